@@ -1,0 +1,38 @@
+//! The benchmark: `bench [--json] [NAME-PREFIX]...`. docs/performance.md gives the method.
+
+mod crossover;
+mod harness;
+mod keys;
+mod lcs;
+mod peers;
+mod skiplist;
+
+use anyhow::Result;
+use clap::Parser;
+use harness::Bench;
+use warpwright::Device;
+
+/// Measures warpwright and its peers. Each row is the median of repeated runs, with the result checked
+#[derive(Parser)]
+#[command(name = "bench")]
+struct Arguments {
+    /// Print a line of JSON for each row
+    #[arg(long)]
+    json: bool,
+    /// Run only the rows whose names start with one of these. Rows that start with `cpu.` or
+    /// `peer.cpu.` need no GPU
+    prefixes: Vec<String>,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let Arguments { json, prefixes, .. } = Arguments::parse();
+    let bench = Bench::new(prefixes, json, || Ok(Device::cuda(0)?));
+    lcs::run(&bench)?;
+    skiplist::run(&bench)?;
+    crossover::run(&bench)?;
+    peers::run(&bench)?;
+    bench.finish()
+}

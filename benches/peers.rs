@@ -1,0 +1,63 @@
+//! The peers that are not Rust. Each is a program in `peers/` that prints its rows as JSON.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::harness::Bench;
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let folder = folder()?;
+    let python = |script: &str| output(Command::new("python3").arg(folder.join(script)));
+    let thrust = || {
+        let program =
+            std::env::temp_dir().join(format!("warpwright-thrust-{}", std::process::id()));
+        let source = folder.join("thrust.cu");
+        output(Command::new("nvcc").args(["-O3", "-arch=native", "-o"]).arg(&program).arg(source))?;
+        let rows = output(&mut Command::new(&program));
+        std::fs::remove_file(program)?;
+        rows
+    };
+    relay(bench, "peer.thrust.", thrust)?;
+    relay(bench, "peer.cpu.rapidfuzz.", || python("rapidfuzz_wheel.py"))?;
+    relay(bench, "peer.wholegraph.", || python("wholegraph.py"))
+}
+
+/// The peers' sources: beside a bundled program, or in the checkout.
+fn folder() -> Result<PathBuf> {
+    let beside = std::env::current_exe()?.with_file_name("peers");
+    Ok(if beside.is_dir() {
+        beside
+    } else {
+        concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers").into()
+    })
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot start {program}"))?;
+    ensure!(output.status.success(), "{program} failed");
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Prints a peer's rows. One that cannot run is reported, and has none.
+fn relay(bench: &Bench, group: &str, peer: impl FnOnce() -> Result<String>) -> Result<()> {
+    if !bench.wants_group(group) {
+        return Ok(());
+    }
+    let rows = peer()
+        .inspect_err(|error| eprintln!("{group}* not measured: {error:#}"))
+        .unwrap_or_default();
+    for line in rows.lines().filter(|line| line.starts_with('{')) {
+        let row: serde_json::Value = serde_json::from_str(line)?;
+        let text =
+            |field: &str| row[field].as_str().with_context(|| format!("no {field} in {line}"));
+        let value = row["value"].as_f64().with_context(|| format!("no value in {line}"))?;
+        bench.print(&format!("{group}{}", text("name")?), value, text("unit")?, text("device")?)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+"""RapidFuzz on the work of the `lcs.*` rows, with all cores where it can use them.
+
+It needs `pip install rapidfuzz numpy`. Batches are cut to a share of their queries or pairs,
+which leaves the rate as it is.
+"""
+
+import os
+import random
+from functools import partial
+
+from rapidfuzz import process
+from rapidfuzz.distance import Indel, LCSseq
+from timing import median_seconds, report
+
+DNA = "ACGT"
+LETTERS = "abcdefghijklmnopqrstuvwxyz "
+ALL_CORES = f"CPU ({len(os.sched_getaffinity(0))} threads)"
+ONE_CORE = "CPU (1 thread)"
+
+
+def strings(alphabet: str, count: int, length: int) -> list[str]:
+    """Return random strings."""
+    return ["".join(random.choices(alphabet, k=length)) for _ in range(count)]
+
+
+def long_pairs() -> None:
+    """Time single pairs, which RapidFuzz runs on one core."""
+    pair = strings(DNA, 2, 60_000)
+    seconds = median_seconds(partial(LCSseq.similarity, *pair), 5)
+    report("judge.one", seconds * 1e3, "ms", ONE_CORE)
+    seconds = median_seconds(partial(LCSseq.editops, *pair), 3)
+    report("recover.60k", seconds * 1e3, "ms", ONE_CORE)
+    # This takes many seconds, so it runs once. Its recovery would need a table of 125 GB.
+    pair = strings(DNA, 2, 1_000_000)
+    seconds = median_seconds(partial(LCSseq.similarity, *pair), 1, warm_up=False)
+    report("dna.1m", seconds * 1e3, "ms", ONE_CORE)
+
+
+def batches() -> None:
+    """Time batches of pairs."""
+    for name, count, length in [("judge.batch", 64, 60_000), ("dna.8k", 1024, 8192)]:
+        a, b = strings(DNA, count, length), strings(DNA, count, length)
+        work = partial(process.cpdist, a, b, scorer=LCSseq.similarity, workers=-1)
+        report(name, count * length**2 / median_seconds(work, 3) / 1e12, "TCUPS", ALL_CORES)
+
+
+def matrices() -> None:
+    """Time every query against every target."""
+    for queries, targets, length in [(5000, 100_000, 32), (2000, 20_000, 100), (256, 2000, 1000)]:
+        a, b = strings(LETTERS, queries, length), strings(LETTERS, targets, length)
+        if length == 32:
+            scorer = Indel.normalized_similarity
+            work = partial(process.cdist, a, b, scorer=scorer, score_cutoff=0.8, workers=-1)
+        else:
+            work = partial(process.cdist, a, b, scorer=LCSseq.similarity, workers=-1)
+        cells = queries * targets * length**2
+        report(f"text.{length}", cells / median_seconds(work, 3) / 1e12, "TCUPS", ALL_CORES)
+
+
+if __name__ == "__main__":
+    random.seed(1)
+    long_pairs()
+    batches()
+    matrices()

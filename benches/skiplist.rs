@@ -1,0 +1,300 @@
+//! The skip list's rows. Each value is its key's complement, so every result can be checked.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use warpwright::skiplist::{Heights, Lookup, Op, Options, RangeOptions, SkipMap, SkipSet};
+use warpwright::{Buffer, Device};
+
+use crate::harness::{Bench, Unit, median, median_after};
+use crate::keys::{HARD_CASES, generate};
+
+const KEYS: usize = 1 << 24;
+const BATCHES: usize = 64;
+
+type Map = SkipMap<u64, u64>;
+
+pub fn complements(keys: &[u64]) -> Vec<u64> {
+    keys.par_iter().map(|key| !key).collect()
+}
+
+/// As many keys as there are, each drawn at random from them.
+fn random_picks(keys: &[u64]) -> Vec<u64> {
+    let pick = |rng: &mut SmallRng| keys[rng.random_range(..keys.len())];
+    let mut picks = vec![0; keys.len()];
+    picks.par_chunks_mut(1 << 16).enumerate().for_each(|(seed, part)| {
+        let rng = &mut SmallRng::seed_from_u64(seed as u64);
+        part.fill_with(|| pick(rng));
+    });
+    picks
+}
+
+fn finds_all(lookup: &Lookup<u64>, queries: &[u64]) -> Result<bool> {
+    Ok(!lookup.found.to_vec()?.contains(&false) && lookup.values.to_vec()? == complements(queries))
+}
+
+pub fn run(bench: &Bench) -> Result<()> {
+    set(bench)?;
+    insert_and_find(bench, "map.", KEYS, Heights::Learned)?;
+    other_operations(bench)?;
+    hard_cases(bench)?;
+    insert_and_find(bench, "random_heights.map.", KEYS, Heights::Random)?;
+    for power in (20..=28).step_by(2) {
+        insert_and_find(bench, &format!("size.{power}.map."), 1 << power, Heights::Learned)?;
+    }
+    from_the_host(bench)?;
+    on_the_cpu(bench)
+}
+
+fn set(bench: &Bench) -> Result<()> {
+    if !bench.wants_group("set.") {
+        return Ok(());
+    }
+    let (gpu, keys) = (bench.gpu()?, generate("uniform", KEYS));
+    let (queries, keys) = (Buffer::new(gpu, random_picks(&keys))?, Buffer::new(gpu, keys)?);
+    let mut set = SkipSet::with_capacity(gpu, KEYS)?;
+    set.fit(&keys)?;
+    let (seconds, added) = median_after(&mut set, SkipSet::clear, |set| set.insert(&keys))?;
+    ensure!(added == KEYS, "set.insert gave a wrong result");
+    bench.report("set.insert", seconds, Unit::rate(KEYS), &gpu.name())?;
+    bench.row(
+        "set.find",
+        Unit::rate(KEYS),
+        gpu,
+        || set.contains(&queries),
+        |found| Ok(!found.to_vec()?.contains(&false)),
+    )
+}
+
+fn insert_and_find(bench: &Bench, group: &str, count: usize, heights: Heights) -> Result<()> {
+    let (insert, find) = (format!("{group}insert"), format!("{group}find"));
+    if !bench.wants(&insert) && !bench.wants(&find) {
+        return Ok(());
+    }
+    let (gpu, keys) = (bench.gpu()?, generate("uniform", count));
+    let (picks, values, keys) =
+        (random_picks(&keys), Buffer::new(gpu, complements(&keys))?, Buffer::new(gpu, keys)?);
+    let mut map = Map::with_options(gpu, Options::new().capacity(count).heights(heights))?;
+    map.fit(&keys)?;
+    let (seconds, added) = median_after(&mut map, Map::clear, |map| map.insert(&keys, &values))?;
+    ensure!(added == count, "{insert} gave a wrong result");
+    bench.report(&insert, seconds, Unit::rate(count), &gpu.name())?;
+    let queries = Buffer::new(gpu, &picks)?;
+    bench.row(
+        &find,
+        Unit::rate(count),
+        gpu,
+        || map.get(&queries),
+        |lookup| finds_all(&lookup, &picks),
+    )
+}
+
+/// A map with room for `KEYS` entries, and the keys to fill it with.
+struct Filled {
+    map: Map,
+    keys: Buffer<u64>,
+    values: Buffer<u64>,
+}
+
+impl Filled {
+    fn refill(&mut self) -> warpwright::Result<()> {
+        self.map.clear()?;
+        self.map.insert(&self.keys, &self.values).map(drop)
+    }
+}
+
+fn other_operations(bench: &Bench) -> Result<()> {
+    if !["map.remove", "map.mixed", "map.range", "map.bytes"].iter().any(|name| bench.wants(name)) {
+        return Ok(());
+    }
+    let (gpu, keys) = (bench.gpu()?, generate("uniform", KEYS));
+    let (device_keys, values) = (Buffer::new(gpu, &keys)?, Buffer::new(gpu, complements(&keys))?);
+    gpu.trim();
+    let before = gpu.memory_in_use();
+    let mut filled = Filled { map: Map::with_capacity(gpu, KEYS)?, keys: device_keys, values };
+    filled.refill()?;
+    bench.print(
+        "map.bytes",
+        (gpu.memory_in_use() - before) as f64 / KEYS as f64,
+        "B",
+        &gpu.name(),
+    )?;
+    ranges(bench, &filled.map, &keys)?;
+
+    let mut half = keys.clone();
+    let half =
+        Buffer::new(gpu, &*half.partial_shuffle(&mut SmallRng::seed_from_u64(1), KEYS / 2).0)?;
+    let (seconds, removed) =
+        median_after(&mut filled, Filled::refill, |filled| filled.map.remove(&half))?;
+    ensure!(removed == KEYS / 2, "map.remove gave a wrong result");
+    bench.report("map.remove", seconds, Unit::rate(KEYS / 2), &gpu.name())?;
+    mixed(bench, filled, &keys)
+}
+
+fn ranges(bench: &Bench, map: &Map, keys: &[u64]) -> Result<()> {
+    let (gpu, width) = (map.device(), u64::MAX / KEYS as u64 * 32);
+    let starts = generate("uniform", 1 << 20);
+    let ends: Vec<u64> = starts.iter().map(|start| start.saturating_add(width)).collect();
+    let mut sorted = keys.to_vec();
+    sorted.par_sort_unstable();
+    let rank = |key: &u64| sorted.partition_point(|other| other < key);
+    let expected: Vec<u64> = starts
+        .par_iter()
+        .zip(&ends)
+        .flat_map_iter(|(start, end)| sorted[rank(start)..rank(end)].iter().copied())
+        .collect();
+    let (starts, ends) = (Buffer::new(gpu, starts)?, Buffer::new(gpu, ends)?);
+    bench.row(
+        "map.range",
+        Unit::Billions(expected.len(), "G entries/s"),
+        gpu,
+        || map.range(&starts, &ends, RangeOptions::new()),
+        |ranges| {
+            Ok(ranges.keys.to_vec()? == expected
+                && ranges.values.to_vec()? == complements(&expected))
+        },
+    )
+}
+
+/// The map starts with three quarters of the keys. Gets and removals pick among those, and inserts
+/// bring the rest, which fills the pool.
+fn mixed(bench: &Bench, mut filled: Filled, keys: &[u64]) -> Result<()> {
+    let (gpu, rng) = (bench.gpu()?, &mut SmallRng::seed_from_u64(2));
+    let (present, fresh) = keys.split_at(KEYS / 4 * 3);
+    (filled.keys, filled.values) =
+        (Buffer::new(gpu, present)?, Buffer::new(gpu, complements(present))?);
+    let mut batch: Vec<(Op, u64)> = fresh.iter().map(|&key| (Op::Insert, key)).collect();
+    let on_present = [Op::Get, Op::Get, Op::Remove].into_iter().cycle();
+    batch.extend(on_present.zip(random_picks(present)));
+    batch.shuffle(rng);
+    let (ops, keys): (Vec<Op>, Vec<u64>) = batch.iter().copied().unzip();
+    let (ops, values, keys) =
+        (Buffer::new(gpu, ops)?, Buffer::new(gpu, complements(&keys))?, Buffer::new(gpu, keys)?);
+    let (seconds, lookup) =
+        median_after(&mut filled, Filled::refill, |filled| filled.map.apply(&ops, &keys, &values))?;
+
+    let mut removed: Vec<u64> =
+        batch.iter().filter(|step| step.0 == Op::Remove).map(|step| step.1).collect();
+    removed.par_sort_unstable();
+    removed.dedup();
+    let is_right = |(&(op, key), outcome): (&(Op, u64), Option<u64>)| match (op, outcome) {
+        (Op::Insert, outcome) => outcome.is_none(),
+        (_, None) => removed.binary_search(&key).is_ok(),
+        (_, Some(value)) => op == Op::Remove || value == !key,
+    };
+    let adds_up = filled.map.len() == KEYS - removed.len();
+    ensure!(
+        adds_up && batch.par_iter().zip(lookup.to_vec()?).all(is_right),
+        "map.mixed gave a wrong result"
+    );
+    bench.report("map.mixed", seconds, Unit::rate(KEYS), &gpu.name())
+}
+
+fn hard_cases(bench: &Bench) -> Result<()> {
+    let for_worst = bench.wants("map.insert.worst") || bench.wants("map.find.worst");
+    let mut worst = [0.0_f64; 2];
+    for case in HARD_CASES
+        .into_iter()
+        .filter(|case| for_worst || bench.wants_group(&format!("hard.{case}.")))
+    {
+        let (gpu, keys) = (bench.gpu()?, generate(case, KEYS));
+        let upload =
+            |keys: &[u64]| Ok((Buffer::new(gpu, keys)?, Buffer::new(gpu, complements(keys))?));
+        let batches: Vec<_> = keys.chunks(KEYS / BATCHES).map(upload).collect::<Result<_>>()?;
+        let (inserting, map) = median(|| {
+            let mut map = Map::new(gpu)?;
+            batches
+                .iter()
+                .try_for_each(|(keys, values)| map.insert(keys, values).map(drop))
+                .map(|()| map)
+        })?;
+        let picks = random_picks(&keys);
+        let queries = Buffer::new(gpu, &picks)?;
+        let (finding, lookup) = median(|| map.get(&queries))?;
+        let mut distinct = keys;
+        distinct.par_sort_unstable();
+        distinct.dedup();
+        ensure!(
+            finds_all(&lookup, &picks)? && map.export()?.keys.to_vec()? == distinct,
+            "{case} gave a wrong result"
+        );
+        for (slowest, (operation, seconds)) in
+            worst.iter_mut().zip([("insert", inserting), ("find", finding)])
+        {
+            *slowest = slowest.max(seconds);
+            bench.report(
+                &format!("hard.{case}.{operation}"),
+                seconds,
+                Unit::rate(KEYS),
+                &gpu.name(),
+            )?;
+        }
+    }
+    for (name, seconds) in
+        ["map.insert.worst", "map.find.worst"].into_iter().zip(worst).filter(|_| for_worst)
+    {
+        bench.report(name, seconds, Unit::rate(KEYS), &bench.gpu()?.name())?;
+    }
+    Ok(())
+}
+
+/// Builds a map from host memory and reads it back, with every transfer on the clock.
+fn build_and_find(bench: &Bench, group: &str, device: &Device, count: usize) -> Result<()> {
+    let keys = generate("uniform", count);
+    let (values, picks) = (complements(&keys), random_picks(&keys));
+    let (seconds, map) = median(|| Map::from_entries(device, &keys, &values))?;
+    bench.report(&format!("{group}build"), seconds, Unit::rate(count), &device.name())?;
+    let find =
+        || map.get(&picks).and_then(|lookup| Ok((lookup.found.to_vec()?, lookup.values.to_vec()?)));
+    let is_right = |(found, values): (Vec<bool>, _)| {
+        Ok(!found.contains(&false) && values == complements(&picks))
+    };
+    bench.row(&format!("{group}find"), Unit::rate(count), device, find, is_right)
+}
+
+fn from_the_host(bench: &Bench) -> Result<()> {
+    if !bench.wants_group("host.map.") {
+        return Ok(());
+    }
+    build_and_find(bench, "host.map.", bench.gpu()?, KEYS)
+}
+
+/// The CPU back end and its peers. They get fewer keys, because the peers take seconds even so.
+fn on_the_cpu(bench: &Bench) -> Result<()> {
+    const COUNT: usize = 1 << 20;
+    let (cpu, unit, keys) = (Device::cpu(), Unit::rate(COUNT), generate("uniform", COUNT));
+    let picks = random_picks(&keys);
+    if bench.wants_group("cpu.map.") {
+        build_and_find(bench, "cpu.map.", &cpu, COUNT)?;
+    }
+    let is_right = |values: Vec<u64>| Ok(values == complements(&picks));
+    if bench.wants_group("peer.cpu.crossbeam.") {
+        let (seconds, map) = median(|| {
+            let map = crossbeam_skiplist::SkipMap::new();
+            keys.par_iter().for_each(|&key| _ = map.insert(key, !key));
+            Ok(map)
+        })?;
+        bench.report("peer.cpu.crossbeam.build", seconds, unit, &cpu.name())?;
+        let find = || {
+            Ok(picks.par_iter().map(|key| map.get(key).map_or(0, |entry| *entry.value())).collect())
+        };
+        bench.row("peer.cpu.crossbeam.find", unit, &cpu, find, is_right)?;
+    }
+    if bench.wants_group("peer.cpu.btreemap.") {
+        let (seconds, map) =
+            median(|| Ok(keys.iter().map(|&key| (key, !key)).collect::<BTreeMap<_, _>>()))?;
+        bench.report("peer.cpu.btreemap.build", seconds, unit, "CPU (1 thread)")?;
+        bench.row(
+            "peer.cpu.btreemap.find",
+            unit,
+            &cpu,
+            || Ok(picks.par_iter().map(|key| map[key]).collect()),
+            is_right,
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! What a kernel is, and how it gets an entry point in the PTX.
+
+use super::Thread;
+
+/// A `repr(C)` parameter struct with the code that each thread runs. The host and the device share
+/// the struct, so a launch cannot disagree with its kernel's signature.
+pub trait Kernel: Copy + Send + Sync {
+    /// The work of one thread.
+    unsafe fn run(&self, thread: &impl Thread);
+}
+
+/// A kernel that is in the PTX.
+pub trait Entry: Kernel {
+    /// The module that holds it.
+    const MODULE: Module;
+    /// Its name there.
+    const NAME: &'static str;
+}
+
+/// The PTX modules, which the host loads one by one on first use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Module {
+    Primitives,
+    Skiplist,
+    Lcs,
+    Graph,
+}
+
+/// Declares the entry points of one module: `entries!(Lcs, "lcs", { name: Type, … })`.
+macro_rules! entries {
+    ($module:ident, $cfg:literal, { $($name:ident: $kernel:ty,)* }) => {$(
+        impl $crate::device::Entry for $kernel {
+            const MODULE: $crate::device::Module = $crate::device::Module::$module;
+            const NAME: &'static str = stringify!($name);
+        }
+
+        #[cfg(all(target_arch = "nvptx64", ptx_module = $cfg))]
+        #[unsafe(no_mangle)]
+        unsafe extern "ptx-kernel" fn $name(kernel: $kernel) {
+            $crate::device::Kernel::run(&kernel, &$crate::device::nvptx::Gpu);
+        }
+    )*};
+}
+pub(crate) use entries;
+
+/// `for i in 0..count`, for a constant `count` of at most 32, written out in full. Arrays stay in
+/// registers only if every index is a constant, and the optimizer does not promise to unroll.
+macro_rules! unroll {
+    ($i:ident < $count:expr => $body:block) => {
+        $crate::device::unroll!(@ $i, $count, $body,
+            0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
+    };
+    (@ $i:ident, $count:expr, $body:block, $($index:literal)*) => {{
+        const { assert!($count <= 32) };
+        $(if const { $index < $count } {
+            let $i: usize = core::convert::identity($index);
+            $body
+        })*
+    }};
+}
+pub(crate) use unroll;

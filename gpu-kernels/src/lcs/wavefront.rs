@@ -1,0 +1,298 @@
+//! Long pairs: a wavefront along the anti-diagonals of word blocks.
+//!
+//! A pair's columns are cut into *strips*, one for each warp, and a lane owns `W` words of its
+//! strip. In one *step* a lane advances 32 rows, and passes their 32 carries to the next lane by a
+//! single shuffle, so each lane runs a step behind its neighbour. The last lane leaves its carries
+//! in global memory, tagged with the number of the strip that is to take them. Warps draw their
+//! strips from a counter, so a strip only ever waits for one that has already started.
+//!
+//! Match masks come from a table in shared memory, in which each lane has banks of its own. With
+//! `D = 1` each symbol has a table row. Otherwise a symbol is `D` digits of 4 bits, each with 16
+//! rows, and a column matches if all its digits do. Row 0 matches nothing: it stands for the steps
+//! before a lane's first row and after its last, so no lane ever branches. The warp translates the
+//! coming rows' symbols into table rows together, and keeps them in a ring.
+
+use super::advance;
+use super::text::Text;
+use crate::device::carry::Carries;
+use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
+use crate::primitives::scan::warp_scan;
+
+/// Rows in a step.
+pub const STEP: u32 = 32;
+
+/// Steps in the ring: one for each lane, and the one being written.
+const RING_STEPS: u32 = WARP + 1;
+/// With `D = 1`, shared memory starts with the table row of each byte.
+const CODES_BYTES: u32 = 256;
+
+/// Columns in a strip, when a lane has `words` words.
+pub const fn strip_columns(words: u32) -> u32 {
+    WARP * 32 * words
+}
+
+/// Table rows for symbols of `digits` digits, where `digits` is at least 2.
+pub const fn digit_rows(digits: u32) -> u32 {
+    1 + 16 * digits
+}
+
+/// The distance between steps in the ring. The odd word puts each step in other banks.
+const fn ring_stride(digits: u32) -> u32 {
+    STEP * digits + 4
+}
+
+const fn table_start(digits: u32) -> u32 {
+    (CODES_BYTES + RING_STEPS * ring_stride(digits)).next_multiple_of(16)
+}
+
+/// Shared memory that a [`Wavefront`] needs.
+pub const fn shared_bytes(words: u32, digits: u32, table_rows: u32) -> u32 {
+    table_start(digits) + table_rows * words * WARP * 4
+}
+
+/// One pair. Neither of its sequences is empty.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Task {
+    /// The sequence that is cut into strips.
+    pub columns: Text,
+    /// The other one.
+    pub rows: Text,
+    /// Where its words of `carries` start, one for each step. A single strip has none.
+    pub carries: u64,
+    /// Where its words of `states` start, one for each 32 columns.
+    pub state: u64,
+    /// The strips of all earlier tasks.
+    pub first_strip: u32,
+    /// Its element of `lengths`.
+    pub output: u32,
+    /// Nonzero to read both sequences from their ends.
+    pub reversed: u64,
+}
+
+/// The work of one launch of a [`Wavefront`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct WavefrontWork {
+    /// The pairs.
+    pub tasks: Span<Task>,
+    /// Zeroed. The first word is the counter of strips; the rest carry between them.
+    pub carries: Span<u64>,
+    /// Optional, zeroed: receives the LCS lengths.
+    pub lengths: Span<u32>,
+    /// Optional: receives each pair's last row.
+    pub states: Span<u32>,
+    /// With `D = 1`: the table row of each byte, four to a word.
+    pub codes: Span<u32>,
+    /// Rows in the table.
+    pub table_rows: u32,
+}
+
+/// The kernel with `W` words a lane and `D` table look-ups a symbol. A block is one warp, and
+/// there is a block for each strip.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Wavefront<const W: usize, const D: usize>(pub WavefrontWork);
+
+impl<const W: usize, const D: usize> Kernel for Wavefront<W, D> {
+    #[inline(always)]
+    unsafe fn run(&self, thread: &impl Thread) {
+        let work = &self.0;
+        let mut ticket = 0;
+        if thread.lane_id() == 0 {
+            ticket = atomic::fetch_add_u64(work.carries.at(0), 1) as u32;
+        }
+        let ticket = thread.shuffle(ticket, 0);
+        let task = work.tasks.get(work.tasks.partition_point(|t| t.first_strip <= ticket) - 1);
+        let strip = ticket - task.first_strip;
+
+        self.clear(thread);
+        Self::build_table(thread, &task, strip);
+        let v = self.sweep(thread, &task, strip);
+        self.finish(thread, &task, strip, &v);
+    }
+}
+
+impl<const W: usize, const D: usize> Wavefront<W, D> {
+    const STRIP: u32 = strip_columns(W as u32);
+    const TABLE: u32 = table_start(D as u32);
+    const ROW_BYTES: u32 = W as u32 * WARP * 4;
+    const RING_STRIDE: u32 = ring_stride(D as u32);
+    /// Words in one load from the table.
+    const VECTOR: usize = if W < 4 { W } else { 4 };
+    /// Rows written out in the inner loop. The narrowest kernel is bound by latency, and needs a
+    /// whole step without a branch; the others would only grow the PTX.
+    const UNROLLED: usize = if W * D == 2 {
+        32
+    } else if D == 1 {
+        8
+    } else {
+        16 / D
+    };
+
+    /// The offset of a lane's word `w` within a table row.
+    #[inline(always)]
+    fn word_offset(lane: u32, w: u32) -> u32 {
+        let vector = Self::VECTOR as u32;
+        ((w / vector * WARP + lane) * vector + w % vector) * 4
+    }
+
+    /// The symbol that is `i` from the task's starting end, or the last one.
+    #[inline(always)]
+    unsafe fn symbol(task: &Task, text: Text, i: u32) -> u32 {
+        let i = i.min(text.len - 1);
+        let i = if task.reversed == 0 { i } else { text.len - 1 - i };
+        if D == 1 { text.byte(i) } else { text.get(i) }
+    }
+
+    #[inline(always)]
+    unsafe fn table_row(thread: &impl Thread, symbol: u32, digit: u32) -> u32 {
+        if D == 1 {
+            thread.shared_load_byte(symbol)
+        } else {
+            1 + digit * 16 + (symbol >> (digit * 4) & 15)
+        }
+    }
+
+    /// Loads the codes, and zeroes the ring and the table.
+    #[inline(always)]
+    unsafe fn clear(&self, thread: &impl Thread) {
+        let mut at = thread.lane_id() * 4;
+        while at < Self::TABLE + self.0.table_rows * Self::ROW_BYTES {
+            let is_code = D == 1 && at < CODES_BYTES;
+            thread.shared_store(at, if is_code { self.0.codes.get(at as usize / 4) } else { 0 });
+            at += WARP * 4;
+        }
+        thread.sync_warp();
+    }
+
+    #[inline(always)]
+    unsafe fn build_table(thread: &impl Thread, task: &Task, strip: u32) {
+        let lane = thread.lane_id();
+        let first = strip * Self::STRIP + lane * W as u32 * 32;
+        let count = task.columns.len.saturating_sub(first).min(W as u32 * 32);
+        for column in 0..count {
+            let symbol = Self::symbol(task, task.columns, first + column);
+            let word = Self::TABLE + Self::word_offset(lane, column / 32);
+            unroll!(digit < D => {
+                let row = Self::table_row(thread, symbol, digit as u32);
+                thread.shared_add(word + row * Self::ROW_BYTES, 1 << (column % 32));
+            });
+        }
+    }
+
+    /// Puts this lane's row of a step into the ring, at `slot`.
+    #[inline(always)]
+    unsafe fn stage(thread: &impl Thread, slot: u32, symbol: u32, exists: bool) {
+        let at = CODES_BYTES + slot * Self::RING_STRIDE + thread.lane_id() * D as u32;
+        unroll!(digit < D => {
+            let row = Self::table_row(thread, symbol, digit as u32);
+            thread.shared_store_byte(at + digit as u32, if exists { row } else { 0 });
+        });
+    }
+
+    /// Runs the strip down all rows, and returns this lane's words of the last one.
+    #[inline(always)]
+    unsafe fn sweep(&self, thread: &impl Thread, task: &Task, strip: u32) -> [u32; W] {
+        let (lane, rows) = (thread.lane_id(), task.rows);
+        let row_steps = rows.len.div_ceil(STEP);
+        let columns_left = task.columns.len - strip * Self::STRIP;
+        let lanes = columns_left.div_ceil(W as u32 * 32).min(WARP);
+        let incoming_steps = if strip > 0 { row_steps } else { 0 };
+        let hands_on = columns_left > Self::STRIP && lane == WARP - 1;
+        let carry_word = |step: u32| self.0.carries.at((task.carries + u64::from(step)) as usize);
+        let next_slot = |slot: u32| if slot == RING_STEPS - 1 { 0 } else { slot + 1 };
+
+        Self::stage(thread, 0, Self::symbol(task, rows, lane), lane < rows.len);
+        let mut symbol = Self::symbol(task, rows, STEP + lane);
+        let (mut write_slot, mut read_slot) = (1, (RING_STEPS - lane) % RING_STEPS);
+        let (mut v, mut outgoing, mut tagged) = ([u32::MAX; W], 0, 0_u64);
+        for step in 0..row_steps + lanes - 1 {
+            // A word holds both the tag and the carries, so relaxed accesses are enough.
+            let mut from_strip = 0;
+            if step < incoming_steps {
+                while (tagged >> 32) as u32 != strip {
+                    thread.pause();
+                    tagged = atomic::load_u64(carry_word(step));
+                }
+                from_strip = tagged as u32;
+            }
+            thread.sync_warp();
+            // These two loads are for later steps, and their latency hides behind this one.
+            if step + 1 < incoming_steps {
+                tagged = atomic::load_u64(carry_word(step + 1));
+            }
+            let later_symbol = Self::symbol(task, rows, (step + 2) * STEP + lane);
+
+            let from_lane = thread.shuffle_up(outgoing, 1);
+            let incoming = if lane == 0 { from_strip } else { from_lane };
+            outgoing = self.step(thread, read_slot, &mut v, incoming);
+            if hands_on && step >= WARP - 1 {
+                let word = u64::from(strip + 1) << 32 | u64::from(outgoing);
+                atomic::store_u64(carry_word(step - (WARP - 1)), word);
+            }
+            Self::stage(thread, write_slot, symbol, (step + 1) * STEP + lane < rows.len);
+            (symbol, write_slot, read_slot) =
+                (later_symbol, next_slot(write_slot), next_slot(read_slot));
+        }
+        v
+    }
+
+    /// Advances this lane by the 32 rows at `slot` of the ring, and returns their carries.
+    #[inline(always)]
+    unsafe fn step(&self, thread: &impl Thread, slot: u32, v: &mut [u32; W], incoming: u32) -> u32 {
+        let mut carries = Carries { incoming, outgoing: 0 };
+        let lane_words = Self::TABLE + Self::word_offset(thread.lane_id(), 0);
+        let mut ring = CODES_BYTES + slot * Self::RING_STRIDE;
+        // A block is one warp, but the optimizer does not know, and so leaves this loop rolled.
+        let groups =
+            if Self::UNROLLED == 32 { 1 } else { thread.block_dim() / Self::UNROLLED as u32 };
+        for _ in 0..groups {
+            unroll!(row < Self::UNROLLED => {
+                let matches = Self::matches(thread, ring + (row * D) as u32, lane_words);
+                advance(v, &matches, &mut carries);
+            });
+            ring += (Self::UNROLLED * D) as u32;
+        }
+        carries.outgoing
+    }
+
+    /// This lane's columns that match the symbol whose table rows are at `ring`.
+    #[inline(always)]
+    unsafe fn matches(thread: &impl Thread, ring: u32, lane_words: u32) -> [u32; W] {
+        let mut matches = [u32::MAX; W];
+        for digit in 0..D as u32 {
+            let at = lane_words + thread.shared_load_byte(ring + digit) * Self::ROW_BYTES;
+            if W == 2 {
+                let [low, high] = thread.shared_load(at);
+                matches[0] &= low;
+                matches[W - 1] &= high;
+            }
+            for (i, words) in matches.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                let loaded = thread.shared_load::<4>(at + i as u32 * WARP * 16);
+                for w in 0..4 {
+                    words[w] &= loaded[w];
+                }
+            }
+        }
+        matches
+    }
+
+    #[inline(always)]
+    unsafe fn finish(&self, thread: &impl Thread, task: &Task, strip: u32, v: &[u32; W]) {
+        let work = &self.0;
+        let first_word = (strip * WARP + thread.lane_id()) * W as u32;
+        let mut zeros = 0;
+        unroll!(w < W => {
+            let word = first_word + w as u32;
+            if word < task.columns.len.div_ceil(32) {
+                work.states.set_if_present((task.state + u64::from(word)) as usize, v[w]);
+                zeros += v[w].count_zeros();
+            }
+        });
+        let zeros = warp_scan(thread, zeros.into()) as u32;
+        if thread.lane_id() == WARP - 1 && !work.lengths.is_empty() {
+            atomic::fetch_add(work.lengths.at(task.output as usize), zeros);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Users' keys and values, as the `u64`s that nodes hold.
+
+use crate::device::Span;
+
+/// How a key type's bits are turned into a `u64` with the same order.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    /// As they are. Values use this too.
+    Plain,
+    /// Two's complement: flip the sign bit.
+    Signed,
+    /// IEEE 754 in total order: flip the sign bit of a positive number, and all of a negative one.
+    Float,
+}
+
+/// The size and encoding of a key or value type.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// Bytes in an element: at most 8, and 4 or 8 unless the encoding is plain.
+    pub width: u32,
+    /// The encoding.
+    pub encoding: Encoding,
+}
+
+impl Format {
+    /// The form that nodes hold.
+    pub const NODE: Self = Self { width: 8, encoding: Encoding::Plain };
+
+    /// The bits to flip in a key with the given sign.
+    #[inline(always)]
+    fn flips(self, negative: impl FnOnce(u64) -> bool) -> u64 {
+        let sign = if self.width == 4 { 1 << 31 } else { 1 << 63 };
+        match self.encoding {
+            Encoding::Plain => 0,
+            Encoding::Float if negative(sign) => sign | (sign - 1),
+            _ => sign,
+        }
+    }
+
+    /// From a user's bits to a node's.
+    #[inline(always)]
+    pub fn encode(self, bits: u64) -> u64 {
+        bits ^ self.flips(|sign| bits & sign != 0)
+    }
+
+    /// From a node's bits to a user's.
+    #[inline(always)]
+    pub fn decode(self, key: u64) -> u64 {
+        key ^ self.flips(|sign| key & sign == 0)
+    }
+}
+
+/// An array of keys or values of any supported type.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Column {
+    bytes: Span<u8>,
+    format: Format,
+    /// The width, if it is that of a word and the array is aligned for it. Otherwise 0.
+    word: u32,
+}
+
+impl Column {
+    /// An absent array: it reads as zeros, and ignores writes.
+    pub const NONE: Self = Self {
+        bytes: Span::EMPTY,
+        format: Format { width: 0, encoding: Encoding::Plain },
+        word: 0,
+    };
+
+    /// The elements in `bytes`.
+    pub fn new(bytes: Span<u8>, format: Format) -> Self {
+        let width = format.width;
+        let aligned = matches!(width, 4 | 8) && bytes.start().addr().is_multiple_of(width as usize);
+        Self { bytes, format, word: if aligned { width } else { 0 } }
+    }
+
+    /// Whether elements have any bytes.
+    #[inline(always)]
+    pub fn is_present(&self) -> bool {
+        self.format.width != 0
+    }
+
+    /// Element `i`, encoded.
+    #[inline(always)]
+    pub unsafe fn get(&self, i: usize) -> u64 {
+        let width = self.format.width as usize;
+        self.format.encode(match self.word {
+            8 => self.bytes.cast::<u64>().get(i),
+            4 => self.bytes.cast::<u32>().get(i).into(),
+            _ => {
+                (0..width).rfold(0, |bits, b| bits << 8 | u64::from(self.bytes.get(i * width + b)))
+            }
+        })
+    }
+
+    /// Decodes `encoded` into element `i`.
+    #[inline(always)]
+    pub unsafe fn set(&self, i: usize, encoded: u64) {
+        self.set_bits(i, self.format.decode(encoded));
+    }
+
+    /// Writes the bits of element `i` as they are.
+    #[inline(always)]
+    pub unsafe fn set_bits(&self, i: usize, bits: u64) {
+        let width = self.format.width as usize;
+        match self.word {
+            8 => self.bytes.cast().set(i, bits),
+            4 => self.bytes.cast().set(i, bits as u32),
+            _ => (0..width).for_each(|b| self.bytes.set(i * width + b, (bits >> (8 * b)) as u8)),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Where nodes, towers and entries lie in memory.
+//!
+//! A *link* is the index of the next node (level 0) or tower (levels 1 and up), or [`END`]. Its top
+//! bit is the [`MARK`], which says that the link's *owner* is removed.
+
+use super::model::Model;
+use super::occupancy::Occupancy;
+use crate::device::Span;
+
+/// The link that ends a list. No node or tower has this index, so zeroed entries are empty lists.
+pub const END: u32 = 0;
+
+/// The mark bit. A marked link never changes again until its owner is reused.
+pub const MARK: u32 = 1 << 31;
+
+/// Levels above the nodes. The top one has a tower for each 2^26 nodes.
+pub const LEVELS: u32 = 12;
+
+/// Nodes that share one tower record. The first of them to want a tower gets it.
+pub const NODES_PER_TOWER: u32 = 16;
+
+/// The trailing zeros that reach `level`. Level 1 takes one node in 16, so most inserts touch no
+/// tower; each further level takes one in 4.
+#[inline(always)]
+pub const fn level_zeros(level: u32) -> u32 {
+    2 * level + 2
+}
+
+/// The height that `number`'s trailing zeros give.
+#[inline(always)]
+pub fn height_of(number: u32) -> u32 {
+    (number.trailing_zeros() / 2).saturating_sub(1).min(LEVELS)
+}
+
+/// The tower record that `node` may claim.
+#[inline(always)]
+pub const fn tower_of(node: u32) -> u32 {
+    node / NODES_PER_TOWER + 1
+}
+
+/// One key. It fills a 32-byte memory sector, and a search reads only its first half.
+#[repr(C, align(32))]
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    /// The encoded key.
+    pub key: u64,
+    /// The level 0 link. It is marked in every free node that has ever been handed out.
+    pub next: u32,
+    /// The levels of its tower, or 0 if it has none.
+    pub height: u32,
+    /// The value's bytes.
+    pub value: u64,
+    /// The highest bid made for this key; see [`update`](super::update).
+    pub bid: u64,
+}
+
+/// The upper links of one node.
+#[repr(C, align(64))]
+#[derive(Clone, Copy, Debug)]
+pub struct Tower {
+    /// The node's key.
+    pub key: u64,
+    /// The node's predicted rank.
+    pub rank: u32,
+    /// The node, or [`END`] if the record is free.
+    pub owner: u32,
+    /// The links of levels 1 and up.
+    pub next: [u32; LEVELS as usize],
+}
+
+/// The device view of a skip list.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct SkipList {
+    /// The pool. Element 0 is unused.
+    pub nodes: Span<Node>,
+    /// A record for each [`tower_of`] a node.
+    pub towers: Span<Tower>,
+    /// The level 0 link of each rank's entry.
+    pub entries: Span<u32>,
+    /// The entries' upper links: [`SkipList::upper_len`] of them.
+    pub upper: Span<u32>,
+    /// Which entries have nodes.
+    pub occupancy: Occupancy,
+    /// The model, whose ranks are below `entries.len()`.
+    pub model: Model,
+}
+
+impl SkipList {
+    /// The upper links of `ranks` entries.
+    #[inline(always)]
+    pub fn upper_len(ranks: usize) -> usize {
+        ((2 * ranks.next_power_of_two()) >> level_zeros(1)) + LEVELS as usize
+    }
+
+    /// The link, at `level`, of the last entry that is that tall and not after `rank`.
+    #[inline(always)]
+    pub unsafe fn entry_link(&self, level: u32, rank: u32) -> *mut u32 {
+        if level == 0 {
+            return self.entries.at(rank as usize);
+        }
+        // As in a binary heap, a leading one keeps the levels apart. The levels that have a single
+        // entry all shift down to zero, and the added term separates those.
+        let leading_one = (self.upper.len() as u32 - LEVELS) << (level_zeros(1) - 1);
+        self.upper.at((((leading_one + rank) >> level_zeros(level)) + LEVELS - level) as usize)
+    }
+
+    /// The address of a node.
+    #[inline(always)]
+    pub unsafe fn node(&self, node: u32) -> *mut Node {
+        self.nodes.at(node as usize)
+    }
+
+    /// The address of a tower.
+    #[inline(always)]
+    pub unsafe fn tower(&self, tower: u32) -> *mut Tower {
+        self.towers.at(tower as usize)
+    }
+
+    /// The link at `level` of a node (level 0) or a tower.
+    #[inline(always)]
+    pub unsafe fn link(&self, level: u32, owner: u32) -> *mut u32 {
+        if level == 0 {
+            &raw mut (*self.node(owner)).next
+        } else {
+            (&raw mut (*self.tower(owner)).next).cast::<u32>().add(level as usize - 1)
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! Search, insertion and removal of one key, lock-free.
+//!
+//! Each level behind each entry is a sorted list in the manner of Harris and Michael. Removal first
+//! marks a node's own link, which stops anything being linked after it, and then unlinks it; any
+//! search that meets a marked node unlinks it too. Level 0 alone says what the list holds. An
+//! insert takes effect at the compare-and-swap that links its node there, and a removal when it
+//! marks that link. Towers only shorten searches.
+//!
+//! A node is never reused within the launch that removed it, so a thread that still stands on one
+//! reads a frozen link, and no link can return to an earlier value with another meaning.
+
+use super::layout::{END, LEVELS, MARK, Node, SkipList, height_of, level_zeros, tower_of};
+use super::memory::{Memory, Writable};
+use super::tuning::NEAR_STEPS;
+use crate::primitives::hash::mix;
+
+/// A key and its predicted rank.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Target {
+    pub key: u64,
+    pub rank: u32,
+}
+
+impl SkipList {
+    /// `key` with its rank, read from the model in global memory.
+    #[inline(always)]
+    pub unsafe fn target(&self, key: u64) -> Target {
+        Target { key, rank: self.model.rank(key, &self.model.table) }
+    }
+}
+
+/// Where a key belongs in one level.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// The last node or tower with a smaller key, or [`END`] for the entry.
+    pub before: u32,
+    /// The first with a key that is not smaller, or [`END`].
+    pub at: u32,
+    /// Whether `at` has the very key.
+    pub found: bool,
+    /// Whether the search had to descend through the towers.
+    pub far: bool,
+}
+
+/// What an insert did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Insertion {
+    /// It linked the new node. `first` tells whether the entry had been empty.
+    Linked {
+        /// See above.
+        first: bool,
+    },
+    /// This node already holds the key.
+    Present(u32),
+    /// It ran out of strikes, and changed nothing.
+    Deferred,
+}
+
+/// A list, and the way to reach its memory.
+#[derive(Clone, Copy)]
+pub struct List<'a, M> {
+    /// The list.
+    pub view: &'a SkipList,
+    /// The memory operations.
+    pub memory: M,
+}
+
+impl<M: Memory> List<'_, M> {
+    /// The link that follows `before` in `level`.
+    #[inline(always)]
+    unsafe fn link_after(&self, level: u32, before: u32, target: Target) -> *mut u32 {
+        if before == END {
+            self.view.entry_link(level, target.rank)
+        } else {
+            self.view.link(level, before)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn key_and_link(&self, level: u32, at: u32) -> (u64, u32) {
+        if level == 0 {
+            self.memory.load_node(self.view.node(at))
+        } else {
+            let key = self.memory.load_u64(&raw mut (*self.view.tower(at)).key);
+            (key, self.memory.load_link(self.view.link(level, at)))
+        }
+    }
+
+    /// Walks one level from `before`, unlinking what is marked. Gives up after `steps` steps, or if
+    /// the node that it stands on is removed.
+    #[inline(always)]
+    unsafe fn walk(
+        &self,
+        level: u32,
+        mut before: u32,
+        target: Target,
+        steps: u32,
+    ) -> Option<Place> {
+        let mut link = self.link_after(level, before, target);
+        let mut at = self.memory.load_link(link);
+        let mut steps_left = steps;
+        loop {
+            if at == END {
+                return Some(Place { before, at, found: false, far: false });
+            }
+            if at & MARK != 0 || steps_left == 0 {
+                return None;
+            }
+            steps_left -= 1;
+            let (key, next) = self.key_and_link(level, at);
+            if next & MARK != 0 {
+                let unlinked = self.memory.unlink(link, at, next & !MARK);
+                at = if unlinked { next & !MARK } else { self.memory.load_link(link) };
+            } else if key < target.key {
+                (before, link, at) = (at, self.view.link(level, at), next);
+            } else {
+                return Some(Place { before, at, found: key == target.key, far: false });
+            }
+        }
+    }
+
+    /// The place of `target` in `level`: among the first few behind its entry or else, if
+    /// `may_descend`, wherever a descent from the top leads.
+    #[inline(always)]
+    pub unsafe fn search(&self, level: u32, target: Target, may_descend: bool) -> Option<Place> {
+        // Without a model there is one entry, and its first few nodes are not worth a look.
+        let mut steps = if self.view.model.segments == 0 { 0 } else { NEAR_STEPS };
+        let (mut current, mut before) = (level, END);
+        loop {
+            match self.walk(current, before, target, steps) {
+                Some(place) if current == level => {
+                    return Some(Place { far: steps == u32::MAX, ..place });
+                }
+                Some(place) => {
+                    current -= 1;
+                    before = self.step_down(current, place.before, target);
+                }
+                // A descent fails only if the tower that led here is being removed. Its upper links
+                // were marked first, so the next descent unlinks it, and cannot fail there again.
+                None if may_descend => (current, before, steps) = (LEVELS, END, u32::MAX),
+                None => return None,
+            }
+        }
+    }
+
+    /// Where to start in `level`, having got to `tower` above it: that tower or its node, unless
+    /// the target's own entry is nearer.
+    #[inline(always)]
+    unsafe fn step_down(&self, level: u32, tower: u32, target: Target) -> u32 {
+        if tower == END {
+            return END;
+        }
+        let record = self.view.tower(tower);
+        let apart = self.memory.load(&raw mut (*record).rank) ^ target.rank;
+        match level {
+            0 if apart == 0 => self.memory.load(&raw mut (*record).owner),
+            1.. if apart >> level_zeros(level) == 0 => tower,
+            _ => END,
+        }
+    }
+
+    /// The place of `target` in `level`.
+    #[inline(always)]
+    pub unsafe fn locate(&self, level: u32, target: Target) -> Place {
+        // A search that may descend goes on until it has a place.
+        self.search(level, target, true).unwrap_unchecked()
+    }
+
+    /// The value of a node.
+    #[inline(always)]
+    pub unsafe fn value(&self, node: u32) -> u64 {
+        self.memory.load_u64(&raw mut (*self.view.node(node)).value)
+    }
+}
+
+impl<M: Writable> List<'_, M> {
+    /// Links `node`, which the caller owns, unless the key is present or `strikes` attempts fail.
+    /// Also returns whether the entry was crowded.
+    #[inline(always)]
+    pub unsafe fn insert(
+        &self,
+        target: Target,
+        node: u32,
+        value: u64,
+        bid: u64,
+        strikes: u32,
+    ) -> (Insertion, bool) {
+        let (mut height, mut lost) = (0, 0);
+        let (outcome, far) = loop {
+            let place = self.locate(0, target);
+            if place.found {
+                break (Insertion::Present(place.at), place.far);
+            }
+            if lost == strikes {
+                break (Insertion::Deferred, true);
+            }
+            let first = place.before == END && place.at == END;
+            if lost == 0 {
+                height = self.claim_tower(target, node, first);
+            }
+            let fields = Node { key: target.key, next: place.at, height, value, bid };
+            self.memory.store_node(self.view.node(node), fields);
+            if self.memory.swap_link(self.link_after(0, place.before, target), place.at, node) {
+                self.raise(target, tower_of(node), height);
+                return (Insertion::Linked { first }, place.far);
+            }
+            lost += 1;
+        };
+        if height > 0 {
+            // Nothing was published. This releases and a claim acquires, so this thread's writes
+            // to the record cannot land after those of its next owner.
+            self.memory.swap_link(&raw mut (*self.view.tower(tower_of(node))).owner, node, END);
+        }
+        (outcome, far)
+    }
+
+    /// Chooses the node's height and, if it has one, takes and fills its tower record.
+    ///
+    /// The first key to arrive at a rank takes the rank's trailing zeros. Keys that share the rank
+    /// would all get the same height, so they take those of a hash.
+    #[inline(always)]
+    unsafe fn claim_tower(&self, target: Target, node: u32, first: bool) -> u32 {
+        let height = height_of(if first { target.rank + 1 } else { mix(target.key) as u32 });
+        let tower = tower_of(node);
+        let record = self.view.tower(tower);
+        if height == 0 || !self.memory.claim(&raw mut (*record).owner, END, node) {
+            return 0;
+        }
+        self.memory.store_u64(&raw mut (*record).key, target.key);
+        self.memory.store(&raw mut (*record).rank, target.rank);
+        for level in 1..height + 1 {
+            self.memory.store(self.view.link(level, tower), END);
+        }
+        height
+    }
+
+    /// Links a tower, lowest level first, and stops if its node is removed meanwhile.
+    #[inline(always)]
+    unsafe fn raise(&self, target: Target, tower: u32, height: u32) {
+        let (mut level, mut own_next, mut removed) = (1, END, false);
+        while level <= height {
+            let place = self.locate(level, target);
+            let own = self.view.link(level, tower);
+            // Only a remover's mark can make the swap of the tower's own link fail.
+            if removed || !self.memory.swap_link(own, own_next, place.at) {
+                return;
+            }
+            own_next = place.at;
+            if self.memory.swap_link(self.link_after(level, place.before, target), place.at, tower)
+            {
+                // The remover may have searched this level just before the tower got here. Both
+                // threads update the own link, so one sees the other: either this one finds the
+                // mark and searches again to unlink it, or the remover's search finds the tower.
+                removed = self.memory.mark_link(own, 0) & MARK != 0;
+                if !removed {
+                    (level, own_next) = (level + 1, END);
+                }
+            }
+        }
+    }
+
+    /// Removes the node at `place`, which holds the key. Returns false if another thread did.
+    #[inline(always)]
+    pub unsafe fn remove(&self, target: Target, place: Place) -> bool {
+        let node = place.at;
+        let height = self.memory.load(&raw mut (*self.view.node(node)).height);
+        for level in (1..height + 1).rev() {
+            self.memory.mark_link(self.view.link(level, tower_of(node)), MARK);
+        }
+        let next = self.memory.mark_link(self.view.link(0, node), MARK);
+        if next & MARK != 0 {
+            return false;
+        }
+        let unlinked = self.memory.swap_link(self.link_after(0, place.before, target), node, next);
+        for level in (u32::from(unlinked)..height + 1).rev() {
+            self.locate(level, target);
+        }
+        true
+    }
+}

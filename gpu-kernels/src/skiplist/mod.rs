@@ -1,0 +1,43 @@
+//! A lock-free skip list whose searches start where a learned CDF points.
+//!
+//! [`model`] predicts a key's rank. Each rank has an *entry*: a keyless node whose height is the
+//! rank's trailing zeros, so entries form a perfect skip list that needs no links of its own and is
+//! stored as arrays ([`layout`]). Real nodes hang from the entry of their predicted rank. A search
+//! walks the few nodes behind its entry, and only if there are many does it descend through towers
+//! ([`list`]). [`occupancy`] lets ordered queries step over empty entries.
+//!
+//! [`update`], [`query`] and [`rebuild`] are the bulk kernels over that core.
+
+pub mod column;
+pub mod layout;
+pub mod list;
+pub mod memory;
+pub mod model;
+pub mod occupancy;
+pub mod query;
+pub mod rebuild;
+pub mod tuning;
+pub mod update;
+
+use crate::device::entries;
+use crate::primitives::each::{Each, Staged};
+use crate::primitives::scan::ScanPass;
+
+entries!(Skiplist, "skiplist", {
+    skiplist_insert: Staged<update::Update<{ update::INSERT }>>,
+    skiplist_remove: Staged<update::Update<{ update::REMOVE }>>,
+    skiplist_apply: Staged<update::Update<{ update::MIXED }>>,
+    skiplist_tickets: ScanPass<update::Tickets>,
+    skiplist_deferred: ScanPass<update::ListDeferred>,
+    skiplist_settle: ScanPass<update::Settle>,
+    skiplist_elect: Each<update::Elect>,
+    skiplist_get: Staged<query::Get>,
+    skiplist_neighbor: Each<query::Neighbor>,
+    skiplist_measure_ranges: Each<query::MeasureRanges>,
+    skiplist_measure_entries: Each<query::MeasureEntries>,
+    skiplist_copy_runs: Each<query::CopyRuns>,
+    skiplist_rank_ranges: Each<query::RankRanges>,
+    skiplist_copy_ranks: Each<query::CopyRanks>,
+    skiplist_gather: ScanPass<rebuild::Gather>,
+    skiplist_sample: Each<rebuild::Sample>,
+});

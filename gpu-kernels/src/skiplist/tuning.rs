@@ -1,0 +1,18 @@
+//! The skip list's constants.
+
+/// Nodes that a search walks from its entry before it turns to the towers. With a good model an
+/// entry has a Poisson number of nodes with mean at most 1, so about one in a million has more.
+pub const NEAR_STEPS: u32 = 8;
+
+/// Lost compare-and-swaps after which an operation in an optimistic launch is deferred. Sorted keys
+/// that share an entry would otherwise win one at a time, which is quadratic.
+pub const STRIKES: u32 = 8;
+
+/// One operation in this many reports a crowded entry, so that reports do not queue on the counter.
+pub const CROWDING_SAMPLE: u32 = 16;
+
+/// The most segments of the model: their knots are 32 KiB of shared memory.
+pub const MAX_SEGMENTS: u32 = 4095;
+
+/// Sample keys in a segment. Its share of the keys then errs by about an eighth.
+pub const DETAIL: u32 = 64;

@@ -1,0 +1,60 @@
+//! The "device memory" of the CPU.
+
+use std::alloc::{self, Layout};
+
+use gpu_kernels::device::Span;
+use rayon::prelude::*;
+
+use super::ALIGNMENT;
+
+/// Bytes that one task copies or fills.
+const PART: usize = 1 << 18;
+
+/// The system zeroes pages lazily only for allocations of ordinary alignment. So a block is cut
+/// from a larger allocation, and the word before it holds the distance to that allocation's start.
+fn layout(bytes: usize) -> Option<Layout> {
+    Layout::from_size_align(bytes.checked_add(ALIGNMENT)?, align_of::<usize>()).ok()
+}
+
+/// Zeroed memory, so that even its first use reads initialized bytes.
+pub fn allocate(bytes: usize) -> Option<*mut u8> {
+    // SAFETY: the layout is not empty. The padding is between a word and `ALIGNMENT` long.
+    unsafe {
+        let base = std::ptr::NonNull::new(alloc::alloc_zeroed(layout(bytes)?))?.as_ptr();
+        let padding = ALIGNMENT - base.addr() % ALIGNMENT;
+        let start = base.add(padding);
+        start.cast::<usize>().sub(1).write(padding);
+        Some(start)
+    }
+}
+
+/// Frees what [`allocate`] returned for the same size.
+pub unsafe fn free(start: *mut u8, bytes: usize) {
+    // SAFETY: `allocate` wrote the padding, and made the same layout.
+    unsafe {
+        let padding = start.cast::<usize>().sub(1).read();
+        alloc::dealloc(start.sub(padding), layout(bytes).unwrap_unchecked());
+    }
+}
+
+/// Calls `write` on each part of `span`, which is initialized host memory that nothing else uses.
+pub unsafe fn fill_with(span: Span<u8>, write: impl Fn(usize, &mut [u8]) + Sync) {
+    // SAFETY: the caller's contract.
+    for_parts(span.len(), |at, len| write(at, unsafe { span.part(at, len).as_mut_slice() }));
+}
+
+/// Copies between separate spans of host memory, which need not be initialized.
+pub unsafe fn copy(from: Span<u8>, to: Span<u8>) {
+    for_parts(from.len(), |at, len| {
+        // SAFETY: the caller's contract.
+        unsafe { from.part(at, len).start().copy_to_nonoverlapping(to.part(at, len).start(), len) }
+    });
+}
+
+fn for_parts(bytes: usize, work: impl Fn(usize, usize) + Sync) {
+    let part = |index: usize| work(index * PART, PART.min(bytes - index * PART));
+    match bytes.div_ceil(PART) {
+        parts @ ..=2 => (0..parts).for_each(part),
+        parts => (0..parts).into_par_iter().for_each(part),
+    }
+}

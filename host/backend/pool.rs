@@ -1,0 +1,139 @@
+//! Reusing device memory, and keeping count of it.
+//!
+//! Allocating on a GPU takes longer than most kernels, and freeing waits for the whole device, so
+//! freed blocks are kept. All of a device's work is on one stream: a block may be handed out again
+//! while earlier launches still use it, because the new owner's work queues behind them.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{ALIGNMENT, Engine};
+use crate::error::{Error, Result};
+
+/// The most blocks kept, which bounds the search for a fit.
+const CACHED_BLOCKS: usize = 256;
+
+/// One allocation.
+pub(crate) struct Block {
+    start: *mut u8,
+    bytes: usize,
+}
+
+// SAFETY: a block owns its memory, and offers no access to it.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl Block {
+    pub fn start(&self) -> *mut u8 {
+        self.start
+    }
+}
+
+#[derive(Default)]
+struct State {
+    /// Oldest first.
+    cached: VecDeque<Block>,
+    cached_bytes: usize,
+    in_use: usize,
+}
+
+/// An engine and its memory.
+pub(crate) struct Pool {
+    engine: Engine,
+    limit: usize,
+    state: Mutex<State>,
+}
+
+/// Rounds up by at most a 64th, so that nearly equal requests share blocks.
+fn size_class(bytes: usize) -> Option<usize> {
+    bytes.checked_next_multiple_of((bytes.checked_next_power_of_two()? / 128).max(ALIGNMENT))
+}
+
+impl Pool {
+    pub fn new(engine: Engine, limit: Option<usize>) -> Self {
+        Self { engine, limit: limit.unwrap_or(usize::MAX), state: Mutex::default() }
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    pub fn in_use(&self) -> usize {
+        self.lock().in_use
+    }
+
+    pub fn trim(&self) {
+        self.evict(&mut self.lock(), 0);
+    }
+
+    pub fn allocate(&self, needed: usize) -> Result<Block> {
+        let block = self.take(needed)?;
+        if self.engine.ordinal().is_none() && !self.engine.is_native() {
+            // The emulator hands out garbage, so that tests catch reads of what nothing wrote.
+            // SAFETY: the block is host memory, and no one else's.
+            unsafe { block.start.write_bytes(0xA5, needed) };
+        }
+        Ok(block)
+    }
+
+    fn take(&self, needed: usize) -> Result<Block> {
+        let mut state = self.lock();
+        let out_of_memory = Error::OutOfMemory { needed, in_use: state.in_use };
+        let room = self.limit - state.in_use;
+        let Some(bytes) = size_class(needed).filter(|&bytes| bytes <= room) else {
+            return Err(out_of_memory);
+        };
+        let fit = (state.cached.iter().enumerate().rev())
+            .filter(|(_, block)| (bytes..=bytes.saturating_add(bytes / 8)).contains(&block.bytes))
+            .min_by_key(|(_, block)| block.bytes)
+            .map(|(index, _)| index);
+        let block = if let Some(block) = fit.and_then(|index| state.cached.remove(index)) {
+            state.cached_bytes -= block.bytes;
+            block
+        } else {
+            self.evict(&mut state, room - bytes);
+            let mut start = self.engine.allocate(bytes)?;
+            if start.is_none() && state.cached_bytes > 0 {
+                self.evict(&mut state, 0);
+                start = self.engine.allocate(bytes)?;
+            }
+            Block { start: start.ok_or(out_of_memory)?, bytes }
+        };
+        state.in_use += block.bytes;
+        Ok(block)
+    }
+
+    pub fn release(&self, block: Block) {
+        let (mut state, limit) = (self.lock(), self.engine.cache_limit());
+        state.in_use -= block.bytes;
+        state.cached_bytes += block.bytes;
+        // A block too large to keep goes first, and so does not push the others out.
+        if block.bytes > limit {
+            state.cached.push_front(block);
+        } else {
+            state.cached.push_back(block);
+        }
+        self.evict(&mut state, limit);
+    }
+
+    /// Frees the oldest cached blocks until at most `keep` bytes remain.
+    fn evict(&self, state: &mut State, keep: usize) {
+        while state.cached_bytes > keep || state.cached.len() > CACHED_BLOCKS {
+            let Some(block) = state.cached.pop_front() else { return };
+            state.cached_bytes -= block.bytes;
+            // SAFETY: the engine allocated the block, and no buffer holds it.
+            unsafe { self.engine.free(block.start, block.bytes) };
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.trim();
+    }
+}

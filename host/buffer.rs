@@ -1,0 +1,141 @@
+//! Typed device memory.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use gpu_kernels::device::Span;
+
+use crate::backend::{ALIGNMENT, Block};
+use crate::device::Device;
+use crate::error::Result;
+use crate::input::Input;
+
+/// A type that a [`Buffer`] can hold: numbers, `bool`, and any other `bytemuck::NoUninit` type.
+pub trait Element: bytemuck::NoUninit + Send + Sync {}
+
+impl<T: bytemuck::NoUninit + Send + Sync> Element for T {}
+
+/// An array on a [`Device`]. It does not change once it is made.
+///
+/// ```
+/// use warpwright::{Buffer, Device};
+///
+/// let buffer = Buffer::new(&Device::auto(), [1_u32, 2, 3])?;
+/// assert_eq!(buffer.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), warpwright::Error>(())
+/// ```
+pub struct Buffer<T> {
+    device: Device,
+    block: Option<Block>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> Buffer<T> {
+    /// Copies `data` to `device`.
+    pub fn new(device: &Device, data: impl Input<T>) -> Result<Self> {
+        device.call(|| device.stage(&data)?.into_buffer(device))
+    }
+
+    /// Copies the elements to the host.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.download()
+    }
+}
+
+impl<T> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device that holds it.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+impl<T: Copy> Buffer<T> {
+    /// A buffer of arbitrary bytes, which the caller fills before anything reads it.
+    pub(crate) fn unfilled(device: &Device, len: usize) -> Result<Self> {
+        const { assert!(align_of::<T>() <= ALIGNMENT) };
+        let bytes = len.saturating_mul(size_of::<T>());
+        let block = if bytes == 0 { None } else { Some(device.pool().allocate(bytes)?) };
+        Ok(Self { device: device.clone(), block, len, element: PhantomData })
+    }
+
+    pub(crate) fn zeroed(device: &Device, len: usize) -> Result<Self> {
+        let buffer = Self::unfilled(device, len)?;
+        buffer.fill_bytes(0)?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn upload(device: &Device, data: &[T]) -> Result<Self> {
+        let buffer = Self::unfilled(device, data.len())?;
+        // SAFETY: the buffer is new, and as long as the data.
+        unsafe {
+            device.engine().upload(
+                Span::new(data.as_ptr().cast_mut(), data.len()).cast(),
+                buffer.span().cast(),
+            )
+        }?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn fill_bytes(&self, byte: u8) -> Result<()> {
+        // SAFETY: the span is this buffer's. Only buffers that no user holds are written to.
+        unsafe { self.device.engine().fill(self.span().cast(), byte) }
+    }
+
+    pub(crate) fn download(&self) -> Result<Vec<T>> {
+        // SAFETY: the span is this buffer's, and its maker filled it.
+        unsafe { self.device.download(self.span()) }
+    }
+
+    /// Drops the elements from `len` on. Their memory stays with the buffer.
+    pub(crate) fn truncate(mut self, len: usize) -> Self {
+        self.len = self.len.min(len);
+        self
+    }
+
+    pub(crate) fn span(&self) -> Span<T> {
+        let start = self.block.as_ref().map_or(std::ptr::dangling_mut(), |b| b.start().cast());
+        Span::new(start, self.len)
+    }
+}
+
+impl Device {
+    /// Waits for earlier launches and copies `span` to the host.
+    ///
+    /// # Safety
+    ///
+    /// `span` is live memory of this device, and holds valid elements.
+    pub(crate) unsafe fn download<T: Copy>(&self, span: Span<T>) -> Result<Vec<T>> {
+        let mut data = Vec::<T>::with_capacity(span.len());
+        // SAFETY: the vector has room for the span, whose elements are valid.
+        unsafe {
+            self.engine().download(span.cast(), Span::new(data.as_mut_ptr(), span.len()).cast())?;
+            data.set_len(span.len());
+        }
+        Ok(data)
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        if let Some(block) = self.block.take() {
+            self.device.pool().release(block);
+        }
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).field("device", &self.device).finish()
+    }
+}

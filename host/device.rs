@@ -1,0 +1,155 @@
+//! Choosing and holding a device.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::backend::{Engine, Pool};
+use crate::error::Result;
+
+/// A kind of device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The host's cores, through the current `rayon` thread pool.
+    Cpu,
+    /// An NVIDIA GPU.
+    Cuda,
+}
+
+/// How to open a device; see [`Device::with_options`].
+#[derive(Clone, Debug, Default)]
+pub struct DeviceOptions {
+    pub(crate) ordinal: usize,
+    pub(crate) memory_limit: Option<usize>,
+    #[cfg(feature = "cuda")]
+    pub(crate) stream: Option<Arc<cust::stream::Stream>>,
+}
+
+impl DeviceOptions {
+    /// The first GPU, a stream of its own, and no memory limit.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses the GPU, counting from 0 as CUDA does. The CPU ignores it.
+    pub fn ordinal(mut self, ordinal: usize) -> Self {
+        self.ordinal = ordinal;
+        self
+    }
+
+    /// Caps the device memory that the library takes. Past the cap, calls work in pieces or return
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), just as when the device is full.
+    pub fn memory_limit(mut self, bytes: usize) -> Self {
+        self.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Runs everything on the caller's stream, after the work already queued there. The stream must
+    /// belong to the primary context of the chosen GPU, which is the one that
+    /// `cust::context::Context::new` gives. The CPU ignores it.
+    #[cfg(feature = "cuda")]
+    pub fn stream(mut self, stream: Arc<cust::stream::Stream>) -> Self {
+        self.stream = Some(stream);
+        self
+    }
+}
+
+/// Where data lives and kernels run.
+///
+/// Clones are handles to the same device, which stays open until the last of them and of the
+/// objects made on it is dropped. Any number of threads may use it at once. On a GPU their work
+/// shares one stream, and the caller's current CUDA context is left as it was.
+///
+/// Freed memory is kept for later calls, up to a sixteenth of a GPU's memory or 256 MiB on the CPU.
+/// [`Device::trim`] gives it back.
+#[derive(Clone)]
+pub struct Device(Arc<Pool>);
+
+impl Device {
+    /// The first GPU if CUDA can be used, and otherwise the CPU.
+    pub fn auto() -> Self {
+        Self::cuda(0).unwrap_or_else(|_| Self::cpu())
+    }
+
+    /// The CPU.
+    pub fn cpu() -> Self {
+        Self::on(Engine::Cpu, &DeviceOptions::new())
+    }
+
+    /// The GPU with this ordinal. It never falls back to the CPU.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::CudaUnavailable`](crate::Error::CudaUnavailable) says what is missing: the `cuda`
+    /// feature, a recent driver, or such a GPU.
+    pub fn cuda(ordinal: usize) -> Result<Self> {
+        Self::with_options(Backend::Cuda, DeviceOptions::new().ordinal(ordinal))
+    }
+
+    /// A device of the given kind. It fails as [`Device::cuda`] does.
+    pub fn with_options(backend: Backend, options: DeviceOptions) -> Result<Self> {
+        let engine = match backend {
+            Backend::Cpu => Engine::Cpu,
+            Backend::Cuda => Engine::cuda(&options)?,
+        };
+        Ok(Self::on(engine, &options))
+    }
+
+    /// A GPU emulated on the CPU, which runs the kernels and launch logic of the real one.
+    #[cfg(feature = "_testing")]
+    #[doc(hidden)]
+    pub fn emulator(options: DeviceOptions) -> Self {
+        Self::on(Engine::Emulator, &options)
+    }
+
+    fn on(engine: Engine, options: &DeviceOptions) -> Self {
+        Self(Arc::new(Pool::new(engine, options.memory_limit)))
+    }
+
+    /// The kind of device.
+    pub fn backend(&self) -> Backend {
+        if self.engine().ordinal().is_some() { Backend::Cuda } else { Backend::Cpu }
+    }
+
+    /// A name for people, such as `NVIDIA H100 80GB HBM3` or `CPU (16 threads)`.
+    pub fn name(&self) -> String {
+        self.engine().name()
+    }
+
+    /// The bytes of device memory that live objects and running calls hold.
+    pub fn memory_in_use(&self) -> usize {
+        self.0.in_use()
+    }
+
+    /// Frees the memory that is kept for later calls.
+    pub fn trim(&self) {
+        self.0.trim();
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        self.0.engine()
+    }
+
+    pub(crate) fn pool(&self) -> &Pool {
+        &self.0
+    }
+
+    /// Whether kernels here can use memory of `other`.
+    pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
+        self.engine().ordinal() == other.engine().ordinal()
+    }
+
+    /// The body of a public call. Whether it succeeds or fails, its launches finish before it
+    /// returns, so none of them outlives a borrow.
+    pub(crate) fn call<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = body();
+        let finished = self.engine().synchronize();
+        result.and_then(|value| finished.map(|()| value))
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

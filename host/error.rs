@@ -1,0 +1,94 @@
+//! The one error type.
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// CUDA was asked for and cannot be used.
+    #[error("CUDA is unavailable: {reason}")]
+    #[non_exhaustive]
+    CudaUnavailable {
+        /// What is missing, and what to do about it.
+        reason: String,
+    },
+    /// The CUDA driver reported a fault.
+    #[error("the CUDA driver failed in {call}: {name} (code {code})")]
+    #[non_exhaustive]
+    Cuda {
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's error code.
+        code: u32,
+        /// The driver's name for it.
+        name: String,
+    },
+    /// The device has too little memory, or the call would pass the device's
+    /// [memory limit](crate::DeviceOptions::memory_limit).
+    #[error("out of device memory: {needed} more bytes are needed, with {in_use} in use")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        needed: usize,
+        /// The bytes that this device's objects and calls held at that moment.
+        in_use: usize,
+    },
+    /// An input is larger than the library supports.
+    #[error("{what} is {value}, above the limit of {limit}")]
+    #[non_exhaustive]
+    LimitExceeded {
+        /// What is too large.
+        what: &'static str,
+        /// Its size.
+        value: u64,
+        /// The largest supported.
+        limit: u64,
+    },
+    /// An input has the wrong number of elements.
+    #[error("expected {expected} {what}, but got {actual}")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The input.
+        what: &'static str,
+        /// The length that the other inputs call for.
+        expected: usize,
+        /// Its length.
+        actual: usize,
+    },
+    /// An input has a value that makes no sense.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidInput {
+        /// Which value, and why.
+        reason: String,
+    },
+    /// Data that lives on one device was passed to a call on another.
+    #[error("the data is on another device: download it, and upload it to this one")]
+    WrongDevice,
+}
+
+impl Error {
+    pub(crate) fn invalid(reason: impl Into<String>) -> Self {
+        Self::InvalidInput { reason: reason.into() }
+    }
+
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        matches!(self, Self::OutOfMemory { .. })
+    }
+}
+
+pub(crate) fn check_limit(what: &'static str, value: usize, limit: usize) -> Result<()> {
+    if value > limit {
+        return Err(Error::LimitExceeded { what, value: value as u64, limit: limit as u64 });
+    }
+    Ok(())
+}
+
+pub(crate) fn check_length(what: &'static str, actual: usize, expected: usize) -> Result<()> {
+    if actual != expected {
+        return Err(Error::LengthMismatch { what, expected, actual });
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! Longest common subsequence, exact, for sequences of bytes, characters or `u32` tokens.
+//!
+//! | shape | call |
+//! | --- | --- |
+//! | one pair | [`score`] |
+//! | a batch of pairs | [`lengths`], [`scores`] |
+//! | every query against every target | [`matrix`] |
+//! | the pairs above a cutoff, or the best for each query | [`Search`] |
+//! | the subsequence itself | [`subsequence`] |
+//!
+//! Symbols are compared exactly. A `str` is a sequence of Unicode scalar values; pass its bytes to
+//! compare those. Collections on the host are sent to the device in pieces, so they may be larger
+//! than its memory. [`Sequences`] keeps one there for many calls.
+//!
+//! ```
+//! use warpwright::Device;
+//! use warpwright::lcs::{self, Search, Sequences};
+//!
+//! let device = Device::auto();
+//! let score = lcs::score(&device, "bc", "bca")?;
+//! assert_eq!((score.lcs, score.indel_distance(), score.similarity()), (2, 1, 0.8));
+//!
+//! let names = Sequences::new(&device, &["kitten", "sitting", "mitten"])?;
+//! let matches = Search::new().cutoff(0.8).run(&device, ["bitten"], &names)?;
+//! assert_eq!(matches.iter().map(|m| m.target).collect::<Vec<_>>(), [0, 2]);
+//!
+//! let common = lcs::subsequence(&device, "naïve", "nave")?;
+//! assert_eq!(String::from_iter(common.symbols), "nave");
+//! # Ok::<(), warpwright::Error>(())
+//! ```
+
+mod all_pairs;
+mod alphabet;
+mod collection;
+mod cpu;
+mod halves;
+mod pairs;
+mod score;
+mod search;
+mod sequence;
+mod solve;
+mod store;
+mod subsequence;
+mod wavefront;
+
+pub use all_pairs::matrix;
+pub use collection::{Collection, Sequences};
+pub use pairs::{lengths, score, scores};
+pub use score::Score;
+pub use search::{Match, Progress, Search};
+pub use sequence::{Sequence, Symbol};
+pub use subsequence::{Subsequence, subsequence};
+
+/// The most symbols in one sequence: 268,435,456, more than any human chromosome has.
+pub const MAX_LEN: usize = 1 << 28;

@@ -1,0 +1,122 @@
+//! Recovering the subsequence in linear memory, by Hirschberg's method.
+//!
+//! The table is split where a longest subsequence crosses its middle, which leaves two rectangles
+//! of half the area together. All rectangles of one level are split in one launch. The host traces
+//! those that are small enough to store.
+
+use std::ops::Range;
+
+use gpu_kernels::lcs::text::Text;
+use gpu_kernels::lcs::tuning::LEAF_CELLS;
+use rayon::prelude::*;
+
+use super::sequence::{SealedSymbol, Sequence};
+use super::solve::Job;
+use super::store::Store;
+use super::{cpu, halves};
+use crate::device::Device;
+use crate::error::Result;
+
+/// A longest common subsequence of a pair `(a, b)`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Subsequence<T> {
+    /// Its symbols.
+    pub symbols: Vec<T>,
+    /// Where each is in `a`, ascending. Positions count symbols, so in a `str` they count characters.
+    pub a_positions: Vec<u32>,
+    /// Where each is in `b`.
+    pub b_positions: Vec<u32>,
+}
+
+/// Parts of `a` and `b`.
+#[derive(Clone)]
+struct Rectangle([Range<u32>; 2]);
+
+impl Rectangle {
+    fn cells(&self) -> u64 {
+        self.0[0].len() as u64 * self.0[1].len() as u64
+    }
+
+    /// The side that is halved: the longer.
+    fn rows(&self) -> usize {
+        usize::from(self.0[1].len() > self.0[0].len())
+    }
+
+    fn part(&self, texts: [Text; 2], side: usize) -> Text {
+        texts[side].part(self.0[side].start, self.0[side].len() as u32)
+    }
+
+    fn job(&self, texts: [Text; 2]) -> Job {
+        let rows = self.rows();
+        Job { rows: self.part(texts, rows), columns: self.part(texts, 1 - rows), reversed: false }
+    }
+
+    fn split(&self, rows: u32, columns: u32) -> [Self; 2] {
+        let (mut before, mut after) = (self.clone(), self.clone());
+        for (side, len) in [(self.rows(), rows), (1 - self.rows(), columns)] {
+            before.0[side].end = self.0[side].start + len;
+            after.0[side].start = self.0[side].start + len;
+        }
+        [before, after]
+    }
+
+    /// The matched positions within it. The texts are in host memory.
+    unsafe fn trace(&self, texts: [Text; 2]) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let (job, rows) = (self.job(texts), self.rows());
+        let (a, b) = (self.0[0].start, self.0[1].start);
+        // The stored table is smallest with the longer side as its columns.
+        // SAFETY: the caller's contract.
+        let matched = unsafe { cpu::trace(job.rows, job.columns) };
+        matched.into_iter().map(move |(long, short)| {
+            if rows == 0 { (a + long, b + short) } else { (a + short, b + long) }
+        })
+    }
+}
+
+/// One longest common subsequence, the same on every device, in memory linear in the input.
+pub fn subsequence<A: Sequence>(
+    device: &Device,
+    a: A,
+    b: impl Sequence<Symbol = A::Symbol>,
+) -> Result<Subsequence<A::Symbol>> {
+    let (a, b) = (a.raw().decode()?, b.raw().decode()?);
+    let texts = [a.text(), b.text()];
+    let mut leaves = vec![Rectangle([0..texts[0].len, 0..texts[1].len])];
+    if leaves[0].cells() > LEAF_CELLS {
+        leaves = device
+            .call(|| split_fully(device, &Store::pair(device, [a.raw(), b.raw()])?, leaves))?;
+    }
+    // SAFETY: the texts are in host memory, and their owners are still in scope.
+    let trace = |leaf: &Rectangle| unsafe { leaf.trace(texts) };
+    let (a_positions, b_positions): (Vec<u32>, Vec<u32>) =
+        leaves.par_iter().flat_map_iter(trace).unzip();
+    // SAFETY: as above, and the positions are within the text.
+    let symbol = |&at: &u32| A::Symbol::from_code(unsafe { texts[0].get(at) });
+    Ok(Subsequence { symbols: a_positions.iter().map(symbol).collect(), a_positions, b_positions })
+}
+
+/// Splits rectangles until all are small, and returns them in order.
+fn split_fully(
+    device: &Device,
+    store: &Store,
+    mut large: Vec<Rectangle>,
+) -> Result<Vec<Rectangle>> {
+    let (texts, mut leaves) = ([store.text(0), store.text(1)], Vec::new());
+    while !large.is_empty() {
+        let jobs: Vec<Job> = large.iter().map(|rectangle| rectangle.job(texts)).collect();
+        // SAFETY: the jobs are parts of the store's texts.
+        let splits = unsafe { halves::split(device, &jobs, store.alphabet) }?;
+        let parts = (large.iter().zip(&jobs).zip(splits))
+            .filter(|(_, split)| split.lcs > 0)
+            .flat_map(|((rectangle, job), split)| {
+                rectangle.split(halves::upper_rows(job), split.columns)
+            })
+            .filter(|part| part.cells() > 0);
+        let small: Vec<Rectangle>;
+        (large, small) = parts.partition(|part| part.cells() > LEAF_CELLS);
+        leaves.extend(small);
+    }
+    leaves.sort_unstable_by_key(|leaf| leaf.0[0].start);
+    Ok(leaves)
+}

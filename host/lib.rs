@@ -1,0 +1,48 @@
+//! GPU kernels for irregular data, written in Rust, behind a safe API.
+//!
+//! | module | what it does |
+//! | --- | --- |
+//! | [`skiplist`] | an ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF |
+//! | [`lcs`] | longest common subsequence: pairs, matrices, similarity search and the subsequence itself |
+//!
+//! Everything runs on a [`Device`]: an NVIDIA GPU with the cargo feature `cuda`, or the CPU. The
+//! results are the same on both.
+//!
+//! ```
+//! use warpwright::skiplist::SkipSet;
+//! use warpwright::{Device, lcs};
+//!
+//! let device = Device::auto();
+//! assert_eq!(lcs::score(&device, "TGGAC", "TATCT")?.lcs, 3);
+//!
+//! let set = SkipSet::from_keys(&device, [30_u64, 10, 20])?;
+//! assert_eq!(set.contains([10, 15])?.to_vec()?, [true, false]);
+//! # Ok::<(), warpwright::Error>(())
+//! ```
+//!
+//! # Conventions
+//!
+//! - A bulk call takes any [`Input`]: a slice, array or vector on the host, or a [`Buffer`] that is
+//!   already on the device. It leaves its result in a `Buffer`, which [`Buffer::to_vec`] downloads.
+//! - A call returns when its result is complete.
+//! - Bad input and a lack of memory are an [`Error`], and leave every object as it was.
+//! - Every object may be moved to another thread, and dropped in any order.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod backend;
+mod buffer;
+mod device;
+mod error;
+mod input;
+pub mod lcs;
+mod primitives;
+pub mod skiplist;
+
+pub use buffer::{Buffer, Element};
+/// The version of `cust` whose buffers and streams this crate accepts.
+#[cfg(feature = "cuda")]
+pub use cust;
+pub use device::{Backend, Device, DeviceOptions};
+pub use error::{Error, Result};
+pub use input::Input;

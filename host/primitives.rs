@@ -1,0 +1,212 @@
+//! Launching the shared primitives, each with its native equivalent on the CPU.
+//!
+//! # Safety
+//!
+//! Every launch here is `unsafe` for one reason: the spans in the work must meet the contract of
+//! `gpu_kernels`, and stay allocated or go back to the device's pool. The pool hands memory only to
+//! later work on the same stream, so a buffer may be dropped while a launch still uses it.
+
+use gpu_kernels::device::{Entry, Span, WARP};
+use gpu_kernels::primitives::each::{Each, ForEach, ForEachWithTable, Staged};
+use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
+use gpu_kernels::primitives::sort::{self, CountDigits, Pass, Scatter};
+use gpu_kernels::primitives::{PrefixSums, tuning};
+use rayon::prelude::*;
+
+use crate::backend::Shape;
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+
+/// Items that one CPU task takes at the least, so that small calls stay on their thread.
+const CPU_GRAIN: usize = 256;
+/// Items that one CPU task of a scan takes.
+const CPU_SCAN_RUN: usize = 1 << 14;
+/// Blocks for each multiprocessor in a grid-stride launch. Any number of resident blocks up to four
+/// divides it, so no last wave runs half empty.
+const BLOCKS_PER_MULTIPROCESSOR: usize = 24;
+
+fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
+    if items <= CPU_GRAIN {
+        (0..items).for_each(item);
+    } else {
+        (0..items).into_par_iter().with_min_len(CPU_GRAIN).for_each(item);
+    }
+}
+
+impl Device {
+    fn grid_stride(&self, items: usize, threads: u32, shared_bytes: u32) -> Shape {
+        let most = self.engine().multiprocessors() * BLOCKS_PER_MULTIPROCESSOR;
+        Shape { blocks: items.div_ceil(threads as usize).min(most), threads, shared_bytes }
+    }
+
+    /// Runs `work` on up to `items` items.
+    pub(crate) unsafe fn for_each<F: ForEach>(&self, items: usize, work: F) -> Result<()>
+    where
+        Each<F>: Entry,
+    {
+        // SAFETY: the caller vouches for the work.
+        unsafe {
+            if self.engine().is_native() {
+                for_each_on_cpu(work.items(items), |i| work.item(i));
+                return Ok(());
+            }
+            let shape = self.grid_stride(items, tuning::EACH_THREADS, 0);
+            self.engine().launch(&Each { work, items }, shape)
+        }
+    }
+
+    /// Runs `work` on `items` items.
+    pub(crate) unsafe fn for_each_with_table<F: ForEachWithTable>(
+        &self,
+        items: usize,
+        work: F,
+    ) -> Result<()>
+    where
+        Staged<F>: Entry,
+    {
+        let table = work.table();
+        // SAFETY: the caller vouches for the work, and the launch has room for its table.
+        unsafe {
+            if self.engine().is_native() {
+                for_each_on_cpu(items, |i| work.item(i, &table));
+                return Ok(());
+            }
+            let shape = self.grid_stride(items, tuning::STAGED_THREADS, table.len() as u32 * 8);
+            self.engine().launch(&Staged { work, items }, shape)
+        }
+    }
+
+    /// Sorts by the low `bits` bits of the keys, stably. `values` is as long as `keys`, or empty.
+    pub(crate) fn sort(
+        &self,
+        keys: &mut Buffer<u64>,
+        values: &mut Buffer<u64>,
+        bits: u32,
+    ) -> Result<()> {
+        if self.engine().is_native() {
+            // SAFETY: the buffers are in host memory, and exclusively borrowed.
+            unsafe { sort_on_cpu(keys.span().as_mut_slice(), values.span().as_mut_slice()) };
+            return Ok(());
+        }
+        let chunk =
+            keys.len().div_ceil(tuning::SORT_WARPS).max(1).next_multiple_of(tuning::SORT_CHUNK);
+        let blocks = keys.len().div_ceil(chunk);
+        let shape = Shape { blocks, threads: WARP, shared_bytes: sort::SHARED_BYTES };
+        let places = Buffer::unfilled(self, blocks * sort::DIGITS as usize)?;
+        let mut keys_out = Buffer::unfilled(self, keys.len())?;
+        let mut values_out = Buffer::unfilled(self, values.len())?;
+        let scanner = Scanner::new(self)?;
+        for shift in (0..bits).step_by(tuning::RADIX_BITS as usize) {
+            let pass = Pass { keys: keys.span(), places: places.span(), chunk, shift };
+            let (values_in, keys_to, values_to) =
+                (values.span(), keys_out.span(), values_out.span());
+            // SAFETY: there is a place for each digit and chunk, and room for all keys and values.
+            unsafe {
+                self.engine().launch(&CountDigits(pass), shape)?;
+                scanner.run(places.len(), PrefixSums { values: places.span() }, Span::EMPTY)?;
+                let scatter =
+                    Scatter { pass, values: values_in, keys_out: keys_to, values_out: values_to };
+                self.engine().launch(&scatter, shape)?;
+            }
+            std::mem::swap(keys, &mut keys_out);
+            std::mem::swap(values, &mut values_out);
+        }
+        Ok(())
+    }
+}
+
+fn sort_on_cpu(keys: &mut [u64], values: &mut [u64]) {
+    if values.is_empty() {
+        return keys.par_sort_unstable();
+    }
+    let mut pairs: Vec<(u64, u64)> =
+        keys.par_iter().copied().zip(values.par_iter().copied()).collect();
+    pairs.par_sort_by_key(|pair| pair.0);
+    (keys, values, pairs).into_par_iter().for_each(|(key, value, pair)| (*key, *value) = pair);
+}
+
+/// The scratch memory of scans. Once it exists, a scan cannot run out of memory.
+pub(crate) struct Scanner {
+    /// A total, and then a partial sum for each block.
+    sums: Buffer<u64>,
+}
+
+impl Scanner {
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self { sums: Buffer::unfilled(device, 1 + tuning::SCAN_BLOCKS as usize)? })
+    }
+
+    /// Runs `work` on up to `items` items, and leaves its total in `total`, if that is not empty.
+    pub unsafe fn run<S: Scan>(&self, items: usize, work: S, total: Span<u64>) -> Result<()>
+    where
+        ScanPass<S>: Entry,
+    {
+        let engine = self.sums.device().engine();
+        // SAFETY: the caller vouches for the work, and there is a partial sum for each block.
+        unsafe {
+            if engine.is_native() {
+                total.set_if_present(0, scan_on_cpu(work.items(items), &work));
+                return Ok(());
+            }
+            let most = (engine.multiprocessors() * 8).min(tuning::SCAN_BLOCKS as usize);
+            let blocks = items.div_ceil(tuning::SCAN_THREADS as usize).clamp(1, most);
+            let shape =
+                Shape { blocks, threads: tuning::SCAN_THREADS, shared_bytes: scan::SHARED_BYTES };
+            let pass =
+                ScanPass { work, items, partials: self.sums.span().skip(1), total, emit: true };
+            if blocks > 1 {
+                engine.launch(&ScanPass { emit: false, ..pass }, shape)?;
+            }
+            engine.launch(&pass, shape)
+        }
+    }
+
+    /// Runs `work`, and waits for its total.
+    pub unsafe fn total<S: Scan>(&self, items: usize, work: S) -> Result<usize>
+    where
+        ScanPass<S>: Entry,
+    {
+        let total = self.sums.span().part(0, 1);
+        // SAFETY: the caller vouches for the work, which writes the total before it is read.
+        unsafe {
+            self.run(items, work, total)?;
+            Ok(self.sums.device().download(total)?[0] as usize)
+        }
+    }
+
+    /// Turns counts, followed by one spare element, into offsets. Returns the last.
+    pub fn offsets(&self, counts: &Buffer<u64>) -> Result<usize> {
+        let (span, items) = (counts.span(), counts.len() - 1);
+        // SAFETY: the items and the total are separate parts of one buffer.
+        unsafe {
+            self.run(items, PrefixSums { values: span }, span.skip(items))?;
+            Ok(counts.device().download(span.skip(items))?[0] as usize)
+        }
+    }
+}
+
+unsafe fn scan_on_cpu<S: Scan>(items: usize, work: &S) -> u64 {
+    let run = |index: usize| index * CPU_SCAN_RUN..items.min((index + 1) * CPU_SCAN_RUN);
+    // SAFETY: the caller vouches for the work.
+    let count = |i: usize| unsafe { work.count(i) };
+    let emit = |index: usize, base: u64| {
+        run(index).fold(base, |before, i| {
+            let count = count(i);
+            // SAFETY: as above.
+            unsafe { work.emit(i, before, count) };
+            before.wrapping_add(count)
+        })
+    };
+    if items <= CPU_SCAN_RUN {
+        return emit(0, 0);
+    }
+    let mut bases: Vec<u64> = (0..items.div_ceil(CPU_SCAN_RUN))
+        .into_par_iter()
+        .map(|index| run(index).map(count).fold(0, u64::wrapping_add))
+        .collect();
+    let total =
+        bases.iter_mut().fold(0_u64, |sum, base| sum.wrapping_add(std::mem::replace(base, sum)));
+    bases.par_iter().enumerate().for_each(|(index, &base)| _ = emit(index, base));
+    total
+}

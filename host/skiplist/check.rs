@@ -1,0 +1,155 @@
+//! The structural check of the tests. It reads a copy of the list with code of its own.
+
+use gpu_kernels::device::Span;
+use gpu_kernels::skiplist::layout::{
+    END, LEVELS, MARK, Node, SkipList, Tower, level_zeros, tower_of,
+};
+use gpu_kernels::skiplist::model::Model;
+
+use super::key::{Key, Value};
+use super::table::Table;
+use super::{SkipMap, SkipSet};
+use crate::error::Result;
+
+impl<K: Key, V: Value> SkipMap<K, V> {
+    /// Panics unless the list is well formed. Returns the most nodes behind one entry.
+    #[doc(hidden)]
+    pub fn check_structure(&self) -> Result<usize> {
+        Ok(Snapshot::of(&self.list.table)?.check(&self.list.table))
+    }
+}
+
+impl<K: Key> SkipSet<K> {
+    /// See [`SkipMap::check_structure`].
+    #[doc(hidden)]
+    pub fn check_structure(&self) -> Result<usize> {
+        self.0.check_structure()
+    }
+}
+
+struct Snapshot {
+    nodes: Vec<Node>,
+    towers: Vec<Tower>,
+    entries: Vec<u32>,
+    upper: Vec<u32>,
+    occupancy: Vec<u32>,
+    free: Vec<u32>,
+    model: [Vec<u64>; 2],
+}
+
+fn span<T: Copy>(items: &[T]) -> Span<T> {
+    Span::new(items.as_ptr().cast_mut(), items.len())
+}
+
+impl Snapshot {
+    fn of(table: &Table) -> Result<Self> {
+        let (device, model) = (table.device(), table.view().model);
+        Ok(Self {
+            nodes: table.nodes.download()?,
+            towers: table.towers.download()?,
+            entries: table.entries.download()?,
+            upper: table.upper.download()?,
+            occupancy: table.occupancy.download()?,
+            free: table.free.download()?,
+            // SAFETY: the spans are the table's.
+            model: unsafe { [device.download(model.table)?, device.download(model.detail)?] },
+        })
+    }
+
+    fn check(&self, table: &Table) -> usize {
+        let view = table.view();
+        let model =
+            Model { table: span(&self.model[0]), detail: span(&self.model[1]), ..view.model };
+        let view =
+            SkipList { entries: span(&self.entries), upper: span(&self.upper), model, ..view };
+        let (live, crowd) = self.check_nodes(&view);
+        assert_eq!(live.len(), table.len, "the length counts the linked nodes");
+        self.check_towers(&view, &live);
+        self.check_occupancy(view.occupancy.first_leaf as usize);
+
+        let free = &self.free[table.len..];
+        let mut all: Vec<u32> =
+            live.iter().map(|&(node, _)| node).chain(free.iter().copied()).collect();
+        all.sort_unstable();
+        assert!(
+            all.into_iter().eq(1..=self.free.len() as u32),
+            "each node is either linked or free"
+        );
+        let mut used = free.iter().filter(|&&node| node as usize <= table.high_water);
+        assert!(
+            used.all(|&node| self.nodes[node as usize].next & MARK != 0),
+            "free nodes are marked"
+        );
+        crowd
+    }
+
+    /// Each node with its rank, in order, and the most behind one entry.
+    fn check_nodes(&self, view: &SkipList) -> (Vec<(u32, u32)>, usize) {
+        let (mut live, mut previous, mut crowd) = (Vec::new(), None, 0);
+        for (rank, &first) in (0..).zip(&self.entries) {
+            let (mut at, before) = (first, live.len());
+            while at != END {
+                assert_eq!(at & MARK, 0, "no marked node is reachable");
+                let node = &self.nodes[at as usize];
+                assert!(previous.replace(node.key) < Some(node.key), "level 0 is sorted");
+                // SAFETY: the view's model is the host's copy.
+                let predicted = unsafe { view.target(node.key) }.rank;
+                assert_eq!(predicted, rank, "the host predicts the same rank");
+                live.push((at, rank));
+                at = node.next;
+            }
+            crowd = crowd.max(live.len() - before);
+        }
+        (live, crowd)
+    }
+
+    /// Each level must hold exactly the towers of the nodes that are tall enough, in order.
+    fn check_towers(&self, view: &SkipList, live: &[(u32, u32)]) {
+        let mut tall = live.to_vec();
+        for level in 1..=LEVELS {
+            tall.retain(|&(node, _)| self.nodes[node as usize].height >= level);
+            if level == 1 {
+                let owned = self.towers.iter().filter(|tower| tower.owner != END);
+                assert_eq!(owned.count(), tall.len(), "no tower is leaked");
+            }
+            let mut expected = tall.iter();
+            for entry in (0..self.entries.len() as u32).step_by(1 << level_zeros(level)) {
+                // SAFETY: the view's entries are the host's copies.
+                let mut at = unsafe { *view.entry_link(level, entry) };
+                while at != END {
+                    let &(node, rank) = expected.next().expect("a linked tower has a live node");
+                    assert_eq!(at, tower_of(node), "level {level} is sorted, nested and unmarked");
+                    assert_eq!(
+                        (rank ^ entry) >> level_zeros(level),
+                        0,
+                        "a tower is behind its own entry"
+                    );
+                    let tower = &self.towers[at as usize];
+                    assert_eq!(
+                        (tower.owner, tower.key, tower.rank),
+                        (node, self.nodes[node as usize].key, rank)
+                    );
+                    at = tower.next[level as usize - 1];
+                }
+            }
+            assert_eq!(expected.len(), 0, "level {level} has every tower that is tall enough");
+        }
+    }
+
+    fn check_occupancy(&self, first_leaf: usize) {
+        for (parent, word) in self.occupancy.iter().enumerate() {
+            for bit in 0..32 {
+                let child = parent * 32 + 1 + bit;
+                let below = match child.checked_sub(first_leaf) {
+                    Some(rank) => self.entries.get(rank),
+                    None => self.occupancy.get(child),
+                };
+                assert_eq!(
+                    word >> bit & 1 == 1,
+                    below.is_some_and(|&below| below != 0),
+                    "occupancy is exact"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The types of keys and values.
+
+use bytemuck::Pod;
+use gpu_kernels::device::Span;
+use gpu_kernels::skiplist::column::{Column, Encoding, Format};
+
+/// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`. The trait is sealed.
+///
+/// No value is reserved. Floats are ordered as by `total_cmp`, so `-0.0` and `0.0` are different
+/// keys, and so are NaNs with different bits.
+pub trait Key: Sealed + Pod + Send + Sync {}
+
+pub trait Sealed {
+    const ENCODING: Encoding;
+}
+
+macro_rules! keys {
+    ($($encoding:ident: $($key:ty),*;)*) => {$($(
+        impl Key for $key {}
+
+        impl Sealed for $key {
+            const ENCODING: Encoding = Encoding::$encoding;
+        }
+    )*)*};
+}
+
+keys! {
+    Plain: u32, u64;
+    Signed: i32, i64;
+    Float: f32, f64;
+}
+
+/// A value type: any `bytemuck::Pod`. Making a map with one of more than 8 bytes does not compile.
+///
+/// ```compile_fail
+/// let map = warpwright::skiplist::SkipMap::<u64, [u8; 9]>::new(&warpwright::Device::cpu());
+/// ```
+pub trait Value: Pod + Send + Sync {}
+
+impl<V: Pod + Send + Sync> Value for V {}
+
+/// An array of keys or values on the device, and its length.
+#[derive(Clone, Copy)]
+pub(super) struct Items {
+    pub column: Column,
+    pub len: usize,
+}
+
+impl Items {
+    pub fn keys<K: Key>(span: Span<K>) -> Self {
+        Self::new(span, K::ENCODING)
+    }
+
+    /// Values, or keys that are already encoded.
+    pub fn plain<V: Value>(span: Span<V>) -> Self {
+        const { assert!(size_of::<V>() <= 8, "a skip list's value has at most 8 bytes") };
+        Self::new(span, Encoding::Plain)
+    }
+
+    fn new<T: Copy>(span: Span<T>, encoding: Encoding) -> Self {
+        let format = Format { width: size_of::<T>() as u32, encoding };
+        let column = if span.is_empty() { Column::NONE } else { Column::new(span.cast(), format) };
+        Self { column, len: span.len() }
+    }
+}

@@ -1,0 +1,216 @@
+//! The untyped list under the map and the set: when it grows, and when it refits.
+//!
+//! Growing and refitting are one operation. The entries are inserted into a new table, and only when
+//! that has succeeded does it replace the old one. A refit takes time linear in the entries, so it
+//! waits until crowded inserts have cost about as much: its price for each insert is a constant.
+
+use gpu_kernels::device::{Entry, Span};
+use gpu_kernels::primitives::each::Staged;
+use gpu_kernels::skiplist::column::Column;
+use gpu_kernels::skiplist::update::{INSERT, MIXED, REMOVE, Tickets, Update};
+
+use super::MAX_LEN;
+use super::batch::{Changes, Election};
+use super::fit::Fitted;
+use super::key::Items;
+use super::options::{Heights, Options};
+use super::refit::{Forecast, Side};
+use super::table::{Contents, Table};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Result, check_limit};
+use crate::primitives::Scanner;
+
+const SMALLEST_POOL: usize = 64;
+/// A crowded insert costs about as much as moving this many entries in a refit.
+const CROWDING_COST: usize = 16;
+
+pub(super) struct List {
+    pub table: Table,
+    heights: Heights,
+    pub has_values: bool,
+    /// Crowded inserts since the last refit.
+    debt: usize,
+    last_side: Option<Side>,
+}
+
+/// Lets an improvement go undone if there is no memory for it. Returns whether it was done.
+fn optional(result: Result<()>) -> Result<bool> {
+    match result {
+        Err(error) if error.is_out_of_memory() => Ok(false),
+        result => result.map(|()| true),
+    }
+}
+
+impl List {
+    pub fn new(device: &Device, options: Options, has_values: bool) -> Result<Self> {
+        check_limit("the capacity", options.capacity, MAX_LEN)?;
+        let (capacity, heights) = (options.capacity.max(SMALLEST_POOL), options.heights);
+        let table = Table::new(device, capacity, heights, Fitted::new(device, &[])?)?;
+        Ok(Self { table, heights, has_values, debt: 0, last_side: None })
+    }
+
+    pub fn insert(&mut self, keys: Items, values: Column) -> Result<()> {
+        check_limit("the size of a batch", keys.len, MAX_LEN)?;
+        let changes = Changes::inserts(keys, values);
+        if keys.len <= self.table.room() || self.table.len == 0 {
+            return self.add::<INSERT>(changes);
+        }
+        // Only absent keys need nodes, so updating a full map does not grow it.
+        let found = self.table.contains(keys)?;
+        let (tickets, reserve) = self.tickets(found.span().cast(), 0)?;
+        self.add::<INSERT>(Changes { tickets: tickets.span(), reserve, ..changes })
+    }
+
+    /// Also tells which inserts added their key.
+    pub fn insert_with_outcomes(&mut self, keys: Items, values: Column) -> Result<Buffer<bool>> {
+        let (present, election) =
+            (self.table.contains(keys)?, Election::new(self.table.device(), keys.len)?);
+        self.insert(keys, values)?;
+        self.table.elect(keys, present.span(), &election)?;
+        Ok(election.won)
+    }
+
+    pub fn remove(&mut self, keys: Items) -> Result<()> {
+        check_limit("the size of a batch", keys.len, MAX_LEN)?;
+        self.table.run::<REMOVE>(&Changes::removals(keys), false).map(drop)
+    }
+
+    /// Also tells which removals took their key away.
+    pub fn remove_with_outcomes(&mut self, keys: Items) -> Result<Buffer<bool>> {
+        let election = Election::new(self.table.device(), keys.len)?;
+        self.table.elect(keys, Span::EMPTY, &election)?;
+        self.remove(keys)?;
+        Ok(election.won)
+    }
+
+    /// Runs a mixed batch, of which `changes` has all but the tickets.
+    pub fn apply(&mut self, changes: Changes) -> Result<()> {
+        check_limit("the size of a batch", changes.keys.len, MAX_LEN)?;
+        let (tickets, reserve) = self.tickets(changes.codes, INSERT)?;
+        self.add::<MIXED>(Changes { tickets: tickets.span(), reserve, ..changes })
+    }
+
+    /// Numbers the flags that equal `wanted`, and counts them.
+    fn tickets(&self, flags: Span<u8>, wanted: u8) -> Result<(Buffer<u32>, usize)> {
+        let device = self.table.device();
+        let tickets = Buffer::unfilled(device, flags.len())?;
+        // SAFETY: the flags are live, and there is a ticket for each.
+        let count = unsafe {
+            Scanner::new(device)?
+                .total(flags.len(), Tickets { flags, tickets: tickets.span(), wanted })
+        }?;
+        Ok((tickets, count))
+    }
+
+    /// Runs a batch that may add keys, with room and a model to suit it.
+    fn add<const CODE: u8>(&mut self, changes: Changes) -> Result<()>
+    where
+        Staged<Update<CODE>>: Entry,
+    {
+        let (old_capacity, forecast) =
+            (self.table.capacity(), Forecast { keys: changes.keys, adding: changes.reserve });
+        let jammed = self.prepare(forecast)?;
+        self.debt += self.table.run::<CODE>(&changes, jammed)?;
+
+        let (len, capacity, forecast) =
+            (self.table.len, self.table.capacity(), Forecast { adding: 0, ..forecast });
+        if capacity > old_capacity && len < capacity / 4 {
+            // The pool grew for keys that turned out to be repeats.
+            optional(self.rebuild(old_capacity.max(2 * len), forecast))?;
+        } else if self.is_refit_due(0) {
+            optional(self.rebuild(capacity, forecast))?;
+        }
+        Ok(())
+    }
+
+    /// Grows or refits ahead of a batch. Returns whether the batch will jam all the same.
+    fn prepare(&mut self, forecast: Forecast) -> Result<bool> {
+        let (len, capacity) = (self.table.len, self.table.capacity());
+        let needed = len + forecast.adding;
+        if needed > capacity {
+            check_limit("the number of entries", needed, MAX_LEN)?;
+            let doubled = needed.max(2 * len).min(MAX_LEN);
+            if doubled == needed || !optional(self.rebuild(doubled, forecast))? {
+                self.rebuild(needed, forecast)?;
+            }
+            return Ok(false);
+        }
+        if self.heights == Heights::Random || forecast.adding == 0 {
+            return Ok(false);
+        }
+        let jam = if self.table.model.is_empty() {
+            Some(capacity)
+        } else {
+            self.table.foresee_jam(forecast.keys)?
+        };
+        match jam {
+            Some(crowded) if self.is_refit_due(crowded) => {
+                Ok(!optional(self.rebuild(capacity, forecast))?)
+            }
+            jam => Ok(jam.is_some()),
+        }
+    }
+
+    fn is_refit_due(&self, foreseen: usize) -> bool {
+        // Clearing a new pool costs about a sixteenth as much as filling it.
+        let cost = self.table.len + self.table.capacity() / 16 + SMALLEST_POOL;
+        self.heights == Heights::Learned && (self.debt + foreseen) * CROWDING_COST >= cost
+    }
+
+    fn rebuild(&mut self, capacity: usize, forecast: Forecast) -> Result<()> {
+        // If there is no memory for this, the next attempt waits as long again.
+        self.debt = 0;
+        let contents = self.table.gather(self.has_values)?;
+        let (present, mut side) = (Items::plain(contents.keys.span()), self.last_side);
+        self.replace(&contents, capacity, |table| {
+            table.fit_ahead(present, forecast, capacity, &mut side)
+        })?;
+        self.last_side = side;
+        Ok(())
+    }
+
+    /// Fits the model to `sample` instead of the keys.
+    pub fn fit(&mut self, sample: Items) -> Result<()> {
+        if sample.len == 0 || self.heights == Heights::Random {
+            return Ok(());
+        }
+        let contents = self.table.gather(self.has_values)?;
+        self.replace(&contents, self.table.capacity(), |table| table.fit_to(sample))
+    }
+
+    /// Moves the entries, in order, into a pool that just holds them.
+    pub fn compact(&mut self) -> Result<()> {
+        let contents = self.table.sorted(self.has_values)?;
+        let capacity = self.table.len.max(SMALLEST_POOL);
+        self.replace(&contents, capacity, |table| table.fit_to(Items::plain(contents.keys.span())))
+    }
+
+    fn replace(
+        &mut self,
+        contents: &Contents,
+        capacity: usize,
+        fit: impl FnOnce(&Table) -> Result<Fitted>,
+    ) -> Result<()> {
+        let device = self.table.device();
+        let model = if self.heights == Heights::Learned {
+            fit(&self.table)
+        } else {
+            Fitted::new(device, &[])
+        }?;
+        if self.table.len == 0 && capacity == self.table.capacity() {
+            self.table.model = model;
+        } else {
+            let mut table = Table::new(device, capacity, self.heights, model)?;
+            let (keys, values) =
+                (Items::plain(contents.keys.span()), Items::plain(contents.values.span()));
+            table.run::<INSERT>(
+                &Changes::inserts(keys, values.column),
+                table.foresee_jam(keys)?.is_some(),
+            )?;
+            self.table = table;
+        }
+        self.debt = 0;
+        Ok(())
+    }
+}

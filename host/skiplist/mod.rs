@@ -1,0 +1,47 @@
+//! An ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF.
+//!
+//! A model of the keys' distribution predicts each key's rank, and a search starts there, beside
+//! its key. The model refits itself as keys drift, and the pool grows as needed. A wrong model costs
+//! time, never an answer.
+//!
+//! ```
+//! use warpwright::Device;
+//! use warpwright::skiplist::{Endpoint, RangeOptions, SkipMap};
+//!
+//! let mut map = SkipMap::<i64, f32>::new(&Device::auto())?;
+//! map.insert([30, -10, 20, 30], [0.5, 1.5, 2.5, 3.5])?;
+//! assert_eq!(map.get([30, 0])?.to_vec()?, [Some(3.5), None]);
+//! assert_eq!(map.successor([0], Endpoint::Excluded)?.to_vec()?, [Some((20, 2.5))]);
+//!
+//! map.remove([20])?;
+//! let ranges = map.range([-100], [100], RangeOptions::new())?;
+//! assert_eq!(ranges.keys.to_vec()?, [-10, 30]);
+//! # Ok::<(), warpwright::Error>(())
+//! ```
+//!
+//! Calls that take `&self` may run at once, from any threads. Calls that change the contents take
+//! `&mut self`, and the operations within one such call run concurrently.
+
+mod batch;
+#[cfg(feature = "_testing")]
+mod check;
+mod fit;
+mod key;
+mod list;
+mod map;
+mod options;
+mod query;
+mod refit;
+mod results;
+mod set;
+mod table;
+
+pub use key::{Key, Value};
+pub use map::SkipMap;
+pub use options::{Endpoint, Heights, Op, Options, RangeOptions};
+pub use results::{Entries, Lookup, Neighbors, Ranges};
+pub use set::SkipSet;
+
+/// The most entries in a map or set, and the most operations in one call that changes it. A link
+/// has 31 bits for a node's index.
+pub const MAX_LEN: usize = 2_000_000_000;

@@ -1,0 +1,90 @@
+//! The choices that a caller can make.
+
+use gpu_kernels::skiplist::update::{GET, INSERT, REMOVE};
+
+/// Where nodes get their heights, and where a search starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Heights {
+    /// From the rank that a model of the keys predicts. A search starts at that rank.
+    #[default]
+    Learned,
+    /// From a hash of the key, with no model. Every search descends from the top.
+    Random,
+}
+
+/// How to make a map or set.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub(super) capacity: usize,
+    pub(super) heights: Heights,
+}
+
+impl Options {
+    /// Learned heights, and a small pool.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes room for this many entries at the start.
+    pub fn capacity(mut self, capacity: usize) -> Self {
+        self.capacity = capacity;
+        self
+    }
+
+    /// Chooses the heights.
+    pub fn heights(mut self, heights: Heights) -> Self {
+        self.heights = heights;
+        self
+    }
+}
+
+/// Whether a bound belongs to what it bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Endpoint {
+    /// It does.
+    Included,
+    /// It does not.
+    #[default]
+    Excluded,
+}
+
+/// How to read a batch of ranges. A range always includes its start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RangeOptions {
+    pub(super) end: Endpoint,
+    pub(super) limit: Option<usize>,
+}
+
+impl RangeOptions {
+    /// Whole ranges, without their ends.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses whether each range includes its end.
+    pub fn end(mut self, end: Endpoint) -> Self {
+        self.end = end;
+        self
+    }
+
+    /// Takes at most the first `limit` entries of each range.
+    pub fn limit(mut self, limit: usize) -> Self {
+        self.limit = Some(limit);
+        self
+    }
+}
+
+/// One operation of a mixed batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::NoUninit)]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum Op {
+    /// Looks the key up.
+    Get = GET,
+    /// Inserts the key, or replaces its value.
+    Insert = INSERT,
+    /// Removes the key.
+    Remove = REMOVE,
+}

@@ -1,0 +1,243 @@
+//! Reading a table: look-ups, neighbours, ranges and the ordered export.
+
+use gpu_kernels::device::Span;
+use gpu_kernels::skiplist::column::Column;
+use gpu_kernels::skiplist::query::{
+    self, CopyRanks, CopyRuns, Cursor, Get, MeasureEntries, MeasureRanges, Neighbor, Output,
+    RankRanges, Runs,
+};
+
+use super::key::{Items, Key, Value};
+use super::options::{Endpoint, RangeOptions};
+use super::results::{Entries, Lookup, Neighbors, Ranges};
+use super::table::{Contents, Table};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+use crate::primitives::Scanner;
+
+/// One GPU thread walks a node in the time that the whole GPU takes to export this many.
+const GPU_WALK_COST: usize = 4096;
+/// Any range up to this long is walked.
+const ALWAYS_WALKED: usize = 256;
+
+impl<K: Key, V: Value> Entries<K, V> {
+    fn unfilled(device: &Device, len: usize) -> Result<Self> {
+        Ok(Self { keys: Buffer::unfilled(device, len)?, values: Buffer::unfilled(device, len)? })
+    }
+
+    fn output(&self) -> Output {
+        Output {
+            keys: Items::keys(self.keys.span()).column,
+            values: Items::plain(self.values.span()).column,
+        }
+    }
+}
+
+/// Where the entries of some ranges are.
+enum Source {
+    /// In the list, from these cursors.
+    List(Buffer<Cursor>),
+    /// In a sorted export, from these indices.
+    Sorted(Contents, Buffer<u64>),
+}
+
+impl Table {
+    pub fn get<V: Value>(&self, keys: Items) -> Result<Lookup<V>> {
+        let device = self.device();
+        let (found, values) =
+            (Buffer::unfilled(device, keys.len)?, Buffer::unfilled(device, keys.len)?);
+        let get = Get {
+            list: self.view(),
+            keys: keys.column,
+            found: found.span(),
+            values: Items::plain(values.span()).column,
+        };
+        // SAFETY: the table is borrowed, and there is a result for each key.
+        unsafe { device.for_each_with_table(keys.len, get) }?;
+        Ok(Lookup { found, values })
+    }
+
+    pub fn contains(&self, keys: Items) -> Result<Buffer<bool>> {
+        Ok(self.get::<()>(keys)?.found)
+    }
+
+    pub fn neighbors<K: Key, V: Value>(
+        &self,
+        keys: Items,
+        forwards: bool,
+        endpoint: Endpoint,
+    ) -> Result<Neighbors<K, V>> {
+        let device = self.device();
+        let (found, entries) =
+            (Buffer::unfilled(device, keys.len)?, Entries::unfilled(device, keys.len)?);
+        let neighbor = Neighbor {
+            list: self.view(),
+            keys: keys.column,
+            found: found.span(),
+            output: entries.output(),
+            forwards,
+            inclusive: endpoint == Endpoint::Included,
+        };
+        // SAFETY: the table is borrowed, and there is a result for each key.
+        unsafe { device.for_each(keys.len, neighbor) }?;
+        Ok(Neighbors { found, keys: entries.keys, values: entries.values })
+    }
+
+    /// The first entry, or the last.
+    pub fn end<K: Key, V: Value>(&self, first: bool) -> Result<Option<(K, V)>> {
+        let extreme = Buffer::upload(self.device(), &[if first { 0 } else { u64::MAX }])?;
+        Ok(self.neighbors(Items::plain(extreme.span()), first, Endpoint::Included)?.to_vec()?[0])
+    }
+
+    /// The most nodes that one thread should walk, because an export would take less time.
+    fn longest_walk(&self) -> usize {
+        if self.device().engine().is_native() {
+            self.len
+        } else {
+            (self.len / GPU_WALK_COST).max(ALWAYS_WALKED)
+        }
+    }
+
+    /// Measures a run for each of `counts` but the last. Returns their starts, unless one is too long.
+    fn measure(
+        &self,
+        counts: &Buffer<u64>,
+        budget: usize,
+        launch: impl FnOnce(Runs) -> Result<()>,
+    ) -> Result<Option<Buffer<Cursor>>> {
+        let starts = Buffer::unfilled(self.device(), counts.len() - 1)?;
+        let too_long = Buffer::zeroed(self.device(), 1)?;
+        launch(Runs {
+            starts: starts.span(),
+            counts: counts.span(),
+            too_long: too_long.span(),
+            budget: budget as u64,
+        })?;
+        Ok((too_long.download()?[0] == 0).then_some(starts))
+    }
+
+    /// Copies the entries that `source` locates to their `offsets`, of which the last is `total`.
+    fn copy(
+        &self,
+        source: &Source,
+        offsets: Span<u64>,
+        total: usize,
+        output: Output,
+    ) -> Result<()> {
+        // SAFETY: the table is borrowed, and the offsets sum the counts that came with the source.
+        unsafe {
+            match source {
+                Source::List(starts) => self.device().for_each(
+                    starts.len(),
+                    CopyRuns { list: self.view(), starts: starts.span(), offsets, output },
+                ),
+                Source::Sorted(Contents { keys, values }, firsts) => {
+                    let copy = CopyRanks {
+                        keys: keys.span(),
+                        values: values.span(),
+                        firsts: firsts.span(),
+                        offsets,
+                        output,
+                    };
+                    self.device().for_each(total, copy)
+                }
+            }
+        }
+    }
+
+    /// Writes all entries in order, by walking from every rank at once. If some rank is too crowded
+    /// for that, it sorts the pool instead.
+    fn export_to(&self, output: Output) -> Result<()> {
+        let (device, ranks) = (self.device(), self.entries.len());
+        let counts = Buffer::unfilled(device, ranks + 1)?;
+        // SAFETY: the table is borrowed, and there is a run for each rank.
+        let launch =
+            |runs| unsafe { device.for_each(ranks, MeasureEntries { list: self.view(), runs }) };
+        if let Some(starts) = self.measure(&counts, self.longest_walk(), launch)? {
+            let total = Scanner::new(device)?.offsets(&counts)?;
+            return self.copy(&Source::List(starts), counts.span(), total, output);
+        }
+        let mut contents = self.gather(output.values.is_present())?;
+        device.sort(&mut contents.keys, &mut contents.values, 64)?;
+        let zero = Buffer::zeroed(device, 1)?;
+        self.copy(
+            &Source::Sorted(contents, Buffer::zeroed(device, 1)?),
+            zero.span(),
+            self.len,
+            output,
+        )
+    }
+
+    pub fn export<K: Key, V: Value>(&self) -> Result<Entries<K, V>> {
+        let entries = Entries::unfilled(self.device(), self.len)?;
+        self.export_to(entries.output()).map(|()| entries)
+    }
+
+    /// The export, with the keys still encoded.
+    pub fn sorted(&self, with_values: bool) -> Result<Contents> {
+        let contents = Contents::unfilled(self.device(), self.len, with_values)?;
+        let column = |buffer: &Buffer<u64>| Items::plain(buffer.span()).column;
+        self.export_to(Output { keys: column(&contents.keys), values: column(&contents.values) })
+            .map(|()| contents)
+    }
+
+    /// The size of each range, followed by a spare element, and where their entries are.
+    fn locate(
+        &self,
+        starts: Items,
+        ends: Column,
+        options: RangeOptions,
+        with_values: bool,
+    ) -> Result<(Buffer<u64>, Source)> {
+        let (device, count) = (self.device(), starts.len);
+        let limit = options.limit.map_or(u64::MAX, |limit| limit as u64);
+        let ranges = query::Ranges {
+            starts: starts.column,
+            ends,
+            limit,
+            inclusive: options.end == Endpoint::Included,
+        };
+        let counts = Buffer::unfilled(device, count + 1)?;
+        let budget = self.longest_walk().min(4 * self.len / count.max(1)).max(ALWAYS_WALKED);
+        // SAFETY: the table is borrowed, and there is a run for each range.
+        let launch = |runs| unsafe {
+            device.for_each(count, MeasureRanges { list: self.view(), ranges, runs })
+        };
+        if let Some(cursors) = self.measure(&counts, budget, launch)? {
+            return Ok((counts, Source::List(cursors)));
+        }
+        let (sorted, firsts) = (self.sorted(with_values)?, Buffer::unfilled(device, count)?);
+        let rank = RankRanges {
+            sorted: sorted.keys.span(),
+            ranges,
+            firsts: firsts.span(),
+            counts: counts.span(),
+        };
+        // SAFETY: there is a first index and a count for each range.
+        unsafe { device.for_each(count, rank) }?;
+        Ok((counts, Source::Sorted(sorted, firsts)))
+    }
+
+    pub fn range_count(
+        &self,
+        starts: Items,
+        ends: Column,
+        options: RangeOptions,
+    ) -> Result<Buffer<u64>> {
+        Ok(self.locate(starts, ends, options, false)?.0.truncate(starts.len))
+    }
+
+    pub fn range<K: Key, V: Value>(
+        &self,
+        starts: Items,
+        ends: Column,
+        options: RangeOptions,
+    ) -> Result<Ranges<K, V>> {
+        let (offsets, source) = self.locate(starts, ends, options, size_of::<V>() > 0)?;
+        let total = Scanner::new(self.device())?.offsets(&offsets)?;
+        let entries = Entries::unfilled(self.device(), total)?;
+        self.copy(&source, offsets.span(), total, entries.output())?;
+        Ok(Ranges { offsets, keys: entries.keys, values: entries.values })
+    }
+}

@@ -1,0 +1,162 @@
+//! The ordered set: a map without values.
+
+use std::fmt;
+
+use super::key::Key;
+use super::map::SkipMap;
+use super::options::{Endpoint, Op, Options, RangeOptions};
+use super::results::{Lookup, Neighbors, Ranges};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+use crate::input::Input;
+
+/// An ordered set on a [`Device`], with bulk operations. Each call is like that of [`SkipMap`].
+pub struct SkipSet<K>(pub(super) SkipMap<K, ()>);
+
+/// A value for each key. It takes no memory.
+fn units<K: Key>(keys: &impl Input<K>) -> Vec<()> {
+    vec![(); keys.source().len()]
+}
+
+fn keys_of<K>(neighbors: Neighbors<K, ()>) -> Lookup<K> {
+    Lookup { found: neighbors.found, values: neighbors.keys }
+}
+
+impl<K: Key> SkipSet<K> {
+    /// An empty set. It needs no sample and no capacity.
+    pub fn new(device: &Device) -> Result<Self> {
+        SkipMap::new(device).map(Self)
+    }
+
+    /// An empty set with room for `capacity` keys.
+    pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
+        SkipMap::with_capacity(device, capacity).map(Self)
+    }
+
+    /// An empty set, made as `options` say.
+    pub fn with_options(device: &Device, options: Options) -> Result<Self> {
+        SkipMap::with_options(device, options).map(Self)
+    }
+
+    /// A set of these keys, which may be in any order.
+    pub fn from_keys(device: &Device, keys: impl Input<K>) -> Result<Self> {
+        SkipMap::from_entries(device, &keys, units(&keys)).map(Self)
+    }
+
+    /// The device that holds the set.
+    pub fn device(&self) -> &Device {
+        self.0.device()
+    }
+
+    /// The number of keys.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no keys.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The keys that the pool has room for.
+    pub fn capacity(&self) -> usize {
+        self.0.capacity()
+    }
+
+    /// Fits the model to a sample; see [`SkipMap::fit`].
+    pub fn fit(&mut self, sample: impl Input<K>) -> Result<()> {
+        self.0.fit(sample)
+    }
+
+    /// Shrinks the pool and lays the keys out in order; see [`SkipMap::compact`].
+    pub fn compact(&mut self) -> Result<()> {
+        self.0.compact()
+    }
+
+    /// Removes all keys, and keeps the pool and the model.
+    pub fn clear(&mut self) -> Result<()> {
+        self.0.clear()
+    }
+
+    /// Inserts the keys, and returns how many are new.
+    pub fn insert(&mut self, keys: impl Input<K>) -> Result<usize> {
+        self.0.insert(&keys, units(&keys))
+    }
+
+    /// Inserts the keys, and tells for each whether it was added. Of repeats, only the first can be.
+    pub fn insert_with_outcomes(&mut self, keys: impl Input<K>) -> Result<Buffer<bool>> {
+        self.0.insert_with_outcomes(&keys, units(&keys))
+    }
+
+    /// Removes the keys, and returns how many were present.
+    pub fn remove(&mut self, keys: impl Input<K>) -> Result<usize> {
+        self.0.remove(keys)
+    }
+
+    /// Removes the keys, and tells for each whether it was present. Of repeats, only the first can be.
+    pub fn remove_with_outcomes(&mut self, keys: impl Input<K>) -> Result<Buffer<bool>> {
+        self.0.remove_with_outcomes(keys)
+    }
+
+    /// Runs mixed operations as [`SkipMap::apply`] does, and tells whether each found its key.
+    pub fn apply(&mut self, ops: impl Input<Op>, keys: impl Input<K>) -> Result<Buffer<bool>> {
+        Ok(self.0.apply(ops, &keys, units(&keys))?.found)
+    }
+
+    /// Whether each key is present.
+    pub fn contains(&self, keys: impl Input<K>) -> Result<Buffer<bool>> {
+        self.0.contains(keys)
+    }
+
+    /// For each key, the first one above it, or at it if it is [`Endpoint::Included`].
+    pub fn successor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Lookup<K>> {
+        self.0.successor(keys, endpoint).map(keys_of)
+    }
+
+    /// For each key, the last one below it, or at it if it is [`Endpoint::Included`].
+    pub fn predecessor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Lookup<K>> {
+        self.0.predecessor(keys, endpoint).map(keys_of)
+    }
+
+    /// The least key.
+    pub fn first(&self) -> Result<Option<K>> {
+        Ok(self.0.first()?.map(|(key, ())| key))
+    }
+
+    /// The greatest key.
+    pub fn last(&self) -> Result<Option<K>> {
+        Ok(self.0.last()?.map(|(key, ())| key))
+    }
+
+    /// All keys, in order.
+    pub fn export(&self) -> Result<Buffer<K>> {
+        Ok(self.0.export()?.keys)
+    }
+
+    /// The keys from each `starts[i]` to `ends[i]`. A range that ends before it starts is empty.
+    pub fn range(
+        &self,
+        starts: impl Input<K>,
+        ends: impl Input<K>,
+        options: RangeOptions,
+    ) -> Result<Ranges<K>> {
+        self.0.range(starts, ends, options)
+    }
+
+    /// The number of keys that [`range`](Self::range) would give for each range.
+    pub fn range_count(
+        &self,
+        starts: impl Input<K>,
+        ends: impl Input<K>,
+        options: RangeOptions,
+    ) -> Result<Buffer<u64>> {
+        self.0.range_count(starts, ends, options)
+    }
+}
+
+impl<K: Key> fmt::Debug for SkipSet<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SkipSet").field("len", &self.len()).field("device", self.device()).finish()
+    }
+}

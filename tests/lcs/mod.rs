@@ -1,0 +1,40 @@
+mod limits;
+mod matrix;
+mod pairs;
+mod scores;
+mod search;
+mod subsequence;
+
+use rand::RngExt;
+use rand::rngs::SmallRng;
+
+/// The textbook dynamic program, which shares nothing with the library.
+pub fn plain<T: PartialEq>(a: &[T], b: &[T]) -> u32 {
+    let mut row = vec![0_u32; b.len() + 1];
+    for x in a {
+        let (mut diagonal, mut left) = (0, 0);
+        for (y, cell) in b.iter().zip(&mut row[1..]) {
+            left = if x == y { diagonal + 1 } else { left.max(*cell) };
+            diagonal = std::mem::replace(cell, left);
+        }
+    }
+    row[b.len()]
+}
+
+pub fn random<T: Copy>(rng: &mut SmallRng, alphabet: &[T], len: usize) -> Vec<T> {
+    (0..len).map(|_| alphabet[rng.random_range(..alphabet.len())]).collect()
+}
+
+/// Sizes on both sides of each threshold between the wavefront's tables.
+pub fn byte_alphabets() -> Vec<Vec<u8>> {
+    [1, 4, 19, 20, 47, 48, 256]
+        .map(|size| (0..size).map(|i: u32| (i * 77 + 255) as u8).collect())
+        .into()
+}
+
+/// Tokens that need each number of digits, and that differ from another in only one bit.
+pub fn token_alphabets() -> Vec<Vec<u32>> {
+    let alphabet =
+        |bits: u32| (0..bits).map(|bit| 1 << bit).chain([0, u32::MAX >> (32 - bits)]).collect();
+    [8, 9, 16, 17, 32].map(alphabet).into()
+}

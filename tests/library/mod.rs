@@ -1,0 +1,2 @@
+mod buffers;
+mod ptx;

@@ -1,0 +1,65 @@
+//! The checked-in PTX says what the Rust source means. The compiler has been seen to lose orderings.
+
+const SKIPLIST: &str = include_str!("../../host/ptx/skiplist.ptx");
+const LCS: &str = include_str!("../../host/ptx/lcs.ptx");
+const MODULES: [&str; 4] = [
+    include_str!("../../host/ptx/primitives.ptx"),
+    SKIPLIST,
+    LCS,
+    include_str!("../../host/ptx/graph.ptx"),
+];
+
+fn entries(module: &str) -> impl Iterator<Item = (&str, &str)> {
+    module.split(".visible .entry ").skip(1).map(|entry| entry.split_once('(').unwrap())
+}
+
+#[test]
+fn every_entry_takes_one_struct_and_calls_nothing() {
+    for (name, body) in MODULES.into_iter().flat_map(entries) {
+        assert_eq!(body.split_once(')').unwrap().0.matches(".param").count(), 1, "{name}");
+        assert!(!body.contains("call") && !body.contains(".local"), "{name}");
+    }
+}
+
+#[test]
+fn every_atomic_names_its_ordering_and_has_gpu_scope() {
+    let instructions = MODULES.into_iter().flat_map(str::split_whitespace);
+    let atomics: Vec<&str> =
+        instructions.filter(|word| word.starts_with("atom.") || word.contains(".sys")).collect();
+    assert!(!atomics.is_empty());
+    for atomic in atomics {
+        let scoped = |order| atomic.starts_with(&format!("atom.{order}.gpu.global."));
+        assert!(["relaxed", "acquire", "acq_rel"].into_iter().any(scoped), "{atomic}");
+    }
+}
+
+#[test]
+fn links_are_published_with_release_and_followed_with_acquire() {
+    for kernel in ["skiplist_insert", "skiplist_remove", "skiplist_apply"] {
+        let (_, body) = entries(SKIPLIST).find(|&(name, _)| name == kernel).unwrap();
+        assert!(
+            body.contains("atom.acq_rel.gpu.global.cas")
+                && body.contains("ld.acquire.gpu.global.v4"),
+            "{kernel}"
+        );
+        assert!(!body.contains("atom.relaxed.gpu.global.cas"), "{kernel}");
+    }
+}
+
+#[test]
+fn every_carry_chain_is_whole() {
+    let (mut open, mut chains) = (false, 0);
+    for line in LCS.lines() {
+        match line.split(' ').next().unwrap() {
+            "add.cc.u32" => assert!(!std::mem::replace(&mut open, true)),
+            "addc.cc.u32" => assert!(open),
+            "addc.u32" => chains += usize::from(std::mem::replace(&mut open, false)),
+            other => assert!(
+                !(other.contains(".cc") || open && (line.ends_with(':') || line.contains("bra"))),
+                "{line}"
+            ),
+        }
+    }
+    assert_eq!(chains, LCS.matches("addc.u32").count());
+    assert!(chains > 0);
+}

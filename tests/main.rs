@@ -1,0 +1,8 @@
+//! The test suite: a file for each behaviour, built as one program so that it links once.
+
+#[macro_use]
+mod rig;
+
+mod lcs;
+mod library;
+mod skiplist;

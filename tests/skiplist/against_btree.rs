@@ -1,0 +1,298 @@
+//! Seeded sequences of every operation agree with `BTreeMap`, for every key type.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+
+use rand::RngExt;
+use rand::rngs::SmallRng;
+use warpwright::skiplist::{Endpoint, Heights, Key, Options, RangeOptions, SkipMap, SkipSet};
+use warpwright::{Buffer, Device};
+
+use crate::rig::{Rig, refusal, rng};
+
+on_every_backend!(unsigned_keys, signed_keys, float_keys, random_heights, the_set, unequal_inputs);
+
+trait TestKey: Key + Debug {
+    const SPECIAL: &[Self];
+    fn order(&self, other: &Self) -> Ordering;
+    fn small(n: i32) -> Self;
+}
+
+macro_rules! test_keys {
+    ($($key:ident $order:ident [$($special:expr),*];)*) => {$(
+        impl TestKey for $key {
+            const SPECIAL: &[Self] = &[$key::MIN, $key::MAX, $($special),*];
+
+            fn order(&self, other: &Self) -> Ordering {
+                self.$order(other)
+            }
+
+            fn small(n: i32) -> Self {
+                n as $key
+            }
+        }
+    )*};
+}
+
+test_keys! {
+    u32 cmp [1, 1 << 31];
+    u64 cmp [1, 1 << 63, (1 << 53) + 1];
+    i32 cmp [0, -1];
+    i64 cmp [0, -1];
+    f32 total_cmp [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-45];
+    f64 total_cmp [0.0, -0.0, f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 5e-324];
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Ordered<K>(K);
+
+impl<K: TestKey> Ord for Ordered<K> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.order(&other.0)
+    }
+}
+
+impl<K: TestKey> PartialOrd for Ordered<K> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<K: TestKey> PartialEq for Ordered<K> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl<K: TestKey> Eq for Ordered<K> {}
+
+struct Twins<K: TestKey> {
+    map: SkipMap<K, u32>,
+    tree: BTreeMap<Ordered<K>, u32>,
+    rng: SmallRng,
+    batch: usize,
+}
+
+fn ordered<K>(entry: (K, u32)) -> (Ordered<K>, u32) {
+    (Ordered(entry.0), entry.1)
+}
+
+fn copied<K: Copy>(entry: (&K, &u32)) -> (K, u32) {
+    (*entry.0, *entry.1)
+}
+
+impl<K: TestKey> Twins<K> {
+    fn keys(&mut self) -> Vec<K> {
+        let (rng, present) = (&mut self.rng, self.tree.keys().collect::<Vec<_>>());
+        let (len, style) = (
+            rng.random_range(..self.batch) >> (rng.random_range(0..2) * 5),
+            rng.random_range(0..5),
+        );
+        let start = rng.random_range(-20_000..20_000);
+        let key = |i: usize| match (style, rng.random_range(0..20)) {
+            (_, 0) => K::SPECIAL[rng.random_range(..K::SPECIAL.len())],
+            (0, _) => K::small(start + i as i32),
+            (1, _) => K::small(rng.random_range(-40..40)),
+            (2 | 3, _) if !present.is_empty() => present[rng.random_range(..present.len())].0,
+            _ => bytemuck::pod_read_unaligned(&rng.random::<[u8; 8]>()[..size_of::<K>()]),
+        };
+        (0..len).map(key).collect()
+    }
+
+    fn change(&mut self) {
+        let keys = self.keys();
+        let count = |outcomes: &[bool]| outcomes.iter().filter(|&&outcome| outcome).count();
+        match self.rng.random_range(0..20) {
+            kind @ 0..10 => {
+                let values: Vec<u32> = keys.iter().map(|_| self.rng.random()).collect();
+                let added: Vec<bool> = keys
+                    .iter()
+                    .zip(&values)
+                    .map(|(&k, &v)| self.tree.insert(Ordered(k), v).is_none())
+                    .collect();
+                if kind % 2 == 0 {
+                    let keys = Buffer::new(self.map.device(), keys).unwrap();
+                    assert_eq!(self.map.insert(&keys, &values).unwrap(), count(&added));
+                } else {
+                    assert_eq!(
+                        self.map.insert_with_outcomes(&keys, &values).unwrap().to_vec().unwrap(),
+                        added
+                    );
+                }
+            }
+            kind @ 10..17 => {
+                let removed: Vec<bool> =
+                    keys.iter().map(|&key| self.tree.remove(&Ordered(key)).is_some()).collect();
+                if kind % 2 == 0 {
+                    assert_eq!(self.map.remove(&keys).unwrap(), count(&removed));
+                } else {
+                    assert_eq!(
+                        self.map.remove_with_outcomes(&keys).unwrap().to_vec().unwrap(),
+                        removed
+                    );
+                }
+            }
+            17 => self.map.fit(&keys).unwrap(),
+            18 => self.map.compact().unwrap(),
+            _ => {
+                self.map.clear().unwrap();
+                self.tree.clear();
+            }
+        }
+    }
+
+    fn compare(&mut self) {
+        let keys = self.keys();
+        let (map, tree) = (&self.map, &self.tree);
+        map.check_structure().unwrap();
+        assert_eq!(map.len(), tree.len());
+        assert!(
+            map.export()
+                .unwrap()
+                .to_vec()
+                .unwrap()
+                .into_iter()
+                .map(ordered)
+                .eq(tree.iter().map(copied))
+        );
+        assert_eq!(map.first().unwrap().map(ordered), tree.first_key_value().map(copied));
+        assert_eq!(map.last().unwrap().map(ordered), tree.last_key_value().map(copied));
+        let values: Vec<_> = keys.iter().map(|&key| tree.get(&Ordered(key)).copied()).collect();
+        assert_eq!(map.get(&keys).unwrap().to_vec().unwrap(), values);
+        assert!(
+            map.contains(&keys)
+                .unwrap()
+                .to_vec()
+                .unwrap()
+                .into_iter()
+                .eq(values.iter().map(Option::is_some))
+        );
+        self.compare_ordered(&keys, Endpoint::Included, Included);
+        self.compare_ordered(&keys, Endpoint::Excluded, Excluded);
+    }
+
+    fn compare_ordered(
+        &self,
+        keys: &[K],
+        endpoint: Endpoint,
+        bound: fn(Ordered<K>) -> Bound<Ordered<K>>,
+    ) {
+        let (map, tree) = (&self.map, &self.tree);
+        let after = map.successor(keys, endpoint).unwrap().to_vec().unwrap();
+        let before = map.predecessor(keys, endpoint).unwrap().to_vec().unwrap();
+        for (i, &key) in keys.iter().enumerate() {
+            assert_eq!(
+                after[i].map(ordered),
+                tree.range((bound(Ordered(key)), Unbounded)).next().map(copied)
+            );
+            assert_eq!(
+                before[i].map(ordered),
+                tree.range((Unbounded, bound(Ordered(key)))).next_back().map(copied)
+            );
+        }
+
+        let (starts, ends) = keys[..keys.len().min(40) / 2 * 2].split_at(keys.len().min(40) / 2);
+        for limit in [5, usize::MAX] {
+            let options = RangeOptions::new().end(endpoint).limit(limit);
+            let (ranges, counts) = (
+                map.range(starts, ends, options).unwrap(),
+                map.range_count(starts, ends, options).unwrap(),
+            );
+            let (offsets, counts) = (ranges.offsets.to_vec().unwrap(), counts.to_vec().unwrap());
+            let entries: Vec<_> = ranges
+                .keys
+                .to_vec()
+                .unwrap()
+                .into_iter()
+                .zip(ranges.values.to_vec().unwrap())
+                .map(ordered)
+                .collect();
+            for (i, (&start, &end)) in starts.iter().zip(ends).enumerate() {
+                let within = start
+                    .order(&end)
+                    .is_le()
+                    .then(|| tree.range((Included(Ordered(start)), bound(Ordered(end)))));
+                let expected: Vec<_> =
+                    within.into_iter().flatten().take(limit).map(copied).collect();
+                assert_eq!(entries[offsets[i] as usize..offsets[i + 1] as usize], expected);
+                assert_eq!(counts[i], expected.len() as u64);
+            }
+        }
+    }
+}
+
+fn run<K: TestKey>(rig: Rig, seed: u64, heights: Heights) {
+    let map =
+        SkipMap::<K, u32>::with_options(&rig.device(), Options::new().heights(heights)).unwrap();
+    let mut twins =
+        Twins { map, tree: BTreeMap::new(), rng: rng(seed), batch: rig.size(3000, 30_000) };
+    twins.compare();
+    for _ in 0..rig.size(30, 60) {
+        twins.change();
+        twins.compare();
+    }
+}
+
+fn unsigned_keys(rig: Rig) {
+    run::<u32>(rig, 1, Heights::Learned);
+    run::<u64>(rig, 2, Heights::Learned);
+}
+
+fn signed_keys(rig: Rig) {
+    run::<i32>(rig, 3, Heights::Learned);
+    run::<i64>(rig, 4, Heights::Learned);
+}
+
+fn float_keys(rig: Rig) {
+    run::<f32>(rig, 5, Heights::Learned);
+    run::<f64>(rig, 6, Heights::Learned);
+}
+
+fn random_heights(rig: Rig) {
+    run::<u64>(rig, 7, Heights::Random);
+}
+
+fn the_set(rig: Rig) {
+    let mut set = SkipSet::from_keys(&rig.device(), [u64::MAX, 0, 5, 5, 9]).unwrap();
+    assert_eq!(
+        set.insert_with_outcomes([7, 5, 7]).unwrap().to_vec().unwrap(),
+        [true, false, false]
+    );
+    assert_eq!(
+        set.remove_with_outcomes([9, 9, 1]).unwrap().to_vec().unwrap(),
+        [true, false, false]
+    );
+    assert_eq!(set.export().unwrap().to_vec().unwrap(), [0, 5, 7, u64::MAX]);
+    assert_eq!(
+        (set.first().unwrap(), set.last().unwrap(), set.len()),
+        (Some(0), Some(u64::MAX), 4)
+    );
+    assert_eq!(
+        set.successor([5, u64::MAX], Endpoint::Excluded).unwrap().to_vec().unwrap(),
+        [Some(7), None]
+    );
+    assert_eq!(
+        set.predecessor([5, 0], Endpoint::Excluded).unwrap().to_vec().unwrap(),
+        [Some(0), None]
+    );
+    assert_eq!(
+        set.range([5], [u64::MAX], RangeOptions::new()).unwrap().keys.to_vec().unwrap(),
+        [5, 7]
+    );
+    let inclusive = RangeOptions::new().end(Endpoint::Included);
+    assert_eq!(set.range_count([5], [u64::MAX], inclusive).unwrap().to_vec().unwrap(), [3]);
+}
+
+fn unequal_inputs(rig: Rig) {
+    let device: Device = rig.device();
+    let mut map = SkipMap::<u32, u32>::new(&device).unwrap();
+    assert_eq!(refusal(map.insert([1, 2], [1])), "expected 2 values, but got 1");
+    assert_eq!(refusal(map.apply([], [1], [1])), "expected 1 operations, but got 0");
+    assert_eq!(
+        refusal(map.range([1], [], RangeOptions::new())),
+        "expected 1 range ends, but got 0"
+    );
+    assert!(map.is_empty());
+}

@@ -1,0 +1,87 @@
+//! The pool grows only for keys that need it, and a lack of memory loses nothing.
+
+use warpwright::skiplist::{MAX_LEN, Op, SkipMap, SkipSet};
+use warpwright::{DeviceOptions, Error};
+
+use super::keys::generate;
+use crate::rig::{Rig, refusal};
+
+on_every_backend!(
+    repeats_take_no_lasting_room,
+    a_full_pool_is_updated_in_place,
+    a_thousand_rounds_do_not_grow_memory,
+    failed_allocations_change_nothing,
+    compact_gives_memory_back,
+    too_large_a_capacity,
+);
+
+fn repeats_take_no_lasting_room(rig: Rig) {
+    let mut set = SkipSet::new(&rig.device()).unwrap();
+    let capacity = set.capacity();
+    assert_eq!(set.insert(vec![u64::MAX; rig.size(20_000, 1 << 22)]).unwrap(), 1);
+    assert_eq!(set.capacity(), capacity);
+    set.check_structure().unwrap();
+}
+
+fn a_full_pool_is_updated_in_place(rig: Rig) {
+    let keys = generate("uniform", 5000);
+    let mut map = SkipMap::from_entries(&rig.device(), &keys, &keys).unwrap();
+    assert_eq!(map.insert(keys.repeat(2), [vec![1; 5000], vec![2; 5000]].concat()).unwrap(), 0);
+    assert_eq!((map.len(), map.capacity()), (5000, 5000));
+    assert_eq!(map.export().unwrap().values.to_vec().unwrap(), [2; 5000]);
+}
+
+fn a_thousand_rounds_do_not_grow_memory(rig: Rig) {
+    let (device, keys) = (rig.fresh(DeviceOptions::new()), generate("uniform", 200_000));
+    let (mut set, mut first) = (SkipSet::new(&device).unwrap(), None);
+    for keys in keys.chunks(200) {
+        assert_eq!((set.insert(keys).unwrap(), set.remove(keys).unwrap()), (200, 200));
+        assert_eq!(set.capacity(), 200);
+        // Whether the model has refined segments is worth a few hundred bytes.
+        assert!(device.memory_in_use() <= *first.get_or_insert(device.memory_in_use()) + 2048);
+    }
+    set.check_structure().unwrap();
+}
+
+fn failed_allocations_change_nothing(rig: Rig) {
+    let (keys, mut failures) = (generate("uniform", 3000), 0);
+    let (old, new) = keys.split_at(1000);
+    for limit in (140..340).step_by(8) {
+        let mut map = SkipMap::from_entries(&rig.limited(limit << 10), old, old).unwrap();
+        let mut contents = map.export().unwrap().to_vec().unwrap();
+        let result = match limit / 8 % 3 {
+            0 => map.insert(new, new).map(drop),
+            1 => map.insert_with_outcomes(new, new).map(drop),
+            _ => map.apply(vec![Op::Insert; new.len()], new, new).map(drop),
+        };
+        match result {
+            Ok(()) => contents.extend(new.iter().map(|&key| (key, key))),
+            Err(Error::OutOfMemory { needed, .. }) => failures += usize::from(needed > 0),
+            Err(error) => panic!("{error}"),
+        }
+        contents.sort_unstable();
+        map.check_structure().unwrap();
+        assert_eq!(map.export().unwrap().to_vec().unwrap(), contents);
+        assert_eq!(map.remove(&old[..10]).unwrap(), 10);
+    }
+    assert!((5..25).contains(&failures), "{failures} of 25 limits were too low");
+}
+
+fn compact_gives_memory_back(rig: Rig) {
+    let (device, keys) = (rig.fresh(DeviceOptions::new()), generate("uniform", 50_000));
+    let mut map = SkipMap::from_entries(&device, &keys, &keys).unwrap();
+    map.remove(&keys[10_000..]).unwrap();
+    device.trim();
+    map.compact().unwrap();
+    assert_eq!(map.capacity(), 10_000);
+    assert!(device.memory_in_use() <= 48 * 10_000, "{} bytes", device.memory_in_use());
+}
+
+fn too_large_a_capacity(rig: Rig) {
+    let message = refusal(SkipSet::<u32>::with_capacity(&rig.device(), MAX_LEN + 1));
+    assert_eq!(message, "the capacity is 2000000001, above the limit of 2000000000");
+    assert!(
+        refusal(SkipSet::<u32>::with_capacity(&rig.limited(1 << 20), MAX_LEN))
+            .contains("64000000032 more bytes")
+    );
+}

@@ -1,0 +1,67 @@
+//! The repository's tasks: `cargo xtask --help`.
+
+mod bundle;
+mod cargo;
+mod driver;
+mod ptx;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Builds, runs and tests warpwright")]
+enum Task {
+    /// Run an example, on the GPU if there is an NVIDIA driver
+    #[command(disable_help_flag = true)]
+    Run {
+        /// The example's name, then its arguments
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        example: Vec<OsString>,
+    },
+    /// Run the tests, on the GPU too if there is an NVIDIA driver
+    Test {
+        /// Arguments for `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Regenerate the PTX in host/ptx
+    Ptx {
+        /// Change nothing, and fail if the PTX is stale
+        #[arg(long)]
+        check: bool,
+        /// Also assemble it with `ptxas`, and fail if a kernel spills registers
+        #[arg(long)]
+        assemble: bool,
+    },
+    /// Put CUDA builds of the examples, tests and benchmark in target/bundle
+    Bundle,
+}
+
+fn main() -> ExitCode {
+    perform(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn perform(task: Task) -> Result<ExitCode> {
+    match task {
+        Task::Run { example } => {
+            let mut command = cargo::command("run");
+            driver::use_if_present(&mut command)?;
+            command.args(["--release", "--example"]).arg(&example[0]).arg("--").args(&example[1..]);
+            cargo::hand_over(command)
+        }
+        Task::Test { arguments } => {
+            let mut command = cargo::command("test");
+            driver::use_if_present(&mut command)?;
+            command.args(arguments);
+            cargo::hand_over(command)
+        }
+        Task::Ptx { check, assemble } => ptx::generate(check, assemble).map(|()| ExitCode::SUCCESS),
+        Task::Bundle => bundle::build().map(|()| ExitCode::SUCCESS),
+    }
+}

@@ -1,0 +1,104 @@
+//! Compiling `gpu-kernels` to PTX with rustc's own NVPTX back end.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::cargo;
+
+const MODULES: [&str; 3] = ["primitives", "skiplist", "lcs"];
+
+/// The oldest architecture supported, and the one tuned for.
+const ARCHITECTURES: [&str; 2] = ["sm_75", "sm_90"];
+
+/// Writes each module to `host/ptx`, or with `check` compares it with what is there.
+pub fn generate(check: bool, assemble: bool) -> Result<()> {
+    for module in MODULES {
+        let ptx = tidy(&compile(module)?);
+        ensure!(
+            !ptx.contains(".func"),
+            "{module} calls a function that was not inlined, and nothing links PTX: \
+             look for a panic or a missing #[inline(always)]"
+        );
+        let path = cargo::root().join(format!("host/ptx/{module}.ptx"));
+        if fs::read_to_string(&path).ok().as_ref() != Some(&ptx) {
+            ensure!(!check, "host/ptx/{module}.ptx is stale: run `cargo xtask ptx`");
+            fs::write(&path, ptx)?;
+        }
+        for architecture in ARCHITECTURES.into_iter().filter(|_| assemble) {
+            check_assembly(&path, architecture)?;
+        }
+    }
+    Ok(())
+}
+
+fn compile(module: &str) -> Result<String> {
+    let target = cargo::target().join("ptx");
+    let mut command = cargo::command("rustc");
+    command
+        // The target, its intrinsics and building `core` are unstable; the compiler is the stable one.
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env("RUSTFLAGS", "-Ctarget-cpu=sm_75 -Zunstable-options -Cpanic=immediate-abort")
+        .args(["--package", "gpu-kernels", "--profile", "ptx", "--quiet"])
+        .args([
+            "--target",
+            "nvptx64-nvidia-cuda",
+            "-Zbuild-std=core",
+            "--message-format=json-render-diagnostics",
+        ])
+        .arg("--target-dir")
+        .arg(&target)
+        // Jump threading can duplicate a barrier: rust-lang/rust#137086.
+        .args(["--", "--emit=asm", "-Zmir-enable-passes=-JumpThreading", "-Dwarnings"])
+        // Unrolling loops of unknown length only grows the text that the driver must compile.
+        .arg("-Cllvm-args=-unroll-runtime=false")
+        .arg(format!("--cfg=ptx_module=\"{module}\""));
+    let messages = cargo::output(&mut command)
+        .context("cannot compile the kernels; this needs `rustup component add rust-src`")?;
+    // Cargo does not report the assembly, but it lies beside the metadata under the same hash.
+    let metadata = cargo::artifacts(&messages)
+        .filter(|artifact| artifact["target"]["name"] == "gpu_kernels")
+        .flat_map(|artifact| artifact["filenames"].as_array().cloned().unwrap_or_default())
+        .find_map(|file| file.as_str()?.strip_suffix(".rmeta").map(str::to_owned))
+        .context("cargo reported no output for gpu-kernels")?;
+    let assembly = metadata.replace("libgpu_kernels-", "gpu_kernels-") + ".s";
+    fs::read_to_string(&assembly).with_context(|| format!("cannot read {assembly}"))
+}
+
+/// Drops comments and empty lines, which are a third of the text.
+fn tidy(ptx: &str) -> String {
+    let mut tidied = String::from("// Generated from gpu-kernels by `cargo xtask ptx`.\n");
+    for line in ptx.lines() {
+        let code = line.split("//").next().unwrap_or_default();
+        let words: Vec<&str> = code.split_whitespace().collect();
+        if !words.is_empty() {
+            tidied += &words.join(" ");
+            tidied.push('\n');
+        }
+    }
+    tidied
+}
+
+/// Assembles a module, and prints the registers of its kernels.
+fn check_assembly(path: &Path, architecture: &str) -> Result<()> {
+    let output = Command::new("ptxas")
+        .args(["--verbose", "--gpu-name", architecture, "--output-file"])
+        .arg(cargo::target().join(format!("ptx/{architecture}.cubin")))
+        .arg(path)
+        .output()
+        .context("cannot start ptxas; conda-forge has it in cuda-nvcc-tools")?;
+    let report = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "ptxas refused {}:\n{report}", path.display());
+    for kernel in report.split("Compiling entry function '").skip(1) {
+        let name = kernel.split('\'').next().unwrap_or_default();
+        if !kernel.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads") {
+            bail!("{name} uses local memory on {architecture}:\n{kernel}");
+        }
+        let registers = kernel.split("Used ").nth(1).and_then(|rest| rest.split(',').next());
+        eprintln!("{architecture} {name}: {}", registers.unwrap_or_default());
+    }
+    Ok(())
+}
