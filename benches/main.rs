@@ -1,6 +1,7 @@
 //! The benchmark: `bench [--json] [NAME-PREFIX]...`. docs/performance.md gives the method.
 
 mod crossover;
+mod graph;
 mod harness;
 mod keys;
 mod lcs;
@@ -32,6 +33,7 @@ fn main() -> Result<()> {
     let bench = Bench::new(prefixes, json, || Ok(Device::cuda(0)?));
     lcs::run(&bench)?;
     skiplist::run(&bench)?;
+    graph::run(&bench)?;
     crossover::run(&bench)?;
     peers::run(&bench)?;
     bench.finish()

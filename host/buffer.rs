@@ -69,6 +69,10 @@ impl<T: Copy> Buffer<T> {
         Ok(Self { device: device.clone(), block, len, element: PhantomData })
     }
 
+    pub(crate) fn empty(device: &Device) -> Self {
+        Self { device: device.clone(), block: None, len: 0, element: PhantomData }
+    }
+
     pub(crate) fn zeroed(device: &Device, len: usize) -> Result<Self> {
         let buffer = Self::unfilled(device, len)?;
         buffer.fill_bytes(0)?;

@@ -18,6 +18,7 @@ pub trait Sealed<T> {
     fn source(&self) -> Source<'_, T>;
 }
 
+#[derive(Clone, Copy)]
 pub enum Source<'a, T> {
     Host(&'a [T]),
     Device(&'a Buffer<T>),
@@ -92,7 +93,14 @@ impl Device {
         &self,
         input: &'a (impl Input<T> + ?Sized),
     ) -> Result<Staged<'a, T>> {
-        let (span, uploaded) = match input.source() {
+        self.stage_source(input.source())
+    }
+
+    pub(crate) fn stage_source<'a, T: Element>(
+        &self,
+        source: Source<'a, T>,
+    ) -> Result<Staged<'a, T>> {
+        let (span, uploaded) = match source {
             Source::Host(slice) if self.engine().is_native() => {
                 (Span::new(slice.as_ptr().cast_mut(), slice.len()), None)
             }

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | [`skiplist`] | an ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF |
 //! | [`lcs`] | longest common subsequence: pairs, matrices, similarity search and the subsequence itself |
+//! | [`graph`] | GraphSAGE neighbour sampling: from seed nodes to a reindexed mini-batch |
 //!
 //! Everything runs on a [`Device`]: an NVIDIA GPU with the cargo feature `cuda`, or the CPU. The
 //! results are the same on both.
@@ -34,6 +35,7 @@ mod backend;
 mod buffer;
 mod device;
 mod error;
+pub mod graph;
 mod input;
 pub mod lcs;
 mod primitives;

@@ -72,7 +72,11 @@ impl Device {
                 for_each_on_cpu(items, |i| work.item(i, &table));
                 return Ok(());
             }
-            let shape = self.grid_stride(items, tuning::STAGED_THREADS, table.len() as u32 * 8);
+            let shape = self.grid_stride(
+                items,
+                std::env::var("WW_T").map_or(tuning::STAGED_THREADS, |t| t.parse().unwrap()),
+                table.len() as u32 * 8,
+            );
             self.engine().launch(&Staged { work, items }, shape)
         }
     }

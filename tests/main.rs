@@ -3,6 +3,7 @@
 #[macro_use]
 mod rig;
 
+mod graph;
 mod lcs;
 mod library;
 mod skiplist;

@@ -9,16 +9,14 @@ use warpwright::{Backend, Device, DeviceOptions};
 
 /// Makes three tests of each function that takes a [`Rig`].
 macro_rules! on_every_backend {
-    ($($(#[$attribute:meta])* $name:ident),* $(,)?) => {$(
+    ($($name:ident),* $(,)?) => {$(
         mod $name {
             #[test]
-            $(#[$attribute])*
             fn cpu() {
                 super::$name(crate::rig::Rig::Cpu);
             }
 
             #[test]
-            $(#[$attribute])*
             fn emulator() {
                 super::$name(crate::rig::Rig::Emulator);
             }

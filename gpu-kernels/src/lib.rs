@@ -21,6 +21,7 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
 pub mod device;
+pub mod graph;
 pub mod lcs;
 pub mod primitives;
 pub mod skiplist;

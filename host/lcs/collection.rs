@@ -175,13 +175,28 @@ impl<'a> Listing<'a> {
         start..start + fitting.max(1)
     }
 
+    pub(super) fn check_device(&self, device: &Device) -> Result<()> {
+        match self.source {
+            Source::Device(store) if !device.shares_memory_with(store.device()) => {
+                Err(Error::WrongDevice)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Lends `work` one sequence where it lies, without an upload.
+    pub(super) fn in_place<R>(&self, index: usize, work: impl FnOnce(Text) -> R) -> R {
+        match &self.source {
+            Source::Host(sequences) => work(sequences.raw_at(index).decoded().text()),
+            Source::Device(store) => work(store.text(index)),
+        }
+    }
+
     /// The sequences in `range`, on `device`.
     pub(super) fn piece(&self, device: &Device, range: Range<usize>) -> Result<Piece<'a>> {
+        self.check_device(device)?;
         match &self.source {
-            Source::Device(store) if device.shares_memory_with(store.device()) => {
-                Ok(Piece { held: Held::Borrowed(store), range })
-            }
-            Source::Device(_) => Err(Error::WrongDevice),
+            Source::Device(store) => Ok(Piece { held: Held::Borrowed(store), range }),
             Source::Host(sequences) => {
                 let offsets = &self.offsets[range.start..=range.end];
                 let offsets = offsets.iter().map(|offset| offset - offsets[0]).collect();

@@ -76,6 +76,19 @@ fn batch(device: &Device, a: &Listing<'_>, b: &Listing<'_>) -> Result<Buffer<u32
     check_length("second sequences", b.count(), a.count())?;
     device.call(|| {
         let lengths = Buffer::unfilled(device, a.count())?;
+        if device.engine().is_native() {
+            a.check_device(device).and(b.check_device(device))?;
+            let cells = |i: usize| u64::from(a.len_of(i)) * u64::from(b.len_of(i));
+            let length = |i: usize, parallel: bool| {
+                // SAFETY: the texts are in host memory, and lent for this call.
+                a.in_place(i, |a| {
+                    b.in_place(i, |b| unsafe { cpu::length(&Job::new(a, b), parallel) })
+                })
+            };
+            // SAFETY: the buffer is new, and in host memory.
+            cpu::fill_lengths(unsafe { lengths.span().as_mut_slice() }, cells, length);
+            return Ok(lengths);
+        }
         let (mut start, mut size) = (0, PIECE);
         while start < a.count() {
             let range = start..a.take(start, size).end.min(b.take(start, size).end);
@@ -99,11 +112,7 @@ fn piece(
 ) -> Result<()> {
     let (a, b) = (a.piece(device, range.clone())?, b.piece(device, range)?);
     let job = |i: usize| Job::new(a.text(i), b.text(i));
-    if device.engine().is_native() {
-        // SAFETY: the texts and the lengths are in host memory, and the caller lends the lengths.
-        unsafe { cpu::fill_lengths(lengths.as_mut_slice(), job) };
-        return Ok(());
-    }
+
     let long = (0..a.count()).filter(|&i| !is_short(a.text(i).len, b.text(i).len));
     let (jobs, cells): (Vec<Job>, Vec<Cell>) =
         long.map(|i| (job(i), Cell { query: 0, target: i as u32, total: 0 })).unzip();

@@ -114,12 +114,17 @@ impl<'a> Raw<'a> {
     }
 
     pub(super) fn decode(self) -> Result<Decoded<'a>> {
-        self.checked_len()?;
-        Ok(match self {
+        self.checked_len().map(|_| self.decoded())
+    }
+
+    /// As `decode`, for a sequence whose length has been checked.
+    #[inline]
+    pub(super) fn decoded(self) -> Decoded<'a> {
+        match self {
             Self::Bytes(bytes) => Decoded::Bytes(bytes),
             Self::Words(words) => Decoded::Words(words.into()),
             Self::Utf8(text) => Decoded::Words(text.chars().map(u32::from).collect()),
-        })
+        }
     }
 }
 

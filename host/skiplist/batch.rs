@@ -1,15 +1,15 @@
 //! Running a batch of changes on a table that has room for it.
 //!
-//! The first launch is optimistic: it runs every operation, and defers those that meet contention.
-//! What is left runs in scattered order, in rounds whose sizes keep the operations apart.
+//! Two optimistic launches run every operation, and defer those that meet contention. What is left
+//! runs in scattered order, in rounds whose sizes keep the operations apart.
 
-use gpu_kernels::device::{Entry, Span};
-use gpu_kernels::primitives::each::Staged;
-use gpu_kernels::skiplist::column::Column;
-use gpu_kernels::skiplist::update::{
-    ANY_DEFERRED, ANY_RETURNED, Batch, COUNTERS, CROWDED, Elect, INSERT, ListDeferred, REMOVE,
-    Round, Settle, Update,
+use gpu_kernels::device::Span;
+use gpu_kernels::primitives::column::Column;
+use gpu_kernels::skiplist::batch::{
+    ANY_DEFERRED, Batch, COUNTERS, CROWDED, Elect, INSERT, ListDeferred, MIXED, REMOVE, Settle,
+    UNSETTLED,
 };
+use gpu_kernels::skiplist::update::{Quick, Round, Thorough};
 
 use super::key::Items;
 use super::table::Table;
@@ -24,6 +24,8 @@ const SMALLEST_ROUND: u64 = 32;
 /// A batch of operations. Its spans are live on the table's device, with an element for each key.
 #[derive(Clone, Copy)]
 pub(super) struct Changes {
+    /// The code of every operation, or [`MIXED`].
+    pub code: u8,
     pub keys: Items,
     pub values: Column,
     /// The nodes to reserve.
@@ -39,6 +41,7 @@ impl Changes {
     pub fn removals(keys: Items) -> Self {
         let (tickets, codes, found) = (Span::EMPTY, Span::EMPTY, Span::EMPTY);
         Self {
+            code: REMOVE,
             keys,
             values: Column::NONE,
             reserve: 0,
@@ -51,17 +54,14 @@ impl Changes {
 
     /// Inserts, with a node reserved for each.
     pub fn inserts(keys: Items, values: Column) -> Self {
-        Self { values, reserve: keys.len, ..Self::removals(keys) }
+        Self { code: INSERT, values, reserve: keys.len, ..Self::removals(keys) }
     }
 }
 
 impl Table {
     /// Runs `changes`, and returns about how many inserts met a crowded entry. If `jammed`, the
-    /// optimistic launch is skipped. All memory is allocated before anything changes.
-    pub fn run<const CODE: u8>(&mut self, changes: &Changes, jammed: bool) -> Result<usize>
-    where
-        Staged<Update<CODE>>: Entry,
-    {
+    /// optimistic launches are skipped. All memory is allocated before anything changes.
+    pub fn run(&mut self, changes: &Changes, jammed: bool) -> Result<usize> {
         let (device, len) = (self.device().clone(), changes.keys.len);
         if len == 0 {
             return Ok(0);
@@ -77,6 +77,8 @@ impl Table {
             reserved: self.free.span().part(self.len, changes.reserve),
             tickets: changes.tickets,
             receipts: receipts.span(),
+            pending: pending.span(),
+            code: changes.code,
             counters: counters.span(),
             found: changes.found,
             found_values: changes.found_values,
@@ -90,28 +92,25 @@ impl Table {
         // buffer has an element for each operation. Each operation runs to its end exactly once.
         unsafe {
             if jammed || self.model.is_empty() {
-                run_in_rounds::<CODE>(&device, batch, Span::EMPTY, len)?;
+                run_in_rounds(&device, batch, Span::EMPTY, len)?;
             } else {
-                device
-                    .for_each_with_table(len, Update::<CODE> { batch, round: Round::OPTIMISTIC })?;
+                run_optimistically(&device, batch)?;
             }
             let mut counts = counters.download()?;
-            let crowded = counts[CROWDED] as usize;
+
             if counts[ANY_DEFERRED] != 0 {
                 let deferred = scanner.total(
                     len,
                     ListDeferred { receipts: receipts.span(), pending: pending.span() },
                 )?;
-                run_in_rounds::<CODE>(&device, batch, pending.span(), deferred)?;
+                run_in_rounds(&device, batch, pending.span(), deferred)?;
                 counts = counters.download()?;
             }
-            let returned = if counts[ANY_RETURNED] != 0 {
-                scanner.total(len, Settle { batch, taken })?
-            } else {
-                0
-            };
+            let unsettled = changes.code != INSERT || counts[UNSETTLED] != 0;
+            let returned =
+                if unsettled { scanner.total(len, Settle { batch, taken })? } else { 0 };
             self.len = taken.len() - returned;
-            Ok(crowded)
+            Ok(counts[CROWDED] as usize)
         }
     }
 
@@ -153,27 +152,37 @@ impl Election {
     }
 }
 
+unsafe fn run_optimistically(device: &Device, batch: Batch) -> Result<()> {
+    // SAFETY: the caller vouches for the batch, and the second launch runs what the first passed on.
+    unsafe {
+        match batch.code {
+            INSERT => device.for_each_with_table(batch.len, Quick::<INSERT>(batch)),
+            REMOVE => device.for_each_with_table(batch.len, Quick::<REMOVE>(batch)),
+            _ => device.for_each_with_table(batch.len, Quick::<MIXED>(batch)),
+        }?;
+        let round = Round { pending: batch.pending, first: 0, stride: 1, count: 0 };
+        device.for_each(batch.len, Thorough { batch, round })
+    }
+}
+
 /// Runs `count` operations in an order that scatters neighbours. Rounds of inserts grow fourfold,
 /// so about three meet in each gap that the earlier rounds left. Rounds of removals shrink
 /// fourfold, so runs of marked nodes stay as short.
-unsafe fn run_in_rounds<const CODE: u8>(
+unsafe fn run_in_rounds(
     device: &Device,
     batch: Batch,
     pending: Span<u32>,
     count: usize,
-) -> Result<()>
-where
-    Staged<Update<CODE>>: Entry,
-{
+) -> Result<()> {
     let count = count as u64;
     let mut round = Round { pending, first: 0, stride: scattering_stride(count), count };
     while round.first < count {
         let left = count - round.first;
-        let growing = if CODE == REMOVE { left } else { 3 * round.first };
-        let shrinking = if CODE == INSERT { left } else { left - left / 4 };
+        let growing = if batch.code == REMOVE { left } else { 3 * round.first };
+        let shrinking = if batch.code == INSERT { left } else { left - left / 4 };
         let size = growing.min(shrinking).max(SMALLEST_ROUND).min(left);
         // SAFETY: the caller vouches for the batch, and the rounds cover each operation once.
-        unsafe { device.for_each_with_table(size as usize, Update::<CODE> { batch, round }) }?;
+        unsafe { device.for_each(size as usize, Thorough { batch, round }) }?;
         round.first += size;
     }
     Ok(())

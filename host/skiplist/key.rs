@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use gpu_kernels::device::Span;
-use gpu_kernels::skiplist::column::{Column, Encoding, Format};
+use gpu_kernels::primitives::column::{Column, Encoding};
 
 /// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`. The trait is sealed.
 ///
@@ -39,7 +39,7 @@ pub trait Value: Pod + Send + Sync {}
 
 impl<V: Pod + Send + Sync> Value for V {}
 
-/// An array of keys or values on the device, and its length.
+/// An array of keys on the device, and its length.
 #[derive(Clone, Copy)]
 pub(super) struct Items {
     pub column: Column,
@@ -48,18 +48,6 @@ pub(super) struct Items {
 
 impl Items {
     pub fn keys<K: Key>(span: Span<K>) -> Self {
-        Self::new(span, K::ENCODING)
-    }
-
-    /// Values, or keys that are already encoded.
-    pub fn plain<V: Value>(span: Span<V>) -> Self {
-        const { assert!(size_of::<V>() <= 8, "a skip list's value has at most 8 bytes") };
-        Self::new(span, Encoding::Plain)
-    }
-
-    fn new<T: Copy>(span: Span<T>, encoding: Encoding) -> Self {
-        let format = Format { width: size_of::<T>() as u32, encoding };
-        let column = if span.is_empty() { Column::NONE } else { Column::new(span.cast(), format) };
-        Self { column, len: span.len() }
+        Self { column: Column::new(span, K::ENCODING), len: span.len() }
     }
 }

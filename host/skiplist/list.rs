@@ -4,10 +4,9 @@
 //! that has succeeded does it replace the old one. A refit takes time linear in the entries, so it
 //! waits until crowded inserts have cost about as much: its price for each insert is a constant.
 
-use gpu_kernels::device::{Entry, Span};
-use gpu_kernels::primitives::each::Staged;
-use gpu_kernels::skiplist::column::Column;
-use gpu_kernels::skiplist::update::{INSERT, MIXED, REMOVE, Tickets, Update};
+use gpu_kernels::device::Span;
+use gpu_kernels::primitives::column::Column;
+use gpu_kernels::skiplist::batch::{INSERT, MIXED, Tickets};
 
 use super::MAX_LEN;
 use super::batch::{Changes, Election};
@@ -54,12 +53,12 @@ impl List {
         check_limit("the size of a batch", keys.len, MAX_LEN)?;
         let changes = Changes::inserts(keys, values);
         if keys.len <= self.table.room() || self.table.len == 0 {
-            return self.add::<INSERT>(changes);
+            return self.add(changes);
         }
         // Only absent keys need nodes, so updating a full map does not grow it.
         let found = self.table.contains(keys)?;
         let (tickets, reserve) = self.tickets(found.span().cast(), 0)?;
-        self.add::<INSERT>(Changes { tickets: tickets.span(), reserve, ..changes })
+        self.add(Changes { tickets: tickets.span(), reserve, ..changes })
     }
 
     /// Also tells which inserts added their key.
@@ -73,7 +72,7 @@ impl List {
 
     pub fn remove(&mut self, keys: Items) -> Result<()> {
         check_limit("the size of a batch", keys.len, MAX_LEN)?;
-        self.table.run::<REMOVE>(&Changes::removals(keys), false).map(drop)
+        self.table.run(&Changes::removals(keys), false).map(drop)
     }
 
     /// Also tells which removals took their key away.
@@ -88,7 +87,7 @@ impl List {
     pub fn apply(&mut self, changes: Changes) -> Result<()> {
         check_limit("the size of a batch", changes.keys.len, MAX_LEN)?;
         let (tickets, reserve) = self.tickets(changes.codes, INSERT)?;
-        self.add::<MIXED>(Changes { tickets: tickets.span(), reserve, ..changes })
+        self.add(Changes { code: MIXED, tickets: tickets.span(), reserve, ..changes })
     }
 
     /// Numbers the flags that equal `wanted`, and counts them.
@@ -104,14 +103,11 @@ impl List {
     }
 
     /// Runs a batch that may add keys, with room and a model to suit it.
-    fn add<const CODE: u8>(&mut self, changes: Changes) -> Result<()>
-    where
-        Staged<Update<CODE>>: Entry,
-    {
+    fn add(&mut self, changes: Changes) -> Result<()> {
         let (old_capacity, forecast) =
             (self.table.capacity(), Forecast { keys: changes.keys, adding: changes.reserve });
         let jammed = self.prepare(forecast)?;
-        self.debt += self.table.run::<CODE>(&changes, jammed)?;
+        self.debt += self.table.run(&changes, jammed)?;
 
         let (len, capacity, forecast) =
             (self.table.len, self.table.capacity(), Forecast { adding: 0, ..forecast });
@@ -162,7 +158,7 @@ impl List {
         // If there is no memory for this, the next attempt waits as long again.
         self.debt = 0;
         let contents = self.table.gather(self.has_values)?;
-        let (present, mut side) = (Items::plain(contents.keys.span()), self.last_side);
+        let (present, mut side) = (Items::keys(contents.keys.span()), self.last_side);
         self.replace(&contents, capacity, |table| {
             table.fit_ahead(present, forecast, capacity, &mut side)
         })?;
@@ -183,7 +179,7 @@ impl List {
     pub fn compact(&mut self) -> Result<()> {
         let contents = self.table.sorted(self.has_values)?;
         let capacity = self.table.len.max(SMALLEST_POOL);
-        self.replace(&contents, capacity, |table| table.fit_to(Items::plain(contents.keys.span())))
+        self.replace(&contents, capacity, |table| table.fit_to(Items::keys(contents.keys.span())))
     }
 
     fn replace(
@@ -203,11 +199,8 @@ impl List {
         } else {
             let mut table = Table::new(device, capacity, self.heights, model)?;
             let (keys, values) =
-                (Items::plain(contents.keys.span()), Items::plain(contents.values.span()));
-            table.run::<INSERT>(
-                &Changes::inserts(keys, values.column),
-                table.foresee_jam(keys)?.is_some(),
-            )?;
+                (Items::keys(contents.keys.span()), Column::plain(contents.values.span()));
+            table.run(&Changes::inserts(keys, values), table.foresee_jam(keys)?.is_some())?;
             self.table = table;
         }
         self.debt = 0;

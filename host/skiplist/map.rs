@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use gpu_kernels::skiplist::column::Column;
+use gpu_kernels::primitives::column::Column;
 
 use super::batch::Changes;
 use super::key::{Items, Key, Value};
@@ -111,7 +111,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         with_keys(&device, keys, |keys| {
             let values = device.stage(&values)?;
             check_length("values", values.len(), keys.len)?;
-            body(&mut self.list, keys, Items::plain(values.span()).column)
+            body(&mut self.list, keys, Column::plain(values.span()))
         })
     }
 
@@ -167,7 +167,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
                 values: Buffer::unfilled(&device, keys.len)?,
             };
             let (codes, found, found_values) =
-                (ops.span().cast(), lookup.found.span(), Items::plain(lookup.values.span()).column);
+                (ops.span().cast(), lookup.found.span(), Column::plain(lookup.values.span()));
             list.apply(Changes { codes, found, found_values, ..Changes::inserts(keys, values) })
                 .map(|()| lookup)
         })

@@ -1,6 +1,6 @@
 //! The choices that a caller can make.
 
-use gpu_kernels::skiplist::update::{GET, INSERT, REMOVE};
+use gpu_kernels::skiplist::batch::{GET, INSERT, REMOVE};
 
 /// Where nodes get their heights, and where a search starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

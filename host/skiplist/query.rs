@@ -1,7 +1,7 @@
 //! Reading a table: look-ups, neighbours, ranges and the ordered export.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::skiplist::column::Column;
+use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::query::{
     self, CopyRanks, CopyRuns, Cursor, Get, MeasureEntries, MeasureRanges, Neighbor, Output,
     RankRanges, Runs,
@@ -29,7 +29,7 @@ impl<K: Key, V: Value> Entries<K, V> {
     fn output(&self) -> Output {
         Output {
             keys: Items::keys(self.keys.span()).column,
-            values: Items::plain(self.values.span()).column,
+            values: Column::plain(self.values.span()),
         }
     }
 }
@@ -51,7 +51,7 @@ impl Table {
             list: self.view(),
             keys: keys.column,
             found: found.span(),
-            values: Items::plain(values.span()).column,
+            values: Column::plain(values.span()),
         };
         // SAFETY: the table is borrowed, and there is a result for each key.
         unsafe { device.for_each_with_table(keys.len, get) }?;
@@ -87,7 +87,7 @@ impl Table {
     /// The first entry, or the last.
     pub fn end<K: Key, V: Value>(&self, first: bool) -> Result<Option<(K, V)>> {
         let extreme = Buffer::upload(self.device(), &[if first { 0 } else { u64::MAX }])?;
-        Ok(self.neighbors(Items::plain(extreme.span()), first, Endpoint::Included)?.to_vec()?[0])
+        Ok(self.neighbors(Items::keys(extreme.span()), first, Endpoint::Included)?.to_vec()?[0])
     }
 
     /// The most nodes that one thread should walk, because an export would take less time.
@@ -177,7 +177,7 @@ impl Table {
     /// The export, with the keys still encoded.
     pub fn sorted(&self, with_values: bool) -> Result<Contents> {
         let contents = Contents::unfilled(self.device(), self.len, with_values)?;
-        let column = |buffer: &Buffer<u64>| Items::plain(buffer.span()).column;
+        let column = |buffer: &Buffer<u64>| Column::plain(buffer.span());
         self.export_to(Output { keys: column(&contents.keys), values: column(&contents.values) })
             .map(|()| contents)
     }

@@ -76,7 +76,7 @@ impl Table {
             filled += draws;
         }
         if filled > HOST_SORT {
-            device.sort(&mut sample, &mut Buffer::unfilled(device, 0)?, 64)?;
+            device.sort(&mut sample, &mut Buffer::empty(device), 64)?;
         }
         let mut sample = sample.download()?;
         sample.sort_unstable();

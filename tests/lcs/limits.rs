@@ -21,7 +21,7 @@ fn larger_than_device_memory(rig: Rig) {
     let error = lcs::matrix(&device, &all, &all).unwrap_err();
     assert!(matches!(error, Error::OutOfMemory { needed: 640_000, .. }), "{error}");
     assert!(
-        refusal(lcs::lengths(&device, [vec![0_u8; 30_000]], [[0_u8]])).contains("30000 more bytes")
+        refusal(lcs::matrix(&device, [vec![0_u8; 30_000]], [[0_u8]])).contains("30000 more bytes")
     );
     assert_eq!(device.memory_in_use(), 0);
     assert_eq!(host(lcs::lengths(&device, ["ab"], ["b"])), [1]);

@@ -35,7 +35,7 @@ fn every_atomic_names_its_ordering_and_has_gpu_scope() {
 
 #[test]
 fn links_are_published_with_release_and_followed_with_acquire() {
-    for kernel in ["skiplist_insert", "skiplist_remove", "skiplist_apply"] {
+    for kernel in ["skiplist_insert", "skiplist_remove", "skiplist_apply", "skiplist_thorough"] {
         let (_, body) = entries(SKIPLIST).find(|&(name, _)| name == kernel).unwrap();
         assert!(
             body.contains("atom.acq_rel.gpu.global.cas")

@@ -11,7 +11,7 @@ use gpu_kernels::primitives::hash::mix;
 use gpu_kernels::skiplist::layout::{
     END, LEVELS, MARK, Node, SkipList, Tower, height_of, tower_of,
 };
-use gpu_kernels::skiplist::list::{Insertion, List, Target};
+use gpu_kernels::skiplist::list::{List, NewNode, Target};
 use gpu_kernels::skiplist::memory::{Memory, Writable};
 use gpu_kernels::skiplist::model::Model;
 use gpu_kernels::skiplist::occupancy::Occupancy;
@@ -116,13 +116,15 @@ impl World {
         // SAFETY: the view only yields addresses, and each step has a node of its own.
         unsafe {
             match step {
-                Insert(key) => matches!(
-                    list.insert(self.target(key), node, !key, 0, u32::MAX).0,
-                    Insertion::Present(_)
-                ),
+                Insert(key) => {
+                    list.insert(self.target(key), NewNode { node, value: !key, bid: 0 }, u32::MAX)
+                        .unwrap()
+                        .found
+                }
                 Remove(key) => {
                     let place = list.locate(0, self.target(key));
-                    place.found && list.remove(self.target(key), place)
+                    place.found
+                        && list.remove(self.target(key), place, list.height(place.at)).is_some()
                 }
                 Get(key) => {
                     let place = list.locate(0, self.target(key));

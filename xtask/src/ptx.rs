@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::cargo;
 
-const MODULES: [&str; 3] = ["primitives", "skiplist", "lcs"];
+const MODULES: [&str; 4] = ["primitives", "skiplist", "lcs", "graph"];
 
 /// The oldest architecture supported, and the one tuned for.
 const ARCHITECTURES: [&str; 2] = ["sm_75", "sm_90"];
@@ -54,7 +54,7 @@ fn compile(module: &str) -> Result<String> {
         // Jump threading can duplicate a barrier: rust-lang/rust#137086.
         .args(["--", "--emit=asm", "-Zmir-enable-passes=-JumpThreading", "-Dwarnings"])
         // Unrolling loops of unknown length only grows the text that the driver must compile.
-        .arg("-Cllvm-args=-unroll-runtime=false")
+        .arg("-Cllvm-args=-unroll-runtime=false -disable-lsr")
         .arg(format!("--cfg=ptx_module=\"{module}\""));
     let messages = cargo::output(&mut command)
         .context("cannot compile the kernels; this needs `rustup component add rust-src`")?;

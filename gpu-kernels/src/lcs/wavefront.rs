@@ -217,12 +217,13 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
                 }
                 from_strip = tagged as u32;
             }
-            thread.sync_warp();
-            // These two loads are for later steps, and their latency hides behind this one.
+            // These two loads are for later steps. The barrier keeps the assembler from sinking
+            // them, so their latency hides behind the whole of this one.
             if step + 1 < incoming_steps {
                 tagged = atomic::load_u64(carry_word(step + 1));
             }
             let later_symbol = Self::symbol(task, rows, (step + 2) * STEP + lane);
+            thread.sync_warp();
 
             let from_lane = thread.shuffle_up(outgoing, 1);
             let incoming = if lane == 0 { from_strip } else { from_lane };

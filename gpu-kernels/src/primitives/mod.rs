@@ -1,5 +1,6 @@
 //! Building blocks that the three families share.
 
+pub mod column;
 pub mod each;
 pub mod hash;
 pub mod scan;

@@ -50,7 +50,7 @@ pub struct Node {
     pub height: u32,
     /// The value's bytes.
     pub value: u64,
-    /// The highest bid made for this key; see [`update`](super::update).
+    /// The highest bid made for this key; see [`batch`](super::batch).
     pub bid: u64,
 }
 

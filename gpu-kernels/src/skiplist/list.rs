@@ -43,20 +43,6 @@ pub struct Place {
     pub far: bool,
 }
 
-/// What an insert did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Insertion {
-    /// It linked the new node. `first` tells whether the entry had been empty.
-    Linked {
-        /// See above.
-        first: bool,
-    },
-    /// This node already holds the key.
-    Present(u32),
-    /// It ran out of strikes, and changed nothing.
-    Deferred,
-}
-
 /// A list, and the way to reach its memory.
 #[derive(Clone, Copy)]
 pub struct List<'a, M> {
@@ -174,54 +160,74 @@ impl<M: Memory> List<'_, M> {
     }
 }
 
-impl<M: Writable> List<'_, M> {
-    /// Links `node`, which the caller owns, unless the key is present or `strikes` attempts fail.
-    /// Also returns whether the entry was crowded.
+impl Place {
+    /// Whether the entry has no nodes at all.
     #[inline(always)]
-    pub unsafe fn insert(
-        &self,
-        target: Target,
-        node: u32,
-        value: u64,
-        bid: u64,
-        strikes: u32,
-    ) -> (Insertion, bool) {
+    pub fn is_vacant(&self) -> bool {
+        self.before == END && self.at == END
+    }
+}
+
+impl Target {
+    /// The height that the key wants at `place`. The first key to arrive at a rank takes the rank's
+    /// trailing zeros. Keys that share the rank would all get the same, so they take a hash's.
+    #[inline(always)]
+    pub fn height(self, place: Place) -> u32 {
+        height_of(if place.is_vacant() { self.rank + 1 } else { mix(self.key) as u32 })
+    }
+}
+
+/// A node that the caller owns, and what it is to hold besides its key.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct NewNode {
+    pub node: u32,
+    pub value: u64,
+    pub bid: u64,
+}
+
+impl<M: Writable> List<'_, M> {
+    /// Tries once to link a node into level 0 at `place`, where its key is absent.
+    #[inline(always)]
+    pub unsafe fn try_link(&self, target: Target, place: Place, new: NewNode, height: u32) -> bool {
+        let fields =
+            Node { key: target.key, next: place.at, height, value: new.value, bid: new.bid };
+        self.memory.store_node(self.view.node(new.node), fields);
+        self.memory.swap_link(self.link_after(0, place.before, target), place.at, new.node)
+    }
+
+    /// Links a node and its tower, unless the key is present or `strikes` attempts fail. Returns
+    /// the last place that it found, which is `found` if the key was present; or `None`, with nothing
+    /// changed, if it ran out of strikes.
+    #[inline(always)]
+    pub unsafe fn insert(&self, target: Target, new: NewNode, strikes: u32) -> Option<Place> {
         let (mut height, mut lost) = (0, 0);
-        let (outcome, far) = loop {
+        let outcome = loop {
             let place = self.locate(0, target);
-            if place.found {
-                break (Insertion::Present(place.at), place.far);
+            if place.found || lost == strikes {
+                break Some(place).filter(|place| place.found);
             }
-            if lost == strikes {
-                break (Insertion::Deferred, true);
-            }
-            let first = place.before == END && place.at == END;
             if lost == 0 {
-                height = self.claim_tower(target, node, first);
+                height = self.claim_tower(target, new.node, target.height(place));
             }
-            let fields = Node { key: target.key, next: place.at, height, value, bid };
-            self.memory.store_node(self.view.node(node), fields);
-            if self.memory.swap_link(self.link_after(0, place.before, target), place.at, node) {
-                self.raise(target, tower_of(node), height);
-                return (Insertion::Linked { first }, place.far);
+            if self.try_link(target, place, new, height) {
+                self.raise(target, tower_of(new.node), height);
+                return Some(place);
             }
             lost += 1;
         };
         if height > 0 {
             // Nothing was published. This releases and a claim acquires, so this thread's writes
             // to the record cannot land after those of its next owner.
-            self.memory.swap_link(&raw mut (*self.view.tower(tower_of(node))).owner, node, END);
+            let owner = &raw mut (*self.view.tower(tower_of(new.node))).owner;
+            self.memory.swap_link(owner, new.node, END);
         }
-        (outcome, far)
+        outcome
     }
 
-    /// Chooses the node's height and, if it has one, takes and fills its tower record.
-    ///
-    /// The first key to arrive at a rank takes the rank's trailing zeros. Keys that share the rank
-    /// would all get the same height, so they take those of a hash.
+    /// Takes and fills the node's tower record. Returns `height`, or 0 if the record is taken.
     #[inline(always)]
-    unsafe fn claim_tower(&self, target: Target, node: u32, first: bool) -> u32 {
-        let height = height_of(if first { target.rank + 1 } else { mix(target.key) as u32 });
+    unsafe fn claim_tower(&self, target: Target, node: u32, height: u32) -> u32 {
         let tower = tower_of(node);
         let record = self.view.tower(tower);
         if height == 0 || !self.memory.claim(&raw mut (*record).owner, END, node) {
@@ -260,22 +266,34 @@ impl<M: Writable> List<'_, M> {
         }
     }
 
-    /// Removes the node at `place`, which holds the key. Returns false if another thread did.
+    /// The height of a node.
     #[inline(always)]
-    pub unsafe fn remove(&self, target: Target, place: Place) -> bool {
+    pub unsafe fn height(&self, node: u32) -> u32 {
+        self.memory.load(&raw mut (*self.view.node(node)).height)
+    }
+
+    /// Removes the node at `place`, which holds the key and has this height. Returns the link that
+    /// followed it, or `None` if another thread removed it first.
+    #[inline(always)]
+    pub unsafe fn remove(&self, target: Target, place: Place, height: u32) -> Option<u32> {
         let node = place.at;
-        let height = self.memory.load(&raw mut (*self.view.node(node)).height);
         for level in (1..height + 1).rev() {
             self.memory.mark_link(self.view.link(level, tower_of(node)), MARK);
         }
         let next = self.memory.mark_link(self.view.link(0, node), MARK);
         if next & MARK != 0 {
-            return false;
+            return None;
         }
+        // A search for the key unlinks whatever of the node is left in a level.
         let unlinked = self.memory.swap_link(self.link_after(0, place.before, target), node, next);
-        for level in (u32::from(unlinked)..height + 1).rev() {
-            self.locate(level, target);
+        if height == 0 && !place.far {
+            // The node was near its entry a moment ago, so this needs no descent.
+            while !unlinked && self.walk(0, END, target, u32::MAX).is_none() {}
+        } else {
+            for level in (u32::from(unlinked)..height + 1).rev() {
+                self.locate(level, target);
+            }
         }
-        true
+        Some(next)
     }
 }

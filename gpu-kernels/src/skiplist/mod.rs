@@ -6,9 +6,9 @@
 //! walks the few nodes behind its entry, and only if there are many does it descend through towers
 //! ([`list`]). [`occupancy`] lets ordered queries step over empty entries.
 //!
-//! [`update`], [`query`] and [`rebuild`] are the bulk kernels over that core.
+//! [`batch`], [`update`], [`query`] and [`rebuild`] are the bulk kernels over that core.
 
-pub mod column;
+pub mod batch;
 pub mod layout;
 pub mod list;
 pub mod memory;
@@ -24,13 +24,14 @@ use crate::primitives::each::{Each, Staged};
 use crate::primitives::scan::ScanPass;
 
 entries!(Skiplist, "skiplist", {
-    skiplist_insert: Staged<update::Update<{ update::INSERT }>>,
-    skiplist_remove: Staged<update::Update<{ update::REMOVE }>>,
-    skiplist_apply: Staged<update::Update<{ update::MIXED }>>,
-    skiplist_tickets: ScanPass<update::Tickets>,
-    skiplist_deferred: ScanPass<update::ListDeferred>,
-    skiplist_settle: ScanPass<update::Settle>,
-    skiplist_elect: Each<update::Elect>,
+    skiplist_insert: Staged<update::Quick<{ batch::INSERT }>>,
+    skiplist_remove: Staged<update::Quick<{ batch::REMOVE }>>,
+    skiplist_apply: Staged<update::Quick<{ batch::MIXED }>>,
+    skiplist_thorough: Each<update::Thorough>,
+    skiplist_tickets: ScanPass<batch::Tickets>,
+    skiplist_deferred: ScanPass<batch::ListDeferred>,
+    skiplist_settle: ScanPass<batch::Settle>,
+    skiplist_elect: Each<batch::Elect>,
     skiplist_get: Staged<query::Get>,
     skiplist_neighbor: Each<query::Neighbor>,
     skiplist_measure_ranges: Each<query::MeasureRanges>,

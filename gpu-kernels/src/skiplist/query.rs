@@ -4,11 +4,11 @@
 //! raises a flag, and the host answers from a sorted export instead: [`RankRanges`] and
 //! [`CopyRanks`] take logarithmic time for each range and each entry.
 
-use super::column::Column;
 use super::layout::{END, SkipList};
 use super::list::{List, Target};
 use super::memory::{AtRest, Memory};
 use crate::device::{Span, atomic};
+use crate::primitives::column::Column;
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 use crate::primitives::segment_of;
 

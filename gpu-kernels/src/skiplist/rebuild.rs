@@ -1,9 +1,9 @@
 //! What the host needs to fit a model and to move a list into another pool.
 
-use super::column::Column;
 use super::layout::{MARK, Node};
 use super::model::Model;
 use crate::device::Span;
+use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Stream;
 use crate::primitives::scan::Scan;

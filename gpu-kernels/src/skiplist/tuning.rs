@@ -4,8 +4,12 @@
 /// entry has a Poisson number of nodes with mean at most 1, so about one in a million has more.
 pub const NEAR_STEPS: u32 = 8;
 
-/// Lost compare-and-swaps after which an operation in an optimistic launch is deferred. Sorted keys
-/// that share an entry would otherwise win one at a time, which is quadratic.
+/// Lost compare-and-swaps after which the quick launch passes an insert on, so that a warp of sorted
+/// keys does not wait for its unluckiest lane.
+pub const QUICK_STRIKES: u32 = 3;
+
+/// Lost compare-and-swaps after which an insert is deferred to the rounds. Sorted keys that share an
+/// entry would otherwise win one at a time, which is quadratic.
 pub const STRIKES: u32 = 8;
 
 /// One operation in this many reports a crowded entry, so that reports do not queue on the counter.

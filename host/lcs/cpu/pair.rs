@@ -19,14 +19,14 @@ const BLOCK_CELLS: u64 = 1 << 24;
 /// Sequences up to this long keep their row and carries on the stack.
 const SMALL: u32 = 64 * STRIP as u32;
 
-/// Writes the LCS length of `job(i)` to each `lengths[i]`.
-pub unsafe fn fill_lengths(lengths: &mut [u32], job: impl Fn(usize) -> Job + Sync) {
-    let share = fair_share((0..lengths.len()).map(&job));
-    let solve = |(i, out): (usize, &mut u32)| {
-        let job = job(i);
-        // SAFETY: the caller's contract.
-        *out = unsafe { length(&job, job.cells() > share) };
-    };
+/// Writes each pair's `length`, which is told whether the pair has enough `cells` for all threads.
+pub fn fill_lengths(
+    lengths: &mut [u32],
+    cells: impl Fn(usize) -> u64 + Sync,
+    length: impl Fn(usize, bool) -> u32 + Sync,
+) {
+    let share = fair_share((0..lengths.len()).map(&cells));
+    let solve = |(i, out): (usize, &mut u32)| *out = length(i, cells(i) > share);
     if share < BLOCK_CELLS >> 8 {
         lengths.iter_mut().enumerate().for_each(solve);
     } else {
@@ -36,13 +36,19 @@ pub unsafe fn fill_lengths(lengths: &mut [u32], job: impl Fn(usize) -> Job + Syn
 
 pub unsafe fn lengths(jobs: &[Job]) -> Vec<u32> {
     let mut lengths = vec![0; jobs.len()];
-    // SAFETY: the caller's contract.
-    unsafe { fill_lengths(&mut lengths, |i| jobs[i]) };
+    fill_lengths(
+        &mut lengths,
+        |i| jobs[i].cells(),
+        |i, parallel| {
+            // SAFETY: the caller's contract.
+            unsafe { length(&jobs[i], parallel) }
+        },
+    );
     lengths
 }
 
 pub unsafe fn last_rows(jobs: &[Job]) -> Vec<u32> {
-    let share = fair_share(jobs.iter().copied());
+    let share = fair_share(jobs.iter().map(Job::cells));
     let words = |job: &Job| {
         // SAFETY: the caller's contract.
         let row = unsafe { last_row(job, job.cells() > share) };
@@ -53,9 +59,8 @@ pub unsafe fn last_rows(jobs: &[Job]) -> Vec<u32> {
 }
 
 /// The cells above which one job would hold the others up, if it had a single thread.
-fn fair_share(jobs: impl Iterator<Item = Job>) -> u64 {
-    jobs.fold(0_u64, |sum, job| sum.saturating_add(job.cells()))
-        / (2 * rayon::current_num_threads() as u64)
+fn fair_share(cells: impl Iterator<Item = u64>) -> u64 {
+    cells.fold(0, u64::saturating_add) / (2 * rayon::current_num_threads() as u64)
 }
 
 /// The LCS length of one job, on all threads if `parallel` and it is large enough.
@@ -63,6 +68,9 @@ pub unsafe fn length(job: &Job, parallel: bool) -> u32 {
     let zeros = |row: &[u64]| row.iter().map(|word| word.count_zeros()).sum();
     // SAFETY: the caller's contract.
     unsafe {
+        if job.columns.len <= 64 && job.columns.width == 1 && job.rows.width == 1 && !job.reversed {
+            return one_word(job.columns.bytes().as_slice(), job.rows.bytes().as_slice());
+        }
         if job.columns.len.max(job.rows.len) > SMALL {
             return zeros(&last_row(job, parallel));
         }
@@ -70,6 +78,18 @@ pub unsafe fn length(job: &Job, parallel: bool) -> u32 {
         block(job, row, &mut [0; SMALL as usize / 32]);
         zeros(row)
     }
+}
+
+/// Pairs this short are over in the time that strips take to set up.
+fn one_word(columns: &[u8], rows: &[u8]) -> u32 {
+    let (mut masks, mut v) = ([0_u64; 256], [u64::MAX]);
+    for (column, &byte) in columns.iter().enumerate() {
+        masks[usize::from(byte)] |= 1 << column;
+    }
+    for &byte in rows {
+        advance(&mut v, &[masks[usize::from(byte)]], &mut Carries::default());
+    }
+    v[0].count_zeros()
 }
 
 unsafe fn last_row(job: &Job, parallel: bool) -> Vec<u64> {

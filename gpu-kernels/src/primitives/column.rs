@@ -1,4 +1,4 @@
-//! Users' keys and values, as the `u64`s that nodes hold.
+//! Users' keys, values and ids of any type, read and written as `u64`s with the same order.
 
 use crate::device::Span;
 
@@ -6,7 +6,7 @@ use crate::device::Span;
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
-    /// As they are. Values use this too.
+    /// As they are. Values and ids use this too.
     Plain,
     /// Two's complement: flip the sign bit.
     Signed,
@@ -17,17 +17,14 @@ pub enum Encoding {
 /// The size and encoding of a key or value type.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Format {
+struct Format {
     /// Bytes in an element: at most 8, and 4 or 8 unless the encoding is plain.
-    pub width: u32,
+    width: u32,
     /// The encoding.
-    pub encoding: Encoding,
+    encoding: Encoding,
 }
 
 impl Format {
-    /// The form that nodes hold.
-    pub const NODE: Self = Self { width: 8, encoding: Encoding::Plain };
-
     /// The bits to flip in a key with the given sign.
     #[inline(always)]
     fn flips(self, negative: impl FnOnce(u64) -> bool) -> u64 {
@@ -39,15 +36,15 @@ impl Format {
         }
     }
 
-    /// From a user's bits to a node's.
+    /// From a user's bits to the ordered form.
     #[inline(always)]
-    pub fn encode(self, bits: u64) -> u64 {
+    fn encode(self, bits: u64) -> u64 {
         bits ^ self.flips(|sign| bits & sign != 0)
     }
 
-    /// From a node's bits to a user's.
+    /// From the ordered form to a user's bits.
     #[inline(always)]
-    pub fn decode(self, key: u64) -> u64 {
+    fn decode(self, key: u64) -> u64 {
         key ^ self.flips(|sign| key & sign == 0)
     }
 }
@@ -70,11 +67,23 @@ impl Column {
         word: 0,
     };
 
-    /// The elements in `bytes`.
-    pub fn new(bytes: Span<u8>, format: Format) -> Self {
-        let width = format.width;
-        let aligned = matches!(width, 4 | 8) && bytes.start().addr().is_multiple_of(width as usize);
-        Self { bytes, format, word: if aligned { width } else { 0 } }
+    /// The elements of `span`, which have at most 8 bytes each and no padding.
+    pub fn new<T: Copy>(span: Span<T>, encoding: Encoding) -> Self {
+        if span.is_empty() {
+            return Self::NONE;
+        }
+        let width = size_of::<T>() as u32;
+        let aligned = matches!(width, 4 | 8) && span.start().addr().is_multiple_of(width as usize);
+        Self {
+            bytes: span.cast(),
+            format: Format { width, encoding },
+            word: if aligned { width } else { 0 },
+        }
+    }
+
+    /// The elements of `span`, as they are.
+    pub fn plain<T: Copy>(span: Span<T>) -> Self {
+        Self::new(span, Encoding::Plain)
     }
 
     /// Whether elements have any bytes.

@@ -1,0 +1,200 @@
+//! The sampler's rows, on a skewed random graph the size of ogbn-products.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use gpu_kernels::primitives::hash::Stream;
+use rayon::prelude::*;
+use warpwright::graph::{Batch, Graph, GraphOptions, SampleOptions, Sampler};
+use warpwright::{Buffer, Device};
+
+use crate::crossover::compare;
+use crate::harness::{Bench, Unit, median};
+
+const NODES: usize = 2_449_029;
+const EDGES: usize = 123_718_280;
+const FANOUTS: [u32; 3] = [15, 10, 5];
+const TYPES: u64 = 5;
+
+/// An element for each edge, made from 64 random bits.
+fn column<T: Send>(seed: u64, make: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    (0..EDGES).into_par_iter().map(|edge| make(Stream::new(seed).bits(edge as u64))).collect()
+}
+
+fn uniform(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+fn end(bits: u64) -> u32 {
+    let u = uniform(bits);
+    ((NODES as f64 * u * u.sqrt()) as u64 * 1_000_003 % NODES as u64) as u32
+}
+
+/// Distinct random seeds, different for each `batch`.
+fn seeds(batch: u64, count: usize) -> Vec<u32> {
+    let mut seen = HashSet::new();
+    (0..)
+        .map(|i| Stream::new(batch).below(i, NODES as u64) as u32)
+        .filter(|&node| seen.insert(node))
+        .take(count)
+        .collect()
+}
+
+struct Edges {
+    sources: Vec<u32>,
+    targets: Vec<u32>,
+    types: Vec<u32>,
+}
+
+/// One row: its name, its seeds in a batch, and whether they and the batch cross the bus.
+type Row = (&'static str, usize, bool);
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let uniform_rows = [
+        ("graph.1024", 1024, false),
+        ("graph.8192", 8192, false),
+        ("tenfold.graph.8192", 81_920, false),
+        ("host.graph.1024", 1024, true),
+    ];
+    if !["graph.", "tenfold.graph.", "host.graph.", "crossover.graph."]
+        .iter()
+        .any(|group| bench.wants_group(group))
+    {
+        return Ok(());
+    }
+    let (mut edges, plain) = (
+        Edges { sources: column(1, end), targets: column(2, end), types: Vec::new() },
+        GraphOptions::new().node_count(NODES),
+    );
+    edges.rows(bench, &uniform_rows, plain, FANOUTS, SampleOptions::new())?;
+    edges.crossover(bench)?;
+    if bench.wants("graph.weighted") {
+        let weights = column(3, |bits| (0.01 + uniform(bits)) as f32);
+        edges.rows(
+            bench,
+            &[("graph.weighted", 1024, false)],
+            plain.weights(&weights),
+            FANOUTS,
+            SampleOptions::new().weighted(true),
+        )?;
+    }
+    if bench.wants("graph.typed") {
+        edges.types = column(4, |bits| (bits % TYPES) as u32);
+        edges.rows(
+            bench,
+            &[("graph.typed", 1024, false)],
+            plain.types(&edges.types),
+            [3, 2, 1],
+            SampleOptions::new(),
+        )?;
+    }
+    Ok(())
+}
+
+fn download(batch: &Batch<u32>) -> warpwright::Result<Vec<Vec<u32>>> {
+    batch
+        .hops
+        .iter()
+        .flat_map(|hop| [&hop.src, &hop.dst])
+        .chain([&batch.nodes])
+        .map(Buffer::to_vec)
+        .collect()
+}
+
+impl Edges {
+    fn rows(
+        &self,
+        bench: &Bench,
+        rows: &[Row],
+        options: GraphOptions<'_>,
+        fanouts: [u32; 3],
+        draws: SampleOptions,
+    ) -> Result<()> {
+        if !rows.iter().any(|row| bench.wants(row.0)) {
+            return Ok(());
+        }
+        let gpu = bench.gpu()?;
+        let graph = Graph::from_edges(gpu, &self.sources, &self.targets, options)?;
+        let mut sampler = Sampler::new(&graph, fanouts, draws)?;
+        let degrees = self.degrees(graph.type_count());
+        for &(name, count, transfers) in rows.iter().filter(|row| bench.wants(row.0)) {
+            // Every run has seeds of its own, so that none finds its rows in the cache.
+            let on_host: Vec<Vec<u32>> =
+                (0..102).into_par_iter().map(|batch| seeds(batch, count)).collect();
+            let on_device: Vec<_> =
+                on_host.iter().map(|seeds| Buffer::new(gpu, seeds)).collect::<Result<_, _>>()?;
+            let mut run = 0;
+            let (seconds, batch) = median(|| {
+                run = (run + 1) % on_host.len();
+                if !transfers {
+                    return sampler.sample(&on_device[run], run as u64);
+                }
+                sampler
+                    .sample(&on_host[run], run as u64)
+                    .and_then(|batch| download(&batch).map(|_| batch))
+            })?;
+            let traced = Sampler::new(&graph, fanouts, draws.edge_ids(true))?
+                .sample(&on_host[run], run as u64)?;
+            ensure!(
+                download(&batch)? == download(&traced)?
+                    && self.is_right(&traced, &degrees, fanouts)?,
+                "{name} gave a wrong result"
+            );
+            bench.report(name, seconds, Unit::Milliseconds, &gpu.name())?;
+            let sampled: usize = batch.hops.iter().map(|hop| hop.src.len()).sum();
+            eprintln!("{name}: {sampled} edges in the last batch");
+        }
+        Ok(())
+    }
+
+    /// The degree of each node in each type.
+    fn degrees(&self, types: usize) -> Vec<u32> {
+        let mut degrees = vec![0; NODES * types];
+        for (edge, &source) in self.sources.iter().enumerate() {
+            degrees[source as usize * types
+                + self.types.get(edge).map_or(0, |&kind| kind as usize)] += 1;
+        }
+        degrees
+    }
+
+    /// Whether each edge exists and is drawn once, and each hop has as many as the degrees call for.
+    fn is_right(&self, batch: &Batch<u32>, degrees: &[u32], fanouts: [u32; 3]) -> Result<bool> {
+        let (nodes, types, mut right) = (batch.nodes.to_vec()?, degrees.len() / NODES, true);
+        for (hop, fanout) in batch.hops.iter().zip(fanouts) {
+            let (src, dst) = (hop.src.to_vec()?, hop.dst.to_vec()?);
+            let mut edges = hop.edge_ids.as_ref().map_or(Ok(Vec::new()), Buffer::to_vec)?;
+            let exists = |(&edge, &src, &dst): (&u64, &u32, &u32)| {
+                (self.sources[edge as usize], self.targets[edge as usize])
+                    == (nodes[dst as usize], nodes[src as usize])
+            };
+            right &= (&edges, &src, &dst).into_par_iter().all(exists);
+            edges.par_sort_unstable();
+            edges.dedup();
+            let rows = nodes[..hop.nodes_before]
+                .iter()
+                .flat_map(|&node| &degrees[node as usize * types..][..types]);
+            right &= edges.len() == src.len()
+                && edges.len() == rows.map(|&degree| degree.min(fanout) as usize).sum::<usize>();
+        }
+        Ok(right)
+    }
+
+    fn crossover(&self, bench: &Bench) -> Result<()> {
+        if !bench.wants_group("crossover.graph.") {
+            return Ok(());
+        }
+        let build = |device: &Device| {
+            Graph::from_edges(device, &self.sources, &self.targets, GraphOptions::new())
+        };
+        let graphs = [build(&Device::cpu())?, build(bench.gpu()?)?];
+        for count in [1, 4, 16, 64, 1024] {
+            compare(bench, "graph", count, |device| {
+                let graph = &graphs[usize::from(device.backend() != warpwright::Backend::Cpu)];
+                let (mut sampler, seeds) =
+                    (Sampler::new(graph, FANOUTS, SampleOptions::new())?, seeds(0, count));
+                Ok(move || download(&sampler.sample(&seeds, 0)?))
+            })?;
+        }
+        Ok(())
+    }
+}

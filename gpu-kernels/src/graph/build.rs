@@ -1,0 +1,245 @@
+//! Checking a caller's edges, and sorting them into rows.
+
+use super::gather::{record_first, record_most};
+use super::layout::Graph;
+use crate::device::{Span, atomic};
+use crate::primitives::column::Column;
+use crate::primitives::each::ForEach;
+use crate::primitives::scan::Scan;
+use crate::primitives::segment_of;
+
+/// The words of an inspection's report, which starts zeroed.
+pub mod report {
+    /// The highest node id.
+    pub const TOP_NODE: usize = 0;
+    /// The highest edge type.
+    pub const TOP_TYPE: usize = 1;
+    /// The first edge with a node id past the limit, complemented.
+    pub const BAD_NODE: usize = 2;
+    /// The first edge with a type past the limit, complemented.
+    pub const BAD_TYPE: usize = 3;
+    /// The first edge whose weight is negative or not finite, complemented.
+    pub const BAD_WEIGHT: usize = 4;
+    /// 1 if some weight is zero.
+    pub const ZERO_WEIGHT: usize = 5;
+    /// The first offset that is out of order, complemented.
+    pub const BAD_OFFSET: usize = 6;
+    /// The longest step between offsets.
+    pub const TOP_DEGREE: usize = 7;
+    /// The number of words.
+    pub const WORDS: usize = 8;
+}
+
+/// A caller's edges.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Edges {
+    /// Each edge's own node, unless `offsets` gives it.
+    pub sources: Column,
+    /// For compressed rows: where each node's edges start.
+    pub offsets: Span<u64>,
+    /// Each edge's neighbour.
+    pub targets: Column,
+    /// Optional: each edge's type.
+    pub types: Span<u32>,
+    /// Optional: each edge's weight.
+    pub weights: Span<f32>,
+}
+
+impl Edges {
+    #[inline(always)]
+    unsafe fn edge_type(&self, i: usize) -> u32 {
+        if self.types.is_empty() { 0 } else { self.types.get(i) }
+    }
+}
+
+/// Reports on each edge. It uses no value as an index.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct InspectEdges {
+    /// The edges.
+    pub edges: Edges,
+    /// Ids from this one on are bad, unless it is `u64::MAX`.
+    pub node_limit: u64,
+    /// Types from this one on are bad.
+    pub type_limit: u64,
+    /// The [`report`].
+    pub report: Span<u64>,
+}
+
+impl ForEach for InspectEdges {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let (edges, word) = (&self.edges, |index| self.report.at(index));
+        let node = edges.sources.get(i).max(edges.targets.get(i));
+        let edge_type = u64::from(edges.edge_type(i));
+        let weight = if edges.weights.is_empty() { 1.0 } else { edges.weights.get(i) };
+        if node >= self.node_limit && self.node_limit != u64::MAX {
+            record_first(word(report::BAD_NODE), i);
+        }
+        if edge_type >= self.type_limit {
+            record_first(word(report::BAD_TYPE), i);
+        }
+        if !(0.0..=f32::MAX).contains(&weight) {
+            record_first(word(report::BAD_WEIGHT), i);
+        } else if weight == 0.0 {
+            record_most(word(report::ZERO_WEIGHT), 1);
+        }
+        if edges.sources.is_present() {
+            record_most(word(report::TOP_NODE), node);
+        }
+        if edge_type > 0 {
+            record_most(word(report::TOP_TYPE), edge_type);
+        }
+    }
+}
+
+/// Reports on each offset: they must rise from 0 to the number of edges.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct InspectOffsets {
+    /// The offsets.
+    pub offsets: Span<u64>,
+    /// The number of edges.
+    pub edges: u64,
+    /// The [`report`].
+    pub report: Span<u64>,
+}
+
+impl ForEach for InspectOffsets {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let offset = self.offsets.get(i);
+        let (least, most) = if i == 0 { (0, 0) } else { (self.offsets.get(i - 1), self.edges) };
+        if offset < least || offset > most || i + 1 == self.offsets.len() && offset != self.edges {
+            record_first(self.report.at(report::BAD_OFFSET), i);
+        } else {
+            record_most(self.report.at(report::TOP_DEGREE), offset - least);
+        }
+    }
+}
+
+/// Keeps one of each run of equal ids.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Distinct {
+    /// The ids, sorted.
+    pub sorted: Span<u64>,
+    /// Optional: room for the distinct ones.
+    pub distinct: Span<u64>,
+}
+
+impl Scan for Distinct {
+    #[inline(always)]
+    unsafe fn count(&self, i: usize) -> u64 {
+        (i == 0 || self.sorted.get(i - 1) != self.sorted.get(i)).into()
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, i: usize, before: u64, count: u64) {
+        if count == 1 {
+            self.distinct.set_if_present(before as usize, self.sorted.get(i));
+        }
+    }
+}
+
+/// Gives each edge the key `node · type_count + type`, and its own index as the value.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SortKeys {
+    /// The edges.
+    pub edges: Edges,
+    /// The graph so far: its counts and its ids.
+    pub graph: Graph,
+    /// Receives the keys.
+    pub keys: Span<u64>,
+    /// Receives the values.
+    pub values: Span<u64>,
+}
+
+impl ForEach for SortKeys {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let edges = &self.edges;
+        let node = if edges.offsets.is_empty() {
+            self.graph.index_of(edges.sources.get(i)).into()
+        } else {
+            segment_of(edges.offsets, i as u64) as u64
+        };
+        self.keys.set(i, node * u64::from(self.graph.type_count) + u64::from(edges.edge_type(i)));
+        self.values.set(i, i as u64);
+    }
+}
+
+/// Fills the graph's arrays of edges, in the order of its `edge_ids`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Arrange {
+    /// The edges.
+    pub edges: Edges,
+    /// The graph.
+    pub graph: Graph,
+}
+
+impl ForEach for Arrange {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let (edges, graph) = (&self.edges, &self.graph);
+        let from = graph.edge_ids.get(i) as usize;
+        graph.neighbors.set(i, graph.index_of(edges.targets.get(from)));
+        graph.types.set_if_present(i, edges.edge_type(from));
+        if !graph.weights.is_empty() {
+            graph.weights.set(i, edges.weights.get(from));
+        }
+    }
+}
+
+/// Finds where each row starts among the sorted keys.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindRows {
+    /// The keys.
+    pub keys: Span<u64>,
+    /// The keys that a row covers.
+    pub keys_per_row: u64,
+    /// Receives the offsets.
+    pub offsets: Span<u64>,
+}
+
+impl ForEach for FindRows {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        self.offsets
+            .set(i, self.keys.partition_point(|key| key < i as u64 * self.keys_per_row) as u64);
+    }
+}
+
+/// Turns weights into integers, in two launches: one finds each row's greatest, and the other
+/// scales the row so that its sum just fits in 63 bits. A positive weight never becomes zero.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Weigh {
+    /// The graph. Its `cumulative` and `positive` receive each edge's own amount.
+    pub graph: Graph,
+    /// A zeroed word for each edge. That of a row's first edge receives the row's greatest weight.
+    pub peaks: Span<u32>,
+    /// Whether this is the second launch.
+    pub scale: bool,
+}
+
+impl ForEach for Weigh {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let (row, weight) = (self.graph.row_around(i), self.graph.weights.get(i));
+        let peak = self.peaks.at(row.start);
+        if self.scale {
+            let full = (1_u64 << (row.len.leading_zeros() - 1)) as f64;
+            let amount = (f64::from(weight) / f64::from(f32::from_bits(*peak)) * full) as u64;
+            self.graph.cumulative.set(i, if weight > 0.0 { amount.max(1) } else { 0 });
+            self.graph.positive.set_if_present(i, (weight > 0.0).into());
+        } else if weight > 0.0 && atomic::load(peak) < weight.to_bits() {
+            // Positive floats are ordered as their bits are.
+            atomic::fetch_max(peak, weight.to_bits());
+        }
+    }
+}

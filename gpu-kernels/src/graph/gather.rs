@@ -1,0 +1,108 @@
+//! Look-ups by node: indices of ids, feature rows, and the order of an epoch.
+
+use super::layout::{Graph, UNKNOWN};
+use crate::device::{Span, atomic};
+use crate::primitives::column::Column;
+use crate::primitives::each::ForEach;
+use crate::primitives::hash::Stream;
+
+/// Records position `i` in a zeroed word, which keeps the complement of the first one recorded.
+#[inline(always)]
+pub unsafe fn record_first(word: *mut u64, i: usize) {
+    record_most(word, !(i as u64));
+}
+
+/// Raises a word to `value`. Reading first keeps threads from queueing on it.
+#[inline(always)]
+pub unsafe fn record_most(word: *mut u64, value: u64) {
+    if atomic::load_u64(word) < value {
+        atomic::fetch_max_u64(word, value);
+    }
+}
+
+/// Turns ids into indices.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Translate {
+    /// The graph.
+    pub graph: Graph,
+    /// The ids.
+    pub ids: Column,
+    /// Optional: one number, which is how many ids there are.
+    pub count: Span<u64>,
+    /// Receives the indices.
+    pub indices: Span<u32>,
+    /// Optional: a sampler's table, in which each known node is numbered by its position.
+    pub table: Span<u32>,
+    /// Optional: a word for [`record_first`] of the unknown ids.
+    pub unknown: Span<u64>,
+}
+
+impl ForEach for Translate {
+    #[inline(always)]
+    unsafe fn items(&self, launched: usize) -> usize {
+        if self.count.is_empty() { launched } else { self.count.get(0) as usize }
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let index = self.graph.index_of(self.ids.get(i));
+        self.indices.set(i, index);
+        if index != UNKNOWN {
+            self.table.set_if_present(index as usize, i as u32);
+        } else if !self.unknown.is_empty() {
+            record_first(self.unknown.at(0), i);
+        }
+    }
+}
+
+/// Copies rows of a matrix, with an item for each unit of the output.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct GatherRows {
+    /// The matrix.
+    pub matrix: Span<u8>,
+    /// The rows to copy.
+    pub rows: Column,
+    /// Receives them.
+    pub out: Span<u8>,
+    /// Units in a row.
+    pub units: usize,
+    /// Bytes in a unit: 1, 4 or 16. Both matrices are aligned for it.
+    pub unit: usize,
+}
+
+impl ForEach for GatherRows {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let units = self.units.max(1);
+        let from = self.rows.get(i / units) as usize * units + i % units;
+        match self.unit {
+            16 => self.out.cast::<u128>().set(i, self.matrix.cast::<u128>().get(from)),
+            4 => self.out.cast::<u32>().set(i, self.matrix.cast::<u32>().get(from)),
+            _ => self.out.set(i, self.matrix.get(from)),
+        }
+    }
+}
+
+/// Pairs each id with a random key. The keys are distinct, and sorting by them shuffles the ids.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ShuffleKeys {
+    /// The ids.
+    pub ids: Column,
+    /// The random numbers.
+    pub stream: Stream,
+    /// Receives the keys.
+    pub keys: Span<u64>,
+    /// Receives the ids.
+    pub values: Span<u64>,
+}
+
+impl ForEach for ShuffleKeys {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        self.keys.set(i, self.stream.bits(i as u64));
+        self.values.set(i, self.ids.get(i));
+    }
+}

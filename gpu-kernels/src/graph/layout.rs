@@ -1,0 +1,95 @@
+//! A graph in device memory: compressed rows, with each node's edges sorted by type.
+
+use crate::device::Span;
+use crate::primitives::segment_of;
+
+/// Stands for a node that the graph does not have.
+pub const UNKNOWN: u32 = u32::MAX;
+
+/// The edges of one node and one type, as positions in the graph's arrays.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Row {
+    pub start: usize,
+    pub len: usize,
+}
+
+/// The device view of a graph. Kernels know a node by its *index*, from 0 to `nodes`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Graph {
+    /// Where each node's edges of each type start, or with `types` each node's edges; then the end.
+    pub offsets: Span<u64>,
+    /// Optional: each edge's type, for graphs with too many types to give each an offset.
+    pub types: Span<u32>,
+    /// The index of each edge's neighbour.
+    pub neighbors: Span<u32>,
+    /// Optional: each edge's index in the input. Without it, that is its position.
+    pub edge_ids: Span<u64>,
+    /// Optional: each edge's weight.
+    pub weights: Span<f32>,
+    /// With weights: the wrapping sum of the integer weights before each edge, and after the last.
+    pub cumulative: Span<u64>,
+    /// If some weight is zero: the number of positive weights before each edge, and after the last.
+    pub positive: Span<u64>,
+    /// Optional: the id of each index, ascending. Without it, they are the same.
+    pub ids: Span<u64>,
+    /// The number of nodes.
+    pub nodes: u32,
+    /// The number of edge types: at least 1.
+    pub type_count: u32,
+}
+
+impl Graph {
+    /// The index of the node with this id, or [`UNKNOWN`].
+    #[inline(always)]
+    pub unsafe fn index_of(&self, id: u64) -> u32 {
+        if self.ids.is_empty() {
+            return if id < self.nodes.into() { id as u32 } else { UNKNOWN };
+        }
+        let index = self.ids.partition_point(|other| other < id);
+        if index < self.ids.len() && self.ids.get(index) == id { index as u32 } else { UNKNOWN }
+    }
+
+    /// The id of the node with this index.
+    #[inline(always)]
+    pub unsafe fn id_of(&self, index: u32) -> u64 {
+        if self.ids.is_empty() { index.into() } else { self.ids.get(index as usize) }
+    }
+
+    #[inline(always)]
+    unsafe fn stored_row(&self, at: usize) -> Row {
+        let start = self.offsets.get(at) as usize;
+        Row { start, len: self.offsets.get(at + 1) as usize - start }
+    }
+
+    /// The edges of one type within those of a node.
+    #[inline(always)]
+    unsafe fn narrow(&self, all: Row, edge_type: u32) -> Row {
+        let types = self.types.part(all.start, all.len);
+        let before = types.partition_point(|other| other < edge_type);
+        Row {
+            start: all.start + before,
+            len: types.skip(before).partition_point(|other| other == edge_type),
+        }
+    }
+
+    /// The edges of a node, which may be [`UNKNOWN`], and a type.
+    #[inline(always)]
+    pub unsafe fn row(&self, node: u32, edge_type: u32) -> Row {
+        if node == UNKNOWN {
+            Row { start: 0, len: 0 }
+        } else if self.types.is_empty() {
+            self.stored_row(node as usize * self.type_count as usize + edge_type as usize)
+        } else {
+            self.narrow(self.stored_row(node as usize), edge_type)
+        }
+    }
+
+    /// The row that holds the edge at `position`.
+    #[inline(always)]
+    pub unsafe fn row_around(&self, position: usize) -> Row {
+        let row = self.stored_row(segment_of(self.offsets, position as u64));
+        if self.types.is_empty() { row } else { self.narrow(row, self.types.get(position)) }
+    }
+}

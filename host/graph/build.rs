@@ -1,0 +1,281 @@
+//! Building a graph from an edge list or from compressed rows.
+
+use gpu_kernels::device::Span;
+use gpu_kernels::graph::build::{
+    Arrange, Distinct, Edges, FindRows, InspectEdges, InspectOffsets, SortKeys, Weigh, report,
+};
+use gpu_kernels::primitives::column::Column;
+
+use super::options::GraphOptions;
+use super::store::{Graph, NodeId, Store};
+use super::{MAX_NODES, MAX_TYPES};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Error, Result, check_length, check_limit};
+use crate::input::{Input, Staged};
+use crate::primitives::Scanner;
+
+impl<I: NodeId> Graph<I> {
+    /// The graph in which `targets[i]` is a neighbour of `sources[i]`.
+    ///
+    /// # Errors
+    ///
+    /// An id, type or weight out of range is an error that names the first such edge.
+    pub fn from_edges(
+        device: &Device,
+        sources: impl Input<I>,
+        targets: impl Input<I>,
+        options: GraphOptions<'_>,
+    ) -> Result<Self> {
+        device.call(|| {
+            let (sources, targets) = (device.stage(&sources)?, device.stage(&targets)?);
+            check_length("targets", targets.len(), sources.len())?;
+            if !I::DENSE && options.node_count.is_some() {
+                return Err(Error::invalid(
+                    "a node count needs dense ids: use u32 ids, or leave it out",
+                ));
+            }
+            let mut builder = Builder::new(device, targets.span(), options)?;
+            builder.edges.sources = Column::plain(sources.span());
+            let (nodes, type_count) = builder
+                .inspect_edges(I::DENSE.then_some(options.node_count.unwrap_or(MAX_NODES)))?;
+            let store = if I::DENSE {
+                builder.sort(
+                    options.node_count.unwrap_or(nodes),
+                    type_count,
+                    Buffer::empty(device),
+                )?
+            } else {
+                let ids = distinct_ids(device, [sources.span().cast(), targets.span().cast()])?;
+                builder.sort(ids.len(), type_count, ids)?
+            };
+            builder.finish(store).map(Self::new)
+        })
+    }
+}
+
+impl Graph<u32> {
+    /// The graph in which the neighbours of node `i` are `neighbors[offsets[i]..offsets[i + 1]]`.
+    ///
+    /// # Errors
+    ///
+    /// The offsets must rise from 0 to the number of neighbours, and every neighbour must be a node.
+    /// Both are checked before anything is read through them.
+    pub fn from_csr(
+        device: &Device,
+        offsets: impl Input<u64>,
+        neighbors: impl Input<u32>,
+        options: GraphOptions<'_>,
+    ) -> Result<Self> {
+        device.call(|| {
+            let (offsets, neighbors) = (device.stage(&offsets)?, device.stage(&neighbors)?);
+            let nodes = options.node_count.unwrap_or(offsets.len().saturating_sub(1));
+            check_limit("the number of nodes", nodes, MAX_NODES)?;
+            check_length("offsets", offsets.len(), nodes + 1)?;
+            let mut builder = Builder::new(device, neighbors.span(), options)?;
+            builder.inspect_offsets(offsets.span())?;
+            builder.edges.offsets = offsets.span();
+            let (_, type_count) = builder.inspect_edges(Some(nodes))?;
+            let mut store = empty_store(device, nodes, type_count);
+            if type_count > 1 {
+                store = builder.sort(nodes, type_count, store.ids)?;
+            } else {
+                (store.offsets, store.neighbors) =
+                    (offsets.into_buffer(device)?, neighbors.into_buffer(device)?);
+                if let Some(weights) = builder.weights.take() {
+                    store.weights = weights.into_buffer(device)?;
+                }
+            }
+            builder.finish(store).map(Self::new)
+        })
+    }
+}
+
+fn empty_store(device: &Device, nodes: usize, type_count: usize) -> Store {
+    Store {
+        offsets: Buffer::empty(device),
+        types: Buffer::empty(device),
+        neighbors: Buffer::empty(device),
+        edge_ids: Buffer::empty(device),
+        weights: Buffer::empty(device),
+        cumulative: Buffer::empty(device),
+        positive: Buffer::empty(device),
+        ids: Buffer::empty(device),
+        nodes,
+        type_count,
+        top_degree: 0,
+    }
+}
+
+/// The ids that occur at either end of an edge, ascending.
+fn distinct_ids(device: &Device, ends: [Span<u64>; 2]) -> Result<Buffer<u64>> {
+    let (len, scanner) = (ends[0].len(), Scanner::new(device)?);
+    let mut sorted = Buffer::<u64>::unfilled(device, 2 * len)?;
+    // SAFETY: the ends are staged inputs, and the first scan sizes the output of the second.
+    unsafe {
+        for (side, ids) in ends.into_iter().enumerate() {
+            device.engine().copy(ids.cast(), sorted.span().part(side * len, len).cast())?;
+        }
+        device.sort(&mut sorted, &mut Buffer::empty(device), u64::BITS)?;
+        let count = scanner
+            .total(sorted.len(), Distinct { sorted: sorted.span(), distinct: Span::EMPTY })?;
+        check_limit("the number of nodes", count, MAX_NODES)?;
+        let ids = Buffer::unfilled(device, count)?;
+        scanner.run(
+            sorted.len(),
+            Distinct { sorted: sorted.span(), distinct: ids.span() },
+            Span::EMPTY,
+        )?;
+        Ok(ids)
+    }
+}
+
+/// A caller's edges on the device, on their way to a graph.
+struct Builder<'a> {
+    device: &'a Device,
+    edges: Edges,
+    len: usize,
+    type_count: Option<usize>,
+    is_weighted: bool,
+    /// These two keep the memory of `edges` alive.
+    _types: Option<Staged<'a, u32>>,
+    weights: Option<Staged<'a, f32>>,
+    report: Buffer<u64>,
+}
+
+impl<'a> Builder<'a> {
+    fn new<I: NodeId>(
+        device: &'a Device,
+        targets: Span<I>,
+        options: GraphOptions<'a>,
+    ) -> Result<Self> {
+        let len = targets.len();
+        check_limit("the number of nodes", options.node_count.unwrap_or(0), MAX_NODES)?;
+        check_limit("the number of edge types", options.type_count.unwrap_or(0), MAX_TYPES)?;
+        check_length("edge types", options.types.map_or(len, |types| types.len()), len)?;
+        check_length("weights", options.weights.map_or(len, |weights| weights.len()), len)?;
+        let types = options.types.map(|types| device.stage_source(types)).transpose()?;
+        let weights = options.weights.map(|weights| device.stage_source(weights)).transpose()?;
+        let edges = Edges {
+            sources: Column::NONE,
+            offsets: Span::EMPTY,
+            targets: Column::plain(targets),
+            types: types.as_ref().map_or(Span::EMPTY, Staged::span),
+            weights: weights.as_ref().map_or(Span::EMPTY, Staged::span),
+        };
+        let (report, type_count, is_weighted) =
+            (Buffer::zeroed(device, report::WORDS)?, options.type_count, weights.is_some());
+        Ok(Self { device, edges, len, type_count, is_weighted, _types: types, weights, report })
+    }
+
+    /// Checks offsets, and returns the longest step between them.
+    fn inspect_offsets(&self, offsets: Span<u64>) -> Result<u64> {
+        let inspect =
+            InspectOffsets { offsets, edges: self.len as u64, report: self.report.span() };
+        // SAFETY: the offsets are live, and the kernel uses none of them as an index.
+        unsafe { self.device.for_each(offsets.len(), inspect) }?;
+        let report = self.report.download()?;
+        match report[report::BAD_OFFSET] {
+            0 => Ok(report[report::TOP_DEGREE]),
+            bad => Err(Error::invalid(format!(
+                "offset {} is out of order: the offsets must rise from 0 to the number of edges, {}",
+                !bad, self.len
+            ))),
+        }
+    }
+
+    /// Checks the edges. Returns the number of nodes that their ids imply, and the number of types.
+    fn inspect_edges(&self, node_limit: Option<usize>) -> Result<(usize, usize)> {
+        let (node_limit, type_limit) = (
+            node_limit.map_or(u64::MAX, |limit| limit as u64),
+            self.type_count.unwrap_or(MAX_TYPES) as u64,
+        );
+        let inspect =
+            InspectEdges { edges: self.edges, node_limit, type_limit, report: self.report.span() };
+        // SAFETY: each array of the edges is live, with an element for each edge.
+        unsafe { self.device.for_each(self.len, inspect) }?;
+        let report = self.report.download()?;
+        let faults = [
+            (report::BAD_NODE, format!("a node id that is not below {node_limit}")),
+            (report::BAD_TYPE, format!("a type that is not below {type_limit}")),
+            (report::BAD_WEIGHT, "a weight that is negative or not finite".to_owned()),
+        ];
+        if let Some((word, fault)) = faults.into_iter().find(|(word, _)| report[*word] != 0) {
+            return Err(Error::invalid(format!("edge {} has {fault}", !report[word])));
+        }
+        let nodes = if self.len == 0 { 0 } else { report[report::TOP_NODE].saturating_add(1) };
+        Ok((
+            nodes as usize,
+            self.type_count.unwrap_or(0).max(report[report::TOP_TYPE] as usize + 1),
+        ))
+    }
+
+    /// Sorts checked edges into rows.
+    fn sort(&self, nodes: usize, type_count: usize, ids: Buffer<u64>) -> Result<Store> {
+        let (device, edges, len) = (self.device, self.edges, self.len);
+        let mut store = Store {
+            ids,
+            edge_ids: Buffer::unfilled(device, len)?,
+            ..empty_store(device, nodes, type_count)
+        };
+        let mut keys = Buffer::unfilled(device, len)?;
+        // An offset for each node and type is faster, and is used unless it outweighs the edges.
+        let keys_per_row = if nodes * (type_count - 1) <= len { 1 } else { type_count };
+        // SAFETY: the edges have been checked, and each array is as long as its kernel's items.
+        unsafe {
+            device.for_each(
+                len,
+                SortKeys {
+                    edges,
+                    graph: store.view(),
+                    keys: keys.span(),
+                    values: store.edge_ids.span(),
+                },
+            )?;
+            device.sort(
+                &mut keys,
+                &mut store.edge_ids,
+                usize::BITS - (nodes * type_count).leading_zeros(),
+            )?;
+            store.offsets = Buffer::unfilled(device, nodes * type_count / keys_per_row + 1)?;
+            let find = FindRows {
+                keys: keys.span(),
+                keys_per_row: keys_per_row as u64,
+                offsets: store.offsets.span(),
+            };
+            device.for_each(store.offsets.len(), find)?;
+            drop(keys);
+            store.neighbors = Buffer::unfilled(device, len)?;
+            // `types` marks the layout by being present, so it has an element even without edges.
+            store.types = Buffer::unfilled(device, if keys_per_row > 1 { len.max(1) } else { 0 })?;
+            store.weights = Buffer::unfilled(device, edges.weights.len())?;
+            device.for_each(len, Arrange { edges, graph: store.view() })?;
+        }
+        Ok(store)
+    }
+
+    /// Adds what follows from the rows: the greatest degree, and the sums of the weights.
+    fn finish(self, mut store: Store) -> Result<Store> {
+        let (device, len) = (self.device, self.len);
+        store.top_degree = self.inspect_offsets(store.offsets.span())?;
+        if !self.is_weighted {
+            return Ok(store);
+        }
+        let any_zero = self.report.download()?[report::ZERO_WEIGHT] != 0;
+        store.cumulative = Buffer::unfilled(device, len + 1)?;
+        store.positive = Buffer::unfilled(device, if any_zero { len + 1 } else { 0 })?;
+        let (peaks, scanner) = (Buffer::zeroed(device, len)?, Scanner::new(device)?);
+        for scale in [false, true] {
+            // SAFETY: the rows are complete, and each array has an element for each edge.
+            unsafe {
+                device.for_each(len, Weigh { graph: store.view(), peaks: peaks.span(), scale })
+            }?;
+        }
+        for amounts in
+            [&store.cumulative, &store.positive].into_iter().filter(|amounts| !amounts.is_empty())
+        {
+            scanner.offsets(amounts)?;
+        }
+        Ok(store)
+    }
+}

@@ -1,0 +1,79 @@
+//! One shuffled pass over a list of seeds.
+
+use std::fmt;
+use std::ops::Range;
+
+use gpu_kernels::graph::gather::ShuffleKeys;
+use gpu_kernels::primitives::column::Column;
+use gpu_kernels::primitives::hash::Stream;
+
+use super::sampler::{Batch, Sampler};
+use super::store::NodeId;
+use crate::buffer::Buffer;
+use crate::error::{Error, Result};
+use crate::input::Input;
+
+/// The batches of one epoch; see [`Sampler::epoch`].
+pub struct Epoch<'a, I> {
+    sampler: &'a mut Sampler<I>,
+    shuffled: Buffer<u64>,
+    batch_size: usize,
+    batches: Range<usize>,
+    stream: Stream,
+}
+
+impl<I: NodeId> Sampler<I> {
+    /// Shuffles `seeds`, and yields a batch for each `batch_size` of them. The last may be smaller.
+    ///
+    /// `seed` decides both the order and the draws, so give each epoch its own.
+    pub fn epoch(
+        &mut self,
+        seeds: impl Input<I>,
+        batch_size: usize,
+        seed: u64,
+    ) -> Result<Epoch<'_, I>> {
+        if batch_size == 0 {
+            return Err(Error::invalid("the batch size must be at least 1"));
+        }
+        let (device, stream) = (self.graph.device(), Stream::new(seed));
+        let shuffled = device.call(|| {
+            let seeds = device.stage(&seeds)?;
+            let (mut keys, mut values) =
+                (Buffer::unfilled(device, seeds.len())?, Buffer::unfilled(device, seeds.len())?);
+            let shuffle = ShuffleKeys {
+                ids: Column::plain(seeds.span()),
+                stream: stream.child(0),
+                keys: keys.span(),
+                values: values.span(),
+            };
+            // SAFETY: there is a key and a value for each seed.
+            unsafe { device.for_each(seeds.len(), shuffle) }?;
+            device.sort(&mut keys, &mut values, u64::BITS).map(|()| values)
+        })?;
+        let batches = 0..shuffled.len().div_ceil(batch_size);
+        Ok(Epoch { sampler: self, shuffled, batch_size, batches, stream: stream.child(1) })
+    }
+}
+
+impl<I: NodeId> Iterator for Epoch<'_, I> {
+    type Item = Result<Batch<I>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.batches.next()?;
+        let rest = self.shuffled.span().skip(index * self.batch_size);
+        let (len, stream) = (rest.len().min(self.batch_size), self.stream.child(index as u64));
+        Some(self.shuffled.device().call(|| self.sampler.draw(Column::plain(rest), len, stream)))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.batches.size_hint()
+    }
+}
+
+impl<I: NodeId> ExactSizeIterator for Epoch<'_, I> {}
+
+impl<I: NodeId> fmt::Debug for Epoch<'_, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Epoch").field("batches", &self.batches).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! GraphSAGE neighbour sampling: from seed nodes to the reindexed mini-batch that a model trains on.
+//!
+//! A [`Graph`] is built once. A [`Sampler`] then draws [`Batch`]es from it, hop after hop, without
+//! leaving the device. [`Graph::sample_neighbors`] and [`reindex`] are the two steps of a hop, for
+//! callers who want them apart.
+//!
+//! ```
+//! use warpwright::Device;
+//! use warpwright::graph::{Graph, GraphOptions, SampleOptions, Sampler};
+//!
+//! // Node 0 has the neighbours 1 and 2, and node 2 has the neighbour 3.
+//! let graph = Graph::<u32>::from_edges(&Device::auto(), [0, 0, 2], [1, 2, 3], GraphOptions::new())?;
+//! let mut sampler = Sampler::new(&graph, [15, 10], SampleOptions::new())?;
+//! let batch = sampler.sample([0], 42)?;
+//! assert_eq!(batch.nodes.to_vec()?, [0, 1, 2, 3]);
+//! assert_eq!(batch.hops[1].src.to_vec()?, [1, 2, 3]);
+//! assert_eq!(batch.hops[1].dst.to_vec()?, [0, 0, 2]);
+//!
+//! let features = graph.gather(&batch.nodes, [0.0_f32, 0.5, 1.0, 1.5], 1)?;
+//! assert_eq!(features.len(), 4);
+//! # Ok::<(), warpwright::Error>(())
+//! ```
+//!
+//! The same seed gives the same result, bit for bit, on every run and on both back ends.
+
+mod build;
+mod epoch;
+mod gather;
+mod neighbors;
+mod options;
+mod reindex;
+mod sampler;
+mod store;
+
+pub use epoch::Epoch;
+pub use neighbors::Sampled;
+pub use options::{Fanout, GraphOptions, SampleOptions};
+pub use reindex::{Reindexed, reindex};
+pub use sampler::{Batch, Hop, Sampler};
+pub use store::{Graph, NodeId};
+
+/// The most nodes in a graph. Only memory limits its edges.
+pub const MAX_NODES: usize = u32::MAX as usize;
+
+/// The most edge types in a graph.
+pub const MAX_TYPES: usize = 1 << 20;
+
+/// The most that a batch's nodes and one hop's edges can be together. Their numbers have 31 bits.
+pub const MAX_BATCH: usize = 2_000_000_000;
+
+/// The largest fan-out of weighted draws without replacement, which take time quadratic in it. A
+/// fan-out that no degree exceeds draws nothing, and may be any size.
+pub const MAX_WEIGHTED_FANOUT: usize = 4096;

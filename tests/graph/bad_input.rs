@@ -1,0 +1,95 @@
+//! Malformed graphs and requests are refused, with their cause.
+
+use warpwright::graph::{
+    Fanout, Graph, GraphOptions, MAX_NODES, MAX_TYPES, SampleOptions, Sampler,
+};
+
+use crate::rig::{Rig, refusal};
+
+on_every_backend!(malformed_rows, malformed_edges, malformed_requests, past_the_limits);
+
+fn malformed_rows(rig: Rig) {
+    let refused = |offsets: &[u64], neighbors: &[u32]| {
+        refusal(Graph::from_csr(&rig.device(), offsets, neighbors, GraphOptions::new()))
+    };
+    assert_eq!(refused(&[], &[]), "expected 1 offsets, but got 0");
+    for (offsets, first_bad) in
+        [(&[1, 2][..], 0), (&[0, 2, 1, 2], 2), (&[0, u64::MAX, 2], 1), (&[0, 1], 1), (&[0], 0)]
+    {
+        assert!(
+            refused(offsets, &[0, 0]).starts_with(&format!("offset {first_bad} is out of order")),
+            "{offsets:?}"
+        );
+    }
+    assert_eq!(refused(&[0, 1, 3], &[1, 2, 9]), "edge 1 has a node id that is not below 2");
+}
+
+fn malformed_edges(rig: Rig) {
+    let (device, none) = (rig.device(), GraphOptions::new());
+    let refused = |options: GraphOptions<'_>| {
+        refusal(Graph::<u32>::from_edges(&device, [0, 1], [1, 5], options))
+    };
+    for weight in [-1.0, f32::NAN, f32::INFINITY] {
+        assert_eq!(
+            refused(none.weights(&[-0.0, weight])),
+            "edge 1 has a weight that is negative or not finite"
+        );
+    }
+    assert_eq!(refused(none.node_count(5)), "edge 1 has a node id that is not below 5");
+    assert_eq!(refused(none.types(&[2, 0]).type_count(2)), "edge 0 has a type that is not below 2");
+    assert_eq!(refused(none.types(&[0])), "expected 2 edge types, but got 1");
+    assert_eq!(refused(none.weights(&[])), "expected 2 weights, but got 0");
+    assert_eq!(
+        refusal(Graph::<u64>::from_edges(&device, [0], [], none)),
+        "expected 1 targets, but got 0"
+    );
+    assert!(
+        refusal(Graph::<u64>::from_edges(&device, [0], [1], none.node_count(2)))
+            .contains("dense ids")
+    );
+}
+
+fn malformed_requests(rig: Rig) {
+    let (graph, options) = (
+        Graph::<u32>::from_edges(&rig.device(), [0], [1], GraphOptions::new()).unwrap(),
+        SampleOptions::new(),
+    );
+    assert!(
+        refusal(Sampler::new(&graph, [1], options.weighted(true))).contains("built with weights")
+    );
+    assert_eq!(
+        refusal(Sampler::new(&graph, [Fanout::per_type([1, 2])], options)),
+        "expected 1 fan-outs, one for each edge type, but got 2"
+    );
+    assert!(
+        refusal(Sampler::new(&graph, [1], options).unwrap().epoch([0], 0, 0))
+            .contains("batch size")
+    );
+}
+
+fn past_the_limits(rig: Rig) {
+    let (device, none, options) = (rig.device(), GraphOptions::new(), SampleOptions::new());
+    let refused = |target: u32, options: GraphOptions<'_>| {
+        refusal(Graph::from_edges(&device, [0], [target], options))
+    };
+    assert!(refused(1, none.node_count(MAX_NODES + 1)).ends_with("above the limit of 4294967295"));
+    assert!(refused(u32::MAX, none).ends_with("not below 4294967295"));
+    assert!(refused(1, none.type_count(MAX_TYPES + 1)).ends_with("above the limit of 1048576"));
+    assert!(refused(1, none.types(&[u32::MAX])).ends_with("not below 1048576"));
+
+    let graph = Graph::<u32>::from_edges(&device, [0; 5000], [1; 5000], none.weights(&[1.0; 5000]))
+        .unwrap();
+    assert!(
+        refusal(graph.sample_neighbors([0], 4097, options.weighted(true), 0))
+            .ends_with("is 4097, above the limit of 4096")
+    );
+    assert_eq!(
+        graph.sample_neighbors([0], 5000, options.weighted(true), 0).unwrap().neighbors.len(),
+        5000
+    );
+    let mut sampler = Sampler::new(&graph, [u32::MAX], options.replace(true)).unwrap();
+    assert_eq!(
+        refusal(sampler.sample([0], 0)),
+        "the size of a batch is 4294967296, above the limit of 2000000000"
+    );
+}

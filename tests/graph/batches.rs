@@ -1,0 +1,88 @@
+//! Multi-hop batches and epochs.
+
+use warpwright::graph::{Graph, GraphOptions, SampleOptions, Sampler};
+use warpwright::{Device, Error};
+
+use super::oracle::{EdgeList, MODES, download};
+use crate::rig::Rig;
+
+on_every_backend!(
+    dense_ids,
+    arbitrary_ids,
+    an_epoch_covers_each_seed_once,
+    draws_never_change,
+    a_failed_batch_leaves_no_trace
+);
+
+fn dense_ids(rig: Rig) {
+    let nodes = rig.size(800, 40_000) as u32;
+    let edges = EdgeList::random(nodes, 10 * nodes as usize, 2, |id| id);
+    let (graph, seeds) = (
+        edges.build(&rig.device()),
+        (0..nodes / 40).chain([3, nodes + 5, 0, nodes + 5]).collect::<Vec<_>>(),
+    );
+    for mode in MODES {
+        edges.check_batch(&graph, &seeds, &[Some(4), Some(3), Some(2)], mode);
+        edges.check_batch(&graph, &[1], &[None, Some(0), Some(1)], mode);
+    }
+    edges.check_batch(&graph, &[], &[Some(2), Some(2)], MODES[0]);
+    edges.check_batch(&graph, &seeds, &[], MODES[0]);
+}
+
+fn arbitrary_ids(rig: Rig) {
+    let edges = EdgeList::random(500, 3000, 12, |id| !u64::from(id) ^ u64::from(id % 2) << 63);
+    edges.check_batch(
+        &edges.build(&rig.device()),
+        &[u64::MAX, 0, u64::MAX - 4, 0],
+        &[Some(2), Some(2)],
+        MODES[2],
+    );
+}
+
+fn an_epoch_covers_each_seed_once(rig: Rig) {
+    let (edges, seeds) = (EdgeList::random(500, 3000, 1, |id| id), (0..500).collect::<Vec<u32>>());
+    let run = |device: &Device, seed: u64| {
+        let mut sampler = Sampler::new(&edges.build(device), [2], SampleOptions::new()).unwrap();
+        let epoch = sampler.epoch(&seeds, 128, seed).unwrap();
+        assert_eq!(epoch.len(), 4);
+        epoch.map(|batch| download(&batch.unwrap())).collect::<Vec<_>>()
+    };
+    let batches = run(&rig.device(), 1);
+    assert!(batches.iter().map(|batch| batch.1.len()).eq([128, 128, 128, 116]));
+    let mut order: Vec<u64> =
+        batches.iter().flat_map(|batch| batch.0[..batch.1.len()].to_vec()).collect();
+    assert!(!order.is_sorted());
+    order.sort_unstable();
+    assert!(order.into_iter().eq(0..500));
+    assert!(batches == run(&Device::cpu(), 1) && batches != run(&rig.device(), 2));
+}
+
+/// Users reproduce their runs from a seed, so the draws themselves are part of the interface.
+fn draws_never_change(rig: Rig) {
+    let (targets, weights): (Vec<u32>, Vec<f32>) = (0..100).map(|i| (i, 1.0 + i as f32)).unzip();
+    let graph =
+        Graph::from_edges(&rig.device(), [0; 100], &targets, GraphOptions::new().weights(&weights))
+            .unwrap();
+    let draw = |fanout: u32, mode: usize| {
+        graph
+            .sample_neighbors([0], fanout, MODES[mode].options(), 7)
+            .unwrap()
+            .neighbors
+            .to_vec()
+            .unwrap()[..3]
+            .to_vec()
+    };
+    assert_eq!([draw(3, 0), draw(3, 1), draw(3, 2), draw(3, 3), draw(70, 0)], [[73, 92, 55], [73, 92, 54], [72, 85, 96], [85, 96, 73], [34, 33, 48]]);
+}
+
+fn a_failed_batch_leaves_no_trace(rig: Rig) {
+    let (edges, seeds) = (EdgeList::random(500, 3000, 1, |id| id), (0..500).collect::<Vec<u32>>());
+    let sampler =
+        |device: &Device| Sampler::new(&edges.build(device), [2, 200], MODES[1].options()).unwrap();
+    let mut cramped = sampler(&rig.limited(400 << 10));
+    assert!(matches!(cramped.sample(&seeds, 0), Err(Error::OutOfMemory { .. })));
+    assert!(
+        download(&cramped.sample([1, 4], 0).unwrap())
+            == download(&sampler(&Device::cpu()).sample([1, 4], 0).unwrap())
+    );
+}
