@@ -72,7 +72,10 @@ fn draws_never_change(rig: Rig) {
             .unwrap()[..3]
             .to_vec()
     };
-    assert_eq!([draw(3, 0), draw(3, 1), draw(3, 2), draw(3, 3), draw(70, 0)], [[73, 92, 55], [73, 92, 54], [72, 85, 96], [85, 96, 73], [34, 33, 48]]);
+    assert_eq!(
+        [draw(3, 0), draw(3, 1), draw(3, 2), draw(3, 3), draw(70, 0)],
+        [[73, 92, 55], [73, 92, 54], [72, 85, 96], [85, 96, 73], [34, 33, 48]]
+    );
 }
 
 fn a_failed_batch_leaves_no_trace(rig: Rig) {

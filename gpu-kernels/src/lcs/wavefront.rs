@@ -21,8 +21,8 @@ use crate::primitives::scan::warp_scan;
 /// Rows in a step.
 pub const STEP: u32 = 32;
 
-/// Steps in the ring: one for each lane, and the one being written.
-const RING_STEPS: u32 = WARP + 1;
+/// Steps in the ring: one for each lane, the next one, and the one being written.
+const RING_STEPS: u32 = WARP + 2;
 /// With `D = 1`, shared memory starts with the table row of each byte.
 const CODES_BYTES: u32 = 256;
 
@@ -120,15 +120,11 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
     const RING_STRIDE: u32 = ring_stride(D as u32);
     /// Words in one load from the table.
     const VECTOR: usize = if W < 4 { W } else { 4 };
-    /// Rows written out in the inner loop. The narrowest kernel is bound by latency, and needs a
-    /// whole step without a branch; the others would only grow the PTX.
-    const UNROLLED: usize = if W * D == 2 {
-        32
-    } else if D == 1 {
-        8
-    } else {
-        16 / D
-    };
+    /// The narrowest kernel runs when there are too few warps to hide any latency. It holds a whole
+    /// step's masks in registers, and loads those of the next step as it uses them.
+    const LOOKS_AHEAD: bool = W * D == 2;
+    /// Rows written out in the inner loop of the others. More would only grow the PTX.
+    const UNROLLED: usize = if D == 1 { 8 } else { 16 / D };
 
     /// The offset of a lane's word `w` within a table row.
     #[inline(always)]
@@ -202,10 +198,23 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
         let hands_on = columns_left > Self::STRIP && lane == WARP - 1;
         let carry_word = |step: u32| self.0.carries.at((task.carries + u64::from(step)) as usize);
         let next_slot = |slot: u32| if slot == RING_STEPS - 1 { 0 } else { slot + 1 };
+        let own_row = |step: u32| step * STEP + lane;
 
-        Self::stage(thread, 0, Self::symbol(task, rows, lane), lane < rows.len);
-        let mut symbol = Self::symbol(task, rows, STEP + lane);
-        let (mut write_slot, mut read_slot) = (1, (RING_STEPS - lane) % RING_STEPS);
+        for step in 0..2 {
+            Self::stage(
+                thread,
+                step,
+                Self::symbol(task, rows, own_row(step)),
+                own_row(step) < rows.len,
+            );
+        }
+        let mut symbol = Self::symbol(task, rows, own_row(2));
+        let (mut write_slot, mut read_slot) = (2, (RING_STEPS - lane) % RING_STEPS);
+        let mut masks = [[0; W]; 32];
+        if Self::LOOKS_AHEAD {
+            thread.sync_warp();
+            Self::exchange_masks(thread, read_slot, &mut masks, |_| ());
+        }
         let (mut v, mut outgoing, mut tagged) = ([u32::MAX; W], 0, 0_u64);
         for step in 0..row_steps + lanes - 1 {
             // A word holds both the tag and the carries, so relaxed accesses are enough.
@@ -222,40 +231,70 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
             if step + 1 < incoming_steps {
                 tagged = atomic::load_u64(carry_word(step + 1));
             }
-            let later_symbol = Self::symbol(task, rows, (step + 2) * STEP + lane);
+            let later_symbol = Self::symbol(task, rows, own_row(step + 3));
             thread.sync_warp();
 
             let from_lane = thread.shuffle_up(outgoing, 1);
             let incoming = if lane == 0 { from_strip } else { from_lane };
-            outgoing = self.step(thread, read_slot, &mut v, incoming);
+            let mut carries = Carries { incoming, outgoing: 0 };
+            if Self::LOOKS_AHEAD {
+                Self::exchange_masks(
+                    thread,
+                    next_slot(read_slot),
+                    &mut masks,
+                    #[inline(always)]
+                    |matches| advance(&mut v, matches, &mut carries),
+                );
+            } else {
+                Self::step(thread, read_slot, &mut v, &mut carries);
+            }
+            outgoing = carries.outgoing;
             if hands_on && step >= WARP - 1 {
                 let word = u64::from(strip + 1) << 32 | u64::from(outgoing);
                 atomic::store_u64(carry_word(step - (WARP - 1)), word);
             }
-            Self::stage(thread, write_slot, symbol, (step + 1) * STEP + lane < rows.len);
+            Self::stage(thread, write_slot, symbol, own_row(step + 2) < rows.len);
             (symbol, write_slot, read_slot) =
                 (later_symbol, next_slot(write_slot), next_slot(read_slot));
         }
         v
     }
 
-    /// Advances this lane by the 32 rows at `slot` of the ring, and returns their carries.
+    /// Where a step's rows are in the ring, and where this lane's words are in table row 0.
     #[inline(always)]
-    unsafe fn step(&self, thread: &impl Thread, slot: u32, v: &mut [u32; W], incoming: u32) -> u32 {
-        let mut carries = Carries { incoming, outgoing: 0 };
-        let lane_words = Self::TABLE + Self::word_offset(thread.lane_id(), 0);
-        let mut ring = CODES_BYTES + slot * Self::RING_STRIDE;
+    fn addresses(thread: &impl Thread, slot: u32) -> (u32, u32) {
+        (
+            CODES_BYTES + slot * Self::RING_STRIDE,
+            Self::TABLE + Self::word_offset(thread.lane_id(), 0),
+        )
+    }
+
+    /// Advances this lane by the 32 rows at `slot` of the ring.
+    #[inline(always)]
+    unsafe fn step(thread: &impl Thread, slot: u32, v: &mut [u32; W], carries: &mut Carries) {
+        let (mut ring, lane_words) = Self::addresses(thread, slot);
         // A block is one warp, but the optimizer does not know, and so leaves this loop rolled.
-        let groups =
-            if Self::UNROLLED == 32 { 1 } else { thread.block_dim() / Self::UNROLLED as u32 };
-        for _ in 0..groups {
+        for _ in 0..thread.block_dim() / Self::UNROLLED as u32 {
             unroll!(row < Self::UNROLLED => {
-                let matches = Self::matches(thread, ring + (row * D) as u32, lane_words);
-                advance(v, &matches, &mut carries);
+                advance(v, &Self::matches(thread, ring + (row * D) as u32, lane_words), carries);
             });
             ring += (Self::UNROLLED * D) as u32;
         }
-        carries.outgoing
+    }
+
+    /// Hands `consume` each of `masks` in turn, and replaces it with that of the step at `slot`.
+    #[inline(always)]
+    unsafe fn exchange_masks(
+        thread: &impl Thread,
+        slot: u32,
+        masks: &mut [[u32; W]; 32],
+        mut consume: impl FnMut(&[u32; W]),
+    ) {
+        let (ring, lane_words) = Self::addresses(thread, slot);
+        unroll!(row < 32 => {
+            consume(&masks[row]);
+            masks[row] = Self::matches(thread, ring + (row * D) as u32, lane_words);
+        });
     }
 
     /// This lane's columns that match the symbol whose table rows are at `ring`.

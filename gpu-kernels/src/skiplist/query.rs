@@ -4,10 +4,11 @@
 //! raises a flag, and the host answers from a sorted export instead: [`RankRanges`] and
 //! [`CopyRanks`] take logarithmic time for each range and each entry.
 
-use super::layout::{END, SkipList};
+use super::layout::{END, Node, SkipList};
 use super::list::{List, Target};
 use super::memory::{AtRest, Memory};
-use crate::device::{Span, atomic};
+use super::tuning::WRITE_GROUP;
+use crate::device::{Span, atomic, unroll};
 use crate::primitives::column::Column;
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 use crate::primitives::segment_of;
@@ -259,13 +260,44 @@ impl ForEach for CopyRuns {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let mut cursor = self.starts.get(i);
-        for at in self.offsets.get(i) as usize..self.offsets.get(i + 1) as usize {
-            let Some((node, key)) = self.list.next(&mut cursor) else { return };
-            if self.output.values.is_present() {
-                self.output.values.set(at, (*self.list.node(node)).value);
+        let (mut at, end) = (self.offsets.get(i) as usize, self.offsets.get(i + 1) as usize);
+        while at < end {
+            // Each thread writes to sectors of its own. One that is filled an entry at a time, with
+            // a cache miss between entries, is evicted half written and must be read back.
+            let count = (WRITE_GROUP - at % WRITE_GROUP).min(end - at);
+            let mut nodes = [END; WRITE_GROUP];
+            for _ in 0..count {
+                let node = self.list.next(&mut cursor).map_or(END, |(node, _)| node);
+                unroll!(k < WRITE_GROUP - 1 => { nodes[k] = nodes[k + 1] });
+                nodes[WRITE_GROUP - 1] = node;
             }
-            self.output.keys.set(at, key);
+            at += count;
+            self.write(&self.output.keys, &nodes, at, |node| (*node).key);
+            if self.output.values.is_present() {
+                self.write(&self.output.values, &nodes, at, |node| (*node).value);
+            }
         }
+    }
+}
+
+impl CopyRuns {
+    /// Writes a field of each node, so that the last lands just before `end`.
+    #[inline(always)]
+    unsafe fn write(
+        &self,
+        column: &Column,
+        nodes: &[u32; WRITE_GROUP],
+        end: usize,
+        field: impl Fn(*mut Node) -> u64,
+    ) {
+        // Node 0 is never used, but it can be read.
+        let mut fields = [0; WRITE_GROUP];
+        unroll!(k < WRITE_GROUP => { fields[k] = field(self.list.node(nodes[k])) });
+        unroll!(k < WRITE_GROUP => {
+            if nodes[k] != END {
+                column.set(end + k - WRITE_GROUP, fields[k]);
+            }
+        });
     }
 }
 
