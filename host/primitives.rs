@@ -22,9 +22,9 @@ use crate::error::Result;
 const CPU_GRAIN: usize = 256;
 /// Items that one CPU task of a scan takes.
 const CPU_SCAN_RUN: usize = 1 << 14;
-/// Blocks for each multiprocessor in a grid-stride launch. Any number of resident blocks up to four
-/// divides it, so no last wave runs half empty.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 24;
+/// Threads for each multiprocessor in a grid-stride launch: several waves, so that one that runs
+/// half empty is a small share.
+const THREADS_PER_MULTIPROCESSOR: usize = 6144;
 
 fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
     if items <= CPU_GRAIN {
@@ -36,7 +36,7 @@ fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
 
 impl Device {
     fn grid_stride(&self, items: usize, threads: u32, shared_bytes: u32) -> Shape {
-        let most = self.engine().multiprocessors() * BLOCKS_PER_MULTIPROCESSOR;
+        let most = self.engine().multiprocessors() * THREADS_PER_MULTIPROCESSOR / threads as usize;
         Shape { blocks: items.div_ceil(threads as usize).min(most), threads, shared_bytes }
     }
 
@@ -72,11 +72,7 @@ impl Device {
                 for_each_on_cpu(items, |i| work.item(i, &table));
                 return Ok(());
             }
-            let shape = self.grid_stride(
-                items,
-                std::env::var("WW_T").map_or(tuning::STAGED_THREADS, |t| t.parse().unwrap()),
-                table.len() as u32 * 8,
-            );
+            let shape = self.grid_stride(items, tuning::STAGED_THREADS, table.len() as u32 * 8);
             self.engine().launch(&Staged { work, items }, shape)
         }
     }

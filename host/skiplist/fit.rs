@@ -80,9 +80,9 @@ fn quantiles(sample: &[u64], parts: usize) -> Vec<u64> {
 /// the segment, and no eight are 16 times as dense as it says. Chance alone passes both tests.
 fn is_linear(knots: &[u64]) -> bool {
     let (first, width) = (knots[0], knots[KNOTS] - knots[0]);
-    let spacing = width as f64 / KNOTS as f64;
+    let (spacing, rounding) = (width / KNOTS as u64, KNOTS as u64);
     let strays = |(i, knot): (usize, &u64)| {
-        ((knot - first) as f64 - i as f64 * spacing).abs() > width as f64 / 4.0
+        (knot - first).abs_diff(i as u64 * spacing) > width / 4 + rounding
     };
     !knots.iter().enumerate().any(strays)
         && knots.windows(9).all(|run| run[8] - run[0] >= width / 128)

@@ -14,7 +14,7 @@ const PROBE: usize = 1024;
 /// Keys drawn from each side to look for a trend.
 const GLANCE: usize = 64;
 /// A sample has a key for this many places in the pool, within the bounds that follow.
-const SAMPLE_STRIDE: usize = 16;
+const SAMPLE_STRIDE: usize = 32;
 const SMALLEST_SAMPLE: usize = 1024;
 /// Samples up to this size are sorted on the host, in less time than a device sort takes to launch.
 const HOST_SORT: usize = 1 << 14;

@@ -24,6 +24,7 @@ const NODES: [u32; 4] = [1, 17, 33, 49];
 struct World {
     view: SkipList,
     words: HashMap<usize, AtomicU64>,
+    removals: bool,
     /// Gives the view its addresses. Nothing reads or writes it.
     _backing: Vec<Tower>,
 }
@@ -84,7 +85,7 @@ use Step::{Get, Insert, Remove};
 impl World {
     /// With `learned`, every key has rank 15, whose first key gets a tower. Without, every search
     /// descends.
-    fn new(learned: bool) -> Self {
+    fn new(learned: bool, removals: bool) -> Self {
         let mut backing = vec![Tower { key: 0, rank: 0, owner: 0, next: [0; LEVELS as usize] }; 40];
         let all = Span::new(backing.as_mut_ptr(), backing.len());
         let view = SkipList {
@@ -103,7 +104,12 @@ impl World {
         };
         let nodes = NODES.iter().flat_map(|&node| node as usize * 8..(node as usize + 1) * 8);
         let word = |index: usize| (all.start().addr() + 4 * index, AtomicU64::new(0));
-        Self { view, words: nodes.chain(26 * 16..32 * 16).map(word).collect(), _backing: backing }
+        Self {
+            view,
+            words: nodes.chain(26 * 16..32 * 16).map(word).collect(),
+            removals,
+            _backing: backing,
+        }
     }
 
     fn target(&self, key: u64) -> Target {
@@ -117,9 +123,14 @@ impl World {
         unsafe {
             match step {
                 Insert(key) => {
-                    list.insert(self.target(key), NewNode { node, value: !key, bid: 0 }, u32::MAX)
-                        .unwrap()
-                        .found
+                    list.insert(
+                        self.target(key),
+                        NewNode { node, value: !key, bid: 0 },
+                        u32::MAX,
+                        self.removals,
+                    )
+                    .unwrap()
+                    .found
                 }
                 Remove(key) => {
                     let place = list.locate(0, self.target(key));
@@ -186,7 +197,9 @@ fn explore(learned: bool, start: &[u64], steps: &[Step]) {
     builder.preemption_bound = Some(if steps.len() > 2 { 2 } else { 3 });
     builder.max_branches = 10_000;
     builder.check(move || {
-        let (world, mut nodes) = (Arc::new(World::new(learned)), NODES.into_iter().cycle());
+        let removals = steps.iter().any(|step| matches!(step, Remove(_)));
+        let (world, mut nodes) =
+            (Arc::new(World::new(learned, removals)), NODES.into_iter().cycle());
         start.iter().for_each(|&key| assert!(!world.perform(Insert(key), nodes.next().unwrap())));
         let spawn = |&step: &Step| {
             let (world, node) =

@@ -68,10 +68,17 @@ fn compile(module: &str) -> Result<String> {
     fs::read_to_string(&assembly).with_context(|| format!("cannot read {assembly}"))
 }
 
-/// Drops comments and empty lines, which are a third of the text.
+/// Drops comments and empty lines, which are a third of the text. A `// directive` comment moves to
+/// the header of its entry, where Rust has no way to write.
 fn tidy(ptx: &str) -> String {
     let mut tidied = String::from("// Generated from gpu-kernels by `cargo xtask ptx`.\n");
+    let mut header_end = 0;
     for line in ptx.lines() {
+        if line == "{" {
+            header_end = tidied.len();
+        } else if let Some((_, directive)) = line.split_once("// directive ") {
+            tidied.insert_str(header_end, &format!("{directive}\n"));
+        }
         let code = line.split("//").next().unwrap_or_default();
         let words: Vec<&str> = code.split_whitespace().collect();
         if !words.is_empty() {

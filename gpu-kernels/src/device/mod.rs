@@ -5,11 +5,13 @@
 
 pub mod atomic;
 pub mod carry;
+mod converge;
 mod kernel;
 #[cfg(target_arch = "nvptx64")]
 pub mod nvptx;
 mod span;
 
+pub use converge::together;
 pub use kernel::{Entry, Kernel, Module};
 pub(crate) use kernel::{entries, unroll};
 pub use span::Span;
@@ -31,6 +33,10 @@ pub trait Thread: Warp + Shared {
     unsafe fn sync_threads(&self);
     /// Gives way to other warps, inside a loop that waits for another block.
     fn pause(&self);
+
+    /// Tells the assembler that blocks have up to `THREADS` threads, so that their registers fit.
+    #[inline(always)]
+    fn expect_block_dim<const THREADS: u32>(&self) {}
 
     /// This thread's index in its warp.
     #[inline(always)]

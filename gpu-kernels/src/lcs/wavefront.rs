@@ -1,14 +1,15 @@
 //! Long pairs: a wavefront along the anti-diagonals of word blocks.
 //!
 //! A pair's columns are cut into *strips*, one for each warp, and a lane owns `W` words of its
-//! strip. In one *step* a lane advances 32 rows, and passes their 32 carries to the next lane by a
-//! single shuffle, so each lane runs a step behind its neighbour. The last lane leaves its carries
-//! in global memory, tagged with the number of the strip that is to take them. Warps draw their
-//! strips from a counter, so a strip only ever waits for one that has already started.
+//! strip. In one *beat* a lane advances 8 rows, and passes their carries to the next lane by a
+//! single shuffle, so each lane runs a beat behind its neighbour. Four beats are a *step*. In each
+//! step the last lane leaves 32 carries in global memory, tagged with the number of the strip that
+//! is to take them. Warps draw their strips from a counter, so a strip only ever waits for one that
+//! has already started.
 //!
 //! Match masks come from a table in shared memory, in which each lane has banks of its own. With
 //! `D = 1` each symbol has a table row. Otherwise a symbol is `D` digits of 4 bits, each with 16
-//! rows, and a column matches if all its digits do. Row 0 matches nothing: it stands for the steps
+//! rows, and a column matches if all its digits do. Row 0 matches nothing: it stands for the beats
 //! before a lane's first row and after its last, so no lane ever branches. The warp translates the
 //! coming rows' symbols into table rows together, and keeps them in a ring.
 
@@ -21,8 +22,15 @@ use crate::primitives::scan::warp_scan;
 /// Rows in a step.
 pub const STEP: u32 = 32;
 
-/// Steps in the ring: one for each lane, the next one, and the one being written.
-const RING_STEPS: u32 = WARP + 2;
+/// Rows in a beat. The last lane starts 31 beats late, so short beats shorten every pair's critical
+/// path; at 8 rows the shuffle is still a small share of the work.
+const BEAT: u32 = 8;
+const BEATS: u32 = STEP / BEAT;
+/// Steps by which the last lane's carries trail the first lane's rows.
+const LAG: u32 = WARP / BEATS;
+
+/// Beats in the ring: a power of two with room for one for each lane, and for two more steps.
+const RING_BEATS: u32 = 64;
 /// With `D = 1`, shared memory starts with the table row of each byte.
 const CODES_BYTES: u32 = 256;
 
@@ -36,13 +44,13 @@ pub const fn digit_rows(digits: u32) -> u32 {
     1 + 16 * digits
 }
 
-/// The distance between steps in the ring. The odd word puts each step in other banks.
+/// The distance between beats in the ring. The odd word puts each lane's beat in other banks.
 const fn ring_stride(digits: u32) -> u32 {
-    STEP * digits + 4
+    BEAT * digits + 4
 }
 
 const fn table_start(digits: u32) -> u32 {
-    (CODES_BYTES + RING_STEPS * ring_stride(digits)).next_multiple_of(16)
+    (CODES_BYTES + RING_BEATS * ring_stride(digits)).next_multiple_of(16)
 }
 
 /// Shared memory that a [`Wavefront`] needs.
@@ -120,11 +128,6 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
     const RING_STRIDE: u32 = ring_stride(D as u32);
     /// Words in one load from the table.
     const VECTOR: usize = if W < 4 { W } else { 4 };
-    /// The narrowest kernel runs when there are too few warps to hide any latency. It holds a whole
-    /// step's masks in registers, and loads those of the next step as it uses them.
-    const LOOKS_AHEAD: bool = W * D == 2;
-    /// Rows written out in the inner loop of the others. More would only grow the PTX.
-    const UNROLLED: usize = if D == 1 { 8 } else { 16 / D };
 
     /// The offset of a lane's word `w` within a table row.
     #[inline(always)]
@@ -177,13 +180,19 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
         }
     }
 
-    /// Puts this lane's row of a step into the ring, at `slot`.
+    /// Where a beat's rows are in the ring. Beats before the first wrap around to zeroed ones.
     #[inline(always)]
-    unsafe fn stage(thread: &impl Thread, slot: u32, symbol: u32, exists: bool) {
-        let at = CODES_BYTES + slot * Self::RING_STRIDE + thread.lane_id() * D as u32;
+    fn ring(beat: u32) -> u32 {
+        CODES_BYTES + beat % RING_BEATS * Self::RING_STRIDE
+    }
+
+    /// Puts the symbol of `row` into the ring, or nothing if there are not that many `rows`.
+    #[inline(always)]
+    unsafe fn stage(thread: &impl Thread, row: u32, symbol: u32, rows: u32) {
+        let at = Self::ring(row / BEAT) + row % BEAT * D as u32;
         unroll!(digit < D => {
-            let row = Self::table_row(thread, symbol, digit as u32);
-            thread.shared_store_byte(at + digit as u32, if exists { row } else { 0 });
+            let table_row = Self::table_row(thread, symbol, digit as u32);
+            thread.shared_store_byte(at + digit as u32, if row < rows { table_row } else { 0 });
         });
     }
 
@@ -197,104 +206,64 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
         let incoming_steps = if strip > 0 { row_steps } else { 0 };
         let hands_on = columns_left > Self::STRIP && lane == WARP - 1;
         let carry_word = |step: u32| self.0.carries.at((task.carries + u64::from(step)) as usize);
-        let next_slot = |slot: u32| if slot == RING_STEPS - 1 { 0 } else { slot + 1 };
-        let own_row = |step: u32| step * STEP + lane;
 
-        for step in 0..2 {
-            Self::stage(
-                thread,
-                step,
-                Self::symbol(task, rows, own_row(step)),
-                own_row(step) < rows.len,
-            );
-        }
-        let mut symbol = Self::symbol(task, rows, own_row(2));
-        let (mut write_slot, mut read_slot) = (2, (RING_STEPS - lane) % RING_STEPS);
-        let mut masks = [[0; W]; 32];
-        if Self::LOOKS_AHEAD {
-            thread.sync_warp();
-            Self::exchange_masks(thread, read_slot, &mut masks, |_| ());
-        }
-        let (mut v, mut outgoing, mut tagged) = ([u32::MAX; W], 0, 0_u64);
-        for step in 0..row_steps + lanes - 1 {
+        Self::stage(thread, lane, Self::symbol(task, rows, lane), rows.len);
+        let mut symbol = Self::symbol(task, rows, STEP + lane);
+        let (mut v, mut carries, mut tagged) = ([u32::MAX; W], Carries::default(), 0_u64);
+        for step in 0..row_steps + (lanes - 1).div_ceil(BEATS) {
             // A word holds both the tag and the carries, so relaxed accesses are enough.
-            let mut from_strip = 0;
             if step < incoming_steps {
                 while (tagged >> 32) as u32 != strip {
                     thread.pause();
                     tagged = atomic::load_u64(carry_word(step));
                 }
-                from_strip = tagged as u32;
+                carries.incoming = tagged as u32;
             }
             // These two loads are for later steps. The barrier keeps the assembler from sinking
             // them, so their latency hides behind the whole of this one.
             if step + 1 < incoming_steps {
                 tagged = atomic::load_u64(carry_word(step + 1));
             }
-            let later_symbol = Self::symbol(task, rows, own_row(step + 3));
+            let later_symbol = Self::symbol(task, rows, (step + 2) * STEP + lane);
             thread.sync_warp();
 
-            let from_lane = thread.shuffle_up(outgoing, 1);
-            let incoming = if lane == 0 { from_strip } else { from_lane };
-            let mut carries = Carries { incoming, outgoing: 0 };
-            if Self::LOOKS_AHEAD {
-                Self::exchange_masks(
-                    thread,
-                    next_slot(read_slot),
-                    &mut masks,
-                    #[inline(always)]
-                    |matches| advance(&mut v, matches, &mut carries),
+            let whole_word = Self::step(thread, step, &mut v, &mut carries);
+            if hands_on && step >= LAG {
+                atomic::store_u64(
+                    carry_word(step - LAG),
+                    u64::from(strip + 1) << 32 | u64::from(whole_word),
                 );
-            } else {
-                Self::step(thread, read_slot, &mut v, &mut carries);
             }
-            outgoing = carries.outgoing;
-            if hands_on && step >= WARP - 1 {
-                let word = u64::from(strip + 1) << 32 | u64::from(outgoing);
-                atomic::store_u64(carry_word(step - (WARP - 1)), word);
-            }
-            Self::stage(thread, write_slot, symbol, own_row(step + 2) < rows.len);
-            (symbol, write_slot, read_slot) =
-                (later_symbol, next_slot(write_slot), next_slot(read_slot));
+            Self::stage(thread, (step + 1) * STEP + lane, symbol, rows.len);
+            symbol = later_symbol;
         }
         v
     }
 
-    /// Where a step's rows are in the ring, and where this lane's words are in table row 0.
+    /// Advances this lane by a step. The first lane draws on the carries that it comes with. Returns
+    /// the carries as they were before the last beat, when the last lane's are those of a whole step.
     #[inline(always)]
-    fn addresses(thread: &impl Thread, slot: u32) -> (u32, u32) {
-        (
-            CODES_BYTES + slot * Self::RING_STRIDE,
-            Self::TABLE + Self::word_offset(thread.lane_id(), 0),
-        )
-    }
-
-    /// Advances this lane by the 32 rows at `slot` of the ring.
-    #[inline(always)]
-    unsafe fn step(thread: &impl Thread, slot: u32, v: &mut [u32; W], carries: &mut Carries) {
-        let (mut ring, lane_words) = Self::addresses(thread, slot);
+    unsafe fn step(
+        thread: &impl Thread,
+        step: u32,
+        v: &mut [u32; W],
+        carries: &mut Carries,
+    ) -> u32 {
+        let (lane, mut whole_word) = (thread.lane_id(), 0);
+        let lane_words = Self::TABLE + Self::word_offset(lane, 0);
         // A block is one warp, but the optimizer does not know, and so leaves this loop rolled.
-        for _ in 0..thread.block_dim() / Self::UNROLLED as u32 {
-            unroll!(row < Self::UNROLLED => {
+        for beat in 0..thread.block_dim() / BEAT {
+            whole_word = carries.outgoing;
+            let from_lane = thread.shuffle_up(carries.outgoing, 1);
+            if lane > 0 {
+                carries.incoming = from_lane << (32 - BEAT);
+            }
+            let ring = Self::ring((step * BEATS + beat).wrapping_sub(lane));
+            unroll!(row < BEAT as usize => {
                 advance(v, &Self::matches(thread, ring + (row * D) as u32, lane_words), carries);
             });
-            ring += (Self::UNROLLED * D) as u32;
         }
-    }
-
-    /// Hands `consume` each of `masks` in turn, and replaces it with that of the step at `slot`.
-    #[inline(always)]
-    unsafe fn exchange_masks(
-        thread: &impl Thread,
-        slot: u32,
-        masks: &mut [[u32; W]; 32],
-        mut consume: impl FnMut(&[u32; W]),
-    ) {
-        let (ring, lane_words) = Self::addresses(thread, slot);
-        unroll!(row < 32 => {
-            consume(&masks[row]);
-            masks[row] = Self::matches(thread, ring + (row * D) as u32, lane_words);
-        });
+        whole_word
     }
 
     /// This lane's columns that match the symbol whose table rows are at `ring`.

@@ -1,6 +1,7 @@
 //! Thread-per-item kernels. The GPU runs them in a grid-stride loop, and the CPU on rayon.
 
-use crate::device::{Kernel, Shared, Span, Thread};
+use super::tuning::STAGED_THREADS;
+use crate::device::{Kernel, Shared, Span, Thread, together};
 
 /// Work on items that need no cooperation.
 pub trait ForEach: Copy + Send + Sync {
@@ -58,12 +59,12 @@ pub struct Each<F> {
 impl<F: ForEach> Kernel for Each<F> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
-        let items = self.work.items(self.items);
-        let (mut i, stride) = grid_stride(thread);
-        while i < items {
-            self.work.item(i);
-            i += stride;
-        }
+        grid_stride(
+            thread,
+            self.work.items(self.items),
+            #[inline(always)]
+            |i| self.work.item(i),
+        );
     }
 }
 
@@ -80,6 +81,7 @@ pub struct Staged<F> {
 impl<F: ForEachWithTable> Kernel for Staged<F> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
+        thread.expect_block_dim::<STAGED_THREADS>();
         let table = self.work.table();
         let mut entry = thread.thread_idx();
         while entry < table.len() as u32 {
@@ -87,18 +89,25 @@ impl<F: ForEachWithTable> Kernel for Staged<F> {
             entry += thread.block_dim();
         }
         thread.sync_threads();
-        let (mut i, stride) = grid_stride(thread);
-        while i < self.items {
-            self.work.item(i, &SharedTable(thread));
-            i += stride;
-        }
+        grid_stride(
+            thread,
+            self.items,
+            #[inline(always)]
+            |i| self.work.item(i, &SharedTable(thread)),
+        );
     }
 }
 
-/// A thread's first item, and the distance to its next.
+/// Hands `item` this thread's share of the items. The lanes of a warp start each one together.
 #[inline(always)]
-fn grid_stride(thread: &impl Thread) -> (usize, usize) {
+fn grid_stride(thread: &impl Thread, items: usize, item: impl Fn(usize)) {
     let width = thread.block_dim() as usize;
-    let first = thread.block_idx() as usize * width + thread.thread_idx() as usize;
-    (first, thread.grid_dim() as usize * width)
+    let mut i = thread.block_idx() as usize * width + thread.thread_idx() as usize;
+    while i < items {
+        together(
+            #[inline(always)]
+            || item(i),
+        );
+        i += thread.grid_dim() as usize * width;
+    }
 }

@@ -52,10 +52,16 @@ pub struct Receipt {
 
 impl Receipt {
     pub(super) const DONE: Self = Self { returned: END, detail: END };
-    pub(super) const DEFERRED: Self = Self { returned: u32::MAX, detail: END };
+    const DEFERRED: u32 = u32::MAX;
     pub(super) const TALL: u32 = 1 << 31;
     /// Only the removal of an entry's last node can leave it empty.
     pub(super) const NOT_LAST: u32 = !Self::TALL;
+
+    /// The receipt of an operation that has yet to run. It keeps the key's rank.
+    #[inline(always)]
+    pub(super) fn deferred(rank: u32) -> Self {
+        Self { returned: Self::DEFERRED, detail: rank }
+    }
 }
 
 /// A batch of operations, and the memory that its launches share.
@@ -129,7 +135,7 @@ pub struct ListDeferred {
 impl Scan for ListDeferred {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
-        (self.receipts.get(i).returned == Receipt::DEFERRED.returned).into()
+        (self.receipts.get(i).returned == Receipt::DEFERRED).into()
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@
 use super::layout::{END, LEVELS, MARK, Node, SkipList, height_of, level_zeros, tower_of};
 use super::memory::{Memory, Writable};
 use super::tuning::NEAR_STEPS;
+use crate::device::together;
 use crate::primitives::hash::mix;
 
 /// A key and its predicted rank.
@@ -107,27 +108,35 @@ impl<M: Memory> List<'_, M> {
     }
 
     /// The place of `target` in `level`: among the first few behind its entry or else, if
-    /// `may_descend`, wherever a descent from the top leads.
+    /// `may_descend`, wherever a descent leads. That starts from the lowest of every third level in
+    /// which the target is near its entry.
     #[inline(always)]
     pub unsafe fn search(&self, level: u32, target: Target, may_descend: bool) -> Option<Place> {
         // Without a model there is one entry, and its first few nodes are not worth a look.
-        let mut steps = if self.view.model.segments == 0 { 0 } else { NEAR_STEPS };
-        let (mut current, mut before) = (level, END);
-        loop {
-            match self.walk(current, before, target, steps) {
-                Some(place) if current == level => {
-                    return Some(Place { far: steps == u32::MAX, ..place });
+        let near = if self.view.model.segments == 0 { 0 } else { NEAR_STEPS };
+        let (mut top, mut current, mut before, mut steps) = (level, level, END, near);
+        together(
+            #[inline(always)]
+            || loop {
+                match self.walk(current, before, target, steps) {
+                    Some(place) if current == level => {
+                        break Some(Place { far: top > level, ..place });
+                    }
+                    Some(place) => {
+                        (current, steps) = (current - 1, u32::MAX);
+                        before = self.step_down(current, place.before, target);
+                    }
+                    // A descent fails only if the tower that led here is being removed. Its upper links
+                    // were marked first, so the next descent unlinks it, and cannot fail there again.
+                    None if may_descend => {
+                        top = (top + 3).min(LEVELS);
+                        (current, before, steps) =
+                            (top, END, if top == LEVELS { u32::MAX } else { near });
+                    }
+                    None => break None,
                 }
-                Some(place) => {
-                    current -= 1;
-                    before = self.step_down(current, place.before, target);
-                }
-                // A descent fails only if the tower that led here is being removed. Its upper links
-                // were marked first, so the next descent unlinks it, and cannot fail there again.
-                None if may_descend => (current, before, steps) = (LEVELS, END, u32::MAX),
-                None => return None,
-            }
-        }
+            },
+        )
     }
 
     /// Where to start in `level`, having got to `tower` above it: that tower or its node, unless
@@ -198,9 +207,15 @@ impl<M: Writable> List<'_, M> {
 
     /// Links a node and its tower, unless the key is present or `strikes` attempts fail. Returns
     /// the last place that it found, which is `found` if the key was present; or `None`, with nothing
-    /// changed, if it ran out of strikes.
+    /// changed, if it ran out of strikes. `removals` says whether other threads may be removing.
     #[inline(always)]
-    pub unsafe fn insert(&self, target: Target, new: NewNode, strikes: u32) -> Option<Place> {
+    pub unsafe fn insert(
+        &self,
+        target: Target,
+        new: NewNode,
+        strikes: u32,
+        removals: bool,
+    ) -> Option<Place> {
         let (mut height, mut lost) = (0, 0);
         let outcome = loop {
             let place = self.locate(0, target);
@@ -211,7 +226,7 @@ impl<M: Writable> List<'_, M> {
                 height = self.claim_tower(target, new.node, target.height(place));
             }
             if self.try_link(target, place, new, height) {
-                self.raise(target, tower_of(new.node), height);
+                self.raise(target, tower_of(new.node), height, removals);
                 return Some(place);
             }
             lost += 1;
@@ -243,13 +258,15 @@ impl<M: Writable> List<'_, M> {
 
     /// Links a tower, lowest level first, and stops if its node is removed meanwhile.
     #[inline(always)]
-    unsafe fn raise(&self, target: Target, tower: u32, height: u32) {
+    unsafe fn raise(&self, target: Target, tower: u32, height: u32, removals: bool) {
         let (mut level, mut own_next, mut removed) = (1, END, false);
         while level <= height {
             let place = self.locate(level, target);
             let own = self.view.link(level, tower);
-            // Only a remover's mark can make the swap of the tower's own link fail.
-            if removed || !self.memory.swap_link(own, own_next, place.at) {
+            if !removals {
+                self.memory.store(own, place.at);
+            } else if removed || !self.memory.swap_link(own, own_next, place.at) {
+                // Only a remover's mark can make the swap of the tower's own link fail.
                 return;
             }
             own_next = place.at;
@@ -258,7 +275,7 @@ impl<M: Writable> List<'_, M> {
                 // The remover may have searched this level just before the tower got here. Both
                 // threads update the own link, so one sees the other: either this one finds the
                 // mark and searches again to unlink it, or the remover's search finds the tower.
-                removed = self.memory.mark_link(own, 0) & MARK != 0;
+                removed = removals && self.memory.mark_link(own, 0) & MARK != 0;
                 if !removed {
                     (level, own_next) = (level + 1, END);
                 }

@@ -1,7 +1,7 @@
 //! The launches that insert and remove.
 //!
 //! [`Quick`] runs every operation that is simple: near its entry, and without a tower. That is about
-//! 15 in 16, and leaving out the rest halves both its registers and the time that a warp waits for
+//! 15 in 16, and leaving out the rest cuts both its registers and the time that a warp waits for
 //! its slowest lane. It passes the others on to [`Thorough`], which can do anything, but *defers*
 //! operations that meet contention. The host runs those again in rounds that keep them apart.
 
@@ -37,6 +37,7 @@ impl<const CODE: u8> ForEachWithTable for Quick<CODE> {
             None => {
                 let at = atomic::fetch_add(batch.counters.at(PASSED_ON), 1);
                 batch.pending.set(at as usize, i as u32);
+                batch.receipts.set(i, Receipt::deferred(target.rank));
             }
         }
     }
@@ -78,14 +79,16 @@ impl ForEach for Thorough {
         let (batch, round) = (&self.batch, &self.round);
         let scattered = ((round.first + item as u64) * round.stride).checked_rem(round.count);
         let at = scattered.map_or(item, |at| at as usize);
-        let i = if round.pending.is_empty() { at } else { round.pending.get(at) as usize };
-        let operation = Operation::new(batch, batch.code, i, batch.list.target(batch.keys.get(i)));
+        let (i, target) = if round.pending.is_empty() {
+            (at, batch.list.target(batch.keys.get(at)))
+        } else {
+            let i = round.pending.get(at) as usize;
+            (i, Target { key: batch.keys.get(i), rank: batch.receipts.get(i).detail })
+        };
+        let operation = Operation::new(batch, batch.code, i, target);
         match operation.run_thoroughly(round.count == 0) {
             Some(outcome) => operation.finish(outcome),
-            None => {
-                batch.receipts.set(i, Receipt::DEFERRED);
-                atomic::raise(batch.counters.at(ANY_DEFERRED));
-            }
+            None => atomic::raise(batch.counters.at(ANY_DEFERRED)),
         }
     }
 }
@@ -149,7 +152,8 @@ impl<'a> Operation<'a> {
         let (list, target) = (&self.list, self.target);
         if self.code == INSERT {
             let new = self.new_node();
-            let place = list.insert(target, new, if may_defer { STRIKES } else { u32::MAX })?;
+            let place =
+                list.insert(target, new, if may_defer { STRIKES } else { u32::MAX }, self.mixed)?;
             let reports = new.bid.wrapping_mul(GOLDEN) < u64::MAX / u64::from(CROWDING_SAMPLE);
             if reports && !place.found && (place.far || !may_defer) {
                 atomic::fetch_add(self.batch.counters.at(CROWDED), CROWDING_SAMPLE);
