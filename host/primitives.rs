@@ -69,7 +69,7 @@ impl Device {
         // SAFETY: the caller vouches for the work, and the launch has room for its table.
         unsafe {
             if self.engine().is_native() {
-                for_each_on_cpu(items, |i| work.item(i, &table));
+                for_each_on_cpu(items, |i| work.act(i, work.find(i, &table)));
                 return Ok(());
             }
             let shape = self.grid_stride(items, tuning::STAGED_THREADS, table.len() as u32 * 8);
@@ -162,12 +162,17 @@ impl Scanner {
         }
     }
 
+    /// A place for a total, which lasts until the next scan that uses it.
+    pub fn own_total(&self) -> Span<u64> {
+        self.sums.span().part(0, 1)
+    }
+
     /// Runs `work`, and waits for its total.
     pub unsafe fn total<S: Scan>(&self, items: usize, work: S) -> Result<usize>
     where
         ScanPass<S>: Entry,
     {
-        let total = self.sums.span().part(0, 1);
+        let total = self.own_total();
         // SAFETY: the caller vouches for the work, which writes the total before it is read.
         unsafe {
             self.run(items, work, total)?;

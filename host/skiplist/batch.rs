@@ -77,7 +77,6 @@ impl Table {
             reserved: self.free.span().part(self.len, changes.reserve),
             tickets: changes.tickets,
             receipts: receipts.span(),
-            pending: pending.span(),
             code: changes.code,
             counters: counters.span(),
             found: changes.found,
@@ -85,6 +84,7 @@ impl Table {
             first_bid: self.take_bids(len),
             len,
         };
+        let list_deferred = ListDeferred { receipts: receipts.span(), pending: pending.span() };
         let taken = self.free.span().part(0, self.len + changes.reserve);
         self.high_water = self.high_water.max(taken.len());
 
@@ -94,15 +94,21 @@ impl Table {
             if jammed || self.model.is_empty() {
                 run_in_rounds(&device, batch, Span::EMPTY, len)?;
             } else {
-                run_optimistically(&device, batch)?;
+                run_quickly(&device, batch)?;
+                scanner.run(len, list_deferred, scanner.own_total())?;
+                let round = Round {
+                    pending: pending.span(),
+                    passed_on: scanner.own_total(),
+                    first: 0,
+                    stride: 1,
+                    count: 0,
+                };
+                device.for_each(len, Thorough { batch, round })?;
             }
             let mut counts = counters.download()?;
 
             if counts[ANY_DEFERRED] != 0 {
-                let deferred = scanner.total(
-                    len,
-                    ListDeferred { receipts: receipts.span(), pending: pending.span() },
-                )?;
+                let deferred = scanner.total(len, list_deferred)?;
                 run_in_rounds(&device, batch, pending.span(), deferred)?;
                 counts = counters.download()?;
             }
@@ -152,16 +158,14 @@ impl Election {
     }
 }
 
-unsafe fn run_optimistically(device: &Device, batch: Batch) -> Result<()> {
-    // SAFETY: the caller vouches for the batch, and the second launch runs what the first passed on.
+unsafe fn run_quickly(device: &Device, batch: Batch) -> Result<()> {
+    // SAFETY: the caller vouches for the batch.
     unsafe {
         match batch.code {
             INSERT => device.for_each_with_table(batch.len, Quick::<INSERT>(batch)),
             REMOVE => device.for_each_with_table(batch.len, Quick::<REMOVE>(batch)),
             _ => device.for_each_with_table(batch.len, Quick::<MIXED>(batch)),
-        }?;
-        let round = Round { pending: batch.pending, first: 0, stride: 1, count: 0 };
-        device.for_each(batch.len, Thorough { batch, round })
+        }
     }
 }
 
@@ -175,7 +179,13 @@ unsafe fn run_in_rounds(
     count: usize,
 ) -> Result<()> {
     let count = count as u64;
-    let mut round = Round { pending, first: 0, stride: scattering_stride(count), count };
+    let mut round = Round {
+        pending,
+        passed_on: Span::EMPTY,
+        first: 0,
+        stride: scattering_stride(count),
+        count,
+    };
     while round.first < count {
         let left = count - round.first;
         let growing = if batch.code == REMOVE { left } else { 3 * round.first };

@@ -22,6 +22,7 @@ pub(super) struct Fitted {
 impl Fitted {
     /// Fits to distinct keys in ascending order. With none, every key gets rank 0.
     pub fn new(device: &Device, sample: &[u64]) -> Result<Self> {
+        let sample = &with_margins(sample);
         let segments = if sample.is_empty() {
             0
         } else {
@@ -63,6 +64,33 @@ impl Fitted {
     }
 }
 
+/// The sample, with two more keys on each side of every wide gap and at both ends. A cluster's keys
+/// reach further than its sample does, and all that lie beyond it would otherwise share one rank.
+fn with_margins(sample: &[u64]) -> Vec<u64> {
+    const EDGE: usize = 3;
+    let (len, mut padded) = (sample.len(), Vec::with_capacity(sample.len() + sample.len() / 8));
+    if len <= 2 * EDGE {
+        return sample.to_vec();
+    }
+    for i in 0..=len {
+        let (low, high) =
+            (if i > 0 { sample[i - 1] } else { 0 }, sample.get(i).copied().unwrap_or(u64::MAX));
+        // The width of the few keys on one side, if the gap dwarfs it.
+        let edge = |from: Option<usize>| {
+            from.and_then(|from| Some(sample.get(from + EDGE)? - sample[from]))
+                .filter(|&width| width < (high - low) / 32)
+        };
+        if let Some(width) = edge(i.checked_sub(EDGE + 1)) {
+            padded.extend([low + width, low + 4 * width]);
+        }
+        if let Some(width) = edge(Some(i)) {
+            padded.extend([high - 4 * width, high - width]);
+        }
+        padded.extend(sample.get(i));
+    }
+    padded
+}
+
 /// The keys that cut `sample` into `parts` equal shares, from its first to its last.
 fn quantiles(sample: &[u64], parts: usize) -> Vec<u64> {
     let Some(last) = sample.len().checked_sub(1) else { return Vec::new() };
@@ -71,7 +99,12 @@ fn quantiles(sample: &[u64], parts: usize) -> Vec<u64> {
     let quantile = |part: u64| {
         let (index, fraction) = (((part * step) >> 32) as usize, (part * step) as u32);
         let (low, high) = (sample[index.min(last)], sample[(index + 1).min(last)]);
-        low + ((u128::from(high - low) * u128::from(fraction)) >> 32) as u64
+        // Between two keys of a large sample there may be a gap, where a knot would be wasted.
+        if last >= parts {
+            low
+        } else {
+            low + ((u128::from(high - low) * u128::from(fraction)) >> 32) as u64
+        }
     };
     (0..=parts as u64).map(quantile).collect()
 }

@@ -126,7 +126,7 @@ impl List {
         let needed = len + forecast.adding;
         if needed > capacity {
             check_limit("the number of entries", needed, MAX_LEN)?;
-            let doubled = needed.max(2 * len).min(MAX_LEN);
+            let doubled = needed.max(2 * capacity).min(MAX_LEN);
             if doubled == needed || !optional(self.rebuild(doubled, forecast))? {
                 self.rebuild(needed, forecast)?;
             }

@@ -5,13 +5,12 @@
 
 pub mod atomic;
 pub mod carry;
-mod converge;
+
 mod kernel;
 #[cfg(target_arch = "nvptx64")]
 pub mod nvptx;
 mod span;
 
-pub use converge::together;
 pub use kernel::{Entry, Kernel, Module};
 pub(crate) use kernel::{entries, unroll};
 pub use span::Span;
@@ -34,9 +33,10 @@ pub trait Thread: Warp + Shared {
     /// Gives way to other warps, inside a loop that waits for another block.
     fn pause(&self);
 
-    /// Tells the assembler that blocks have up to `THREADS` threads, so that their registers fit.
+    /// Tells the assembler that blocks have up to `THREADS` threads, and that `BLOCKS` of them on a
+    /// multiprocessor are enough. It then uses the registers which that leaves, and no more.
     #[inline(always)]
-    fn expect_block_dim<const THREADS: u32>(&self) {}
+    fn launch_bounds<const THREADS: u32, const BLOCKS: u32>(&self) {}
 
     /// This thread's index in its warp.
     #[inline(always)]

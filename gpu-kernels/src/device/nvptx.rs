@@ -11,9 +11,7 @@ const ALL_LANES: u32 = u32::MAX;
 
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.bar.warp.sync"]
-    pub(super) fn bar_warp_sync(mask: u32);
-    #[link_name = "llvm.nvvm.activemask"]
-    pub(super) safe fn active_lanes() -> u32;
+    fn bar_warp_sync(mask: u32);
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     fn shfl_idx(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
@@ -58,9 +56,12 @@ impl Thread for Gpu {
     }
 
     #[inline(always)]
-    fn expect_block_dim<const THREADS: u32>(&self) {
+    fn launch_bounds<const THREADS: u32, const BLOCKS: u32>(&self) {
         // SAFETY: this is a comment. `cargo xtask ptx` moves it to the entry's header.
-        unsafe { asm!("// directive .maxntid {}", const THREADS, options(nomem, nostack)) }
+        unsafe {
+            asm!("// directive .maxntid {} .minnctapersm {}",
+                const THREADS, const BLOCKS, options(nomem, nostack))
+        }
     }
 
     #[inline(always)]

@@ -105,6 +105,7 @@ pub struct Wavefront<const W: usize, const D: usize>(pub WavefrontWork);
 impl<const W: usize, const D: usize> Kernel for Wavefront<W, D> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
+        thread.launch_bounds::<WARP, 16>();
         let work = &self.0;
         let mut ticket = 0;
         if thread.lane_id() == 0 {
@@ -251,7 +252,7 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
     ) -> u32 {
         let (lane, mut whole_word) = (thread.lane_id(), 0);
         let lane_words = Self::TABLE + Self::word_offset(lane, 0);
-        // A block is one warp, but the optimizer does not know, and so leaves this loop rolled.
+        // This is `BEATS`, in a form that the optimizer cannot unroll a loop over.
         for beat in 0..thread.block_dim() / BEAT {
             whole_word = carries.outgoing;
             let from_lane = thread.shuffle_up(carries.outgoing, 1);
@@ -259,19 +260,24 @@ impl<const W: usize, const D: usize> Wavefront<W, D> {
                 carries.incoming = from_lane << (32 - BEAT);
             }
             let ring = Self::ring((step * BEATS + beat).wrapping_sub(lane));
+            // All loads are issued before the first is needed, because a lone warp hides no latency.
+            let mut rows = [[0; D]; BEAT as usize];
+            let mut masks = [[0; W]; BEAT as usize];
             unroll!(row < BEAT as usize => {
-                advance(v, &Self::matches(thread, ring + (row * D) as u32, lane_words), carries);
+                unroll!(digit < D => { rows[row][digit] = thread.shared_load_byte(ring + (row * D + digit) as u32) });
             });
+            unroll!(row < BEAT as usize => { masks[row] = Self::matches(thread, &rows[row], lane_words) });
+            unroll!(row < BEAT as usize => { advance(v, &masks[row], carries) });
         }
         whole_word
     }
 
-    /// This lane's columns that match the symbol whose table rows are at `ring`.
+    /// This lane's columns that match the symbol with these table rows.
     #[inline(always)]
-    unsafe fn matches(thread: &impl Thread, ring: u32, lane_words: u32) -> [u32; W] {
+    unsafe fn matches(thread: &impl Thread, rows: &[u32; D], lane_words: u32) -> [u32; W] {
         let mut matches = [u32::MAX; W];
-        for digit in 0..D as u32 {
-            let at = lane_words + thread.shared_load_byte(ring + digit) * Self::ROW_BYTES;
+        for row in rows {
+            let at = lane_words + row * Self::ROW_BYTES;
             if W == 2 {
                 let [low, high] = thread.shared_load(at);
                 matches[0] &= low;

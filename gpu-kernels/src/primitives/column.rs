@@ -1,6 +1,6 @@
 //! Users' keys, values and ids of any type, read and written as `u64`s with the same order.
 
-use crate::device::Span;
+use crate::device::{Span, atomic, unroll};
 
 /// How a key type's bits are turned into a `u64` with the same order.
 #[repr(u32)]
@@ -109,6 +109,26 @@ impl Column {
     #[inline(always)]
     pub unsafe fn set(&self, i: usize, encoded: u64) {
         self.set_bits(i, self.format.decode(encoded));
+    }
+
+    /// Decodes the last `count` of `encoded` into the elements just before `end`, in as few
+    /// transactions as their alignment allows.
+    #[inline(always)]
+    pub unsafe fn set_last<const N: usize>(&self, end: usize, count: usize, encoded: &[u64; N]) {
+        if self.word == 8 && count == N {
+            let start = self.bytes.cast::<u64>().part(end - N, N).start();
+            if N.is_multiple_of(2) && start.addr().is_multiple_of(16) {
+                return unroll!(pair < N / 2 => {
+                    let [first, second] = [encoded[2 * pair], encoded[2 * pair + 1]];
+                    atomic::write_pair(start.add(2 * pair), self.format.decode(first), self.format.decode(second));
+                });
+            }
+        }
+        unroll!(k < N => {
+            if k + count >= N {
+                self.set(end + k - N, encoded[k]);
+            }
+        });
     }
 
     /// Writes the bits of element `i` as they are.

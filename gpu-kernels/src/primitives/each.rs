@@ -1,7 +1,7 @@
 //! Thread-per-item kernels. The GPU runs them in a grid-stride loop, and the CPU on rayon.
 
 use super::tuning::STAGED_THREADS;
-use crate::device::{Kernel, Shared, Span, Thread, together};
+use crate::device::{Kernel, Shared, Span, Thread};
 
 /// Work on items that need no cooperation.
 pub trait ForEach: Copy + Send + Sync {
@@ -17,11 +17,18 @@ pub trait ForEach: Copy + Send + Sync {
 }
 
 /// Work on items that all search one small table, which the GPU keeps in shared memory.
+///
+/// An item has two phases, and a warp regroups between them. Lanes that leave a search at different
+/// times would otherwise go on apart, each group paying the full latency of what follows.
 pub trait ForEachWithTable: Copy + Send + Sync {
+    /// What the first phase leaves to the second.
+    type Found;
     /// The table, in global memory.
     fn table(&self) -> Span<u64>;
-    /// Handles one item.
-    unsafe fn item(&self, i: usize, table: &impl Table);
+    /// The first phase of one item.
+    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Found;
+    /// The second.
+    unsafe fn act(&self, i: usize, found: Self::Found);
 }
 
 /// A read-only table, wherever it is kept.
@@ -63,7 +70,11 @@ impl<F: ForEach> Kernel for Each<F> {
             thread,
             self.work.items(self.items),
             #[inline(always)]
-            |i| self.work.item(i),
+            |item| {
+                if let Some(i) = item {
+                    self.work.item(i);
+                }
+            },
         );
     }
 }
@@ -81,7 +92,7 @@ pub struct Staged<F> {
 impl<F: ForEachWithTable> Kernel for Staged<F> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
-        thread.expect_block_dim::<STAGED_THREADS>();
+        thread.launch_bounds::<STAGED_THREADS, 1>();
         let table = self.work.table();
         let mut entry = thread.thread_idx();
         while entry < table.len() as u32 {
@@ -93,21 +104,29 @@ impl<F: ForEachWithTable> Kernel for Staged<F> {
             thread,
             self.items,
             #[inline(always)]
-            |i| self.work.item(i, &SharedTable(thread)),
+            |item| {
+                let found = item.map(
+                    #[inline(always)]
+                    |i| (i, self.work.find(i, &SharedTable(thread))),
+                );
+                thread.sync_warp();
+                if let Some((i, found)) = found {
+                    self.work.act(i, found);
+                }
+            },
         );
     }
 }
 
-/// Hands `item` this thread's share of the items. The lanes of a warp start each one together.
+/// Hands `work` this thread's share of the items. All lanes of a warp make each call together, and
+/// those past the last item get `None`.
 #[inline(always)]
-fn grid_stride(thread: &impl Thread, items: usize, item: impl Fn(usize)) {
-    let width = thread.block_dim() as usize;
+unsafe fn grid_stride(thread: &impl Thread, items: usize, work: impl Fn(Option<usize>)) {
+    let (width, lane) = (thread.block_dim() as usize, thread.lane_id() as usize);
     let mut i = thread.block_idx() as usize * width + thread.thread_idx() as usize;
-    while i < items {
-        together(
-            #[inline(always)]
-            || item(i),
-        );
+    while i - lane < items {
+        work((i < items).then_some(i));
+        thread.sync_warp();
         i += thread.grid_dim() as usize * width;
     }
 }

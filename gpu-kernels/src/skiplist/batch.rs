@@ -31,10 +31,9 @@ pub const ANY_DEFERRED: usize = 0;
 pub const UNSETTLED: usize = 1;
 /// The counter of inserts that met a crowded entry, estimated.
 pub const CROWDED: usize = 2;
-/// The counter of operations that the quick launch passed on.
-pub const PASSED_ON: usize = 3;
+
 /// The number of counters.
-pub const COUNTERS: usize = 4;
+pub const COUNTERS: usize = 3;
 
 /// The ticket of an operation that has no node reserved.
 pub(super) const NO_TICKET: u32 = u32::MAX;
@@ -82,8 +81,7 @@ pub struct Batch {
     pub tickets: Span<u32>,
     /// One for each operation.
     pub receipts: Span<Receipt>,
-    /// Room for the index of each operation, to list those that are still to run.
-    pub pending: Span<u32>,
+
     /// [`COUNTERS`] words, zeroed.
     pub counters: Span<u32>,
     /// For a mixed batch: whether each operation found its key.

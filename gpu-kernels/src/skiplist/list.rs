@@ -12,7 +12,6 @@
 use super::layout::{END, LEVELS, MARK, Node, SkipList, height_of, level_zeros, tower_of};
 use super::memory::{Memory, Writable};
 use super::tuning::NEAR_STEPS;
-use crate::device::together;
 use crate::primitives::hash::mix;
 
 /// A key and its predicted rank.
@@ -115,28 +114,25 @@ impl<M: Memory> List<'_, M> {
         // Without a model there is one entry, and its first few nodes are not worth a look.
         let near = if self.view.model.segments == 0 { 0 } else { NEAR_STEPS };
         let (mut top, mut current, mut before, mut steps) = (level, level, END, near);
-        together(
-            #[inline(always)]
-            || loop {
-                match self.walk(current, before, target, steps) {
-                    Some(place) if current == level => {
-                        break Some(Place { far: top > level, ..place });
-                    }
-                    Some(place) => {
-                        (current, steps) = (current - 1, u32::MAX);
-                        before = self.step_down(current, place.before, target);
-                    }
-                    // A descent fails only if the tower that led here is being removed. Its upper links
-                    // were marked first, so the next descent unlinks it, and cannot fail there again.
-                    None if may_descend => {
-                        top = (top + 3).min(LEVELS);
-                        (current, before, steps) =
-                            (top, END, if top == LEVELS { u32::MAX } else { near });
-                    }
-                    None => break None,
+        loop {
+            match self.walk(current, before, target, steps) {
+                Some(place) if current == level => {
+                    return Some(Place { far: top > level, ..place });
                 }
-            },
-        )
+                Some(place) => {
+                    (current, steps) = (current - 1, u32::MAX);
+                    before = self.step_down(current, place.before, target);
+                }
+                // A descent fails only if the tower that led here is being removed. Its upper links
+                // were marked first, so the next descent unlinks it, and cannot fail there again.
+                None if may_descend => {
+                    top = (top + 3).min(LEVELS);
+                    (current, before, steps) =
+                        (top, END, if top == LEVELS { u32::MAX } else { near });
+                }
+                None => return None,
+            }
+        }
     }
 
     /// Where to start in `level`, having got to `tower` above it: that tower or its node, unless

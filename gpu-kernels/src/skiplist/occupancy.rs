@@ -31,20 +31,22 @@ impl Occupancy {
         (first_leaf, parent_and_bit(first_leaf + ranks as u64 - 1).0 + 1)
     }
 
-    /// Records that the entry of `rank` has nodes.
+    /// Records that the entry of `rank`, if one is given, has nodes or is about to. `meanwhile` runs
+    /// while the first word's old value is on its way.
     #[inline(always)]
-    pub unsafe fn set(&self, rank: u32) {
-        let mut position = self.first_leaf + u64::from(rank);
-        while position > 0 {
-            let (parent, bit) = parent_and_bit(position);
-            if atomic::fetch_or(self.words.at(parent), 1 << bit) != 0 {
-                return;
-            }
-            position = parent as u64;
+    pub unsafe fn set<R>(&self, rank: Option<u32>, meanwhile: impl FnOnce() -> R) -> R {
+        let (mut parent, mut bit) = parent_and_bit(self.first_leaf + u64::from(rank.unwrap_or(0)));
+        let mut old =
+            if rank.is_some() { atomic::fetch_or(self.words.at(parent), 1 << bit) } else { 1 };
+        let result = meanwhile();
+        while old == 0 && parent > 0 {
+            (parent, bit) = parent_and_bit(parent as u64);
+            old = atomic::fetch_or(self.words.at(parent), 1 << bit);
         }
+        result
     }
 
-    /// Records that it has none.
+    /// Records that the entry of `rank` has none.
     #[inline(always)]
     pub unsafe fn clear(&self, rank: u32) {
         let mut position = self.first_leaf + u64::from(rank);

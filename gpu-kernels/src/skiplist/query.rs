@@ -4,7 +4,7 @@
 //! raises a flag, and the host answers from a sorted export instead: [`RankRanges`] and
 //! [`CopyRanks`] take logarithmic time for each range and each entry.
 
-use super::layout::{END, Node, SkipList};
+use super::layout::{END, SkipList};
 use super::list::{List, Target};
 use super::memory::{AtRest, Memory};
 use super::tuning::WRITE_GROUP;
@@ -82,13 +82,15 @@ pub struct Get {
 }
 
 impl ForEachWithTable for Get {
+    type Found = ();
+
     #[inline(always)]
     fn table(&self) -> Span<u64> {
         self.list.model.table
     }
 
     #[inline(always)]
-    unsafe fn item(&self, i: usize, table: &impl Table) {
+    unsafe fn find(&self, i: usize, table: &impl Table) {
         let (list, key) = (self.list.at_rest(), self.keys.get(i));
         let place = list.locate(0, Target { key, rank: self.list.model.rank(key, table) });
         self.found.set(i, place.found);
@@ -96,6 +98,10 @@ impl ForEachWithTable for Get {
             self.values.set(i, if place.found { list.value(place.at) } else { 0 });
         }
     }
+
+    /// A value is read at once, while its node is still in the cache.
+    #[inline(always)]
+    unsafe fn act(&self, _i: usize, (): ()) {}
 }
 
 /// Where entries are copied to.
@@ -265,39 +271,18 @@ impl ForEach for CopyRuns {
             // Each thread writes to sectors of its own. One that is filled an entry at a time, with
             // a cache miss between entries, is evicted half written and must be read back.
             let count = (WRITE_GROUP - at % WRITE_GROUP).min(end - at);
-            let mut nodes = [END; WRITE_GROUP];
+            let (mut keys, mut values) = ([0; WRITE_GROUP], [0; WRITE_GROUP]);
             for _ in 0..count {
-                let node = self.list.next(&mut cursor).map_or(END, |(node, _)| node);
-                unroll!(k < WRITE_GROUP - 1 => { nodes[k] = nodes[k + 1] });
-                nodes[WRITE_GROUP - 1] = node;
+                unroll!(k < WRITE_GROUP - 1 => { (keys[k], values[k]) = (keys[k + 1], values[k + 1]) });
+                if let Some((node, key)) = self.list.next(&mut cursor) {
+                    (keys[WRITE_GROUP - 1], values[WRITE_GROUP - 1]) =
+                        (key, (*self.list.node(node)).value);
+                }
             }
             at += count;
-            self.write(&self.output.keys, &nodes, at, |node| (*node).key);
-            if self.output.values.is_present() {
-                self.write(&self.output.values, &nodes, at, |node| (*node).value);
-            }
+            self.output.keys.set_last(at, count, &keys);
+            self.output.values.set_last(at, count, &values);
         }
-    }
-}
-
-impl CopyRuns {
-    /// Writes a field of each node, so that the last lands just before `end`.
-    #[inline(always)]
-    unsafe fn write(
-        &self,
-        column: &Column,
-        nodes: &[u32; WRITE_GROUP],
-        end: usize,
-        field: impl Fn(*mut Node) -> u64,
-    ) {
-        // Node 0 is never used, but it can be read.
-        let mut fields = [0; WRITE_GROUP];
-        unroll!(k < WRITE_GROUP => { fields[k] = field(self.list.node(nodes[k])) });
-        unroll!(k < WRITE_GROUP => {
-            if nodes[k] != END {
-                column.set(end + k - WRITE_GROUP, fields[k]);
-            }
-        });
     }
 }
 

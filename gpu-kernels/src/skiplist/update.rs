@@ -6,7 +6,7 @@
 //! operations that meet contention. The host runs those again in rounds that keep them apart.
 
 use super::batch::{
-    ANY_DEFERRED, Batch, CROWDED, INSERT, MIXED, NO_TICKET, PASSED_ON, REMOVE, Receipt, UNSETTLED,
+    ANY_DEFERRED, Batch, CROWDED, INSERT, MIXED, NO_TICKET, REMOVE, Receipt, UNSETTLED,
 };
 use super::layout::{END, MARK};
 use super::list::{List, NewNode, Place, Target};
@@ -22,23 +22,27 @@ use crate::primitives::hash::GOLDEN;
 pub struct Quick<const CODE: u8>(pub Batch);
 
 impl<const CODE: u8> ForEachWithTable for Quick<CODE> {
+    type Found = (Request, Option<Place>);
+
     #[inline(always)]
     fn table(&self) -> Span<u64> {
         self.0.list.model.table
     }
 
     #[inline(always)]
-    unsafe fn item(&self, i: usize, table: &impl Table) {
+    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Found {
         let (batch, key) = (&self.0, self.0.keys.get(i));
         let target = Target { key, rank: batch.list.model.rank(key, table) };
-        let operation = Operation::new(batch, CODE, i, target);
-        match operation.run_quickly() {
+        let request = Request::read(batch, CODE, i, target);
+        (request, List { view: &batch.list, memory: Concurrent }.search(0, target, false))
+    }
+
+    #[inline(always)]
+    unsafe fn act(&self, i: usize, (request, place): Self::Found) {
+        let operation = Operation::new(&self.0, CODE, i, request);
+        match operation.run_quickly(place) {
             Some(outcome) => operation.finish(outcome),
-            None => {
-                let at = atomic::fetch_add(batch.counters.at(PASSED_ON), 1);
-                batch.pending.set(at as usize, i as u32);
-                batch.receipts.set(i, Receipt::deferred(target.rank));
-            }
+            None => self.0.receipts.set(i, Receipt::deferred(request.target.rank)),
         }
     }
 }
@@ -49,12 +53,14 @@ impl<const CODE: u8> ForEachWithTable for Quick<CODE> {
 pub struct Round {
     /// Optional: the operations that are still to run. Without it, all are.
     pub pending: Span<u32>,
+    /// Optional: one number, which is how many are pending. The launch then runs them all in their
+    /// own order, and may defer them.
+    pub passed_on: Span<u64>,
     /// Item `i` runs pending operation `(first + i) · stride mod count`.
     pub first: u64,
     /// See `first`. It has no factor in common with `count`.
     pub stride: u64,
-    /// The number of pending operations. 0 stands for all those that [`Quick`] passed on, in a
-    /// launch that may defer them.
+    /// The number of pending operations, or 0 with `passed_on`.
     pub count: u64,
 }
 
@@ -71,7 +77,7 @@ pub struct Thorough {
 impl ForEach for Thorough {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
-        if self.round.count == 0 { self.batch.counters.get(PASSED_ON) as usize } else { launched }
+        if self.round.count == 0 { self.round.passed_on.get(0) as usize } else { launched }
     }
 
     #[inline(always)]
@@ -85,7 +91,8 @@ impl ForEach for Thorough {
             let i = round.pending.get(at) as usize;
             (i, Target { key: batch.keys.get(i), rank: batch.receipts.get(i).detail })
         };
-        let operation = Operation::new(batch, batch.code, i, target);
+        let operation =
+            Operation::new(batch, batch.code, i, Request::read(batch, batch.code, i, target));
         match operation.run_thoroughly(round.count == 0) {
             Some(outcome) => operation.finish(outcome),
             None => atomic::raise(batch.counters.at(ANY_DEFERRED)),
@@ -96,54 +103,78 @@ impl ForEach for Thorough {
 /// An operation's receipt, whether it found its key, and the value that a look-up read.
 type Outcome = (Receipt, bool, u64);
 
+/// What an operation asks for.
+#[derive(Clone, Copy)]
+pub struct Request {
+    target: Target,
+    code: u8,
+    /// For an insert.
+    new: NewNode,
+}
+
+impl Request {
+    #[inline(always)]
+    unsafe fn read(batch: &Batch, code: u8, i: usize, target: Target) -> Self {
+        let code = if code == MIXED { batch.codes.get(i) } else { code };
+        let mut new = NewNode { node: END, value: 0, bid: batch.first_bid + i as u64 };
+        if code == INSERT {
+            let ticket = if batch.tickets.is_empty() { i as u32 } else { batch.tickets.get(i) };
+            // An insert goes without a node only if its key is present, and nothing is being removed.
+            new.node = if ticket == NO_TICKET { END } else { batch.reserved.get(ticket as usize) };
+            new.value = batch.values.get(i);
+        }
+        Self { target, code, new }
+    }
+}
+
 /// One operation of a batch.
 struct Operation<'a> {
     batch: &'a Batch,
     list: List<'a, Concurrent>,
     index: usize,
     target: Target,
+    new: NewNode,
     code: u8,
     mixed: bool,
 }
 
 impl<'a> Operation<'a> {
     #[inline(always)]
-    unsafe fn new(batch: &'a Batch, code: u8, index: usize, target: Target) -> Self {
-        let (list, mixed) = (List { view: &batch.list, memory: Concurrent }, code == MIXED);
-        Self {
-            batch,
-            list,
-            index,
-            target,
-            code: if mixed { batch.codes.get(index) } else { code },
-            mixed,
-        }
+    fn new(
+        batch: &'a Batch,
+        batch_code: u8,
+        index: usize,
+        Request { target, code, new }: Request,
+    ) -> Self {
+        let (list, mixed) = (List { view: &batch.list, memory: Concurrent }, batch_code == MIXED);
+        Self { batch, list, index, target, new, code: if mixed { code } else { batch_code }, mixed }
     }
 
-    /// Returns `None`, with nothing changed, if the operation is not simple.
+    /// Goes on from a search near the entry. Returns `None`, with nothing changed, if the operation
+    /// is not simple.
     #[inline(always)]
-    unsafe fn run_quickly(&self) -> Option<Outcome> {
-        let (list, target, mut lost) = (&self.list, self.target, 0);
-        loop {
-            // All kinds share this search, so that the lanes of a mixed warp make it together.
-            let place = list.search(0, target, false)?;
-            if self.code != INSERT {
-                let simple = self.code != REMOVE || !place.found || list.height(place.at) == 0;
-                return if simple {
-                    Some(self.get_or_remove(Place { far: false, ..place }, 0))
-                } else {
-                    None
-                };
-            }
-            let new = self.new_node();
-            if !place.found && (lost == QUICK_STRIKES || target.height(place) > 0) {
+    unsafe fn run_quickly(&self, place: Option<Place>) -> Option<Outcome> {
+        let (list, target, mut place, mut lost) = (&self.list, self.target, place?, 0);
+        if self.code != INSERT {
+            let simple = self.code != REMOVE || !place.found || list.height(place.at) == 0;
+            return if simple {
+                Some(self.get_or_remove(Place { far: false, ..place }, 0))
+            } else {
+                None
+            };
+        }
+        while !place.found {
+            if lost == QUICK_STRIKES || target.height(place) > 0 {
                 return None;
             }
-            if place.found || list.try_link(target, place, new, 0) {
-                return Some(self.inserted(place, new));
+            // If this link is lost, another node is linked behind the same entry instead.
+            let link = || list.try_link(target, place, self.new, 0);
+            if self.batch.list.occupancy.set(self.newly_occupied(place), link) {
+                break;
             }
-            lost += 1;
+            (place, lost) = (list.search(0, target, false)?, lost + 1);
         }
+        Some(self.inserted(place))
     }
 
     /// Returns `None`, with nothing changed, only if it `may_defer`.
@@ -151,14 +182,14 @@ impl<'a> Operation<'a> {
     unsafe fn run_thoroughly(&self, may_defer: bool) -> Option<Outcome> {
         let (list, target) = (&self.list, self.target);
         if self.code == INSERT {
-            let new = self.new_node();
-            let place =
-                list.insert(target, new, if may_defer { STRIKES } else { u32::MAX }, self.mixed)?;
-            let reports = new.bid.wrapping_mul(GOLDEN) < u64::MAX / u64::from(CROWDING_SAMPLE);
+            let strikes = if may_defer { STRIKES } else { u32::MAX };
+            let place = list.insert(target, self.new, strikes, self.mixed)?;
+            self.batch.list.occupancy.set(self.newly_occupied(place), || ());
+            let reports = self.new.bid.wrapping_mul(GOLDEN) < u64::MAX / u64::from(CROWDING_SAMPLE);
             if reports && !place.found && (place.far || !may_defer) {
                 atomic::fetch_add(self.batch.counters.at(CROWDED), CROWDING_SAMPLE);
             }
-            return Some(self.inserted(place, new));
+            return Some(self.inserted(place));
         }
         // A long run of nodes marked at once can only be unlinked one by one, so removals from a
         // crowded entry wait for the rounds.
@@ -196,31 +227,25 @@ impl<'a> Operation<'a> {
         (Receipt { returned: place.at | MARK, detail }, true, 0)
     }
 
-    #[inline(always)]
-    unsafe fn new_node(&self) -> NewNode {
-        let (batch, i) = (self.batch, self.index);
-        let ticket = if batch.tickets.is_empty() { i as u32 } else { batch.tickets.get(i) };
-        // An insert goes without a node only if its key is present, and nothing is being removed.
-        let node = if ticket == NO_TICKET { END } else { batch.reserved.get(ticket as usize) };
-        NewNode { node, value: batch.values.get(i), bid: batch.first_bid + i as u64 }
-    }
-
     /// Ends an insert that found its key at `place`, or else linked its node there.
     #[inline(always)]
-    unsafe fn inserted(&self, place: Place, new: NewNode) -> Outcome {
-        if place.found {
-            return (Receipt { returned: new.node, detail: self.replace(place.at, new) }, true, 0);
+    unsafe fn inserted(&self, place: Place) -> Outcome {
+        if !place.found {
+            return (Receipt::DONE, false, 0);
         }
-        if place.is_vacant() {
-            self.batch.list.occupancy.set(self.target.rank);
-        }
-        (Receipt::DONE, false, 0)
+        (Receipt { returned: self.new.node, detail: self.replace(place.at) }, true, 0)
+    }
+
+    /// The rank whose entry an insert at `place` is the first to occupy.
+    #[inline(always)]
+    fn newly_occupied(&self, place: Place) -> Option<u32> {
+        place.is_vacant().then_some(self.target.rank)
     }
 
     /// Gives a present key its new value, or bids for the right to. Returns the node bid for.
     #[inline(always)]
-    unsafe fn replace(&self, holder: u32, new: NewNode) -> u32 {
-        let (batch, next) = (self.batch, self.index + 1);
+    unsafe fn replace(&self, holder: u32) -> u32 {
+        let (batch, new, next) = (self.batch, self.new, self.index + 1);
         let node = batch.list.node(holder);
         if !batch.values.is_present() {
             return END;
