@@ -3,6 +3,7 @@
 #[macro_use]
 mod rig;
 
+mod examples;
 mod graph;
 mod lcs;
 mod library;

@@ -81,9 +81,8 @@ fn batch(device: &Device, a: &Listing<'_>, b: &Listing<'_>) -> Result<Buffer<u32
             let cells = |i: usize| u64::from(a.len_of(i)) * u64::from(b.len_of(i));
             let length = |i: usize, parallel: bool| {
                 // SAFETY: the texts are in host memory, and lent for this call.
-                a.in_place(i, |a| {
-                    b.in_place(i, |b| unsafe { cpu::length(&Job::new(a, b), parallel) })
-                })
+                let solve = |a, b| unsafe { cpu::length(&Job::new(a, b), parallel) };
+                a.in_place(i, |a| b.in_place(i, |b| solve(a, b)))
             };
             // SAFETY: the buffer is new, and in host memory.
             cpu::fill_lengths(unsafe { lengths.span().as_mut_slice() }, cells, length);

@@ -10,6 +10,15 @@ use crate::cargo;
 
 const LIBRARY: &str = "libcuda.so.1";
 
+/// What every function of the stub returns: 34, the driver's own code for a stub, unless a test of
+/// the error messages asks for another.
+const STUB_STATUS: &str = r#"#include <stdlib.h>
+static int status(void) {
+  const char *asked = getenv("CUDA_STUB_STATUS");
+  return asked ? atoi(asked) : 34;
+}
+"#;
+
 /// Turns on the `cuda` feature if this machine has an NVIDIA driver.
 pub fn use_if_present(command: &mut Command) -> Result<()> {
     // The library alone, without the kernel's half of the driver, cannot reach a GPU.
@@ -59,14 +68,13 @@ fn stub() -> Result<PathBuf> {
         .and_then(|package| package["manifest_path"].as_str())
         .context("cargo does not list cust_raw")?;
     let bindings = fs::read_to_string(Path::new(manifest).with_file_name("src/cuda.rs"))?;
-    let source: String = (bindings.split("pub fn cu").skip(1))
+    let functions: String = (bindings.split("pub fn cu").skip(1))
         .filter_map(|declaration| declaration.split_once('('))
-        // 34 is the driver's own code for "this is a stub".
-        .map(|(name, _)| format!("int cu{name}(void) {{ return 34; }}\n"))
+        .map(|(name, _)| format!("int cu{name}(void) {{ return status(); }}\n"))
         .collect();
     let folder = cargo::target().join("cuda-stub");
     fs::create_dir_all(&folder)?;
-    fs::write(folder.join("stub.c"), source)?;
+    fs::write(folder.join("stub.c"), format!("{STUB_STATUS}{functions}"))?;
     cargo::output(
         Command::new("cc")
             .current_dir(&folder)

@@ -7,6 +7,8 @@ use cust::sys;
 use crate::error::{Error, Result};
 
 pub const OUT_OF_MEMORY: u32 = 2;
+const INSUFFICIENT_DRIVER: u32 = 35;
+const NO_DEVICE: u32 = 100;
 
 /// Calls a function of `cust::sys`, inside an `unsafe` block.
 ///
@@ -66,9 +68,11 @@ fn remedy(code: u32) -> Option<&'static str> {
         34 => {
             "libcuda.so.1 is a stub; install the NVIDIA driver, or take the stub off LD_LIBRARY_PATH"
         }
-        35 | 222 => "the NVIDIA driver is too old; update it to version 470 or later",
+        INSUFFICIENT_DRIVER | 222 => {
+            "the NVIDIA driver is too old; update it to version 470 or later"
+        }
         46 => "the GPU is busy or reserved by another process; free it, or choose another ordinal",
-        100 => "no NVIDIA GPU was found; check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
+        NO_DEVICE => "no NVIDIA GPU was found; check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
         221 => "the driver's PTX compiler is missing; install libnvidia-ptxjitcompiler",
         802 => "the GPU system is not ready; start the NVIDIA fabric manager",
         803 | 804 => {
@@ -100,12 +104,12 @@ const OLDEST_DRIVER: i32 = 11_040;
 const OLDEST_GPU: (i32, i32) = (7, 5);
 
 pub fn check_version(version: i32) -> Result<()> {
-    check("cuDriverGetVersion", if version < OLDEST_DRIVER { 35 } else { 0 })
+    check("cuDriverGetVersion", if version < OLDEST_DRIVER { INSUFFICIENT_DRIVER } else { 0 })
 }
 
 pub fn check_ordinal(ordinal: usize, count: usize) -> Result<()> {
     match count {
-        0 => check("cuDeviceGetCount", 100),
+        0 => check("cuDeviceGetCount", NO_DEVICE),
         _ if ordinal < count => Ok(()),
         _ => Err(unavailable(format!(
             "there is no GPU {ordinal}; choose an ordinal below {count}, or check CUDA_VISIBLE_DEVICES"

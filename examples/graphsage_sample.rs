@@ -1,0 +1,163 @@
+//! GraphSAGE mini-batches from an edge list.
+
+mod support;
+
+use std::io::{BufWriter, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use support::edges::{Column, EdgeList};
+use support::{Backend, input, note};
+use warpwright::Device;
+use warpwright::graph::{Batch, Fanout, Graph, GraphOptions, SampleOptions, Sampler};
+
+/// The seconds that one core takes to build an edge into a graph, and for an epoch to sample it.
+const BUILD_SECONDS: f64 = 4e-7;
+const EPOCH_SECONDS: f64 = 1e-6;
+
+/// Samples the neighbourhoods of seed nodes, or runs a whole epoch.
+///
+/// A line `a b` of EDGES makes b a neighbour of a. Node ids are whole numbers. Tabs, spaces, commas or
+/// semicolons separate the fields; a header, `#` and `%` comments and gzip are understood
+#[derive(Parser)]
+#[command(name = "graphsage_sample")]
+struct Arguments {
+    /// The edge list; `-` is stdin
+    edges: PathBuf,
+    /// The edges of each type to draw for a node, in each hop: a number, or `all`
+    #[arg(long, required = true, value_delimiter = ',', value_parser = fanout, allow_hyphen_values = true)]
+    fanout: Vec<Fanout>,
+    /// Print the edges sampled around these nodes as TSV, instead of running an epoch
+    #[arg(long, value_delimiter = ',', value_parser = |id: &str| id.trim().parse::<u64>())]
+    seeds: Vec<u64>,
+    /// The seeds in each batch of an epoch
+    #[arg(long, value_name = "N", default_value = "1024")]
+    batch: NonZeroUsize,
+    /// The seed of the random draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The fields of a line; further ones are ignored. Naming `weight` makes the draws weighted
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "src,dst", ignore_case = true)]
+    columns: Vec<Column>,
+    /// Draw with replacement
+    #[arg(long)]
+    replace: bool,
+    /// Let each edge also make a a neighbour of b
+    #[arg(long)]
+    undirected: bool,
+    /// Keep only the edges of these types
+    #[arg(long, value_delimiter = ',', value_parser = |name: &str| Ok::<_, String>(name.trim().to_owned()))]
+    types: Vec<String>,
+    /// Where to run
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
+}
+
+fn fanout(text: &str) -> Result<Fanout, String> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "all" | "-1" => Ok(Fanout::all()),
+        count => {
+            count.parse().map(Fanout::each).map_err(|_| "expected a whole number, or `all`".into())
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    support::finish(run(&Arguments::parse()))
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let list = read(arguments)?;
+    let seconds =
+        if arguments.seeds.is_empty() { BUILD_SECONDS + EPOCH_SECONDS } else { BUILD_SECONDS };
+    let graph = build(&arguments.backend.open(list.sources.len() as f64 * seconds)?, &list)?;
+    let draws = SampleOptions::new().weighted(graph.is_weighted()).replace(arguments.replace);
+    let mut sampler = Sampler::new(&graph, arguments.fanout.iter().cloned(), draws)?;
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    if arguments.seeds.is_empty() {
+        run_epoch(arguments, &graph, &mut sampler, &mut out)?;
+    } else {
+        let ids = graph.node_ids().to_vec()?;
+        for seed in arguments.seeds.iter().filter(|seed| ids.binary_search(seed).is_err()) {
+            note(format_args!("node {seed} is not in the graph, so it gets no neighbours"));
+        }
+        print_batch(&sampler.sample(&arguments.seeds, arguments.seed)?, &list, &mut out)?;
+    }
+    Ok(out.flush()?)
+}
+
+fn read(arguments: &Arguments) -> Result<EdgeList> {
+    let (bytes, name) = (input::open(&arguments.edges)?, input::name(&arguments.edges));
+    let mut list = EdgeList::read(bytes, &arguments.columns, &arguments.types)
+        .with_context(|| name.clone())?;
+    if !list.skipped.is_empty() {
+        let counts: Vec<String> =
+            list.skipped.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
+        note(format_args!("skipped the edges of other types: {}", counts.join(", ")));
+    }
+    for kind in &arguments.types {
+        ensure!(
+            list.type_names.iter().any(|name| name.eq_ignore_ascii_case(kind)),
+            "{name} has no edge of type {kind:?}"
+        );
+    }
+    if arguments.undirected {
+        list.make_undirected();
+    }
+    Ok(list)
+}
+
+fn build(device: &Device, list: &EdgeList) -> Result<Graph<u64>> {
+    let (mut options, start) = (GraphOptions::new(), Instant::now());
+    if !list.types.is_empty() {
+        options = options.types(&list.types);
+    }
+    if !list.weights.is_empty() {
+        options = options.weights(&list.weights);
+    }
+    let graph = Graph::from_edges(device, &list.sources, &list.targets, options)?;
+    note(format_args!("built the graph in {:.1?}", start.elapsed()));
+    Ok(graph)
+}
+
+fn print_batch(batch: &Batch<u64>, list: &EdgeList, out: &mut impl Write) -> Result<()> {
+    let ids: Vec<String> = batch.nodes.to_vec()?.into_iter().map(|id| list.spell(id)).collect();
+    writeln!(out, "hop\tcentre\tneighbour\ttype")?;
+    for (number, hop) in (1..).zip(&batch.hops) {
+        for (edge, (src, dst)) in hop.src.to_vec()?.into_iter().zip(hop.dst.to_vec()?).enumerate() {
+            let kind = list.type_names.get(hop.type_ends.partition_point(|&end| end <= edge));
+            let kind = support::cell(kind.map_or("0", String::as_str));
+            writeln!(out, "{number}\t{}\t{}\t{kind}", ids[dst as usize], ids[src as usize])?;
+        }
+    }
+    Ok(())
+}
+
+fn run_epoch(
+    arguments: &Arguments,
+    graph: &Graph<u64>,
+    sampler: &mut Sampler<u64>,
+    out: &mut impl Write,
+) -> Result<()> {
+    let start = Instant::now();
+    let epoch = sampler.epoch(graph.node_ids(), arguments.batch.get(), arguments.seed)?;
+    let (batches, mut nodes, mut edges) = (epoch.len(), 0, 0);
+    for batch in support::progress_bar(batches as u64).wrap_iter(epoch) {
+        let batch = batch?;
+        nodes += batch.nodes.len();
+        edges += batch.hops.iter().map(|hop| hop.src.len()).sum::<usize>();
+    }
+    note(format_args!("ran the epoch in {:.1?}", start.elapsed()));
+    writeln!(
+        out,
+        "nodes: {}\nedges: {}\ntypes: {}",
+        graph.node_count(),
+        graph.edge_count(),
+        graph.type_count()
+    )?;
+    Ok(writeln!(out, "batches: {batches}\nsampled nodes: {nodes}\nsampled edges: {edges}")?)
+}

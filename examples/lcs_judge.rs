@@ -1,0 +1,127 @@
+//! The online judge's problem: the LCS length of each pair of strings.
+
+mod support;
+
+use std::io::{BufWriter, StdoutLock, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use clap::Parser;
+use support::{Backend, input, lcs_seconds, note, tokens};
+use warpwright::{Device, lcs};
+
+/// The cases held before they are answered: enough to fill a GPU, in bounded memory.
+const BATCH_BYTES: usize = 64 << 20;
+const BATCH_CASES: usize = 1 << 18;
+
+/// Prints the length of a longest common subsequence for each two strings, ignoring ASCII case
+#[derive(Parser)]
+#[command(name = "lcs_judge")]
+struct Arguments {
+    /// Strings that whitespace separates, two for each case; `-` is stdin
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Also print one longest subsequence, on the line after its length
+    #[arg(long)]
+    subsequence: bool,
+    /// Where to run
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
+}
+
+fn main() -> ExitCode {
+    support::finish(run(&Arguments::parse()))
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let bytes = input::open(&arguments.file)?;
+    let mut judge = Judge::new(arguments)?;
+    let mut waiting: Option<(usize, String)> = None;
+    let read =
+        tokens::read(bytes, |line, string| match waiting.replace((line, string.to_owned())) {
+            Some((_, first)) => judge.add(first, waiting.take().unwrap_or_default().1),
+            None => Ok(()),
+        });
+    // The cases before a fault are answered all the same.
+    judge.answer()?;
+    read.with_context(|| input::name(&arguments.file))?;
+    if let Some((line, _)) = waiting {
+        bail!("{}: line {line}: the last string has no partner", input::name(&arguments.file));
+    }
+    note(format_args!("{} cases in {:.1?}", judge.answered, judge.time));
+    Ok(())
+}
+
+struct Judge<'a> {
+    arguments: &'a Arguments,
+    device: Option<Device>,
+    /// Whether `auto` has chosen the CPU only because the cases so far were few.
+    may_switch: bool,
+    cases: Vec<[String; 2]>,
+    bytes: usize,
+    cells: f64,
+    answered: usize,
+    time: Duration,
+    out: BufWriter<StdoutLock<'static>>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(arguments: &'a Arguments) -> Result<Self> {
+        let may_switch = matches!(arguments.backend, Backend::Auto);
+        let device = if may_switch { None } else { Some(arguments.backend.open(0.0)?) };
+        let out = BufWriter::new(std::io::stdout().lock());
+        Ok(Self {
+            arguments,
+            device,
+            may_switch,
+            cases: Vec::new(),
+            bytes: 0,
+            cells: 0.0,
+            answered: 0,
+            time: Duration::ZERO,
+            out,
+        })
+    }
+
+    fn add(&mut self, a: String, b: String) -> Result<()> {
+        self.bytes += a.len() + b.len();
+        self.cells += a.len() as f64 * b.len() as f64;
+        self.cases.push([a, b]);
+        if self.bytes >= BATCH_BYTES || self.cases.len() >= BATCH_CASES {
+            self.answer()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn device(&mut self) -> Result<Device> {
+        let seconds = lcs_seconds(self.cells);
+        if self.may_switch && Backend::repays_cuda(seconds) {
+            (self.device, self.may_switch) = (None, false);
+        }
+        let device = self.device.take().map_or_else(|| self.arguments.backend.open(seconds), Ok)?;
+        Ok(self.device.insert(device).clone())
+    }
+
+    fn answer(&mut self) -> Result<()> {
+        let (device, mut cases, start) =
+            (self.device()?, std::mem::take(&mut self.cases), Instant::now());
+        cases.iter_mut().flatten().for_each(|string| string.make_ascii_uppercase());
+        if self.arguments.subsequence {
+            for [a, b] in &cases {
+                let common = lcs::subsequence(&device, a, b)?.symbols;
+                writeln!(self.out, "{}\n{}", common.len(), String::from_iter(&common))?;
+            }
+        } else {
+            let (a, b): (Vec<_>, Vec<_>) = cases.iter().map(|[a, b]| (a, b)).unzip();
+            for length in lcs::lengths(&device, a, b)?.to_vec()? {
+                writeln!(self.out, "{length}")?;
+            }
+        }
+        (self.bytes, self.answered, self.time) =
+            (0, self.answered + cases.len(), self.time + start.elapsed());
+        Ok(self.out.flush()?)
+    }
+}

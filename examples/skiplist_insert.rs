@@ -1,0 +1,174 @@
+//! Fills a learned skip list with keys, and looks them up.
+
+mod support;
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use support::keys::{self, Format};
+use support::{Backend, input, note};
+use warpwright::skiplist::{self, MAX_LEN, Options, SkipSet};
+
+/// The seconds that one core takes to insert a key and to find it.
+const KEY_SECONDS: f64 = 3e-7;
+
+/// Inserts u64 keys into a skip list, looks them up, and prints the counts
+#[derive(Parser)]
+#[command(name = "skiplist_insert")]
+struct Arguments {
+    /// The keys; `-` is stdin. Without it they are random
+    file: Option<PathBuf>,
+    /// How FILE stores its keys
+    #[arg(long, value_enum, default_value_t, requires = "file")]
+    format: Format,
+    /// Pass over the first N keys of FILE
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "file")]
+    skip: usize,
+    /// Insert N keys [default: all of FILE, or 1000000 random ones]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=MAX_LEN as u64))]
+    insert: Option<u64>,
+    /// How random keys are distributed
+    #[arg(long, value_enum, default_value_t, conflicts_with = "file")]
+    distribution: Distribution,
+    /// The seed of random keys, and of the sample
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Fit the model to N keys drawn from the whole input [default: the list draws its own]
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    sample: usize,
+    /// Where nodes get their heights
+    #[arg(long, value_enum, default_value_t)]
+    heights: Heights,
+    /// Remove the first N keys before the search
+    #[arg(long, value_name = "N")]
+    remove: Option<usize>,
+    /// Look up the first N keys [default: all]
+    #[arg(long, value_name = "N")]
+    search: Option<usize>,
+    /// Write the keys that the list ends with to FILE, in order, one on each line
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Where to run
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Distribution {
+    #[default]
+    Uniform,
+    Normal,
+    Lognormal,
+    /// Timestamps
+    Ascending,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Heights {
+    /// From the rank that the model predicts
+    #[default]
+    Learned,
+    /// From a hash, with no model
+    Random,
+}
+
+fn main() -> ExitCode {
+    support::finish(run(&Arguments::parse()))
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let (keys, sample) = load(arguments)?;
+    let device = arguments.backend.open(keys.len() as f64 * KEY_SECONDS)?;
+    let first = |count: Option<usize>| &keys[..count.unwrap_or(usize::MAX).min(keys.len())];
+    let heights = match arguments.heights {
+        Heights::Learned => skiplist::Heights::Learned,
+        Heights::Random => skiplist::Heights::Random,
+    };
+
+    // A list that grows fits its own model, so one that is given a sample gets its room first.
+    let capacity = if sample.is_empty() { 0 } else { keys.len() };
+    let mut set =
+        SkipSet::with_options(&device, Options::new().capacity(capacity).heights(heights))?;
+    set.fit(&sample)?;
+    let mut report =
+        format!("keys: {}\ndistinct: {}\n", keys.len(), timed("insert", || set.insert(&keys))?);
+    if arguments.remove.is_some() {
+        report +=
+            &format!("removed: {}\n", timed("remove", || set.remove(first(arguments.remove)))?);
+    }
+    let found = timed("search", || set.contains(first(arguments.search))?.to_vec())?;
+    report += &format!("found: {}\n", found.into_iter().filter(|&found| found).count());
+    if let Some(path) = &arguments.output {
+        write_keys(path, &set.export()?.to_vec()?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(std::io::stdout().write_all(report.as_bytes())?)
+}
+
+fn timed<T>(step: &str, work: impl FnOnce() -> warpwright::Result<T>) -> Result<T> {
+    let start = Instant::now();
+    let result = work()?;
+    note(format_args!("{step}: {:.1?}", start.elapsed()));
+    Ok(result)
+}
+
+/// The keys to insert, and a uniform sample of the whole input.
+fn load(arguments: &Arguments) -> Result<(Vec<u64>, Vec<u64>)> {
+    let (mut sample, mut seen, mut chooser) =
+        (Vec::new(), 0_usize, SmallRng::seed_from_u64(!arguments.seed));
+    let mut see = |key: u64| {
+        seen += 1;
+        if sample.len() < arguments.sample {
+            sample.push(key);
+        } else if let Some(replaced) = sample.get_mut(chooser.random_range(..seen)) {
+            *replaced = key;
+        }
+    };
+    let count = arguments.insert.map(|count| count as usize);
+    let keys = if let Some(path) = &arguments.file {
+        let window = arguments.skip..arguments.skip.saturating_add(count.unwrap_or(usize::MAX));
+        keys::read(input::open(path)?, arguments.format, window, see)
+            .with_context(|| input::name(path))?
+    } else {
+        let (count, mut keys) = (count.unwrap_or(1_000_000), Vec::new());
+        keys.try_reserve_exact(count)
+            .with_context(|| format!("there is no memory for {count} keys"))?;
+        keys.extend(
+            random_keys(arguments.distribution, arguments.seed)
+                .take(count)
+                .inspect(|&key| see(key)),
+        );
+        keys
+    };
+    Ok((keys, sample))
+}
+
+fn random_keys(distribution: Distribution, seed: u64) -> impl Iterator<Item = u64> {
+    let (mut rng, mut clock) = (SmallRng::seed_from_u64(seed), 1_800_000_000_000_000_000);
+    std::iter::repeat_with(move || match distribution {
+        Distribution::Uniform => rng.random(),
+        Distribution::Normal => (1_u64 << 63)
+            .saturating_add_signed((rng.sample::<f64, _>(StandardNormal) * 1e15) as i64),
+        Distribution::Lognormal => {
+            ((2.0 * rng.sample::<f64, _>(StandardNormal)).exp() * 1e12) as u64
+        }
+        Distribution::Ascending => {
+            clock += rng.random_range(1..2000);
+            clock
+        }
+    })
+}
+
+fn write_keys(path: &Path, keys: &[u64]) -> std::io::Result<()> {
+    let mut out = BufWriter::new(File::create(path)?);
+    keys.iter().try_for_each(|key| writeln!(out, "{key}"))?;
+    out.flush()
+}

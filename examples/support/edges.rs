@@ -1,0 +1,248 @@
+//! Edge lists: a line for each edge, in fields.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+
+use super::input::{Bytes, Text, quoted};
+
+/// Rows above the first edge that may be a title or a header.
+const HEADINGS: usize = 5;
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Column {
+    /// The node that has the neighbour
+    Src,
+    /// The neighbour
+    Dst,
+    /// The edge's type: any text
+    Type,
+    /// The edge's weight
+    Weight,
+    /// Nothing of interest
+    #[value(name = "_")]
+    Ignored,
+}
+
+/// The edges of a file.
+#[derive(Debug, Default, PartialEq)]
+pub struct EdgeList {
+    pub sources: Vec<u64>,
+    pub targets: Vec<u64>,
+    /// These two are empty without their columns.
+    pub types: Vec<u32>,
+    pub weights: Vec<f32>,
+    /// The types that are kept, in order of first occurrence.
+    pub type_names: Vec<String>,
+    /// The edges of each type that is not.
+    pub skipped: BTreeMap<String, usize>,
+    /// The width of each id that the file writes with leading zeros.
+    pub padded: HashMap<u64, usize>,
+}
+
+impl EdgeList {
+    /// Reads the edges whose type is among `kept`, or all if that is empty.
+    pub fn read(bytes: Bytes, columns: &[Column], kept: &[String]) -> Result<Self> {
+        let mut reader = Reader {
+            layout: Layout::new(columns)?,
+            kept,
+            list: Self::default(),
+            type_numbers: HashMap::new(),
+        };
+        ensure!(
+            kept.is_empty() || reader.layout.kind.is_some(),
+            "--types needs a `type` in --columns"
+        );
+        let (mut text, mut line) = (Text::new(bytes)?, Vec::new());
+        let (mut headings, mut has_begun) = (Vec::<(anyhow::Error, bool)>::new(), false);
+        while let Some((number, line)) = text.next_line(&mut line)? {
+            let line = line.trim_matches([' ', '\u{FEFF}']);
+            if line.trim_start().starts_with(['#', '%'])
+                || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
+            {
+                continue;
+            }
+            let fields = split(line);
+            let Err(error) = reader.add(&fields).with_context(|| format!("line {number}")) else {
+                has_begun = true;
+                continue;
+            };
+            if has_begun || headings.len() == HEADINGS {
+                return Err(if has_begun { error } else { headings.swap_remove(0).0 });
+            }
+            headings.push((error, reader.layout.is_header(&fields)));
+        }
+        // The row just above the edges must be a header, or it is a bad edge. A title may say anything.
+        match headings.pop() {
+            Some((error, is_header)) if !is_header || !has_begun && !headings.is_empty() => {
+                Err(error)
+            }
+            _ => Ok(reader.list),
+        }
+    }
+
+    /// Adds the reverse of each edge that is not a self-loop.
+    pub fn make_undirected(&mut self) {
+        for edge in 0..self.sources.len() {
+            let (source, target) = (self.sources[edge], self.targets[edge]);
+            if source != target {
+                self.sources.push(target);
+                self.targets.push(source);
+                self.types.extend(self.types.get(edge).copied());
+                self.weights.extend(self.weights.get(edge).copied());
+            }
+        }
+    }
+
+    /// An id as the file writes it.
+    pub fn spell(&self, id: u64) -> String {
+        format!("{id:0width$}", width = self.padded.get(&id).copied().unwrap_or(0))
+    }
+}
+
+/// Which field holds what.
+struct Layout {
+    ends: [usize; 2],
+    kind: Option<usize>,
+    weight: Option<usize>,
+}
+
+impl Layout {
+    fn new(columns: &[Column]) -> Result<Self> {
+        let find = |wanted: Column| {
+            let mut places = (0..columns.len()).filter(|&place| columns[place] == wanted);
+            let first = places.next();
+            ensure!(places.next().is_none(), "--columns names a field twice");
+            Ok(first)
+        };
+        let (Some(src), Some(dst)) = (find(Column::Src)?, find(Column::Dst)?) else {
+            bail!("--columns must name both src and dst")
+        };
+        Ok(Self { ends: [src, dst], kind: find(Column::Type)?, weight: find(Column::Weight)? })
+    }
+
+    fn is_header(&self, fields: &[Cow<'_, str>]) -> bool {
+        let is_numeric = |field: &Cow<'_, str>| {
+            field.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
+        };
+        !self.ends.iter().filter_map(|&end| fields.get(end)).any(is_numeric)
+    }
+}
+
+/// The fields of a line. The first of tab, semicolon and comma that it has outside quotes separates
+/// them, and otherwise spaces do. A comma beside one of the others, or in a line that spaces have
+/// already divided, is then a decimal comma.
+fn split(line: &str) -> Vec<Cow<'_, str>> {
+    let unquoted = || line.split('"').step_by(2);
+    let first_field = line.split(',').next().unwrap_or_default().trim();
+    let is_spaced = first_field.starts_with(|c: char| c.is_ascii_digit())
+        && first_field.contains(char::is_whitespace);
+    let separator = ['\t', ';', ',']
+        .into_iter()
+        .find(|&c| unquoted().any(|part| part.contains(c)) && !(c == ',' && is_spaced));
+    if line.contains('"') {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator.unwrap_or(' ') as u8).has_headers(false).buffer_capacity(256);
+        let record = builder
+            .from_reader(line.as_bytes())
+            .into_records()
+            .flatten()
+            .next()
+            .unwrap_or_default();
+        let fields = record
+            .iter()
+            .map(|field| field.trim())
+            .filter(|field| separator.is_some() || !field.is_empty());
+        // A quote after a space does not open a field for the parser, and so is still there.
+        return fields.map(|field| field.trim_matches('"').to_owned().into()).collect();
+    }
+    match separator {
+        Some(separator) => line.split(separator).map(|field| field.trim().into()).collect(),
+        None => line.split_whitespace().map(Cow::from).collect(),
+    }
+}
+
+struct Reader<'a> {
+    layout: Layout,
+    kept: &'a [String],
+    list: EdgeList,
+    type_numbers: HashMap<String, u32>,
+}
+
+impl Reader<'_> {
+    /// Adds the edge of one line, or changes nothing.
+    fn add(&mut self, fields: &[Cow<'_, str>]) -> Result<()> {
+        let field = |place: usize, what: &str| {
+            let field = fields.get(place).map(|field| &**field).filter(|field| !field.is_empty());
+            field.ok_or_else(|| {
+                anyhow!("field {}, the {what}, is missing; check --columns", place + 1)
+            })
+        };
+        let id = |place: usize| {
+            let text = field(place, "node id")?;
+            let id = text.parse().map_err(|_| {
+                anyhow!(
+                    "{} is not a node id, a whole number from 0 to {}; check --columns",
+                    quoted(text),
+                    u64::MAX
+                )
+            });
+            id.map(|id: u64| (id, text))
+        };
+        let ends = [id(self.layout.ends[0])?, id(self.layout.ends[1])?];
+        let weight =
+            self.layout.weight.map(|place| parse_weight(field(place, "weight")?)).transpose()?;
+        if let Some(name) = self.layout.kind.map(|place| field(place, "type")).transpose()? {
+            if !self.kept.is_empty()
+                && !self.kept.iter().any(|kept| kept.eq_ignore_ascii_case(name))
+            {
+                *self.list.skipped.entry(name.to_owned()).or_default() += 1;
+                return Ok(());
+            }
+            if !self.type_numbers.contains_key(name) {
+                self.type_numbers.insert(name.to_owned(), self.list.type_names.len() as u32);
+                self.list.type_names.push(name.to_owned());
+            }
+            self.list.types.push(self.type_numbers[name]);
+        }
+        for (id, text) in
+            ends.into_iter().filter(|(_, text)| text.len() > 1 && text.starts_with('0'))
+        {
+            self.list.padded.entry(id).or_insert(text.len().min(64));
+        }
+        self.list.sources.push(ends[0].0);
+        self.list.targets.push(ends[1].0);
+        self.list.weights.extend(weight);
+        Ok(())
+    }
+}
+
+fn parse_weight(text: &str) -> Result<f32> {
+    let grouped = text.split_once(',').is_some_and(|(whole, rest)| {
+        rest.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0"
+    });
+    ensure!(
+        !grouped,
+        "the weight {} could have a decimal or a thousands comma; write it with a point",
+        quoted(text)
+    );
+    let exact: f64 = text
+        .replacen(',', ".", 1)
+        .parse()
+        .map_err(|_| anyhow!("{} is not a weight", quoted(text)))?;
+    let weight = exact as f32;
+    ensure!(
+        exact >= 0.0 && exact.is_finite(),
+        "the weight {} is negative or not finite",
+        quoted(text)
+    );
+    ensure!(
+        weight.is_finite() && (weight > 0.0) == (exact > 0.0),
+        "the weight {} is outside the range of a 32-bit float",
+        quoted(text)
+    );
+    Ok(weight)
+}

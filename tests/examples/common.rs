@@ -1,0 +1,65 @@
+//! What holds for every example.
+
+use super::{example, feed, run};
+
+/// Each example with arguments that read stdin, and input for it.
+const ALL: [(&str, &[&str], &str); 4] = [
+    ("lcs_judge", &["-"], "AC CA\n"),
+    ("lcs_search", &["-"], "ab\nba\n"),
+    ("skiplist_insert", &["-"], "1 2\n"),
+    ("graphsage_sample", &["-", "--fanout", "1", "--seeds", "1"], "1 2\n"),
+];
+
+#[test]
+fn help_names_the_back_ends() {
+    for (name, ..) in ALL {
+        let help = feed(example(name).arg("--help"), b"").output();
+        assert!(
+            ["--backend", "auto", "cpu", "cuda"].iter().all(|word| help.contains(word)),
+            "{help}"
+        );
+    }
+}
+
+#[test]
+fn auto_keeps_small_jobs_on_the_cpu() {
+    for (name, arguments, input) in ALL {
+        let ran = feed(example(name).args(arguments), input.as_bytes());
+        assert!(ran.err.contains("device: CPU"), "{ran:?}");
+        assert_eq!(ran.output(), run(&format!("{name} {}", arguments.join(" ")), input).output());
+    }
+}
+
+#[test]
+fn cuda_never_falls_back() {
+    let missing =
+        if cfg!(feature = "cuda") { "no NVIDIA GPU was found" } else { "--features cuda" };
+    for (name, arguments, input) in ALL {
+        let ran = feed(
+            example(name)
+                .args(arguments)
+                .args(["--backend", "cuda"])
+                .env("CUDA_VISIBLE_DEVICES", ""),
+            input.as_bytes(),
+        );
+        assert_eq!(ran.fails_with(missing), "");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    for (name, arguments, input) in ALL {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ran = feed(example(name).args(arguments).stdout(writer), input.as_bytes());
+        assert!(ran.code == Some(0) && !ran.err.contains("error"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    for (name, arguments, _) in ALL {
+        feed(example(name).arg("no-such-file").args(&arguments[1..]), b"")
+            .fails_with("cannot open no-such-file");
+    }
+}

@@ -1,0 +1,136 @@
+//! Known answers on public data. docs/architecture.md says which files WARPWRIGHT_DATA must hold.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use rapidfuzz::distance::lcs_seq;
+
+use super::support::edges::Column::{Dst, Src, Type, Weight};
+use super::support::{edges, input, records};
+use super::{Scratch, run};
+use crate::graph::oracle::{EdgeList, MODES};
+use crate::rig::Rig;
+
+fn path(name: &str) -> String {
+    format!(
+        "{}/{name}",
+        std::env::var("WARPWRIGHT_DATA").expect("WARPWRIGHT_DATA names the folder of public data")
+    )
+}
+
+fn genomes(name: &str) -> Vec<records::Record> {
+    records::read(input::open(path(&format!("sequences/{name}")).as_ref()).unwrap(), false).unwrap()
+}
+
+#[test]
+#[ignore = "needs public data in WARPWRIGHT_DATA"]
+fn the_judge_gives_the_known_lengths() {
+    let names =
+        ["MT-human.fa", "MT-orang.fa", "phage.fa", "phage-60.fa", "chr1m.fa", "chr1m-90.fa"];
+    assert_eq!(
+        run("lcs_judge", names.map(|name| genomes(name).remove(0).text).join("\n")).output(),
+        "13966\n67393\n929785\n"
+    );
+
+    let pairs =
+        fs::read_to_string(path("sequences/wfa.utest.seq")).unwrap().replace(['<', '>'], "");
+    let lens: Vec<usize> = pairs.lines().map(str::len).collect();
+    let scores = fs::read_to_string(path("sequences/test.score.indel.alg")).unwrap();
+    let distances =
+        scores.lines().map(|line| line.split('\t').next().unwrap().parse::<usize>().unwrap());
+    let expected: Vec<String> = lens
+        .chunks(2)
+        .zip(distances)
+        .map(|(pair, distance)| ((pair[0] + pair[1] - distance) / 2).to_string())
+        .collect();
+    assert_eq!(expected.len(), 305);
+    assert!(run("lcs_judge", pairs).output().lines().eq(&expected));
+}
+
+#[test]
+#[ignore = "needs public data in WARPWRIGHT_DATA"]
+fn the_32_mers_of_a_chromosome_as_keys() {
+    let code = |key: u64, base: &u8| {
+        key << 2 | b"ACGT".iter().position(|other| other == base).unwrap() as u64
+    };
+    let keys: Vec<u64> = genomes("chr1m.fa")[0]
+        .text
+        .as_bytes()
+        .windows(32)
+        .map(|mer| mer.iter().fold(0, code))
+        .collect();
+    let lines = |keys: &mut dyn Iterator<Item = &u64>| {
+        keys.map(|key| format!("{key}\n")).collect::<String>()
+    };
+    let output = Scratch::new("");
+    let counts =
+        run(&format!("skiplist_insert - --output {output}"), lines(&mut keys.iter())).output();
+    assert_eq!(counts, "keys: 999969\ndistinct: 997082\nfound: 999969\n");
+    assert!(
+        fs::read_to_string(&output.0).unwrap()
+            == lines(&mut BTreeSet::from_iter(&keys).into_iter())
+    );
+}
+
+#[test]
+#[ignore = "needs public data in WARPWRIGHT_DATA"]
+fn viral_genomes_against_each_other() {
+    // All 418 are 78 trillion cells, which is for the GPU.
+    let all = &genomes("ncov.fa.gz")[..if cfg!(feature = "cuda") { 418 } else { 12 }];
+    let first_few = Scratch::new(
+        all.iter().map(|genome| format!(">{}\n{}\n", genome.name, genome.text)).collect::<String>(),
+    );
+    let file = if all.len() == 418 { path("sequences/ncov.fa.gz") } else { first_few.to_string() };
+    let table = run(&format!("lcs_search {file}"), "").output();
+    let pairs: Vec<_> =
+        (0..all.len()).flat_map(|a| (a + 1..all.len()).map(move |b| (&all[a], &all[b]))).collect();
+    assert_eq!(table.lines().count(), 1 + pairs.len());
+    for (row, (a, b)) in table.lines().skip(1).zip(&pairs).step_by(pairs.len() / 40) {
+        let lcs = lcs_seq::similarity(a.text.bytes(), b.text.bytes());
+        assert_eq!(
+            row,
+            format!(
+                "{}\t{}\t{lcs}\t{:.6}",
+                a.name,
+                b.name,
+                2.0 * lcs as f64 / (a.text.len() + b.text.len()) as f64
+            )
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs public data in WARPWRIGHT_DATA"]
+fn four_graphs() {
+    let files = [
+        ("cora.edges.tsv", &[Src, Dst][..], [2708, 10_858, 1]),
+        ("email-Eu-core.csv", &[Src, Dst, Weight], [1005, 25_571, 1]),
+        ("netscience.csv", &[Src, Dst, Weight], [1461, 5484, 1]),
+        ("wn18rr.train.tsv", &[Src, Type, Dst], [40_559, 86_835, 11]),
+    ];
+    for (name, columns, counts) in files {
+        let list = edges::EdgeList::read(
+            input::open(path(&format!("graphs/{name}")).as_ref()).unwrap(),
+            columns,
+            &[],
+        )
+        .unwrap();
+        let edge = |i: usize| {
+            (
+                list.sources[i],
+                list.targets[i],
+                list.types.get(i).copied().unwrap_or(0),
+                list.weights.get(i).copied().unwrap_or(1.0),
+            )
+        };
+        let edges = EdgeList::new((0..list.sources.len()).map(edge));
+        let graph =
+            edges.build(&if cfg!(feature = "cuda") { Rig::Cuda } else { Rig::Emulator }.device());
+        assert_eq!([graph.node_count(), graph.edge_count(), graph.type_count()], counts);
+        let nodes = graph.node_ids().to_vec().unwrap();
+        for mode in MODES {
+            edges.check_hop(&graph, &nodes, &vec![Some(3); graph.type_count()], mode);
+            edges.check_batch(&graph, &nodes[..64], &[Some(15), Some(10), Some(5)], mode);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The examples read files as people save them, and no bytes make a reader panic.
+
+use std::io::{Cursor, Write};
+
+use flate2::write::GzEncoder;
+use proptest::prelude::*;
+
+use super::support::edges::{Column, EdgeList};
+use super::support::input::{Bytes, MAX_ITEM};
+use super::support::keys::{self, Format};
+use super::support::{cell, records, tokens};
+use crate::rig::runner;
+
+const COLUMNS: [Column; 4] = [Column::Src, Column::Dst, Column::Type, Column::Weight];
+
+fn bytes(contents: impl AsRef<[u8]>) -> Bytes {
+    Box::new(Cursor::new(contents.as_ref().to_vec()))
+}
+
+/// The same text with other line ends and encodings.
+fn saved_forms(text: &str) -> Vec<Vec<u8>> {
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{FEFF}{text}").replace('\n', "\r\n").encode_utf16().flat_map(order).collect()
+    };
+    let gzip = |part: &str| {
+        let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(part.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    let texts = [
+        text.to_owned(),
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\u{FEFF}{text}"),
+        text.trim_end().to_owned(),
+    ];
+    let others = [
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        [gzip(&text[..2]), gzip(&text[2..])].concat(),
+    ];
+    texts.map(String::into_bytes).into_iter().chain(others).collect()
+}
+
+#[test]
+fn words_and_their_lines() {
+    for form in saved_forms("a  é\n\n\tb\u{A0}c\n") {
+        let mut words = Vec::new();
+        let receive = |line, word: &str| {
+            words.push(format!("{line}{word}"));
+            Ok(())
+        };
+        tokens::read(bytes(form), receive).unwrap();
+        assert_eq!(words, ["1a", "1é", "3b", "3c"]);
+    }
+}
+
+#[test]
+fn sequence_records() {
+    let forms = [
+        ">a x\nAC\ngt\n>b\n>c\nN\n",
+        "\n;note\n>a\tx\n\nAC GT \n\n>b\n\n>c\nn\n\n",
+        "@a x\nacgt\n+\nIIII\n@b\n\n+\n\n@c\nN\n+c\n+\n",
+        "\n@a\nACGT\n+\n@III\n\n@b\n\n+\n\n\n@c\nN\n+\nI\n\n",
+    ];
+    for form in forms.into_iter().flat_map(saved_forms) {
+        let read = records::read(bytes(&form), false)
+            .unwrap()
+            .into_iter()
+            .map(|record| format!("{}:{}", record.name, record.text));
+        assert_eq!(
+            read.collect::<Vec<_>>(),
+            ["a:ACGT", "b:", "c:N"],
+            "{}",
+            String::from_utf8_lossy(&form)
+        );
+    }
+    assert_eq!(records::read(bytes(">a\nA\n>b"), false).unwrap()[1].text, "");
+    assert_eq!(records::read(bytes("@ann\n@bob\n"), false).unwrap()[1].text, "@bob");
+}
+
+#[test]
+fn edge_lists() {
+    let clean = EdgeList::read(bytes("1 2 a 0.5\n3 4 b 2\n"), &COLUMNS, &[]).unwrap();
+    assert_eq!(
+        (&clean.sources[..], &clean.targets[..], &clean.types[..], &clean.weights[..]),
+        (&[1, 3][..], &[2, 4][..], &[0, 1][..], &[0.5, 2.0][..])
+    );
+    let forms = [
+        "1\t2\ta\t0.5\textra\n3\t4\tb\t2\n",
+        "  1   2 a 0,5\n\n3 4 b 2e0  \n",
+        "Source,Target,Type,Weight\n1, 2, a, 0.5\n,,,\n3,4,b,2,\n",
+        "Edges of 2026\n\n\"from\";\"to\"\n\"1\";\"2\";\"a\";\"0,5\"\n3;4;b;2\n",
+        "% one\n# two, \"three\n\"1\", \"2\",a,.5,\"x;y\"\n#\n3 4 \"b\" 2\n",
+    ];
+    for form in forms.into_iter().flat_map(saved_forms) {
+        assert_eq!(
+            EdgeList::read(bytes(&form), &COLUMNS, &[]).unwrap(),
+            clean,
+            "{}",
+            String::from_utf8_lossy(&form)
+        );
+    }
+}
+
+#[test]
+fn malformed_edge_lines_are_numbered() {
+    let cases = [
+        ("1 x a 1\n3 4 b 2\n", "line 1: \"x\" is not a node id"),
+        ("src dst\n-1 -2 a 1\n3 4 b 2\n", "line 2: \"-1\" is not a node id"),
+        ("1 2 a 1\nsrc dst\n", "line 2: \"src\" is not a node id"),
+        ("ann bob a 1\nbob eve a 1\n", "line 2: \"bob\" is not a node id"),
+        ("1 2 a 1\n\n3,,b,1\n", "line 3: field 2, the node id, is missing"),
+        ("1 2 a\n", "line 1: field 4, the weight, is missing"),
+        ("1 2 a NaN\n", "line 1: the weight \"NaN\" is negative or not finite"),
+        ("1 2 a 1e-60\n", "line 1: the weight \"1e-60\" is outside the range"),
+        ("1;2;a;1,234\n", "line 1: the weight \"1,234\" could have"),
+    ];
+    for (text, message) in cases {
+        let error = format!("{:#}", EdgeList::read(bytes(text), &COLUMNS, &[]).unwrap_err());
+        assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn an_endless_line_is_refused() {
+    let error = tokens::read(Box::new(std::io::repeat(b'A')), |_, _| Ok(())).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        format!("line 1: more than the limit of {MAX_ITEM} bytes without a break")
+    );
+}
+
+#[test]
+fn written_text_stays_text() {
+    assert_eq!(
+        ["a b", "-", "-1", "=A1", "a\t\"b"].map(cell),
+        ["a b", "-", "-1", "'=A1", "\"a\t\"\"b\""]
+    );
+}
+
+#[test]
+fn any_bytes_give_a_result_or_an_error() {
+    let starts = [
+        &b""[..],
+        b">",
+        b"@",
+        b"@a\nA\n+\n",
+        b"\x1F\x8B",
+        b"\xFF\xFE",
+        b"\xEF\xBB\xBF",
+        b"1 2 a 1\n",
+    ];
+    let likely = "[0-9AC>@+;,.#\"é \t\r\n-]{0,60}".prop_map(String::into_bytes);
+    let property = |(start, rest): (&[u8], Vec<u8>)| {
+        let (all, lines) = ([start, &rest].concat(), start.len() + rest.len() + 1);
+        let counts = [
+            records::read(bytes(&all), false).map(|records| records.len()),
+            EdgeList::read(bytes(&all), &COLUMNS, &[]).map(|list| list.sources.len()),
+            keys::read(bytes(&all), Format::Text, 0..usize::MAX, drop).map(|keys| keys.len()),
+            keys::read(bytes(&all), Format::Sosd32, 0..usize::MAX, drop).map(|keys| keys.len()),
+        ];
+        for count in counts {
+            match count {
+                Ok(count) => prop_assert!(count < lines),
+                Err(error) => prop_assert!(!error.to_string().is_empty()),
+            }
+        }
+        Ok(())
+    };
+    runner(5000)
+        .run(
+            &(prop::sample::select(starts.to_vec()), prop_oneof![likely, any::<Vec<u8>>()]),
+            property,
+        )
+        .unwrap();
+}
