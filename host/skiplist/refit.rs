@@ -10,7 +10,7 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 
 /// Keys drawn from a batch to look for a jam. Batches under twice this are too small to jam badly.
-const PROBE: usize = 1024;
+const PROBE: usize = 512;
 /// Keys drawn from each side to look for a trend.
 const GLANCE: usize = 64;
 /// A sample has a key for this many places in the pool, within the bounds that follow.

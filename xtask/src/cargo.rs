@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 pub fn root() -> PathBuf {
     // Cargo sets this at run time too, and that value is right even if the checkout has moved.
     let xtask = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
-    Path::new(&xtask).parent().expect("xtask is inside the workspace").to_owned()
+    Path::new(&xtask).ancestors().nth(2).expect("xtask is inside the workspace").to_owned()
 }
 
 /// The folder of build outputs.

@@ -1,11 +1,15 @@
 //! The repository's tasks: `cargo xtask --help`.
 
+mod api;
 mod bundle;
 mod cargo;
+mod chart;
 mod driver;
 mod ptx;
+mod report;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -38,6 +42,17 @@ enum Task {
     },
     /// Put CUDA builds of the examples, tests and benchmark in target/bundle
     Bundle,
+    /// Add what is new in the public API to docs/api.txt, and fail if anything there is gone
+    Api {
+        /// Change nothing, and fail if anything is new too
+        #[arg(long)]
+        check: bool,
+    },
+    /// Write the tables and charts of docs/performance.md
+    Report {
+        /// The output of `bench --json`
+        results: PathBuf,
+    },
 }
 
 fn main() -> ExitCode {
@@ -62,6 +77,8 @@ fn perform(task: Task) -> Result<ExitCode> {
             cargo::hand_over(command)
         }
         Task::Ptx { check, assemble } => ptx::generate(check, assemble).map(|()| ExitCode::SUCCESS),
+        Task::Api { check } => api::update(check).map(|()| ExitCode::SUCCESS),
+        Task::Report { results } => report::write(&results).map(|()| ExitCode::SUCCESS),
         Task::Bundle => bundle::build().map(|()| ExitCode::SUCCESS),
     }
 }

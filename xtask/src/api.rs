@@ -1,0 +1,41 @@
+//! The snapshot of the public API, to which releases may only add.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Result, ensure};
+
+use crate::cargo;
+
+pub fn update(check: bool) -> Result<()> {
+    let (current, path) = (list()?, cargo::root().join("docs/api.txt"));
+    let snapshot = fs::read_to_string(&path)?;
+    let lost: Vec<&str> = snapshot.lines().filter(|line| !current.contains(*line)).collect();
+    ensure!(lost.is_empty(), "released API is removed or changed:\n{}", lost.join("\n"));
+    if current.len() != snapshot.lines().count() {
+        ensure!(!check, "the public API has grown: run `cargo xtask api`");
+        fs::write(path, current.into_iter().map(|line| line + "\n").collect::<String>())?;
+    }
+    Ok(())
+}
+
+/// Every public item, with those of the `cuda` feature.
+fn list() -> Result<BTreeSet<String>> {
+    let target = cargo::target().join("api");
+    let mut command = cargo::command("rustdoc");
+    // rustdoc's JSON is unstable. DOCS_RS tells the build of `cust` not to look for CUDA.
+    command.env("RUSTC_BOOTSTRAP", "1").env("DOCS_RS", "1");
+    command.args(["--quiet", "--lib", "--features", "cuda", "--target-dir"]).arg(&target);
+    cargo::output(command.args(["--", "-Zunstable-options", "--output-format=json"]))?;
+    let api = public_api::Builder::from_rustdoc_json(target.join("doc/warpwright.json"))
+        .omit_blanket_impls(true)
+        .build()?;
+    // These traits are the compiler's own business, and no program can rely on them.
+    let unstable =
+        ["core::marker::Freeze", "core::marker::UnsafeUnpin", "core::marker::StructuralPartialEq"];
+    Ok(api
+        .items()
+        .map(ToString::to_string)
+        .filter(|line| !unstable.iter().any(|name| line.contains(name)))
+        .collect())
+}

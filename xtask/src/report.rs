@@ -1,0 +1,240 @@
+//! Turning the benchmark's output into the tables and charts of docs/performance.md.
+//!
+//! The page's prose is written by hand. Each table replaces what lies between `<!-- NAME -->` and
+//! the next `<!-- end -->`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::cargo;
+use crate::chart::{self, BLUE, Bar, GREEN, ORANGE};
+
+/// The rows with a target: name, work, target, and the row of the peer.
+#[rustfmt::skip]
+const TARGETS: [(&str, &str, f64, &str); 23] = [
+    ("lcs.judge.one", "one 60,000² DNA pair, host bytes to length", 1.0, "cpu.rapidfuzz.judge.one"),
+    ("lcs.judge.batch", "2,000 such pairs, host bytes to lengths", 70.0, "cpu.rapidfuzz.judge.batch"),
+    ("lcs.dna.8k", "32,768 pairs of 8,192", 100.0, "cpu.rapidfuzz.dna.8k"),
+    ("lcs.dna.1m", "one 1,000,000² pair, from the host", 40.0, "cpu.rapidfuzz.dna.1m"),
+    ("lcs.text.32", "100,000 × 100,000 strings of 32, cutoff 0.8", 15.0, "cpu.rapidfuzz.text.32"),
+    ("lcs.text.100", "matrix of 20,000 × 20,000 strings of 100", 30.0, "cpu.rapidfuzz.text.100"),
+    ("lcs.text.1000", "matrix of 2,000 × 2,000 strings of 1,000", 40.0, "cpu.rapidfuzz.text.1000"),
+    ("lcs.recover.60k", "the subsequence of a 60,000² pair, from the host", 10.0, "cpu.rapidfuzz.recover.60k"),
+    ("lcs.recover.1m", "that of a 1,000,000² pair, in 64 MiB", 300.0, ""),
+    ("set.insert", "2^24 shuffled u64, model and pool ready", 5.0, ""),
+    ("set.find", "2^24 random present keys", 8.0, "thrust.lower_bound"),
+    ("map.insert", "as `set.insert`, with u64 values", 5.0, "thrust.sort"),
+    ("map.find", "as `set.find`, returning values", 8.0, "thrust.find"),
+    ("map.remove", "half of those keys", 2.5, ""),
+    ("map.mixed", "2^24 operations: 50% get, 25% insert, 25% remove", 3.0, ""),
+    ("map.range", "2^20 ranges of about 32 entries", 5.0, ""),
+    ("map.insert.worst", "slowest hard case: 64 batches of 2^18 from `new()`", 0.5, ""),
+    ("map.find.worst", "slowest hard case, after those inserts", 3.0, ""),
+    ("map.bytes", "memory for a u64/u64 entry, at capacity", 48.0, ""),
+    ("graph.1024", "a batch of 1,024 seeds, fan-out 15,10,5", 0.35, "wholegraph.1024"),
+    ("graph.8192", "the same with 8,192 seeds", 1.6, "wholegraph.8192"),
+    ("graph.weighted", "`graph.1024`, weighted", 0.8, "wholegraph.weighted"),
+    ("graph.typed", "`graph.1024` with 5 types, fan-out 3,2,1 of each", 0.5, ""),
+];
+
+/// The rows of the headline chart, and their labels.
+const HEADLINES: [(&str, &str); 9] = [
+    ("lcs.judge.one", "LCS of one 60,000² pair"),
+    ("lcs.judge.batch", "LCS of 2,000 such pairs"),
+    ("lcs.text.32", "All pairs of 32-letter strings"),
+    ("lcs.text.1000", "Matrix of 1,000-letter strings"),
+    ("graph.1024", "GraphSAGE batch, 1,024 seeds"),
+    ("graph.8192", "GraphSAGE batch, 8,192 seeds"),
+    ("graph.weighted", "Weighted batch, 1,024 seeds"),
+    ("set.find", "Set look-up, 2^24 keys"),
+    ("map.find", "Map look-up, 2^24 keys"),
+];
+
+/// The tables that list rows by the start of their names.
+const LISTS: [(&str, &[&str]); 5] = [
+    ("transfers", &["host."]),
+    ("tenfold", &["tenfold."]),
+    ("hard", &["hard."]),
+    ("heights", &["random_heights."]),
+    ("cpu", &["cpu.", "peer.cpu.rapidfuzz_crate.", "peer.cpu.crossbeam.", "peer.cpu.btreemap."]),
+];
+
+struct Row {
+    name: String,
+    value: f64,
+    unit: String,
+    device: String,
+}
+
+impl Row {
+    fn parse(line: &str) -> Option<Self> {
+        let row: serde_json::Value = serde_json::from_str(line).ok()?;
+        let text = |field: &str| row[field].as_str().map(str::to_owned);
+        Some(Self {
+            name: text("name")?,
+            value: row["value"].as_f64()?,
+            unit: text("unit")?,
+            device: text("device")?,
+        })
+    }
+
+    fn figure(&self) -> String {
+        format!("{} {}", rounded(self.value), self.unit)
+    }
+
+    /// How many times better this is than `other`, in the same unit.
+    fn against(&self, other: f64) -> f64 {
+        if matches!(&*self.unit, "ms" | "B") { other / self.value } else { self.value / other }
+    }
+}
+
+/// Three significant digits.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
+}
+
+fn peer_name(row: &str) -> &'static str {
+    [("rapidfuzz", "RapidFuzz"), ("wholegraph", "WholeGraph"), ("thrust.sort", "CUB sort")]
+        .into_iter()
+        .find(|(part, _)| row.contains(part))
+        .map_or("Thrust", |(_, name)| name)
+}
+
+struct Results(Vec<Row>);
+
+impl Results {
+    fn get(&self, name: &str) -> Result<&Row> {
+        self.0
+            .iter()
+            .find(|row| row.name == name)
+            .with_context(|| format!("the results have no row {name}"))
+    }
+
+    fn peer_of(&self, name: &str) -> Option<&Row> {
+        self.get(&format!("peer.{}", TARGETS.iter().find(|target| target.0 == name)?.3)).ok()
+    }
+
+    fn starting<'a>(&'a self, prefixes: &'a [&str]) -> impl Iterator<Item = &'a Row> {
+        self.0.iter().filter(|row| prefixes.iter().any(|prefix| row.name.starts_with(prefix)))
+    }
+
+    fn targets(&self) -> Result<String> {
+        let mut table =
+            "| row | work | measured | target | peer |\n| --- | --- | --- | --- | --- |\n"
+                .to_owned();
+        for (name, work, target, _) in TARGETS {
+            let row = self.get(name)?;
+            let missed = if row.against(target) < 1.0 { ", **missed**" } else { "" };
+            let peer = self.peer_of(name).map_or(String::new(), |peer| {
+                format!("{}: {}", peer_name(&peer.name), peer.figure())
+            });
+            table += &format!(
+                "| `{name}` | {work} | **{}** | {target}{missed} | {peer} |\n",
+                row.figure()
+            );
+        }
+        Ok(table)
+    }
+
+    fn list(&self, prefixes: &[&str]) -> String {
+        let rows = self
+            .starting(prefixes)
+            .map(|row| format!("| `{}` | {} | {} |\n", row.name, row.figure(), row.device));
+        "| row | measured | on |\n| --- | --- | --- |\n".to_owned() + &rows.collect::<String>()
+    }
+
+    fn crossover(&self) -> Result<String> {
+        let mut table =
+            "| job | size | CPU | GPU | faster |\n| --- | --- | --- | --- | --- |\n".to_owned();
+        for cpu in self.starting(&["crossover."]) {
+            if let [_, job, size, "cpu"] = cpu.name.split('.').collect::<Vec<_>>()[..] {
+                let gpu = self.get(&format!("crossover.{job}.{size}.gpu"))?;
+                let winner = if gpu.against(cpu.value) > 1.0 { "GPU" } else { "CPU" };
+                table += &format!(
+                    "| `{job}` | {size} | {} | {} | {winner} |\n",
+                    cpu.figure(),
+                    gpu.figure()
+                );
+            }
+        }
+        Ok(table)
+    }
+
+    fn headline_chart(&self) -> Result<String> {
+        let mut bars = Vec::new();
+        for (name, label) in HEADLINES {
+            let (row, Some(peer)) = (self.get(name)?, self.peer_of(name)) else { continue };
+            let (value, color) = (
+                row.against(peer.value),
+                match &name[..3] {
+                    "lcs" => BLUE,
+                    "gra" => GREEN,
+                    _ => ORANGE,
+                },
+            );
+            let place = if peer.device == row.device { "same GPU" } else { &peer.device };
+            bars.push(Bar {
+                label: format!("{label}: {}", row.figure()),
+                value,
+                caption: format!("{}× {}, {place}", rounded(value), peer_name(&peer.name)),
+                color,
+            });
+        }
+        let device = &self.get(HEADLINES[0].0)?.device;
+        Ok(chart::draw(
+            &format!("Speed-up over each peer on one {device} (log scale)"),
+            &bars,
+            true,
+        ))
+    }
+
+    fn size_chart(&self) -> String {
+        let bar = |row: &Row| {
+            let [_, power, _, operation] = row.name.split('.').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let color = if operation == "find" { BLUE } else { ORANGE };
+            Some(Bar {
+                label: format!("2^{power} keys, {operation}"),
+                value: row.value,
+                caption: row.figure(),
+                color,
+            })
+        };
+        chart::draw(
+            "The map by size",
+            &self.starting(&["size."]).filter_map(bar).collect::<Vec<_>>(),
+            false,
+        )
+    }
+}
+
+pub fn write(results: &Path) -> Result<()> {
+    let text = fs::read_to_string(results)
+        .with_context(|| format!("cannot read {}", results.display()))?;
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let rows = lines.map(|(number, line)| {
+        Row::parse(line).with_context(|| format!("line {number} is not a row of `bench --json`"))
+    });
+    let (results, docs) = (Results(rows.collect::<Result<_>>()?), cargo::root().join("docs"));
+
+    let mut page = fs::read_to_string(docs.join("performance.md"))?;
+    let lists = LISTS.map(|(name, prefixes)| (name, results.list(prefixes)));
+    for (name, table) in [("targets", results.targets()?), ("crossover", results.crossover()?)]
+        .into_iter()
+        .chain(lists)
+    {
+        let opening = format!("<!-- {name} -->\n");
+        let start = page.find(&opening).with_context(|| format!("the page has no {opening}"))?
+            + opening.len();
+        let len = page[start..]
+            .find("<!-- end -->")
+            .with_context(|| format!("the table {name} has no end"))?;
+        page.replace_range(start..start + len, &format!("\n{table}\n"));
+    }
+    fs::write(docs.join("speedup.svg"), results.headline_chart()?)?;
+    fs::write(docs.join("map-sizes.svg"), results.size_chart())?;
+    Ok(fs::write(docs.join("performance.md"), page)?)
+}
