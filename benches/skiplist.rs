@@ -7,7 +7,7 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use warpwright::skiplist::{Heights, Lookup, Op, Options, RangeOptions, SkipMap, SkipSet};
+use warpwright::skiplist::{Heights, Lookup, Op, RangeOptions, SkipMap, SkipOptions, SkipSet};
 use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
@@ -78,7 +78,7 @@ fn insert_and_find(bench: &Bench, group: &str, count: usize, heights: Heights) -
     let (gpu, keys) = (bench.gpu()?, generate("uniform", count));
     let (picks, values, keys) =
         (random_picks(&keys), Buffer::new(gpu, complements(&keys))?, Buffer::new(gpu, keys)?);
-    let mut map = Map::with_options(gpu, Options::new().capacity(count).heights(heights))?;
+    let mut map = Map::with_options(gpu, SkipOptions::new().capacity(count).heights(heights))?;
     map.fit(&keys)?;
     let (seconds, added) = median_after(&mut map, Map::clear, |map| map.insert(&keys, &values))?;
     ensure!(added == count, "{insert} gave a wrong result");

@@ -94,6 +94,9 @@ fn read(arguments: &Arguments) -> Result<EdgeList> {
     let (bytes, name) = (input::open(&arguments.edges)?, input::name(&arguments.edges));
     let mut list = EdgeList::read(bytes, &arguments.columns, &arguments.types)
         .with_context(|| name.clone())?;
+    for line in &list.headings {
+        note(format_args!("took line {line} for a heading"));
+    }
     if !list.skipped.is_empty() {
         let counts: Vec<String> =
             list.skipped.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();

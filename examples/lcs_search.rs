@@ -83,6 +83,12 @@ fn run(arguments: &Arguments) -> Result<()> {
 fn read(path: &Path, arguments: &Arguments) -> Result<Vec<Record>> {
     let mut records =
         records::read(input::open(path)?, arguments.lines).with_context(|| input::name(path))?;
+    let has_no_words = arguments.words && records.first().is_some_and(|record| record.is_fastx);
+    ensure!(
+        !has_no_words,
+        "{} is FASTA or FASTQ, which has no words; drop --words, or add --lines",
+        input::name(path)
+    );
     if arguments.ignore_case {
         records
             .iter_mut()

@@ -15,7 +15,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use support::keys::{self, Format};
 use support::{Backend, input, note};
-use warpwright::skiplist::{self, MAX_LEN, Options, SkipSet};
+use warpwright::skiplist::{self, MAX_LEN, SkipOptions, SkipSet};
 
 /// The seconds that one core takes to insert a key and to find it.
 const KEY_SECONDS: f64 = 3e-7;
@@ -96,7 +96,7 @@ fn run(arguments: &Arguments) -> Result<()> {
     // A list that grows fits its own model, so one that is given a sample gets its room first.
     let capacity = if sample.is_empty() { 0 } else { keys.len() };
     let mut set =
-        SkipSet::with_options(&device, Options::new().capacity(capacity).heights(heights))?;
+        SkipSet::with_options(&device, SkipOptions::new().capacity(capacity).heights(heights))?;
     set.fit(&sample)?;
     let mut report =
         format!("keys: {}\ndistinct: {}\n", keys.len(), timed("insert", || set.insert(&keys))?);

@@ -14,7 +14,7 @@ pub enum Error {
         /// What is missing, and what to do about it.
         reason: String,
     },
-    /// The CUDA driver reported a fault.
+    /// The CUDA driver reported a fault. If a kernel failed, so does every later call on that device.
     #[error("the CUDA driver failed in {call}: {name} (code {code})")]
     #[non_exhaustive]
     Cuda {
@@ -27,10 +27,10 @@ pub enum Error {
     },
     /// The device has too little memory, or the call would pass the device's
     /// [memory limit](crate::DeviceOptions::memory_limit).
-    #[error("out of device memory: {needed} more bytes are needed, with {in_use} in use")]
+    #[error("out of device memory: at least {needed} more bytes are needed, with {in_use} in use")]
     #[non_exhaustive]
     OutOfMemory {
-        /// The size of the allocation that failed.
+        /// The size of the allocation that failed. The call may need others after it.
         needed: usize,
         /// The bytes that this device's objects and calls held at that moment.
         in_use: usize,

@@ -6,6 +6,8 @@
 //! `gpu_kernels`, and stay allocated or go back to the device's pool. The pool hands memory only to
 //! later work on the same stream, so a buffer may be dropped while a launch still uses it.
 
+use std::hash::{BuildHasher, RandomState};
+
 use gpu_kernels::device::{Entry, Span, WARP};
 use gpu_kernels::primitives::each::{Each, ForEach, ForEachWithTable, Staged};
 use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
@@ -25,6 +27,11 @@ const CPU_SCAN_RUN: usize = 1 << 14;
 /// Threads for each multiprocessor in a grid-stride launch: several waves, so that one that runs
 /// half empty is a small share.
 const THREADS_PER_MULTIPROCESSOR: usize = 6144;
+
+/// A number that no input can foresee, for hashes that affect speed but no result.
+pub(crate) fn salt() -> u64 {
+    RandomState::new().hash_one(())
+}
 
 fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
     if items <= CPU_GRAIN {
@@ -77,7 +84,8 @@ impl Device {
         }
     }
 
-    /// Sorts by the low `bits` bits of the keys, stably. `values` is as long as `keys`, or empty.
+    /// Sorts keys that are below 2^`bits`. `values` is as long as `keys`, or empty. The values of equal
+    /// keys must ascend, and still do afterwards.
     pub(crate) fn sort(
         &self,
         keys: &mut Buffer<u64>,
@@ -85,8 +93,15 @@ impl Device {
         bits: u32,
     ) -> Result<()> {
         if self.engine().is_native() {
-            // SAFETY: the buffers are in host memory, and exclusively borrowed.
-            unsafe { sort_on_cpu(keys.span().as_mut_slice(), values.span().as_mut_slice()) };
+            let pairs = Buffer::unfilled(self, values.len())?;
+            // SAFETY: the buffers are initialized host memory, and no one else's.
+            unsafe {
+                sort_on_cpu(
+                    keys.span().as_mut_slice(),
+                    values.span().as_mut_slice(),
+                    pairs.span().as_mut_slice(),
+                );
+            }
             return Ok(());
         }
         let chunk =
@@ -116,14 +131,15 @@ impl Device {
     }
 }
 
-fn sort_on_cpu(keys: &mut [u64], values: &mut [u64]) {
+fn sort_on_cpu(keys: &mut [u64], values: &mut [u64], pairs: &mut [(u64, u64)]) {
     if values.is_empty() {
         return keys.par_sort_unstable();
     }
-    let mut pairs: Vec<(u64, u64)> =
-        keys.par_iter().copied().zip(values.par_iter().copied()).collect();
-    pairs.par_sort_by_key(|pair| pair.0);
-    (keys, values, pairs).into_par_iter().for_each(|(key, value, pair)| (*key, *value) = pair);
+    (&*keys, &*values, &mut *pairs)
+        .into_par_iter()
+        .for_each(|(key, value, pair)| *pair = (*key, *value));
+    pairs.par_sort_unstable();
+    (keys, values, pairs).into_par_iter().for_each(|(key, value, pair)| (*key, *value) = *pair);
 }
 
 /// The scratch memory of scans. Once it exists, a scan cannot run out of memory.

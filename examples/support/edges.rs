@@ -39,6 +39,8 @@ pub struct EdgeList {
     pub type_names: Vec<String>,
     /// The edges of each type that is not.
     pub skipped: BTreeMap<String, usize>,
+    /// The lines above the first edge that were taken for a title or a header.
+    pub headings: Vec<usize>,
     /// The width of each id that the file writes with leading zeros.
     pub padded: HashMap<u64, usize>,
 }
@@ -57,31 +59,32 @@ impl EdgeList {
             "--types needs a `type` in --columns"
         );
         let (mut text, mut line) = (Text::new(bytes)?, Vec::new());
-        let (mut headings, mut has_begun) = (Vec::<(anyhow::Error, bool)>::new(), false);
+        // Only a field that nothing reads may be empty, so without one, tabs in a row are padding.
+        let (aligned, mut preamble) = (!columns.contains(&Column::Ignored), Preamble::default());
         while let Some((number, line)) = text.next_line(&mut line)? {
             let line = line.trim_matches([' ', '\u{FEFF}']);
-            if line.trim_start().starts_with(['#', '%'])
-                || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
+            preamble.has_size_line |= number == 1 && line.starts_with("%%MatrixMarket");
+            let is_blank = line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c));
+            if is_blank
+                || line.trim_start().starts_with(['#', '%'])
+                || std::mem::take(&mut preamble.has_size_line)
             {
                 continue;
             }
-            let fields = split(line);
-            let Err(error) = reader.add(&fields).with_context(|| format!("line {number}")) else {
-                has_begun = true;
-                continue;
-            };
-            if has_begun || headings.len() == HEADINGS {
-                return Err(if has_begun { error } else { headings.swap_remove(0).0 });
+            let fields = split(line, aligned);
+            match reader.add(&fields).with_context(|| format!("line {number}")) {
+                Ok(()) => preamble.is_over = true,
+                Err(error) => preamble.add(
+                    number,
+                    reader
+                        .layout
+                        .ends
+                        .map(|end| fields.get(end).is_some_and(|field| is_numeric(field))),
+                    error,
+                )?,
             }
-            headings.push((error, reader.layout.is_header(&fields)));
         }
-        // The row just above the edges must be a header, or it is a bad edge. A title may say anything.
-        match headings.pop() {
-            Some((error, is_header)) if !is_header || !has_begun && !headings.is_empty() => {
-                Err(error)
-            }
-            _ => Ok(reader.list),
-        }
+        Ok(Self { headings: preamble.lines()?, ..reader.list })
     }
 
     /// Adds the reverse of each edge that is not a self-loop.
@@ -123,26 +126,61 @@ impl Layout {
         };
         Ok(Self { ends: [src, dst], kind: find(Column::Type)?, weight: find(Column::Weight)? })
     }
+}
 
-    fn is_header(&self, fields: &[Cow<'_, str>]) -> bool {
-        let is_numeric = |field: &Cow<'_, str>| {
-            field.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
-        };
-        !self.ends.iter().filter_map(|&end| fields.get(end)).any(is_numeric)
+fn is_numeric(field: &str) -> bool {
+    field.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// The rows above the first edge: perhaps a title, and then a header.
+#[derive(Default)]
+struct Preamble {
+    /// Each row's line, whether it could be a header, and why it is no edge.
+    rows: Vec<(usize, bool, anyhow::Error)>,
+    /// Matrix Market files give their size in a row that looks like an edge.
+    has_size_line: bool,
+    is_over: bool,
+}
+
+impl Preamble {
+    /// Takes a row that is no edge, given which of its two ids are numbers, or returns its `error`.
+    fn add(&mut self, line: usize, numeric: [bool; 2], error: anyhow::Error) -> Result<()> {
+        if self.is_over || numeric[0] {
+            return Err(error);
+        }
+        self.rows.push((line, !numeric[1], error));
+        if self.rows.len() > HEADINGS { Err(self.rows.swap_remove(0).2) } else { Ok(()) }
+    }
+
+    /// The lines that were passed over. The last must be a header, or it is a bad edge.
+    fn lines(mut self) -> Result<Vec<usize>> {
+        let lines: Vec<usize> = self.rows.iter().map(|row| row.0).collect();
+        match self.rows.pop() {
+            Some((_, is_header, error)) if !is_header || !self.is_over && lines.len() > 1 => {
+                Err(error)
+            }
+            _ => Ok(lines),
+        }
     }
 }
 
-/// The fields of a line. The first of tab, semicolon and comma that it has outside quotes separates
-/// them, and otherwise spaces do. A comma beside one of the others, or in a line that spaces have
-/// already divided, is then a decimal comma.
-fn split(line: &str) -> Vec<Cow<'_, str>> {
-    let unquoted = || line.split('"').step_by(2);
-    let first_field = line.split(',').next().unwrap_or_default().trim();
-    let is_spaced = first_field.starts_with(|c: char| c.is_ascii_digit())
-        && first_field.contains(char::is_whitespace);
-    let separator = ['\t', ';', ',']
-        .into_iter()
-        .find(|&c| unquoted().any(|part| part.contains(c)) && !(c == ',' && is_spaced));
+/// What ends a line's first field: a tab, a semicolon, a comma, or `None` for spaces. Spaces count
+/// only after a number or a quoted field, and if nothing else follows them.
+fn separator_of(line: &str) -> Option<char> {
+    const SEPARATORS: [char; 3] = ['\t', ';', ','];
+    let rest = match line.strip_prefix('"').and_then(|quoted| quoted.split_once('"')) {
+        Some((_, rest)) => rest,
+        None => line.trim_start_matches(|c: char| c.is_ascii_digit()),
+    };
+    if rest.len() < line.len() && rest.starts_with(' ') {
+        return rest.trim_start_matches(' ').chars().next().filter(|c| SEPARATORS.contains(c));
+    }
+    rest.chars().find(|c| SEPARATORS.contains(c))
+}
+
+/// The fields of a line. With `aligned`, a run of tabs is one separator.
+fn split(line: &str, aligned: bool) -> Vec<Cow<'_, str>> {
+    let separator = separator_of(line);
     if line.contains('"') {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(separator.unwrap_or(' ') as u8).has_headers(false).buffer_capacity(256);
@@ -160,6 +198,12 @@ fn split(line: &str) -> Vec<Cow<'_, str>> {
         return fields.map(|field| field.trim_matches('"').to_owned().into()).collect();
     }
     match separator {
+        Some('\t') if aligned => line
+            .split('\t')
+            .map(str::trim)
+            .filter(|field| !field.is_empty())
+            .map(Cow::from)
+            .collect(),
         Some(separator) => line.split(separator).map(|field| field.trim().into()).collect(),
         None => line.split_whitespace().map(Cow::from).collect(),
     }

@@ -11,6 +11,8 @@ use super::input::{Bytes, Text};
 pub struct Record {
     pub name: String,
     pub text: String,
+    /// Whether it is from FASTA or FASTQ, where whitespace means nothing and is dropped.
+    pub is_fastx: bool,
 }
 
 /// The records of a file. Blank lines are none, and FASTA and FASTQ are folded to upper case.
@@ -34,7 +36,7 @@ pub fn read(bytes: Bytes, as_lines: bool) -> Result<Vec<Record>> {
         lines.retain(|line| !is_blank(line));
         return Ok(lines
             .into_iter()
-            .map(|(number, text)| Record { name: number.to_string(), text })
+            .map(|(number, text)| Record { name: number.to_string(), text, is_fastx: false })
             .collect());
     }
     if is_fastq {
@@ -80,7 +82,7 @@ fn parse_fastx(lines: &[(usize, String)]) -> Result<Vec<Record>> {
             .map_or_else(|| line_of(record.start_line_number()).to_string(), str::to_owned);
         let mut text = String::from_utf8_lossy(&record.seq()).to_ascii_uppercase();
         text.retain(|symbol| !symbol.is_whitespace());
-        records.push(Record { name, text });
+        records.push(Record { name, text, is_fastx: true });
     }
     Ok(records)
 }

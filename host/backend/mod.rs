@@ -160,7 +160,7 @@ impl Engine {
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        on_cuda!(self, |cuda| cuda.synchronize());
+        on_cuda!(self, |cuda| cuda.synchronize().and_then(|()| cuda.check_fault()));
         Ok(())
     }
 

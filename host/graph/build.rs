@@ -12,7 +12,7 @@ use super::{MAX_NODES, MAX_TYPES};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result, check_length, check_limit};
-use crate::input::{Input, Staged};
+use crate::input::{Input, Source, Staged};
 use crate::primitives::Scanner;
 
 impl<I: NodeId> Graph<I> {
@@ -30,11 +30,6 @@ impl<I: NodeId> Graph<I> {
         device.call(|| {
             let (sources, targets) = (device.stage(&sources)?, device.stage(&targets)?);
             check_length("targets", targets.len(), sources.len())?;
-            if !I::DENSE && options.node_count.is_some() {
-                return Err(Error::invalid(
-                    "a node count needs dense ids: use u32 ids, or leave it out",
-                ));
-            }
             let mut builder = Builder::new(device, targets.span(), options)?;
             builder.edges.sources = Column::plain(sources.span());
             let (nodes, type_count) = builder
@@ -46,7 +41,11 @@ impl<I: NodeId> Graph<I> {
                     Buffer::empty(device),
                 )?
             } else {
-                let ids = distinct_ids(device, [sources.span().cast(), targets.span().cast()])?;
+                let further = device.stage_source(options.node_ids.unwrap_or(Source::Host(&[])))?;
+                let ids = distinct_ids(
+                    device,
+                    [sources.span().cast(), targets.span().cast(), further.span()],
+                )?;
                 builder.sort(ids.len(), type_count, ids)?
             };
             builder.finish(store).map(Self::new)
@@ -107,14 +106,15 @@ fn empty_store(device: &Device, nodes: usize, type_count: usize) -> Store {
     }
 }
 
-/// The ids that occur at either end of an edge, ascending.
-fn distinct_ids(device: &Device, ends: [Span<u64>; 2]) -> Result<Buffer<u64>> {
-    let (len, scanner) = (ends[0].len(), Scanner::new(device)?);
-    let mut sorted = Buffer::<u64>::unfilled(device, 2 * len)?;
-    // SAFETY: the ends are staged inputs, and the first scan sizes the output of the second.
+/// The ids that occur in any of `lists`, ascending.
+fn distinct_ids(device: &Device, lists: [Span<u64>; 3]) -> Result<Buffer<u64>> {
+    let (mut filled, scanner) = (0, Scanner::new(device)?);
+    let mut sorted = Buffer::<u64>::unfilled(device, lists.iter().map(|ids| ids.len()).sum())?;
+    // SAFETY: the lists are staged inputs, and the first scan sizes the output of the second.
     unsafe {
-        for (side, ids) in ends.into_iter().enumerate() {
-            device.engine().copy(ids.cast(), sorted.span().part(side * len, len).cast())?;
+        for ids in lists {
+            device.engine().copy(ids.cast(), sorted.span().part(filled, ids.len()).cast())?;
+            filled += ids.len();
         }
         device.sort(&mut sorted, &mut Buffer::empty(device), u64::BITS)?;
         let count = scanner
@@ -150,6 +150,11 @@ impl<'a> Builder<'a> {
         options: GraphOptions<'a>,
     ) -> Result<Self> {
         let len = targets.len();
+        if I::DENSE && options.node_ids.is_some() || !I::DENSE && options.node_count.is_some() {
+            return Err(Error::invalid(
+                "`node_count` is for dense ids (u32), and `node_ids` for u64 ids",
+            ));
+        }
         check_limit("the number of nodes", options.node_count.unwrap_or(0), MAX_NODES)?;
         check_limit("the number of edge types", options.type_count.unwrap_or(0), MAX_TYPES)?;
         check_length("edge types", options.types.map_or(len, |types| types.len()), len)?;

@@ -55,14 +55,28 @@ impl<I: NodeId> Sampler<I> {
     }
 }
 
+impl<I: NodeId> Epoch<'_, I> {
+    /// Draws the batch that the iterator yields at `index`, if there is one, without moving it. So
+    /// a batch that failed for lack of memory can be drawn again.
+    pub fn batch(&mut self, index: usize) -> Option<Result<Batch<I>>> {
+        if index >= self.shuffled.len().div_ceil(self.batch_size) {
+            return None;
+        }
+        let rest = self.shuffled.span().skip(index * self.batch_size);
+        let (len, stream) = (rest.len().min(self.batch_size), self.stream.child(index as u64));
+        Some(self.shuffled.device().call(|| self.sampler.draw(Column::plain(rest), len, stream)))
+    }
+}
+
 impl<I: NodeId> Iterator for Epoch<'_, I> {
     type Item = Result<Batch<I>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let index = self.batches.next()?;
-        let rest = self.shuffled.span().skip(index * self.batch_size);
-        let (len, stream) = (rest.len().min(self.batch_size), self.stream.child(index as u64));
-        Some(self.shuffled.device().call(|| self.sampler.draw(Column::plain(rest), len, stream)))
+        self.batches.next().and_then(|index| self.batch(index))
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        self.batches.nth(skipped).and_then(|index| self.batch(index))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -12,6 +12,7 @@ use crate::input::{Input, Source};
 pub struct GraphOptions<'a> {
     pub(super) types: Option<Source<'a, u32>>,
     pub(super) weights: Option<Source<'a, f32>>,
+    pub(super) node_ids: Option<Source<'a, u64>>,
     pub(super) node_count: Option<usize>,
     pub(super) type_count: Option<usize>,
 }
@@ -37,6 +38,13 @@ impl<'a> GraphOptions<'a> {
     /// Sets the number of nodes of a graph with dense ids. Without it, the highest id decides.
     pub fn node_count(mut self, count: usize) -> Self {
         self.node_count = Some(count);
+        self
+    }
+
+    /// Adds nodes to a graph with `u64` ids, so that those without any edge have features too. They
+    /// may be in any order, and may include the nodes of the edges.
+    pub fn node_ids(mut self, ids: &'a (impl Input<u64> + ?Sized)) -> Self {
+        self.node_ids = Some(ids.source());
         self
     }
 

@@ -12,7 +12,7 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result, check_limit};
 use crate::input::Input;
-use crate::primitives::Scanner;
+use crate::primitives::{Scanner, salt};
 
 /// Sampled edges, with their nodes numbered from 0.
 #[derive(Debug)]
@@ -110,8 +110,11 @@ pub(super) unsafe fn number<I: NodeId>(
     let table = Buffer::unfilled(device, 2 * len)?;
     table.fill_bytes(0xFF)?;
     let (numbers, distinct) = (Buffer::unfilled(device, len)?, Buffer::unfilled(device, len)?);
-    let interned =
-        Intern { ids, occurrences: Occurrences { table: table.span(), places: numbers.span() } };
+    let interned = Intern {
+        ids,
+        salt: salt(),
+        occurrences: Occurrences { table: table.span(), places: numbers.span() },
+    };
     let (sizes, node_count, offsets) = (Span::EMPTY, Span::EMPTY, Span::EMPTY);
     // SAFETY: the caller's contract; the table is vacant and twice as long as the ids.
     unsafe {

@@ -13,7 +13,8 @@ use crate::device::Device;
 /// A type of node id. The trait is sealed.
 ///
 /// - `u32` ids are *dense*: the nodes are `0..node_count`, and memory grows with the highest id.
-/// - `u64` ids are arbitrary, with none reserved: the nodes are the ids that occur in the edges.
+/// - `u64` ids are arbitrary, with none reserved: the nodes are the ids that occur in the edges,
+///   and any [further ones](super::GraphOptions::node_ids).
 pub trait NodeId: Sealed + Pod + Send + Sync + Into<u64> {}
 
 pub trait Sealed {

@@ -165,8 +165,12 @@ impl<'a> Search<'a> {
                     Ok(Some(_)) => first = rows.end,
                     Ok(None) => {}
                     Err(error) => {
-                        run.listed = run.listed.min(rows.len() * targets.count()) / 4;
-                        run.blocks.shrink(error, &rows, &columns)?;
+                        let listed = run.listed.min(rows.len() * targets.count());
+                        run.listed = listed / 4;
+                        match run.blocks.shrink(error, &rows, &columns) {
+                            Err(error) if error.is_out_of_memory() && listed > 1 => {}
+                            result => result?,
+                        }
                     }
                 }
             }

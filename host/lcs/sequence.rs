@@ -36,7 +36,7 @@ impl SealedSymbol for char {
     }
 
     fn from_code(code: u32) -> char {
-        char::from_u32(code).expect("the code was a character's")
+        char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)
     }
 }
 

@@ -34,10 +34,11 @@ impl Store {
     pub(super) fn upload<'a>(
         device: &Device,
         offsets: Vec<u64>,
-        get: &(dyn Fn(usize) -> Raw<'a> + Sync),
+        get: &dyn Fn(usize) -> Raw<'a>,
     ) -> Result<Self> {
         let (count, total) = (offsets.len() - 1, offsets[offsets.len() - 1] as usize);
-        if !(0..count).all(|i| matches!(get(i), Raw::Bytes(_))) {
+        let as_bytes = |i| if let Raw::Bytes(bytes) = get(i) { Some(bytes) } else { None };
+        let Some(sequences) = (0..count).map(as_bytes).collect::<Option<Vec<&[u8]>>>() else {
             let mut words = Vec::with_capacity(total);
             (0..count).for_each(|i| get(i).append_to(&mut words));
             return Ok(Self::of_words(
@@ -45,13 +46,13 @@ impl Store {
                 Alphabet::of_words(&words),
                 offsets,
             ));
-        }
+        };
         let (bytes, alphabet) = (Buffer::unfilled(device, total)?, Mutex::new(Alphabet::EMPTY));
         let write = |at: usize, part: &mut [u8]| {
             let (mut index, mut filled) =
                 (offsets.partition_point(|&start| start <= at as u64) - 1, 0);
-            while let Some(Raw::Bytes(sequence)) = (filled < part.len()).then(|| get(index)) {
-                let rest = &sequence[at + filled - offsets[index] as usize..];
+            while filled < part.len() {
+                let rest = &sequences[index][at + filled - offsets[index] as usize..];
                 let len = rest.len().min(part.len() - filled);
                 part[filled..][..len].copy_from_slice(&rest[..len]);
                 (index, filled) = (index + 1, filled + len);

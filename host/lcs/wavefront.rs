@@ -16,6 +16,9 @@ use crate::error::Result;
 /// The words that a lane can have.
 const WIDTHS: [u32; 3] = [8, 4, 2];
 
+/// The most strips in one launch, which keeps their numbers within 32 bits and a grid's size.
+const LAUNCH_STRIPS: usize = 1 << 30;
+
 /// The table of match masks that an alphabet calls for.
 struct Table {
     digits: u32,
@@ -121,10 +124,13 @@ unsafe fn run(
     }
 
     let codes = Buffer::upload(device, &table.codes)?;
-    for (words, mut tasks) in widths.into_iter().zip(classes).filter(|(_, tasks)| !tasks.is_empty())
-    {
-        let (blocks, carries) = lay_out(&mut tasks, words);
-        let (tasks, carries) = (Buffer::upload(device, &tasks)?, Buffer::zeroed(device, carries)?);
+    let most_strips = jobs.iter().map(|job| strips(job, 2) as usize).fold(1, usize::max);
+    let launches = widths.iter().zip(&mut classes).flat_map(|(&words, tasks)| {
+        tasks.chunks_mut(LAUNCH_STRIPS / most_strips).map(move |tasks| (words, tasks))
+    });
+    for (words, tasks) in launches {
+        let (blocks, carries) = lay_out(tasks, words);
+        let (tasks, carries) = (Buffer::upload(device, tasks)?, Buffer::zeroed(device, carries)?);
         let work = WavefrontWork {
             tasks: tasks.span(),
             carries: carries.span(),

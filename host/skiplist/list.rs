@@ -12,7 +12,7 @@ use super::MAX_LEN;
 use super::batch::{Changes, Election};
 use super::fit::Fitted;
 use super::key::Items;
-use super::options::{Heights, Options};
+use super::options::{Heights, SkipOptions};
 use super::refit::{Forecast, Side};
 use super::table::{Contents, Table};
 use crate::buffer::Buffer;
@@ -42,7 +42,7 @@ fn optional(result: Result<()>) -> Result<bool> {
 }
 
 impl List {
-    pub fn new(device: &Device, options: Options, has_values: bool) -> Result<Self> {
+    pub fn new(device: &Device, options: SkipOptions, has_values: bool) -> Result<Self> {
         check_limit("the capacity", options.capacity, MAX_LEN)?;
         let (capacity, heights) = (options.capacity.max(SMALLEST_POOL), options.heights);
         let table = Table::new(device, capacity, heights, Fitted::new(device, &[])?)?;

@@ -8,7 +8,7 @@ use gpu_kernels::primitives::column::Column;
 use super::batch::Changes;
 use super::key::{Items, Key, Value};
 use super::list::List;
-use super::options::{Endpoint, Op, Options, RangeOptions};
+use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
 use super::results::{Entries, Lookup, Neighbors, Ranges};
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -35,16 +35,16 @@ pub(super) fn with_keys<K: Key, T>(
 impl<K: Key, V: Value> SkipMap<K, V> {
     /// An empty map. It needs no sample and no capacity.
     pub fn new(device: &Device) -> Result<Self> {
-        Self::with_options(device, Options::new())
+        Self::with_options(device, SkipOptions::new())
     }
 
     /// An empty map with room for `capacity` entries.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
-        Self::with_options(device, Options::new().capacity(capacity))
+        Self::with_options(device, SkipOptions::new().capacity(capacity))
     }
 
     /// An empty map, made as `options` say.
-    pub fn with_options(device: &Device, options: Options) -> Result<Self> {
+    pub fn with_options(device: &Device, options: SkipOptions) -> Result<Self> {
         const { assert!(size_of::<V>() <= 8, "a skip list's value has at most 8 bytes") };
         Ok(Self {
             list: device.call(|| List::new(device, options, size_of::<V>() > 0))?,

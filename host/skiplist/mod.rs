@@ -38,7 +38,7 @@ mod table;
 
 pub use key::{Key, Value};
 pub use map::SkipMap;
-pub use options::{Endpoint, Heights, Op, Options, RangeOptions};
+pub use options::{Endpoint, Heights, Op, RangeOptions, SkipOptions};
 pub use results::{Entries, Lookup, Neighbors, Ranges};
 pub use set::SkipSet;
 

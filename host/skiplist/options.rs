@@ -15,12 +15,12 @@ pub enum Heights {
 
 /// How to make a map or set.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct SkipOptions {
     pub(super) capacity: usize,
     pub(super) heights: Heights,
 }
 
-impl Options {
+impl SkipOptions {
     /// Learned heights, and a small pool.
     pub fn new() -> Self {
         Self::default()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::key::Key;
 use super::map::SkipMap;
-use super::options::{Endpoint, Op, Options, RangeOptions};
+use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
 use super::results::{Lookup, Neighbors, Ranges};
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -35,7 +35,7 @@ impl<K: Key> SkipSet<K> {
     }
 
     /// An empty set, made as `options` say.
-    pub fn with_options(device: &Device, options: Options) -> Result<Self> {
+    pub fn with_options(device: &Device, options: SkipOptions) -> Result<Self> {
         SkipMap::with_options(device, options).map(Self)
     }
 

@@ -10,7 +10,7 @@ use super::options::Heights;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
-use crate::primitives::Scanner;
+use crate::primitives::{Scanner, salt};
 
 /// A pool of fixed size, and the list in it.
 pub(super) struct Table {
@@ -27,6 +27,7 @@ pub(super) struct Table {
     pub high_water: usize,
     /// The highest bid so far.
     pub bids: u64,
+    salt: u64,
 }
 
 /// Encoded keys, and their values if the list has any.
@@ -56,6 +57,7 @@ impl Table {
             len: 0,
             high_water: 0,
             bids: 0,
+            salt: salt(),
         };
         table.clear()?;
         Ok(table)
@@ -95,6 +97,7 @@ impl Table {
                 first_leaf: Occupancy::shape(ranks).0,
             },
             model: self.model.view(ranks),
+            salt: self.salt,
         }
     }
 

@@ -45,6 +45,7 @@ fn fasta_against_fastq() {
 
 #[test]
 fn bad_input() {
+    run("lcs_search - --words", ">a\nthe cat\n").fails_with("has no words");
     run("lcs_search - --cutoff 80", "a\n").fails_with("--cutoff must be from 0 to 1");
     run("lcs_search -", "@a\nAC\n+\nII\n\n@b\nAC\n+\nI\n").fails_with("stdin: line 6");
 }

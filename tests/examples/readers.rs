@@ -88,14 +88,17 @@ fn edge_lists() {
     );
     let forms = [
         "1\t2\ta\t0.5\textra\n3\t4\tb\t2\n",
+        "\t1\t\t2\ta\t0,5\tx;y\n3 4\tb 2 x,y\n",
+        "%%MatrixMarket matrix\n4 4 2\n1,2,a,0.5,x;y\n3 4 b 2\n",
         "  1   2 a 0,5\n\n3 4 b 2e0  \n",
         "Source,Target,Type,Weight\n1, 2, a, 0.5\n,,,\n3,4,b,2,\n",
         "Edges of 2026\n\n\"from\";\"to\"\n\"1\";\"2\";\"a\";\"0,5\"\n3;4;b;2\n",
         "% one\n# two, \"three\n\"1\", \"2\",a,.5,\"x;y\"\n#\n3 4 \"b\" 2\n",
     ];
     for form in forms.into_iter().flat_map(saved_forms) {
+        let list = EdgeList::read(bytes(&form), &COLUMNS, &[]).unwrap();
         assert_eq!(
-            EdgeList::read(bytes(&form), &COLUMNS, &[]).unwrap(),
+            EdgeList { headings: Vec::new(), ..list },
             clean,
             "{}",
             String::from_utf8_lossy(&form)
@@ -106,7 +109,7 @@ fn edge_lists() {
 #[test]
 fn malformed_edge_lines_are_numbered() {
     let cases = [
-        ("1 x a 1\n3 4 b 2\n", "line 1: \"x\" is not a node id"),
+        ("1 x a 1\nfoo\n3 4 b 2\n", "line 1: \"x\" is not a node id"),
         ("src dst\n-1 -2 a 1\n3 4 b 2\n", "line 2: \"-1\" is not a node id"),
         ("1 2 a 1\nsrc dst\n", "line 2: \"src\" is not a node id"),
         ("ann bob a 1\nbob eve a 1\n", "line 2: \"bob\" is not a node id"),

@@ -43,9 +43,13 @@ fn an_epoch_covers_each_seed_once(rig: Rig) {
     let (edges, seeds) = (EdgeList::random(500, 3000, 1, |id| id), (0..500).collect::<Vec<u32>>());
     let run = |device: &Device, seed: u64| {
         let mut sampler = Sampler::new(&edges.build(device), [2], SampleOptions::new()).unwrap();
-        let epoch = sampler.epoch(&seeds, 128, seed).unwrap();
+        let mut epoch = sampler.epoch(&seeds, 128, seed).unwrap();
         assert_eq!(epoch.len(), 4);
-        epoch.map(|batch| download(&batch.unwrap())).collect::<Vec<_>>()
+        let batches: Vec<_> = epoch.by_ref().map(|batch| download(&batch.unwrap())).collect();
+        assert!(
+            download(&epoch.batch(2).unwrap().unwrap()) == batches[2] && epoch.batch(4).is_none()
+        );
+        batches
     };
     let batches = run(&rig.device(), 1);
     assert!(batches.iter().map(|batch| batch.1.len()).eq([128, 128, 128, 116]));

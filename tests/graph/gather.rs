@@ -1,10 +1,10 @@
 //! Feature rows of any width and alignment.
 
-use warpwright::graph::{Graph, GraphOptions};
+use warpwright::graph::{Graph, GraphOptions, SampleOptions, Sampler};
 
 use crate::rig::{Rig, refusal};
 
-on_every_backend!(every_width, arbitrary_ids);
+on_every_backend!(every_width, arbitrary_ids, nodes_without_edges);
 
 fn every_width(rig: Rig) {
     let graph =
@@ -33,5 +33,16 @@ fn arbitrary_ids(rig: Rig) {
     assert_eq!(
         refusal(graph.gather([3], features, 3)),
         "expected 9 features, a row for each node, but got 6"
+    );
+}
+
+fn nodes_without_edges(rig: Rig) {
+    let graph =
+        Graph::from_edges(&rig.device(), [1_u64], [2], GraphOptions::new().node_ids(&[7, 0, 1]))
+            .unwrap();
+    let batch = Sampler::new(&graph, [5], SampleOptions::new()).unwrap().sample([7, 1], 0).unwrap();
+    assert_eq!(
+        graph.gather(&batch.nodes, [0_u8, 10, 20, 70], 1).unwrap().to_vec().unwrap(),
+        [70, 10, 20]
     );
 }

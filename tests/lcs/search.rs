@@ -119,6 +119,8 @@ fn in_pieces_when_memory_is_short(rig: Rig) {
     assert_eq!(found, expected(&all, &all, 70, None, |q, t| q < t));
     let found = rows(search(0, Some(3)).run_within(&device, &all[6..102]).unwrap());
     assert_eq!(found, expected(&all[6..102], &all[6..102], 0, Some(3), |q, t| q != t));
+    let found = rows(search(100, None).run(&device, ["a"], ["a", "b"].repeat(1000)).unwrap());
+    assert!(found.into_iter().eq((0..1000).map(|i| (0, 2 * i, 1))));
     assert_eq!(device.memory_in_use(), 0);
 }
 

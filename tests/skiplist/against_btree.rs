@@ -7,7 +7,7 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use rand::RngExt;
 use rand::rngs::SmallRng;
-use warpwright::skiplist::{Endpoint, Heights, Key, Options, RangeOptions, SkipMap, SkipSet};
+use warpwright::skiplist::{Endpoint, Heights, Key, RangeOptions, SkipMap, SkipOptions, SkipSet};
 use warpwright::{Buffer, Device};
 
 use crate::rig::{Rig, refusal, rng};
@@ -224,8 +224,8 @@ impl<K: TestKey> Twins<K> {
 }
 
 fn run<K: TestKey>(rig: Rig, seed: u64, heights: Heights) {
-    let map =
-        SkipMap::<K, u32>::with_options(&rig.device(), Options::new().heights(heights)).unwrap();
+    let map = SkipMap::<K, u32>::with_options(&rig.device(), SkipOptions::new().heights(heights))
+        .unwrap();
     let mut twins =
         Twins { map, tree: BTreeMap::new(), rng: rng(seed), batch: rig.size(3000, 30_000) };
     twins.compare();

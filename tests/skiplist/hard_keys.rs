@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rand::RngExt;
-use warpwright::skiplist::{Heights, Options, SkipMap, SkipSet};
+use warpwright::skiplist::{Heights, SkipMap, SkipOptions, SkipSet};
 
 use super::keys::{HARD_CASES, generate};
 use crate::rig::{Rig, rng};
@@ -68,7 +68,7 @@ fn a_burst_between_two_keys(rig: Rig) {
 fn sorted_runs_without_a_model(rig: Rig) {
     let keys: Vec<u64> = (0..rig.size(30_000, 1 << 21) as u64).collect();
     let mut set =
-        SkipSet::with_options(&rig.device(), Options::new().heights(Heights::Random)).unwrap();
+        SkipSet::with_options(&rig.device(), SkipOptions::new().heights(Heights::Random)).unwrap();
     assert_eq!(set.insert(&keys).unwrap(), keys.len());
     assert_eq!(set.check_structure().unwrap(), keys.len());
     assert_eq!(set.remove(&keys[1..]).unwrap(), keys.len() - 1);

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use rand::RngExt;
-use warpwright::skiplist::{Heights, Op, Options, SkipMap, SkipSet};
+use warpwright::skiplist::{Heights, Op, SkipMap, SkipOptions, SkipSet};
 
 use crate::rig::{Rig, rng};
 
 on_every_backend!(hot_keys_add_up, many_keys_add_up, distinct_keys_have_exact_outcomes);
 
 fn add_up(rig: Rig, heights: Heights, key_count: u64, count: usize) {
-    let mut map = SkipMap::with_options(&rig.device(), Options::new().heights(heights)).unwrap();
+    let mut map =
+        SkipMap::with_options(&rig.device(), SkipOptions::new().heights(heights)).unwrap();
     let (rng, mut before) = (&mut rng(key_count), BTreeMap::<u64, u64>::new());
     for round in 1..=3_u64 {
         let ops: Vec<Op> =

@@ -101,6 +101,7 @@ impl World {
                 knots: 2,
                 scale: 0,
             },
+            salt: 0,
         };
         let nodes = NODES.iter().flat_map(|&node| node as usize * 8..(node as usize + 1) * 8);
         let word = |index: usize| (all.start().addr() + 4 * index, AtomicU64::new(0));

@@ -74,13 +74,15 @@ pub struct Intern {
     pub ids: Ids,
     /// Receives their places.
     pub occurrences: Occurrences,
+    /// Varies the hash, so that no set of ids always collides.
+    pub salt: u64,
 }
 
 impl ForEach for Intern {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (table, id, claim) = (self.occurrences.table, self.ids.get(i), PENDING | i as u32);
-        let mut place = below(mix(id), table.len() as u64) as usize;
+        let mut place = below(mix(id ^ self.salt), table.len() as u64) as usize;
         loop {
             // The word only leads to the ids, which do not change, so nothing needs ordering.
             let word = atomic::load(table.at(place));

@@ -84,6 +84,8 @@ pub struct SkipList {
     pub occupancy: Occupancy,
     /// The model, whose ranks are below `entries.len()`.
     pub model: Model,
+    /// Varies the hash that gives heights, so that no set of keys is always left without towers.
+    pub salt: u64,
 }
 
 impl SkipList {

@@ -177,8 +177,8 @@ impl Target {
     /// The height that the key wants at `place`. The first key to arrive at a rank takes the rank's
     /// trailing zeros. Keys that share the rank would all get the same, so they take a hash's.
     #[inline(always)]
-    pub fn height(self, place: Place) -> u32 {
-        height_of(if place.is_vacant() { self.rank + 1 } else { mix(self.key) as u32 })
+    pub fn height(self, place: Place, salt: u64) -> u32 {
+        height_of(if place.is_vacant() { self.rank + 1 } else { mix(self.key ^ salt) as u32 })
     }
 }
 
@@ -219,7 +219,7 @@ impl<M: Writable> List<'_, M> {
                 break Some(place).filter(|place| place.found);
             }
             if lost == 0 {
-                height = self.claim_tower(target, new.node, target.height(place));
+                height = self.claim_tower(target, new.node, target.height(place, self.view.salt));
             }
             if self.try_link(target, place, new, height) {
                 self.raise(target, tower_of(new.node), height, removals);

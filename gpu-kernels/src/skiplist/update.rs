@@ -164,7 +164,7 @@ impl<'a> Operation<'a> {
             };
         }
         while !place.found {
-            if lost == QUICK_STRIKES || target.height(place) > 0 {
+            if lost == QUICK_STRIKES || target.height(place, list.view.salt) > 0 {
                 return None;
             }
             // If this link is lost, another node is linked behind the same entry instead.

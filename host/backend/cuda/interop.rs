@@ -12,11 +12,15 @@ use crate::buffer::{Buffer, Element};
 use crate::device::Backend;
 use crate::error::{Error, Result, check_length};
 use crate::input::{Input, Sealed, Source};
+use crate::skiplist::Op;
 
 fn span_of<T: Element + DeviceCopy>(buffer: &DeviceBuffer<T>) -> Span<T> {
     let start = buffer.as_device_ptr().as_raw() as usize;
     Span::new(ptr::without_provenance_mut(start), buffer.len())
 }
+
+// SAFETY: an operation is one byte, and holds no address.
+unsafe impl DeviceCopy for Op {}
 
 impl<T: Element + DeviceCopy> Input<T> for DeviceBuffer<T> {}
 

@@ -7,7 +7,7 @@ mod modules;
 mod transfer;
 
 use std::ptr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use context::Context;
 use cust::sys::{CUdevice_attribute as Attribute, CUstream};
@@ -38,6 +38,8 @@ pub(crate) struct Cuda {
     /// The owner of `stream`, if it is the caller's.
     borrowed_stream: Option<Arc<cust::stream::Stream>>,
     modules: Mutex<Modules>,
+    /// The first launch that failed. It may have left a change half made, so no kernel runs after it.
+    fault: OnceLock<Error>,
     /// Idle staging memory: as many as there have been large transfers at once.
     staging: Mutex<Vec<Staging>>,
     /// Last, so that it is dropped last.
@@ -71,6 +73,7 @@ impl Cuda {
             stream: Self::stream(&context, options)?,
             borrowed_stream: options.stream.clone(),
             modules: Mutex::default(),
+            fault: OnceLock::new(),
             staging: Mutex::default(),
             context,
         })
@@ -130,12 +133,15 @@ impl Cuda {
     }
 
     pub unsafe fn launch<K: Entry>(&self, kernel: &K, shape: Shape) -> Result<()> {
+        self.check_fault()?;
         let _bound = self.context.bind()?;
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         let function = modules.function(K::MODULE, K::NAME)?;
         drop(modules);
         let mut parameters = [ptr::from_ref(kernel).cast_mut().cast()];
-        let (Shape { threads, shared_bytes, .. }, blocks) = (shape, shape.blocks as u32);
+        let Shape { blocks, threads, shared_bytes } = shape;
+        let blocks =
+            u32::try_from(blocks).expect("launches are planned with fewer than 2^31 blocks");
         // SAFETY: the entry takes one `K`, which the driver copies, and the caller vouches for it.
         unsafe {
             driver!(cuLaunchKernel(
@@ -152,6 +158,11 @@ impl Cuda {
                 ptr::null_mut()
             ))
         }
+        .inspect_err(|error| _ = self.fault.set(error.clone()))
+    }
+
+    pub fn check_fault(&self) -> Result<()> {
+        self.fault.get().cloned().map_or(Ok(()), Err)
     }
 }
 

@@ -23,38 +23,41 @@ fn ptx(module: Module) -> &'static str {
 /// What is loaded so far. Its context must be current whenever it is used or dropped.
 #[derive(Default)]
 pub struct Modules {
-    loaded: Vec<(Module, CUmodule)>,
+    loaded: Vec<CUmodule>,
     functions: HashMap<&'static str, CUfunction>,
 }
 
 impl Modules {
     pub fn function(&mut self, module: Module, name: &'static str) -> Result<CUfunction> {
-        if let Some(&function) = self.functions.get(name) {
-            return Ok(function);
+        if !self.functions.contains_key(name) {
+            self.load(ptx(module))?;
         }
-        let (module, mut function) = (self.module(module)?, ptr::null_mut());
-        let symbol = CString::new(name).expect("an identifier has no zero byte");
-        // SAFETY: the module is loaded, and the call writes one handle.
-        unsafe { driver!(cuModuleGetFunction(&mut function, module, symbol.as_ptr())) }?;
-        self.functions.insert(name, function);
-        Ok(function)
+        Ok(self.functions[name])
     }
 
-    fn module(&mut self, module: Module) -> Result<CUmodule> {
-        if let Some(&(_, handle)) = self.loaded.iter().find(|(loaded, _)| *loaded == module) {
-            return Ok(handle);
-        }
+    /// Loads all of a module's kernels or none. The driver would load each on first use, and could
+    /// then run out of memory in the middle of a change.
+    fn load(&mut self, ptx: &'static str) -> Result<()> {
         let mut handle = ptr::null_mut();
         // SAFETY: the text ends in a zero byte, and the call writes one handle.
-        unsafe { driver!(cuModuleLoadData(&mut handle, ptx(module).as_ptr().cast())) }?;
-        self.loaded.push((module, handle));
-        Ok(handle)
+        unsafe { driver!(cuModuleLoadData(&mut handle, ptx.as_ptr().cast())) }?;
+        let mut own = Self { loaded: vec![handle], functions: HashMap::new() };
+        for (name, _) in ptx.split(".entry ").skip(1).filter_map(|entry| entry.split_once('(')) {
+            let (symbol, mut function) =
+                (CString::new(name).expect("an identifier"), ptr::null_mut());
+            // SAFETY: the module is loaded, and the call writes one handle.
+            unsafe { driver!(cuModuleGetFunction(&mut function, handle, symbol.as_ptr())) }?;
+            own.functions.insert(name, function);
+        }
+        self.loaded.append(&mut own.loaded);
+        self.functions.extend(own.functions.drain());
+        Ok(())
     }
 }
 
 impl Drop for Modules {
     fn drop(&mut self) {
-        for &(_, handle) in &self.loaded {
+        for &handle in &self.loaded {
             // SAFETY: none of the module's kernels is running.
             _ = unsafe { driver!(cuModuleUnload(handle)) };
         }
