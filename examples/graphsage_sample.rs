@@ -41,7 +41,8 @@ struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// The fields of a line; further ones are ignored. Naming `weight` makes the draws weighted
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "src,dst", ignore_case = true)]
+    /// [default: src,dst, or the fields that a header names so]
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
     columns: Vec<Column>,
     /// Draw with replacement
     #[arg(long)]

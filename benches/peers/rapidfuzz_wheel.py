@@ -1,13 +1,14 @@
 """RapidFuzz on the work of the `lcs.*` rows, with all cores where it can use them.
 
 It needs `pip install rapidfuzz numpy`. Batches are cut to a share of their queries or pairs,
-which leaves the rate as it is.
+large enough to keep every core busy for seconds.
 """
 
 import os
 import random
 from functools import partial
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel, LCSseq
 from timing import median_seconds, report
@@ -38,23 +39,36 @@ def long_pairs() -> None:
 
 def batches() -> None:
     """Time batches of pairs."""
-    for name, count, length in [("judge.batch", 64, 60_000), ("dna.8k", 1024, 8192)]:
+    for name, count, length in [("judge.batch", 512, 60_000), ("dna.8k", 8192, 8192)]:
         a, b = strings(DNA, count, length), strings(DNA, count, length)
         work = partial(process.cpdist, a, b, scorer=LCSseq.similarity, workers=-1)
-        report(name, count * length**2 / median_seconds(work, 3) / 1e12, "TCUPS", ALL_CORES)
+        report(
+            name,
+            count * length**2 / median_seconds(work, 3, warm_up=False) / 1e12,
+            "TCUPS",
+            ALL_CORES,
+        )
 
 
 def matrices() -> None:
     """Time every query against every target."""
-    for queries, targets, length in [(5000, 100_000, 32), (2000, 20_000, 100), (256, 2000, 1000)]:
+    shapes = [(20_000, 100_000, 32), (10_000, 20_000, 100), (1000, 2000, 1000)]
+    for queries, targets, length in shapes:
         a, b = strings(LETTERS, queries, length), strings(LETTERS, targets, length)
         if length == 32:
             scorer = Indel.normalized_similarity
-            work = partial(process.cdist, a, b, scorer=scorer, score_cutoff=0.8, workers=-1)
+            work = partial(
+                process.cdist, a, b, scorer=scorer, score_cutoff=0.8, dtype=np.uint8, workers=-1
+            )
         else:
             work = partial(process.cdist, a, b, scorer=LCSseq.similarity, workers=-1)
         cells = queries * targets * length**2
-        report(f"text.{length}", cells / median_seconds(work, 3) / 1e12, "TCUPS", ALL_CORES)
+        report(
+            f"text.{length}",
+            cells / median_seconds(work, 3, warm_up=False) / 1e12,
+            "TCUPS",
+            ALL_CORES,
+        )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ pub enum Column {
     Src,
     /// The neighbour
     Dst,
-    /// The edge's type: any text
+    /// The edge's type: any text, in any letter case
     Type,
     /// The edge's weight
     Weight,
@@ -46,7 +46,8 @@ pub struct EdgeList {
 }
 
 impl EdgeList {
-    /// Reads the edges whose type is among `kept`, or all if that is empty.
+    /// Reads the edges whose type is among `kept`, or all if that is empty. Without `columns`, the ends
+    /// are the fields that a header names so, or else the first two.
     pub fn read(bytes: Bytes, columns: &[Column], kept: &[String]) -> Result<Self> {
         let mut reader = Reader {
             layout: Layout::new(columns)?,
@@ -60,7 +61,8 @@ impl EdgeList {
         );
         let (mut text, mut line) = (Text::new(bytes)?, Vec::new());
         // Only a field that nothing reads may be empty, so without one, tabs in a row are padding.
-        let (aligned, mut preamble) = (!columns.contains(&Column::Ignored), Preamble::default());
+        let (mut aligned, mut preamble) =
+            (!columns.contains(&Column::Ignored), Preamble::default());
         while let Some((number, line)) = text.next_line(&mut line)? {
             let line = line.trim_matches([' ', '\u{FEFF}']);
             preamble.has_size_line |= number == 1 && line.starts_with("%%MatrixMarket");
@@ -74,14 +76,20 @@ impl EdgeList {
             let fields = split(line, aligned);
             match reader.add(&fields).with_context(|| format!("line {number}")) {
                 Ok(()) => preamble.is_over = true,
-                Err(error) => preamble.add(
-                    number,
-                    reader
-                        .layout
-                        .ends
-                        .map(|end| fields.get(end).is_some_and(|field| is_numeric(field))),
-                    error,
-                )?,
+                Err(error) => {
+                    let is_named = columns.is_empty()
+                        && !preamble.is_over
+                        && reader.layout.follow_header(&fields);
+                    aligned &= !is_named || reader.layout.ends.iter().all(|&end| end < 2);
+                    preamble.add(
+                        number,
+                        reader
+                            .layout
+                            .ends
+                            .map(|end| fields.get(end).is_some_and(|field| is_numeric(field))),
+                        error,
+                    )?;
+                }
             }
         }
         Ok(Self { headings: preamble.lines()?, ..reader.list })
@@ -114,7 +122,21 @@ struct Layout {
 }
 
 impl Layout {
+    /// Takes the places of the ends from a header that names both. Returns whether it does.
+    fn follow_header(&mut self, fields: &[Cow<'_, str>]) -> bool {
+        let place = |names: [&str; 4]| {
+            fields
+                .iter()
+                .position(|field| names.iter().any(|name| name.eq_ignore_ascii_case(field)))
+        };
+        let ends =
+            place(["src", "source", "from", "head"]).zip(place(["dst", "target", "to", "tail"]));
+        self.ends = ends.map_or(self.ends, Into::into);
+        ends.is_some()
+    }
+
     fn new(columns: &[Column]) -> Result<Self> {
+        let columns = if columns.is_empty() { &[Column::Src, Column::Dst] } else { columns };
         let find = |wanted: Column| {
             let mut places = (0..columns.len()).filter(|&place| columns[place] == wanted);
             let first = places.next();
@@ -227,6 +249,8 @@ impl Reader<'_> {
         };
         let id = |place: usize| {
             let text = field(place, "node id")?;
+            // Tables export whole numbers like this, and up to 15 digits no float has rounded them.
+            let text = text.strip_suffix(".0").filter(|whole| whole.len() <= 15).unwrap_or(text);
             let id = text.parse().map_err(|_| {
                 anyhow!(
                     "{} is not a node id, a whole number from 0 to {}; check --columns",
@@ -246,11 +270,12 @@ impl Reader<'_> {
                 *self.list.skipped.entry(name.to_owned()).or_default() += 1;
                 return Ok(());
             }
-            if !self.type_numbers.contains_key(name) {
-                self.type_numbers.insert(name.to_owned(), self.list.type_names.len() as u32);
-                self.list.type_names.push(name.to_owned());
-            }
-            self.list.types.push(self.type_numbers[name]);
+            let names = &mut self.list.type_names;
+            let number = self.type_numbers.entry(name.to_ascii_lowercase()).or_insert_with(|| {
+                names.push(name.to_owned());
+                names.len() as u32 - 1
+            });
+            self.list.types.push(*number);
         }
         for (id, text) in
             ends.into_iter().filter(|(_, text)| text.len() > 1 && text.starts_with('0'))

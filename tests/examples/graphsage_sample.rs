@@ -21,7 +21,7 @@ fn hops_in_the_files_own_ids() {
 
 #[test]
 fn types_and_weights() {
-    let edges = "1 likes 2 0\n1 knows 3 1\n1 likes 4 2.5\n1 hates 5 1\n1 hates 6 1\n";
+    let edges = "1 likes 2 0\n1 knows 3 1\n1 LIKES 4 2.5\n1 hates 5 1\n1 hates 6 1\n";
     assert_eq!(
         rows("--fanout 1 --seeds 1 --columns src,type,dst,weight --types likes,knows", edges),
         "1 1 4 likes\n1 1 3 knows\n"
@@ -32,6 +32,13 @@ fn types_and_weights() {
     assert!(ran.err.contains("hates (2), knows (1)"), "{ran:?}");
     run("graphsage_sample - --fanout 1 --columns src,type,dst --types like", edges)
         .fails_with("no edge of type \"like\"");
+}
+
+#[test]
+fn a_header_places_the_ends_unless_columns_does() {
+    let edges = ",Target,Source\n0,2.0,1\n";
+    assert_eq!(rows("--fanout 1 --seeds 1,2", edges), "1 1 2 0\n");
+    assert_eq!(rows("--fanout 1 --seeds 1,2 --columns _,src,dst", edges), "1 2 1 0\n");
 }
 
 #[test]

@@ -12,12 +12,12 @@ use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Stream;
 use crate::primitives::scan::Scan;
-use crate::primitives::segment_of;
 
 /// The fan-out that takes every edge.
 pub const ALL: u64 = u64::MAX;
 
-/// What the launches of one hop share. Segments are ordered by type, and then by node.
+/// What the launches of one hop share. Segments are ordered by type, and then by node. There are
+/// fewer than 2^31, so finding one takes 32-bit arithmetic, which is half the instructions.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Hop {
@@ -64,8 +64,9 @@ impl Hop {
 
     #[inline(always)]
     unsafe fn segment(&self, index: usize) -> Segment {
-        let nodes = (self.node_count.get(0) as usize).max(1);
-        let (edge_type, center) = (index / nodes, index % nodes);
+        let (index, nodes) = (index as u32, (self.node_count.get(0) as u32).max(1));
+        let edge_type = if index < nodes { 0 } else { index / nodes };
+        let (edge_type, center) = (edge_type as usize, (index - edge_type * nodes) as usize);
         let row = self.graph.row(self.nodes.get(center), edge_type as u32);
         let degree = if self.skips_zeros() {
             Sums::of(self.graph.positive, row).total()
@@ -73,6 +74,18 @@ impl Hop {
             row.len as u64
         };
         Segment { center, row, degree, fanout: self.fanouts.get(edge_type) }
+    }
+
+    /// The segment that holds sampled edge `edge`: the last that starts at or before it.
+    #[inline(always)]
+    unsafe fn segment_around(&self, edge: u64) -> usize {
+        let (mut first, mut len) = (0_u32, self.segments() as u32);
+        while len > 1 {
+            let middle = first + len / 2;
+            first = if self.offsets.get(middle as usize) <= edge { middle } else { first };
+            len -= len / 2;
+        }
+        first as usize
     }
 
     /// Whether the segment gets each of its edges once, in order.
@@ -214,7 +227,7 @@ impl ForEach for Draw {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (hop, graph, drawn) = (&self.hop, &self.hop.graph, &self.drawn);
-        let index = segment_of(hop.offsets.part(0, hop.segments()), i as u64);
+        let index = hop.segment_around(i as u64);
         let (segment, j) = (hop.segment(index), i as u64 - hop.offsets.get(index));
         let position =
             segment.row.start + hop.choose(index, &segment, j, || self.picked.get(i)) as usize;
