@@ -48,3 +48,12 @@ pub use cust;
 pub use device::{Backend, Device, DeviceOptions};
 pub use error::{Error, Result};
 pub use input::Input;
+
+/// Runs the code of the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/devices.md")]
+#[doc = include_str!("../docs/skiplist.md")]
+#[doc = include_str!("../docs/lcs.md")]
+#[doc = include_str!("../docs/graph.md")]
+struct Manual;
