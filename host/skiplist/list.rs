@@ -24,6 +24,7 @@ const SMALLEST_POOL: usize = 64;
 /// A crowded insert costs about as much as moving this many entries in a refit.
 const CROWDING_COST: usize = 16;
 
+/// Its batches have at most [`MAX_LEN`] operations.
 pub(super) struct List {
     pub table: Table,
     heights: Heights,
@@ -50,7 +51,6 @@ impl List {
     }
 
     pub fn insert(&mut self, keys: Items, values: Column) -> Result<()> {
-        check_limit("the size of a batch", keys.len, MAX_LEN)?;
         let changes = Changes::inserts(keys, values);
         if keys.len <= self.table.room() || self.table.len == 0 {
             return self.add(changes);
@@ -71,7 +71,6 @@ impl List {
     }
 
     pub fn remove(&mut self, keys: Items) -> Result<()> {
-        check_limit("the size of a batch", keys.len, MAX_LEN)?;
         self.table.run(&Changes::removals(keys), false).map(drop)
     }
 
@@ -85,7 +84,6 @@ impl List {
 
     /// Runs a mixed batch, of which `changes` has all but the tickets.
     pub fn apply(&mut self, changes: Changes) -> Result<()> {
-        check_limit("the size of a batch", changes.keys.len, MAX_LEN)?;
         let (tickets, reserve) = self.tickets(changes.codes, INSERT)?;
         self.add(Changes { code: MIXED, tickets: tickets.span(), reserve, ..changes })
     }

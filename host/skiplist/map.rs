@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use gpu_kernels::primitives::column::Column;
 
+use super::MAX_LEN;
 use super::batch::Changes;
 use super::key::{Items, Key, Value};
 use super::list::List;
@@ -12,7 +13,7 @@ use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
 use super::results::{Entries, Lookup, Neighbors, Ranges};
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::{Result, check_length};
+use crate::error::{Result, check_length, check_limit};
 use crate::input::Input;
 
 /// An ordered map on a [`Device`], with bulk operations.
@@ -24,7 +25,7 @@ pub struct SkipMap<K, V> {
 }
 
 /// Runs `body` as one public call, with `keys` on the device.
-pub(super) fn with_keys<K: Key, T>(
+fn with_keys<K: Key, T>(
     device: &Device,
     keys: impl Input<K>,
     body: impl FnOnce(Items) -> Result<T>,
@@ -101,17 +102,26 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         self.device().clone().call(|| self.list.table.clear())
     }
 
+    /// As [`with_keys`], for a batch that changes the list.
+    fn change<T>(
+        &mut self,
+        keys: impl Input<K>,
+        body: impl FnOnce(&mut List, Items) -> Result<T>,
+    ) -> Result<T> {
+        check_limit("the size of a batch", keys.source().len(), MAX_LEN)?;
+        with_keys(&self.device().clone(), keys, |keys| body(&mut self.list, keys))
+    }
+
     fn with_entries<T>(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
         body: impl FnOnce(&mut List, Items, Column) -> Result<T>,
     ) -> Result<T> {
-        let device = self.device().clone();
-        with_keys(&device, keys, |keys| {
-            let values = device.stage(&values)?;
+        self.change(keys, |list, keys| {
+            let values = list.table.device().stage(&values)?;
             check_length("values", values.len(), keys.len)?;
-            body(&mut self.list, keys, Column::plain(values.span()))
+            body(list, keys, Column::plain(values.span()))
         })
     }
 
@@ -136,14 +146,13 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// later call.
     pub fn remove(&mut self, keys: impl Input<K>) -> Result<usize> {
         let before = self.len();
-        with_keys(&self.device().clone(), keys, |keys| self.list.remove(keys))
-            .map(|()| before - self.len())
+        self.change(keys, List::remove).map(|()| before - self.len())
     }
 
     /// As [`remove`](Self::remove), but tells for each key whether it took an entry away. Of a key's
     /// repeats, only the first can.
     pub fn remove_with_outcomes(&mut self, keys: impl Input<K>) -> Result<Buffer<bool>> {
-        with_keys(&self.device().clone(), keys, |keys| self.list.remove_with_outcomes(keys))
+        self.change(keys, List::remove_with_outcomes)
     }
 
     /// Runs `ops[i]` on `keys[i]` for each `i`, concurrently and lock-free. Only an insert reads its

@@ -77,6 +77,12 @@ fn past_the_limits(rig: Rig) {
     assert!(refused(1, none.type_count(MAX_TYPES + 1)).ends_with("above the limit of 1048576"));
     assert!(refused(1, none.types(&[u32::MAX])).ends_with("not below 1048576"));
 
+    let graph = Graph::<u32>::from_edges(&device, [0], [1], none.type_count(MAX_TYPES)).unwrap();
+    assert!(
+        refusal(graph.sample_neighbors([0; 2000], 1, options, 0))
+            .ends_with("is 2097152000, above the limit of 2000000000")
+    );
+
     let graph = Graph::<u32>::from_edges(&device, [0; 5000], [1; 5000], none.weights(&[1.0; 5000]))
         .unwrap();
     assert!(

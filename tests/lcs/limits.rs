@@ -34,6 +34,8 @@ fn too_long(rig: Rig) {
     assert_eq!(refusal(lcs::subsequence(&device, b"a", &long)), message);
     assert_eq!(refusal(lcs::matrix(&device, [b"a"], [&long])), message);
     assert_eq!(refusal(Sequences::new(&device, &[&long])), message);
+    let too_many = refusal(Sequences::new(&device, &[[0_u8; 0]; u32::MAX as usize]));
+    assert_eq!(too_many, "the number of sequences is 4294967295, above the limit of 4294967294");
 }
 
 fn unequal_batches(rig: Rig) {

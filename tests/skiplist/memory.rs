@@ -85,3 +85,14 @@ fn too_large_a_capacity(rig: Rig) {
             .contains("64000000032 more bytes")
     );
 }
+
+#[test]
+#[ignore = "reserves 8 GB of host memory"]
+fn too_large_a_batch() {
+    // The system never backs these zeros with memory, because nothing reads them.
+    let (mut set, keys) =
+        (SkipSet::new(&Rig::Emulator.limited(1 << 20)).unwrap(), vec![0_u32; MAX_LEN + 1]);
+    let message = "the size of a batch is 2000000001, above the limit of 2000000000";
+    assert_eq!(refusal(set.insert_with_outcomes(&keys)), message);
+    assert_eq!(refusal(set.remove(&keys)), message);
+}

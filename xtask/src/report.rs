@@ -1,6 +1,6 @@
 //! Turning the benchmark's output into the tables and charts of docs/performance.md.
 //!
-//! The page's prose is written by hand. Each table replaces what lies between `<!-- NAME -->` and
+//! The page's prose is left as it is. Each table replaces what lies between `<!-- NAME -->` and
 //! the next `<!-- end -->`.
 
 use std::fs;
