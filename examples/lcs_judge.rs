@@ -39,11 +39,13 @@ fn run(arguments: &Arguments) -> Result<()> {
     let bytes = input::open(&arguments.file)?;
     let mut judge = Judge::new(arguments)?;
     let mut waiting: Option<(usize, String)> = None;
-    let read =
-        tokens::read(bytes, |line, string| match waiting.replace((line, string.to_owned())) {
-            Some((_, first)) => judge.add(first, waiting.take().unwrap_or_default().1),
-            None => Ok(()),
-        });
+    let read = tokens::read(bytes, |line, string| match waiting.take() {
+        Some((_, first)) => judge.add(first, string.to_owned()),
+        None => {
+            waiting = Some((line, string.to_owned()));
+            Ok(())
+        }
+    });
     // The cases before a fault are answered all the same.
     judge.answer()?;
     read.with_context(|| input::name(&arguments.file))?;

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 
+use super::fields::split;
 use super::input::{Bytes, Text, quoted};
 
 /// Rows above the first edge that may be a title or a header.
@@ -74,23 +75,15 @@ impl EdgeList {
                 continue;
             }
             let fields = split(line, aligned);
-            match reader.add(&fields).with_context(|| format!("line {number}")) {
-                Ok(()) => preamble.is_over = true,
-                Err(error) => {
-                    let is_named = columns.is_empty()
-                        && !preamble.is_over
-                        && reader.layout.follow_header(&fields);
-                    aligned &= !is_named || reader.layout.ends.iter().all(|&end| end < 2);
-                    preamble.add(
-                        number,
-                        reader
-                            .layout
-                            .ends
-                            .map(|end| fields.get(end).is_some_and(|field| is_numeric(field))),
-                        error,
-                    )?;
-                }
+            let Err(error) = reader.add(&fields).with_context(|| format!("line {number}")) else {
+                preamble.is_over = true;
+                continue;
+            };
+            if columns.is_empty() && !preamble.is_over && reader.layout.follow_header(&fields) {
+                aligned &= reader.layout.ends.iter().all(|&end| end < 2);
             }
+            let is_number = |end: usize| fields.get(end).is_some_and(|field| is_numeric(field));
+            preamble.add(number, reader.layout.ends.map(is_number), error)?;
         }
         Ok(Self { headings: preamble.lines()?, ..reader.list })
     }
@@ -183,51 +176,6 @@ impl Preamble {
             }
             _ => Ok(lines),
         }
-    }
-}
-
-/// What ends a line's first field: a tab, a semicolon, a comma, or `None` for spaces. Spaces count
-/// only after a number or a quoted field, and if nothing else follows them.
-fn separator_of(line: &str) -> Option<char> {
-    const SEPARATORS: [char; 3] = ['\t', ';', ','];
-    let rest = match line.strip_prefix('"').and_then(|quoted| quoted.split_once('"')) {
-        Some((_, rest)) => rest,
-        None => line.trim_start_matches(|c: char| c.is_ascii_digit()),
-    };
-    if rest.len() < line.len() && rest.starts_with(' ') {
-        return rest.trim_start_matches(' ').chars().next().filter(|c| SEPARATORS.contains(c));
-    }
-    rest.chars().find(|c| SEPARATORS.contains(c))
-}
-
-/// The fields of a line. With `aligned`, a run of tabs is one separator.
-fn split(line: &str, aligned: bool) -> Vec<Cow<'_, str>> {
-    let separator = separator_of(line);
-    if line.contains('"') {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator.unwrap_or(' ') as u8).has_headers(false).buffer_capacity(256);
-        let record = builder
-            .from_reader(line.as_bytes())
-            .into_records()
-            .flatten()
-            .next()
-            .unwrap_or_default();
-        let fields = record
-            .iter()
-            .map(|field| field.trim())
-            .filter(|field| separator.is_some() || !field.is_empty());
-        // A quote after a space does not open a field for the parser, and so is still there.
-        return fields.map(|field| field.trim_matches('"').to_owned().into()).collect();
-    }
-    match separator {
-        Some('\t') if aligned => line
-            .split('\t')
-            .map(str::trim)
-            .filter(|field| !field.is_empty())
-            .map(Cow::from)
-            .collect(),
-        Some(separator) => line.split(separator).map(|field| field.trim().into()).collect(),
-        None => line.split_whitespace().map(Cow::from).collect(),
     }
 }
 

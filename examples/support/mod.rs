@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod edges;
+mod fields;
 pub mod input;
 pub mod keys;
 pub mod records;

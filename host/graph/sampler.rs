@@ -16,7 +16,7 @@ use super::MAX_BATCH;
 use super::neighbors::HopPlan;
 use super::options::{Fanout, SampleOptions};
 use super::reindex::number;
-use super::store::{Graph, NodeId};
+use super::store::{Graph, NodeId, Store};
 use crate::buffer::Buffer;
 use crate::error::{Result, check_limit};
 use crate::input::Input;
@@ -70,6 +70,11 @@ pub struct Sampler<I> {
     scanner: Scanner,
 }
 
+/// The words of [`sizes`] that each hop leaves.
+fn sizes_per_hop(store: &Store) -> usize {
+    sizes::TYPE_ENDS + store.type_count
+}
+
 /// The nodes reached so far.
 struct Frontier {
     /// Their indices. Its length bounds their number.
@@ -94,10 +99,7 @@ impl<I: NodeId> Sampler<I> {
                 graph: graph.clone(),
                 table: Buffer::unfilled(device, graph.node_count())?,
                 table_is_vacant: false,
-                sizes: Buffer::unfilled(
-                    device,
-                    1 + plans.len() * (sizes::TYPE_ENDS + graph.type_count()),
-                )?,
+                sizes: Buffer::unfilled(device, 1 + plans.len() * sizes_per_hop(&graph.store))?,
                 scanner: Scanner::new(device)?,
                 plans,
             })
@@ -158,10 +160,6 @@ impl<I: NodeId> Sampler<I> {
         Ok(batch)
     }
 
-    fn sizes_per_hop(&self) -> usize {
-        sizes::TYPE_ENDS + self.graph.type_count()
-    }
-
     /// Launches a hop, and extends the frontier. The hop's buffers are as long as their bound.
     unsafe fn hop(
         &self,
@@ -172,7 +170,7 @@ impl<I: NodeId> Sampler<I> {
     ) -> Result<Hop> {
         let (store, device, plan) = (&*self.graph.store, self.graph.device(), &self.plans[index]);
         let own_sizes =
-            self.sizes.span().part(1 + index * self.sizes_per_hop(), self.sizes_per_hop());
+            self.sizes.span().part(1 + index * sizes_per_hop(store), sizes_per_hop(store));
         // SAFETY: the caller's table and frontier are sound, and each launch below has room for the
         // bound on its output, or for the size that was read from the device.
         unsafe {
@@ -246,8 +244,12 @@ impl<I: NodeId> Sampler<I> {
                 nodes_after: nodes,
             }
         };
-        let hops =
-            batch.hops.into_iter().zip(all[1..].chunks(self.sizes_per_hop())).map(cut).collect();
+        let hops = batch
+            .hops
+            .into_iter()
+            .zip(all[1..].chunks(sizes_per_hop(&self.graph.store)))
+            .map(cut)
+            .collect();
         Ok(Batch { nodes: batch.nodes.truncate(nodes), inverse: batch.inverse, hops })
     }
 }
