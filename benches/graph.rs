@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use gpu_kernels::primitives::hash::Stream;
+use gpu_kernels::primitives::hash::Generator;
 use rayon::prelude::*;
 use warpwright::graph::{Batch, Graph, GraphOptions, SampleOptions, Sampler};
 use warpwright::{Buffer, Device};
@@ -18,7 +18,7 @@ const TYPES: u64 = 5;
 
 /// An element for each edge, made from 64 random bits.
 fn column<T: Send>(seed: u64, make: impl Fn(u64) -> T + Sync) -> Vec<T> {
-    (0..EDGES).into_par_iter().map(|edge| make(Stream::new(seed).bits(edge as u64))).collect()
+    (0..EDGES).into_par_iter().map(|edge| make(Generator::new(seed).bits(edge as u64))).collect()
 }
 
 fn uniform(bits: u64) -> f64 {
@@ -34,7 +34,7 @@ fn end(bits: u64) -> u32 {
 fn seeds(batch: u64, count: usize) -> Vec<u32> {
     let mut seen = HashSet::new();
     (0..)
-        .map(|i| Stream::new(batch).below(i, NODES as u64) as u32)
+        .map(|i| Generator::new(batch).below(i, NODES as u64) as u32)
         .filter(|&node| seen.insert(node))
         .take(count)
         .collect()

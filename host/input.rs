@@ -101,7 +101,7 @@ impl Device {
         source: Source<'a, T>,
     ) -> Result<Staged<'a, T>> {
         let (span, uploaded) = match source {
-            Source::Host(slice) if self.engine().is_native() => {
+            Source::Host(slice) if self.engine().is_cpu() => {
                 (Span::new(slice.as_ptr().cast_mut(), slice.len()), None)
             }
             Source::Host(slice) => {

@@ -54,7 +54,7 @@ impl Device {
     {
         // SAFETY: the caller vouches for the work.
         unsafe {
-            if self.engine().is_native() {
+            if self.engine().is_cpu() {
                 for_each_on_cpu(work.items(items), |i| work.item(i));
                 return Ok(());
             }
@@ -75,7 +75,7 @@ impl Device {
         let table = work.table();
         // SAFETY: the caller vouches for the work, and the launch has room for its table.
         unsafe {
-            if self.engine().is_native() {
+            if self.engine().is_cpu() {
                 for_each_on_cpu(items, |i| work.act(i, work.find(i, &table)));
                 return Ok(());
             }
@@ -92,7 +92,7 @@ impl Device {
         values: &mut Buffer<u64>,
         bits: u32,
     ) -> Result<()> {
-        if self.engine().is_native() {
+        if self.engine().is_cpu() {
             let pairs = Buffer::unfilled(self, values.len())?;
             // SAFETY: the buffers are initialized host memory, and no one else's.
             unsafe {
@@ -161,7 +161,7 @@ impl Scanner {
         let engine = self.sums.device().engine();
         // SAFETY: the caller vouches for the work, and there is a partial sum for each block.
         unsafe {
-            if engine.is_native() {
+            if engine.is_cpu() {
                 total.set_if_present(0, scan_on_cpu(work.items(items), &work));
                 return Ok(());
             }

@@ -64,7 +64,7 @@ impl Engine {
     }
 
     /// Whether this is the CPU back end, which has native code in place of cooperative kernels.
-    pub fn is_native(&self) -> bool {
+    pub fn is_cpu(&self) -> bool {
         matches!(self, Self::Cpu)
     }
 
@@ -76,7 +76,7 @@ impl Engine {
 
     pub fn name(&self) -> String {
         on_cuda!(self, |cuda| cuda.name.clone());
-        let kind = if self.is_native() { "CPU" } else { "emulated GPU" };
+        let kind = if self.is_cpu() { "CPU" } else { "emulated GPU" };
         let threads = rayon::current_num_threads();
         format!("{kind} ({threads} thread{})", if threads == 1 { "" } else { "s" })
     }

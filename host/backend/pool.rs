@@ -69,7 +69,7 @@ impl Pool {
 
     pub fn allocate(&self, needed: usize) -> Result<Block> {
         let block = self.take(needed)?;
-        if self.engine.ordinal().is_none() && !self.engine.is_native() {
+        if self.engine.ordinal().is_none() && !self.engine.is_cpu() {
             // The emulator hands out garbage, so that tests catch reads of what nothing wrote.
             // SAFETY: the block is host memory, and no one else's.
             unsafe { block.start.write_bytes(0xA5, needed) };

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gpu_kernels::graph::gather::ShuffleKeys;
 use gpu_kernels::primitives::column::Column;
-use gpu_kernels::primitives::hash::Stream;
+use gpu_kernels::primitives::hash::Generator;
 
 use super::sampler::{Batch, Sampler};
 use super::store::NodeId;
@@ -19,7 +19,7 @@ pub struct Epoch<'a, I> {
     shuffled: Buffer<u64>,
     batch_size: usize,
     batches: Range<usize>,
-    stream: Stream,
+    random: Generator,
 }
 
 impl<I: NodeId> Sampler<I> {
@@ -35,14 +35,14 @@ impl<I: NodeId> Sampler<I> {
         if batch_size == 0 {
             return Err(Error::invalid("the batch size must be at least 1"));
         }
-        let (device, stream) = (self.graph.device(), Stream::new(seed));
+        let (device, random) = (self.graph.device(), Generator::new(seed));
         let shuffled = device.call(|| {
             let seeds = device.stage(&seeds)?;
             let (mut keys, mut values) =
                 (Buffer::unfilled(device, seeds.len())?, Buffer::unfilled(device, seeds.len())?);
             let shuffle = ShuffleKeys {
                 ids: Column::plain(seeds.span()),
-                stream: stream.child(0),
+                random: random.child(0),
                 keys: keys.span(),
                 values: values.span(),
             };
@@ -51,7 +51,7 @@ impl<I: NodeId> Sampler<I> {
             device.sort(&mut keys, &mut values, u64::BITS).map(|()| values)
         })?;
         let batches = 0..shuffled.len().div_ceil(batch_size);
-        Ok(Epoch { sampler: self, shuffled, batch_size, batches, stream: stream.child(1) })
+        Ok(Epoch { sampler: self, shuffled, batch_size, batches, random: random.child(1) })
     }
 }
 
@@ -63,8 +63,8 @@ impl<I: NodeId> Epoch<'_, I> {
             return None;
         }
         let rest = self.shuffled.span().skip(index * self.batch_size);
-        let (len, stream) = (rest.len().min(self.batch_size), self.stream.child(index as u64));
-        Some(self.shuffled.device().call(|| self.sampler.draw(Column::plain(rest), len, stream)))
+        let (len, random) = (rest.len().min(self.batch_size), self.random.child(index as u64));
+        Some(self.shuffled.device().call(|| self.sampler.draw(Column::plain(rest), len, random)))
     }
 }
 

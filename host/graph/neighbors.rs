@@ -4,7 +4,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::graph::gather::Translate;
 use gpu_kernels::graph::sample::{ALL, CountEdges, Draw, Drawn, Hop, PickWeighted};
 use gpu_kernels::primitives::column::Column;
-use gpu_kernels::primitives::hash::Stream;
+use gpu_kernels::primitives::hash::Generator;
 
 use super::options::{Fanout, SampleOptions};
 use super::store::{Graph, NodeId, Store};
@@ -68,7 +68,7 @@ impl HopPlan {
     }
 
     /// The hop, with its spans of nodes, offsets and edge count still to be filled in.
-    pub fn hop(&self, store: &Store, stream: Stream) -> Hop {
+    pub fn hop(&self, store: &Store, random: Generator) -> Hop {
         Hop {
             graph: store.view(),
             nodes: Span::EMPTY,
@@ -76,7 +76,7 @@ impl HopPlan {
             fanouts: self.fanouts.span(),
             offsets: Span::EMPTY,
             edge_count: Span::EMPTY,
-            stream,
+            random,
             weighted: self.options.weighted,
             replace: self.options.replace,
         }
@@ -147,7 +147,7 @@ impl<I: NodeId> Graph<I> {
                 node_count: sizes.span().part(0, 1),
                 offsets: offsets.span(),
                 edge_count: sizes.span().skip(1),
-                ..plan.hop(store, Stream::new(seed))
+                ..plan.hop(store, Generator::new(seed))
             };
             // SAFETY: there is an index for each node, an offset and a count for each segment, and
             // a neighbour for each edge that the scan counted.

@@ -10,7 +10,7 @@ use gpu_kernels::graph::gather::Translate;
 use gpu_kernels::graph::reindex::{Finish, Ids, NumberNeighbors, Occurrences, Relabel, sizes};
 use gpu_kernels::graph::sample::{self, CountEdges, Drawn};
 use gpu_kernels::primitives::column::Column;
-use gpu_kernels::primitives::hash::Stream;
+use gpu_kernels::primitives::hash::Generator;
 
 use super::MAX_BATCH;
 use super::neighbors::HopPlan;
@@ -113,12 +113,17 @@ impl<I: NodeId> Sampler<I> {
         let device = self.graph.device().clone();
         device.call(|| {
             let seeds = device.stage(&seeds)?;
-            self.draw(Column::plain(seeds.span()), seeds.len(), Stream::new(seed))
+            self.draw(Column::plain(seeds.span()), seeds.len(), Generator::new(seed))
         })
     }
 
     /// Draws a batch around `len` seeds that are live on the device.
-    pub(super) fn draw(&mut self, seeds: Column, len: usize, stream: Stream) -> Result<Batch<I>> {
+    pub(super) fn draw(
+        &mut self,
+        seeds: Column,
+        len: usize,
+        random: Generator,
+    ) -> Result<Batch<I>> {
         if !std::mem::take(&mut self.table_is_vacant) {
             self.table.fill_bytes(0xFF)?;
         }
@@ -139,7 +144,7 @@ impl<I: NodeId> Sampler<I> {
                 },
             )?;
             let hop =
-                |index: usize| self.hop(index, &mut frontier, len, stream.child(index as u64));
+                |index: usize| self.hop(index, &mut frontier, len, random.child(index as u64));
             let hops: Vec<Hop> = (0..self.plans.len()).map(hop).collect::<Result<_>>()?;
 
             let nodes = Buffer::unfilled(device, frontier.nodes.len())?;
@@ -166,7 +171,7 @@ impl<I: NodeId> Sampler<I> {
         index: usize,
         frontier: &mut Frontier,
         seeds: usize,
-        stream: Stream,
+        random: Generator,
     ) -> Result<Hop> {
         let (store, device, plan) = (&*self.graph.store, self.graph.device(), &self.plans[index]);
         let own_sizes =
@@ -186,7 +191,7 @@ impl<I: NodeId> Sampler<I> {
                 node_count: frontier.count,
                 offsets: offsets.span(),
                 edge_count: own_sizes.part(sizes::EDGES, 1),
-                ..plan.hop(store, stream)
+                ..plan.hop(store, random)
             };
             self.scanner.run(
                 offsets.len(),

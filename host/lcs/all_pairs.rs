@@ -68,7 +68,7 @@ pub(super) struct Blocks<'a> {
 
 impl<'a> Blocks<'a> {
     pub fn new(device: &Device, queries: &'a Listing<'a>, targets: &'a Listing<'a>) -> Self {
-        let side: u64 = if device.engine().is_native() { 1 << 18 } else { 1 << 22 };
+        let side: u64 = if device.engine().is_cpu() { 1 << 18 } else { 1 << 22 };
         let query_size = Size { sequences: side as usize / 32, symbols: side };
         let target_size = Size { sequences: 1 << 22, symbols: 1 << 26 };
         Self { queries, targets, cells: side * side, query_size, target_size }
@@ -128,7 +128,7 @@ impl<'a> Plan<'a> {
             Ok((words, Buffer::upload(device, &tiles)?))
         };
         let classes =
-            short.chunk_by(|a, b| words(a) == words(b)).filter(|_| !device.engine().is_native());
+            short.chunk_by(|a, b| words(a) == words(b)).filter(|_| !device.engine().is_cpu());
         let tiles = classes.map(upload).collect::<Result<_>>()?;
         Ok(Self { queries, short, long, tiles })
     }
@@ -147,7 +147,7 @@ impl<'a> Plan<'a> {
     ) -> Result<()> {
         // SAFETY: the caller's contract, and the texts are the pieces'.
         unsafe {
-            if device.engine().is_native() {
+            if device.engine().is_cpu() {
                 cpu::compare_short(&self.queries, &self.short, targets, sink);
             } else {
                 self.launch_tiles(device, targets, sink)?;

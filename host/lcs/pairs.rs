@@ -29,7 +29,7 @@ pub fn score<A: Sequence>(
     a: A,
     b: impl Sequence<Symbol = A::Symbol>,
 ) -> Result<Score> {
-    if device.engine().is_native() {
+    if device.engine().is_cpu() {
         let (a, b) = (a.raw().decode()?, b.raw().decode()?);
         let (a, b) = (a.text(), b.text());
         // SAFETY: the texts are in host memory, and their owners are still in scope.
@@ -76,7 +76,7 @@ fn batch(device: &Device, a: &Listing<'_>, b: &Listing<'_>) -> Result<Buffer<u32
     check_length("second sequences", b.count(), a.count())?;
     device.call(|| {
         let lengths = Buffer::unfilled(device, a.count())?;
-        if device.engine().is_native() {
+        if device.engine().is_cpu() {
             a.check_device(device).and(b.check_device(device))?;
             let cells = |i: usize| u64::from(a.len_of(i)) * u64::from(b.len_of(i));
             let length = |i: usize, parallel: bool| {

@@ -44,7 +44,7 @@ pub(super) enum Lengths {
 pub(super) unsafe fn lengths(device: &Device, jobs: &[Job], alphabet: Alphabet) -> Result<Lengths> {
     // SAFETY: the caller's contract.
     unsafe {
-        if device.engine().is_native() {
+        if device.engine().is_cpu() {
             Ok(Lengths::Host(cpu::lengths(jobs)))
         } else if wavefront::gains_from_halves(device, jobs) {
             let splits = halves::split(device, jobs, alphabet)?;
@@ -85,7 +85,7 @@ pub(super) unsafe fn last_rows(
 ) -> Result<Vec<u32>> {
     // SAFETY: the caller's contract.
     unsafe {
-        if device.engine().is_native() {
+        if device.engine().is_cpu() {
             Ok(cpu::last_rows(jobs))
         } else {
             wavefront::last_rows(device, jobs, alphabet)

@@ -92,7 +92,7 @@ impl Table {
 
     /// The most nodes that one thread should walk, because an export would take less time.
     fn longest_walk(&self) -> usize {
-        if self.device().engine().is_native() {
+        if self.device().engine().is_cpu() {
             self.len
         } else {
             (self.len / GPU_WALK_COST).max(ALWAYS_WALKED)

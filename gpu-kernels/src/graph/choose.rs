@@ -1,39 +1,39 @@
-//! Choosing edges within one row. Every choice is a function of the row and a [`Stream`] alone, in
+//! Choosing edges within one row. Every choice is a function of the row and a [`Generator`] alone, in
 //! integers or in correctly rounded steps, so it is the same on every run and every back end.
 
 use super::layout::{Graph, Row};
 use super::tuning::{FEISTEL_ROUNDS, SHUFFLED_FANOUT, WEIGHT_BITS};
 use crate::device::Span;
-use crate::primitives::hash::Stream;
+use crate::primitives::hash::Generator;
 
 /// Draw `j` of `fanout` distinct, uniform draws from `0..degree`. It needs no memory, and nothing
 /// from the other draws.
 #[inline(always)]
-pub fn distinct(stream: Stream, j: u64, fanout: u64, degree: u64) -> u64 {
+pub fn distinct(random: Generator, j: u64, fanout: u64, degree: u64) -> u64 {
     if fanout <= SHUFFLED_FANOUT {
-        shuffled(stream, j, degree)
+        shuffled(random, j, degree)
     } else {
-        permuted(stream, j, degree)
+        permuted(random, j, degree)
     }
 }
 
 /// Element `j` of a Fisher–Yates shuffle, found by undoing the swaps that came before.
 #[inline(always)]
-fn shuffled(stream: Stream, j: u64, degree: u64) -> u64 {
-    let swapped_with = |step: u64| step + stream.below(step, degree - step);
+fn shuffled(random: Generator, j: u64, degree: u64) -> u64 {
+    let swapped_with = |step: u64| step + random.below(step, degree - step);
     (0..j).rfold(swapped_with(j), |at, step| if at == swapped_with(step) { step } else { at })
 }
 
 /// The image of `j` under a keyed permutation of `0..degree`. The network permutes the next even
 /// power of two, and is applied again until the result is in range.
 #[inline(always)]
-fn permuted(stream: Stream, j: u64, degree: u64) -> u64 {
+fn permuted(random: Generator, j: u64, degree: u64) -> u64 {
     let half = (u64::BITS - (degree - 1).leading_zeros()).div_ceil(2);
     let (mask, mut at) = ((1_u64 << half) - 1, j);
     loop {
         for round in 0..FEISTEL_ROUNDS {
             let (high, low) = (at >> half, at & mask);
-            at = low << half | high ^ stream.bits(round << 32 | low) & mask;
+            at = low << half | high ^ random.bits(round << 32 | low) & mask;
         }
         if at < degree {
             return at;
@@ -82,21 +82,21 @@ impl Sums {
 /// Fills `picked` with distinct edges of `row`, ascending. Each is drawn in proportion to its weight
 /// among those not yet drawn. The row has more positive weights than there are picks.
 #[inline(always)]
-pub unsafe fn weighted_distinct(graph: &Graph, row: Row, stream: Stream, picked: Span<u64>) {
+pub unsafe fn weighted_distinct(graph: &Graph, row: Row, random: Generator, picked: Span<u64>) {
     let sums = Sums::of(graph.cumulative, row);
     let mut left = sums.total();
     for j in 0..picked.len() {
         let earlier = picked.part(0, j);
         let edge = if left >> WEIGHT_BITS >= row.len as u64 {
             // A point among the weights that are left is moved past those already drawn.
-            let (mut point, mut passed) = (stream.below(j as u64, left), 0);
+            let (mut point, mut passed) = (random.below(j as u64, left), 0);
             while passed < j && sums.before(earlier.get(passed) as usize) <= point {
                 point += sums.amount(earlier.get(passed) as usize);
                 passed += 1;
             }
             sums.edge_at(point)
         } else {
-            by_walking(graph.weights.part(row.start, row.len), earlier, stream.bits(j as u64))
+            by_walking(graph.weights.part(row.start, row.len), earlier, random.bits(j as u64))
         };
         left -= sums.amount(edge as usize);
         let mut at = j;

@@ -4,7 +4,7 @@ use super::layout::{Graph, UNKNOWN};
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
-use crate::primitives::hash::Stream;
+use crate::primitives::hash::Generator;
 
 /// Records position `i` in a zeroed word, which keeps the complement of the first one recorded.
 #[inline(always)]
@@ -92,7 +92,7 @@ pub struct ShuffleKeys {
     /// The ids.
     pub ids: Column,
     /// The random numbers.
-    pub stream: Stream,
+    pub random: Generator,
     /// Receives the keys.
     pub keys: Span<u64>,
     /// Receives the ids.
@@ -102,7 +102,7 @@ pub struct ShuffleKeys {
 impl ForEach for ShuffleKeys {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        self.keys.set(i, self.stream.bits(i as u64));
+        self.keys.set(i, self.random.bits(i as u64));
         self.values.set(i, self.ids.get(i));
     }
 }

@@ -10,7 +10,7 @@ use super::reindex::PENDING;
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
-use crate::primitives::hash::Stream;
+use crate::primitives::hash::Generator;
 use crate::primitives::scan::Scan;
 
 /// The fan-out that takes every edge.
@@ -34,7 +34,7 @@ pub struct Hop {
     /// One number: the total of that scan.
     pub edge_count: Span<u64>,
     /// The hop's random numbers.
-    pub stream: Stream,
+    pub random: Generator,
     /// Whether draws follow the weights.
     pub weighted: bool,
     /// Whether an edge can be drawn more than once.
@@ -103,7 +103,7 @@ impl Hop {
         j: u64,
         picked: impl FnOnce() -> u64,
     ) -> u64 {
-        let stream = self.stream.child(index as u64);
+        let random = self.random.child(index as u64);
         if self.takes_all(segment) {
             return if self.skips_zeros() {
                 Sums::of(self.graph.positive, segment.row).edge_at(j)
@@ -112,12 +112,12 @@ impl Hop {
             };
         }
         match (self.weighted, self.replace) {
-            (false, false) => distinct(stream, j, segment.fanout, segment.degree),
-            (false, true) => stream.below(j, segment.degree),
+            (false, false) => distinct(random, j, segment.fanout, segment.degree),
+            (false, true) => random.below(j, segment.degree),
             (true, false) => picked(),
             (true, true) => {
                 let sums = Sums::of(self.graph.cumulative, segment.row);
-                sums.edge_at(stream.below(j, sums.total()))
+                sums.edge_at(random.below(j, sums.total()))
             }
         }
     }
@@ -173,7 +173,7 @@ impl ForEach for PickWeighted {
         let (hop, segment) = (&self.hop, self.hop.segment(i));
         if !hop.takes_all(&segment) {
             let picked = self.picked.part(hop.offsets.get(i) as usize, segment.fanout as usize);
-            weighted_distinct(&hop.graph, segment.row, hop.stream.child(i as u64), picked);
+            weighted_distinct(&hop.graph, segment.row, hop.random.child(i as u64), picked);
         }
     }
 }

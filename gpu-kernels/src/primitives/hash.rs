@@ -20,10 +20,10 @@ pub fn below(bits: u64, bound: u64) -> u64 {
 /// Random numbers addressed by a counter, so that no draw depends on the order of the threads.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Stream(u64);
+pub struct Generator(u64);
 
-impl Stream {
-    /// The stream of a user's seed.
+impl Generator {
+    /// The generator of a user's seed.
     #[inline(always)]
     pub fn new(seed: u64) -> Self {
         Self(mix(seed))
@@ -41,7 +41,7 @@ impl Stream {
         below(self.bits(counter), bound)
     }
 
-    /// An independent stream for each `index`.
+    /// An independent generator for each `index`.
     #[inline(always)]
     pub fn child(self, index: u64) -> Self {
         Self(self.bits(index))

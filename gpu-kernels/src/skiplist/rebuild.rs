@@ -5,7 +5,7 @@ use super::model::Model;
 use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
-use crate::primitives::hash::Stream;
+use crate::primitives::hash::Generator;
 use crate::primitives::scan::Scan;
 
 /// Copies the live nodes of a pool, in the pool's order.
@@ -57,7 +57,7 @@ impl ForEach for Sample {
         let draws = (self.drawn.len() as u64).max(1);
         let (start, end) = (i as u64 * self.len / draws, (i as u64 + 1) * self.len / draws);
         let key =
-            self.keys.get((start + Stream::new(self.len).below(i as u64, end - start)) as usize);
+            self.keys.get((start + Generator::new(self.len).below(i as u64, end - start)) as usize);
         self.drawn.set(i, key);
         if !self.ranks.is_empty() {
             self.ranks.set(i, self.model.rank(key, &self.model.table).into());
