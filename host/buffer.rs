@@ -2,18 +2,14 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::RangeBounds;
 
 use gpu_kernels::device::Span;
 
 use crate::backend::{ALIGNMENT, Block};
 use crate::device::Device;
 use crate::error::Result;
-use crate::input::Input;
-
-/// A type that a [`Buffer`] can hold: numbers, `bool`, and any other `bytemuck::NoUninit` type.
-pub trait Element: bytemuck::NoUninit + Send + Sync {}
-
-impl<T: bytemuck::NoUninit + Send + Sync> Element for T {}
+use crate::slice::{BufferSlice, Element};
 
 /// An array on a [`Device`]. It does not change once it is made.
 ///
@@ -32,14 +28,29 @@ pub struct Buffer<T> {
 }
 
 impl<T: Element> Buffer<T> {
-    /// Copies `data` to `device`.
-    pub fn new(device: &Device, data: impl Input<T>) -> Result<Self> {
-        device.call(|| device.stage(&data)?.into_buffer(device))
-    }
-
     /// Copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.download()
+    }
+
+    /// Copies the elements into `destination`; see [`BufferSlice::download_into`].
+    pub fn download_into(&self, destination: &mut [T]) -> Result<()> {
+        self.whole().download_into(destination)
+    }
+
+    /// The elements in `range`, without a copy.
+    ///
+    /// # Errors
+    ///
+    /// The range must lie within the buffer.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T>> {
+        self.whole().slice(range)
+    }
+
+    /// The address of the first element on the GPU, or `None` on the CPU. Your own kernels may read
+    /// there, and must have finished before the buffer is dropped.
+    pub fn address(&self) -> Option<u64> {
+        self.whole().address()
     }
 }
 
@@ -65,7 +76,7 @@ impl<T: Copy> Buffer<T> {
     pub(crate) fn unfilled(device: &Device, len: usize) -> Result<Self> {
         const { assert!(align_of::<T>() <= ALIGNMENT) };
         let bytes = len.saturating_mul(size_of::<T>());
-        let block = if bytes == 0 { None } else { Some(device.pool().allocate(bytes)?) };
+        let block = if bytes == 0 { None } else { Some(device.queue().allocate(bytes)?) };
         Ok(Self { device: device.clone(), block, len, element: PhantomData })
     }
 
@@ -83,7 +94,7 @@ impl<T: Copy> Buffer<T> {
         let buffer = Self::unfilled(device, data.len())?;
         // SAFETY: the buffer is new, and as long as the data.
         unsafe {
-            device.engine().upload(
+            device.queue().upload(
                 Span::new(data.as_ptr().cast_mut(), data.len()).cast(),
                 buffer.span().cast(),
             )
@@ -93,12 +104,24 @@ impl<T: Copy> Buffer<T> {
 
     pub(crate) fn fill_bytes(&self, byte: u8) -> Result<()> {
         // SAFETY: the span is this buffer's. Only buffers that no user holds are written to.
-        unsafe { self.device.engine().fill(self.span().cast(), byte) }
+        unsafe { self.device.queue().fill(self.span().cast(), byte) }
+    }
+
+    /// A copy of `elements`, on their device.
+    pub(crate) fn copy_of(elements: BufferSlice<'_, T>) -> Result<Self> {
+        let buffer = Self::unfilled(elements.device(), elements.len())?;
+        // SAFETY: both spans are live and equally long, and the buffer is new.
+        unsafe { buffer.device.queue().copy(elements.span().cast(), buffer.span().cast()) }?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn whole(&self) -> BufferSlice<'_, T> {
+        // SAFETY: the span is this buffer's, and its maker filled it.
+        unsafe { BufferSlice::new(&self.device, self.span()) }
     }
 
     pub(crate) fn download(&self) -> Result<Vec<T>> {
-        // SAFETY: the span is this buffer's, and its maker filled it.
-        unsafe { self.device.download(self.span()) }
+        self.whole().download()
     }
 
     /// Drops the elements from `len` on. Their memory stays with the buffer.
@@ -120,20 +143,15 @@ impl Device {
     ///
     /// `span` is live memory of this device, and holds valid elements.
     pub(crate) unsafe fn download<T: Copy>(&self, span: Span<T>) -> Result<Vec<T>> {
-        let mut data = Vec::<T>::with_capacity(span.len());
-        // SAFETY: the vector has room for the span, whose elements are valid.
-        unsafe {
-            self.engine().download(span.cast(), Span::new(data.as_mut_ptr(), span.len()).cast())?;
-            data.set_len(span.len());
-        }
-        Ok(data)
+        // SAFETY: the caller's contract.
+        unsafe { BufferSlice::new(self, span) }.download()
     }
 }
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         if let Some(block) = self.block.take() {
-            self.device.pool().release(block);
+            self.device.queue().pool().release(block);
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Choosing and holding a device.
 
+use std::ffi::c_void;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-use crate::backend::{Engine, Pool};
+use crate::backend::{Engine, LentStream, Queue};
 use crate::error::Result;
 
 /// A kind of device.
@@ -19,10 +21,9 @@ pub enum Backend {
 /// How to open a device; see [`Device::with_options`].
 #[derive(Clone, Debug, Default)]
 pub struct DeviceOptions {
-    pub(crate) ordinal: usize,
-    pub(crate) memory_limit: Option<usize>,
-    #[cfg(feature = "cuda")]
-    pub(crate) stream: Option<Arc<cust::stream::Stream>>,
+    ordinal: usize,
+    memory_limit: Option<usize>,
+    pub(crate) stream: Option<LentStream>,
 }
 
 impl DeviceOptions {
@@ -44,12 +45,16 @@ impl DeviceOptions {
         self
     }
 
-    /// Runs everything on the caller's stream, after the work already queued there. The stream must
-    /// belong to the primary context of the chosen GPU, which is the one that
-    /// `cust::context::Context::new` gives. The CPU ignores it.
-    #[cfg(feature = "cuda")]
-    pub fn stream(mut self, stream: Arc<cust::stream::Stream>) -> Self {
-        self.stream = Some(stream);
+    /// Runs every call after the work already queued on `stream`, which is a `CUstream` or
+    /// `cudaStream_t` in the primary context of the chosen GPU. Null is the default stream. The CPU
+    /// ignores it.
+    ///
+    /// # Safety
+    ///
+    /// The stream outlives every device that is opened with these options, and their objects.
+    pub unsafe fn raw_stream(mut self, stream: *mut c_void) -> Self {
+        // SAFETY: the caller's contract.
+        self.stream = Some(unsafe { LentStream::new(stream, Arc::new(())) });
         self
     }
 }
@@ -58,12 +63,12 @@ impl DeviceOptions {
 ///
 /// Clones are handles to the same device, which stays open until the last of them and of the
 /// objects made on it is dropped. Any number of threads may use it at once. On a GPU their work
-/// shares one stream, and the caller's current CUDA context is left as it was.
+/// shares its streams, and the caller's current CUDA context is left as it was.
 ///
 /// Freed memory is kept for later calls, up to a sixteenth of a GPU's memory or 256 MiB on the CPU.
 /// [`Device::trim`] gives it back.
 #[derive(Clone)]
-pub struct Device(Arc<Pool>);
+pub struct Device(Queue);
 
 impl Device {
     /// The first GPU if CUDA can be used, and otherwise the CPU.
@@ -80,8 +85,8 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// [`Error::CudaUnavailable`](crate::Error::CudaUnavailable) says what is missing: the `cuda`
-    /// feature, a recent driver, or such a GPU.
+    /// [`Error::CudaUnavailable`](crate::Error::CudaUnavailable) says what is missing: a recent driver
+    /// that can compile PTX, or such a GPU.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         Self::with_options(Backend::Cuda, DeviceOptions::new().ordinal(ordinal))
     }
@@ -90,7 +95,7 @@ impl Device {
     pub fn with_options(backend: Backend, options: DeviceOptions) -> Result<Self> {
         let engine = match backend {
             Backend::Cpu => Engine::Cpu,
-            Backend::Cuda => Engine::cuda(&options)?,
+            Backend::Cuda => Engine::cuda(options.ordinal, options.stream.clone())?,
         };
         Ok(Self::on(engine, &options))
     }
@@ -102,8 +107,15 @@ impl Device {
         Self::on(Engine::Emulator, &options)
     }
 
+    /// Makes this device fail on demand.
+    #[cfg(feature = "_testing")]
+    #[doc(hidden)]
+    pub fn faults(&self) -> &crate::backend::Faults {
+        &self.0.faults
+    }
+
     fn on(engine: Engine, options: &DeviceOptions) -> Self {
-        Self(Arc::new(Pool::new(engine, options.memory_limit)))
+        Self(Queue::new(engine, options.memory_limit))
     }
 
     /// The kind of device.
@@ -118,20 +130,25 @@ impl Device {
 
     /// The bytes of device memory that live objects and running calls hold.
     pub fn memory_in_use(&self) -> usize {
-        self.0.in_use()
+        self.0.pool().in_use()
     }
 
     /// Frees the memory that is kept for later calls.
     pub fn trim(&self) {
-        self.0.trim();
+        self.0.pool().trim();
     }
 
     pub(crate) fn engine(&self) -> &Engine {
         self.0.engine()
     }
 
-    pub(crate) fn pool(&self) -> &Pool {
+    pub(crate) fn queue(&self) -> &Queue {
         &self.0
+    }
+
+    /// The same device, with its work on a side queue.
+    pub(crate) fn side(&self, index: usize) -> Self {
+        Self(self.0.side(index))
     }
 
     /// Whether kernels here can use memory of `other`.
@@ -139,12 +156,15 @@ impl Device {
         self.engine().ordinal() == other.engine().ordinal()
     }
 
-    /// The body of a public call. Whether it succeeds or fails, its launches finish before it
-    /// returns, so none of them outlives a borrow.
+    /// The body of a public call. Whether it succeeds, fails or panics, its launches finish first,
+    /// so none of them outlives a borrow.
     pub(crate) fn call<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
-        let result = body();
-        let finished = self.engine().synchronize();
-        result.and_then(|value| finished.map(|()| value))
+        self.0.check_process()?;
+        let result = catch_unwind(AssertUnwindSafe(body));
+        let finished = self.0.synchronize();
+        result
+            .unwrap_or_else(|panic| resume_unwind(panic))
+            .and_then(|value| finished.map(|()| value))
     }
 }
 

@@ -14,8 +14,9 @@ pub enum Error {
         /// What is missing, and what to do about it.
         reason: String,
     },
-    /// The CUDA driver reported a fault. If a kernel failed, so does every later call on that device.
-    #[error("the CUDA driver failed in {call}: {name} (code {code})")]
+    /// The CUDA driver reported a fault. Some are *sticky*, such as any kernel's illegal access:
+    /// all CUDA work in the process then fails until it is restarted, and the message says so.
+    #[error("the CUDA driver failed in {call}: {name} (code {code}){}", consequence(*code))]
     #[non_exhaustive]
     Cuda {
         /// The driver's function.
@@ -34,6 +35,13 @@ pub enum Error {
         needed: usize,
         /// The bytes that this device's objects and calls held at that moment.
         in_use: usize,
+    },
+    /// The host has too little memory for a result, or for a copy of the input.
+    #[error("out of host memory: {needed} bytes could not be allocated")]
+    #[non_exhaustive]
+    OutOfHostMemory {
+        /// The size of the allocation that failed.
+        needed: usize,
     },
     /// An input is larger than the library supports.
     #[error("{what} is {value}, above the limit of {limit}")]
@@ -67,6 +75,16 @@ pub enum Error {
     /// Data that lives on one device was passed to a call on another.
     #[error("the data is on another device: download it, and upload it to this one")]
     WrongDevice,
+}
+
+/// What follows from the codes that the driver's documents describe as leaving CUDA unusable.
+fn consequence(code: u32) -> &'static str {
+    match code {
+        226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911 => {
+            "; CUDA cannot be used again until this process is restarted"
+        }
+        _ => "",
+    }
 }
 
 impl Error {

@@ -6,8 +6,8 @@
 //! | [`lcs`] | longest common subsequence: pairs, matrices, similarity search and the subsequence itself |
 //! | [`graph`] | GraphSAGE neighbour sampling: from seed nodes to a reindexed mini-batch |
 //!
-//! Everything runs on a [`Device`]: an NVIDIA GPU with the cargo feature `cuda`, or the CPU. The
-//! results are the same on both.
+//! Everything runs on a [`Device`]: an NVIDIA GPU, or the CPU. The results are the same on both,
+//! and one binary serves both: the driver is loaded at run time, and no CUDA toolkit is needed.
 //!
 //! ```
 //! use warpwright::skiplist::SkipSet;
@@ -33,21 +33,27 @@
 
 mod backend;
 mod buffer;
+#[cfg(feature = "cuda")]
+mod cust_interop;
 mod device;
 mod error;
 pub mod graph;
 mod input;
 pub mod lcs;
+mod pieces;
 mod primitives;
+mod reserve;
 pub mod skiplist;
+mod slice;
 
-pub use buffer::{Buffer, Element};
+pub use buffer::Buffer;
 /// The version of `cust` whose buffers and streams this crate accepts.
 #[cfg(feature = "cuda")]
 pub use cust;
 pub use device::{Backend, Device, DeviceOptions};
 pub use error::{Error, Result};
 pub use input::Input;
+pub use slice::{BufferSlice, Element};
 
 /// Runs the code of the manual as tests.
 #[cfg(doctest)]

@@ -1,10 +1,10 @@
-//! Launching the shared primitives, each with its native equivalent on the CPU.
+//! Launching the shared primitives, each with its equivalent on the CPU.
 //!
 //! # Safety
 //!
 //! Every launch here is `unsafe` for one reason: the spans in the work must meet the contract of
 //! `gpu_kernels`, and stay allocated or go back to the device's pool. The pool hands memory only to
-//! later work on the same stream, so a buffer may be dropped while a launch still uses it.
+//! later work on the same queue, so a buffer may be dropped while a launch still uses it.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -59,7 +59,7 @@ impl Device {
                 return Ok(());
             }
             let shape = self.grid_stride(items, tuning::EACH_THREADS, 0);
-            self.engine().launch(&Each { work, items }, shape)
+            self.queue().launch(&Each { work, items }, shape)
         }
     }
 
@@ -80,7 +80,7 @@ impl Device {
                 return Ok(());
             }
             let shape = self.grid_stride(items, tuning::STAGED_THREADS, table.len() as u32 * 8);
-            self.engine().launch(&Staged { work, items }, shape)
+            self.queue().launch(&Staged { work, items }, shape)
         }
     }
 
@@ -118,11 +118,11 @@ impl Device {
                 (values.span(), keys_out.span(), values_out.span());
             // SAFETY: there is a place for each digit and chunk, and room for all keys and values.
             unsafe {
-                self.engine().launch(&CountDigits(pass), shape)?;
+                self.queue().launch(&CountDigits(pass), shape)?;
                 scanner.run(places.len(), PrefixSums { values: places.span() }, Span::EMPTY)?;
                 let scatter =
                     Scatter { pass, values: values_in, keys_out: keys_to, values_out: values_to };
-                self.engine().launch(&scatter, shape)?;
+                self.queue().launch(&scatter, shape)?;
             }
             std::mem::swap(keys, &mut keys_out);
             std::mem::swap(values, &mut values_out);
@@ -158,7 +158,8 @@ impl Scanner {
     where
         ScanPass<S>: Entry,
     {
-        let engine = self.sums.device().engine();
+        let device = self.sums.device();
+        let engine = device.engine();
         // SAFETY: the caller vouches for the work, and there is a partial sum for each block.
         unsafe {
             if engine.is_cpu() {
@@ -172,9 +173,9 @@ impl Scanner {
             let pass =
                 ScanPass { work, items, partials: self.sums.span().skip(1), total, emit: true };
             if blocks > 1 {
-                engine.launch(&ScanPass { emit: false, ..pass }, shape)?;
+                device.queue().launch(&ScanPass { emit: false, ..pass }, shape)?;
             }
-            engine.launch(&pass, shape)
+            device.queue().launch(&pass, shape)
         }
     }
 

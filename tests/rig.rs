@@ -22,7 +22,7 @@ macro_rules! on_every_backend {
             }
 
             #[test]
-            #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature and a GPU")]
+            #[cfg_attr(not(feature = "_gpu-tests"), ignore = "needs a GPU")]
             fn cuda() {
                 super::$name(crate::rig::Rig::Cuda);
             }
@@ -83,6 +83,19 @@ pub fn runner(cases: usize) -> TestRunner {
         ..Config::default()
     };
     TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+}
+
+/// Runs `body` in a process of its own, for a test that spoils its process.
+pub fn in_own_process(body: impl FnOnce()) {
+    const MARK: &str = "WARPWRIGHT_OWN_PROCESS";
+    if std::env::var_os(MARK).is_some() {
+        return body();
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args([std::thread::current().name().unwrap(), "--exact", "--include-ignored"]);
+    let output = command.env(MARK, "1").output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("1 passed"), "{output:?}");
 }
 
 /// The message of an error that must occur.

@@ -12,7 +12,7 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use gpu_kernels::device::{Shared, Thread, WARP, Warp};
 use rayon::prelude::*;
 
-use super::Shape;
+use super::shape::Shape;
 
 const STACK_BYTES: usize = 256 << 10;
 /// What a block gets on every supported GPU without asking for more.

@@ -5,7 +5,7 @@ use std::alloc::{self, Layout};
 use gpu_kernels::device::Span;
 use rayon::prelude::*;
 
-use super::ALIGNMENT;
+use super::shape::ALIGNMENT;
 
 /// Bytes that one task copies or fills.
 const PART: usize = 1 << 18;

@@ -1,13 +1,14 @@
 //! Reusing device memory, and keeping count of it.
 //!
 //! Allocating on a GPU takes longer than most kernels, and freeing waits for the whole device, so
-//! freed blocks are kept. All of a device's work is on one stream: a block may be handed out again
-//! while earlier launches still use it, because the new owner's work queues behind them.
+//! freed blocks are kept. A block belongs to one queue for life. It may be handed out again while
+//! earlier launches still use it, because the new owner's work queues behind them.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{ALIGNMENT, Engine};
+use super::engine::Engine;
+use super::shape::ALIGNMENT;
 use crate::error::{Error, Result};
 
 /// The most blocks kept, which bounds the search for a fit.
@@ -17,6 +18,7 @@ const CACHED_BLOCKS: usize = 256;
 pub(crate) struct Block {
     start: *mut u8,
     bytes: usize,
+    queue: usize,
 }
 
 // SAFETY: a block owns its memory, and offers no access to it.
@@ -67,17 +69,12 @@ impl Pool {
         self.evict(&mut self.lock(), 0);
     }
 
-    pub fn allocate(&self, needed: usize) -> Result<Block> {
-        let block = self.take(needed)?;
-        if self.engine.ordinal().is_none() && !self.engine.is_cpu() {
-            // The emulator hands out garbage, so that tests catch reads of what nothing wrote.
-            // SAFETY: the block is host memory, and no one else's.
-            unsafe { block.start.write_bytes(0xA5, needed) };
-        }
-        Ok(block)
+    /// The most that further allocations can take together.
+    pub fn room(&self) -> usize {
+        self.limit.min(self.engine.total_memory()).saturating_sub(self.in_use())
     }
 
-    fn take(&self, needed: usize) -> Result<Block> {
+    pub fn allocate(&self, needed: usize, queue: usize) -> Result<Block> {
         let mut state = self.lock();
         let out_of_memory = Error::OutOfMemory { needed, in_use: state.in_use };
         let room = self.limit - state.in_use;
@@ -85,6 +82,7 @@ impl Pool {
             return Err(out_of_memory);
         };
         let fit = (state.cached.iter().enumerate().rev())
+            .filter(|(_, block)| block.queue == queue && block.bytes <= room)
             .filter(|(_, block)| (bytes..=bytes.saturating_add(bytes / 8)).contains(&block.bytes))
             .min_by_key(|(_, block)| block.bytes)
             .map(|(index, _)| index);
@@ -98,7 +96,7 @@ impl Pool {
                 self.evict(&mut state, 0);
                 start = self.engine.allocate(bytes)?;
             }
-            Block { start: start.ok_or(out_of_memory)?, bytes }
+            Block { start: start.ok_or(out_of_memory)?, bytes, queue }
         };
         state.in_use += block.bytes;
         Ok(block)
@@ -123,7 +121,7 @@ impl Pool {
             let Some(block) = state.cached.pop_front() else { return };
             state.cached_bytes -= block.bytes;
             // SAFETY: the engine allocated the block, and no buffer holds it.
-            unsafe { self.engine.free(block.start, block.bytes) };
+            unsafe { self.engine.free(block.start, block.bytes, block.queue) };
         }
     }
 

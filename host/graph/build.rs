@@ -14,6 +14,7 @@ use crate::device::Device;
 use crate::error::{Error, Result, check_length, check_limit};
 use crate::input::{Input, Source, Staged};
 use crate::primitives::Scanner;
+use crate::slice::BufferSlice;
 
 impl<I: NodeId> Graph<I> {
     /// The graph in which `targets[i]` is a neighbour of `sources[i]`.
@@ -30,25 +31,18 @@ impl<I: NodeId> Graph<I> {
         device.call(|| {
             let (sources, targets) = (device.stage(&sources)?, device.stage(&targets)?);
             check_length("targets", targets.len(), sources.len())?;
-            let mut builder = Builder::new(device, targets.span(), options)?;
-            builder.edges.sources = Column::plain(sources.span());
-            let (nodes, type_count) = builder
+            let builder = Builder::new(targets.whole(), options)?.with_sources(sources.whole());
+            let seen = builder
                 .inspect_edges(I::DENSE.then_some(options.node_count.unwrap_or(MAX_NODES)))?;
             let store = if I::DENSE {
-                builder.sort(
-                    options.node_count.unwrap_or(nodes),
-                    type_count,
-                    Buffer::empty(device),
-                )?
+                let nodes = options.node_count.unwrap_or(seen.nodes);
+                builder.sort(nodes, seen.type_count, Buffer::empty(device))?
             } else {
                 let further = device.stage_source(options.node_ids.unwrap_or(Source::Host(&[])))?;
-                let ids = distinct_ids(
-                    device,
-                    [sources.span().cast(), targets.span().cast(), further.span()],
-                )?;
-                builder.sort(ids.len(), type_count, ids)?
+                let ids = distinct_ids([sources.whole(), targets.whole()], further.whole())?;
+                builder.sort(ids.len(), seen.type_count, ids)?
             };
-            builder.finish(store).map(Self::new)
+            seen.add_weight_sums(store).map(Self::new)
         })
     }
 }
@@ -71,21 +65,19 @@ impl Graph<u32> {
             let nodes = options.node_count.unwrap_or(offsets.len().saturating_sub(1));
             check_limit("the number of nodes", nodes, MAX_NODES)?;
             check_length("offsets", offsets.len(), nodes + 1)?;
-            let mut builder = Builder::new(device, neighbors.span(), options)?;
-            builder.inspect_offsets(offsets.span())?;
-            builder.edges.offsets = offsets.span();
-            let (_, type_count) = builder.inspect_edges(Some(nodes))?;
-            let mut store = empty_store(device, nodes, type_count);
-            if type_count > 1 {
-                store = builder.sort(nodes, type_count, store.ids)?;
+            // The graph's own copies are what is checked, so that nothing can change them afterwards.
+            let (offsets, neighbors) = (offsets.into_buffer()?, neighbors.into_buffer()?);
+            let (builder, top_degree) =
+                Builder::new(neighbors.whole(), options)?.with_offsets(offsets.whole())?;
+            let seen = builder.inspect_edges(Some(nodes))?;
+            let store = if seen.type_count > 1 {
+                builder.sort(nodes, seen.type_count, Buffer::empty(device))?
             } else {
-                (store.offsets, store.neighbors) =
-                    (offsets.into_buffer(device)?, neighbors.into_buffer(device)?);
-                if let Some(weights) = builder.weights.take() {
-                    store.weights = weights.into_buffer(device)?;
-                }
-            }
-            builder.finish(store).map(Self::new)
+                let weights =
+                    builder.weights.map_or(Ok(Buffer::empty(device)), Staged::into_buffer)?;
+                Store { offsets, neighbors, weights, top_degree, ..empty_store(device, nodes, 1) }
+            };
+            seen.add_weight_sums(store).map(Self::new)
         })
     }
 }
@@ -106,14 +98,19 @@ fn empty_store(device: &Device, nodes: usize, type_count: usize) -> Store {
     }
 }
 
-/// The ids that occur in any of `lists`, ascending.
-fn distinct_ids(device: &Device, lists: [Span<u64>; 3]) -> Result<Buffer<u64>> {
+/// The 64-bit ids that occur in the `ends` of edges or among `further`, ascending.
+fn distinct_ids<I: NodeId>(
+    ends: [BufferSlice<'_, I>; 2],
+    further: BufferSlice<'_, u64>,
+) -> Result<Buffer<u64>> {
+    let device = further.device();
+    let lists: [Span<u64>; 3] = [ends[0].span().cast(), ends[1].span().cast(), further.span()];
     let (mut filled, scanner) = (0, Scanner::new(device)?);
     let mut sorted = Buffer::<u64>::unfilled(device, lists.iter().map(|ids| ids.len()).sum())?;
     // SAFETY: the lists are staged inputs, and the first scan sizes the output of the second.
     unsafe {
         for ids in lists {
-            device.engine().copy(ids.cast(), sorted.span().part(filled, ids.len()).cast())?;
+            device.queue().copy(ids.cast(), sorted.span().part(filled, ids.len()).cast())?;
             filled += ids.len();
         }
         device.sort(&mut sorted, &mut Buffer::empty(device), u64::BITS)?;
@@ -130,26 +127,29 @@ fn distinct_ids(device: &Device, lists: [Span<u64>; 3]) -> Result<Buffer<u64>> {
     }
 }
 
-/// A caller's edges on the device, on their way to a graph.
+/// What the check of the edges found.
+struct Inspection {
+    /// The number of nodes that the ids imply.
+    nodes: usize,
+    type_count: usize,
+    is_weighted: bool,
+    has_zero_weight: bool,
+}
+
+/// A caller's edges on the device, on their way to a graph. What `edges` views is borrowed for `'a`.
 struct Builder<'a> {
     device: &'a Device,
     edges: Edges,
     len: usize,
     type_count: Option<usize>,
-    is_weighted: bool,
     /// These two keep the memory of `edges` alive.
     _types: Option<Staged<'a, u32>>,
     weights: Option<Staged<'a, f32>>,
-    report: Buffer<u64>,
 }
 
 impl<'a> Builder<'a> {
-    fn new<I: NodeId>(
-        device: &'a Device,
-        targets: Span<I>,
-        options: GraphOptions<'a>,
-    ) -> Result<Self> {
-        let len = targets.len();
+    fn new<I: NodeId>(targets: BufferSlice<'a, I>, options: GraphOptions<'a>) -> Result<Self> {
+        let (device, len) = (targets.device(), targets.len());
         if I::DENSE && options.node_ids.is_some() || !I::DENSE && options.node_count.is_some() {
             return Err(Error::invalid(
                 "`node_count` is for dense ids (u32), and `node_ids` for u64 ids",
@@ -164,22 +164,37 @@ impl<'a> Builder<'a> {
         let edges = Edges {
             sources: Column::NONE,
             offsets: Span::EMPTY,
-            targets: Column::plain(targets),
+            targets: Column::plain(targets.span()),
             types: types.as_ref().map_or(Span::EMPTY, Staged::span),
             weights: weights.as_ref().map_or(Span::EMPTY, Staged::span),
         };
-        let (report, type_count, is_weighted) =
-            (Buffer::zeroed(device, report::WORDS)?, options.type_count, weights.is_some());
-        Ok(Self { device, edges, len, type_count, is_weighted, _types: types, weights, report })
+        Ok(Self { device, edges, len, type_count: options.type_count, _types: types, weights })
+    }
+
+    fn with_sources<I: NodeId>(mut self, sources: BufferSlice<'a, I>) -> Self {
+        assert_eq!(sources.len(), self.len);
+        self.edges.sources = Column::plain(sources.span());
+        self
+    }
+
+    /// Also returns the greatest degree.
+    fn with_offsets(mut self, offsets: BufferSlice<'a, u64>) -> Result<(Self, u64)> {
+        let top_degree = self.inspect_offsets(offsets)?;
+        self.edges.offsets = offsets.span();
+        Ok((self, top_degree))
     }
 
     /// Checks offsets, and returns the longest step between them.
-    fn inspect_offsets(&self, offsets: Span<u64>) -> Result<u64> {
-        let inspect =
-            InspectOffsets { offsets, edges: self.len as u64, report: self.report.span() };
+    fn inspect_offsets(&self, offsets: BufferSlice<'_, u64>) -> Result<u64> {
+        let report = Buffer::zeroed(self.device, report::WORDS)?;
+        let inspect = InspectOffsets {
+            offsets: offsets.span(),
+            edges: self.len as u64,
+            report: report.span(),
+        };
         // SAFETY: the offsets are live, and the kernel uses none of them as an index.
         unsafe { self.device.for_each(offsets.len(), inspect) }?;
-        let report = self.report.download()?;
+        let report = report.download()?;
         match report[report::BAD_OFFSET] {
             0 => Ok(report[report::TOP_DEGREE]),
             bad => Err(Error::invalid(format!(
@@ -189,17 +204,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Checks the edges. Returns the number of nodes that their ids imply, and the number of types.
-    fn inspect_edges(&self, node_limit: Option<usize>) -> Result<(usize, usize)> {
+    fn inspect_edges(&self, node_limit: Option<usize>) -> Result<Inspection> {
         let (node_limit, type_limit) = (
             node_limit.map_or(u64::MAX, |limit| limit as u64),
             self.type_count.unwrap_or(MAX_TYPES) as u64,
         );
+        let report = Buffer::zeroed(self.device, report::WORDS)?;
         let inspect =
-            InspectEdges { edges: self.edges, node_limit, type_limit, report: self.report.span() };
+            InspectEdges { edges: self.edges, node_limit, type_limit, report: report.span() };
         // SAFETY: each array of the edges is live, with an element for each edge.
         unsafe { self.device.for_each(self.len, inspect) }?;
-        let report = self.report.download()?;
+        let report = report.download()?;
         let faults = [
             (report::BAD_NODE, format!("a node id that is not below {node_limit}")),
             (report::BAD_TYPE, format!("a type that is not below {type_limit}")),
@@ -209,10 +224,12 @@ impl<'a> Builder<'a> {
             return Err(Error::invalid(format!("edge {} has {fault}", !report[word])));
         }
         let nodes = if self.len == 0 { 0 } else { report[report::TOP_NODE].saturating_add(1) };
-        Ok((
-            nodes as usize,
-            self.type_count.unwrap_or(0).max(report[report::TOP_TYPE] as usize + 1),
-        ))
+        Ok(Inspection {
+            nodes: nodes as usize,
+            type_count: self.type_count.unwrap_or(0).max(report[report::TOP_TYPE] as usize + 1),
+            is_weighted: self.weights.is_some(),
+            has_zero_weight: report[report::ZERO_WEIGHT] != 0,
+        })
     }
 
     /// Sorts checked edges into rows.
@@ -256,19 +273,20 @@ impl<'a> Builder<'a> {
             store.weights = Buffer::unfilled(device, edges.weights.len())?;
             device.for_each(len, Arrange { edges, graph: store.view() })?;
         }
+        store.top_degree = self.inspect_offsets(store.offsets.whole())?;
         Ok(store)
     }
+}
 
-    /// Adds what follows from the rows: the greatest degree, and the sums of the weights.
-    fn finish(self, mut store: Store) -> Result<Store> {
-        let (device, len) = (self.device, self.len);
-        store.top_degree = self.inspect_offsets(store.offsets.span())?;
+impl Inspection {
+    /// Completes a graph whose rows are in place.
+    fn add_weight_sums(&self, mut store: Store) -> Result<Store> {
         if !self.is_weighted {
             return Ok(store);
         }
-        let any_zero = self.report.download()?[report::ZERO_WEIGHT] != 0;
+        let (device, len) = (&store.device().clone(), store.neighbors.len());
         store.cumulative = Buffer::unfilled(device, len + 1)?;
-        store.positive = Buffer::unfilled(device, if any_zero { len + 1 } else { 0 })?;
+        store.positive = Buffer::unfilled(device, if self.has_zero_weight { len + 1 } else { 0 })?;
         let (peaks, scanner) = (Buffer::zeroed(device, len)?, Scanner::new(device)?);
         for scale in [false, true] {
             // SAFETY: the rows are complete, and each array has an element for each edge.

@@ -62,9 +62,11 @@ impl<I: NodeId> Epoch<'_, I> {
         if index >= self.shuffled.len().div_ceil(self.batch_size) {
             return None;
         }
-        let rest = self.shuffled.span().skip(index * self.batch_size);
-        let (len, random) = (rest.len().min(self.batch_size), self.random.child(index as u64));
-        Some(self.shuffled.device().call(|| self.sampler.draw(Column::plain(rest), len, random)))
+        let first = index * self.batch_size;
+        let len = (self.shuffled.len() - first).min(self.batch_size);
+        let (seeds, random) =
+            (self.shuffled.whole().part(first, len), self.random.child(index as u64));
+        Some(seeds.device().call(|| self.sampler.draw(seeds, random)))
     }
 }
 

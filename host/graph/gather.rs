@@ -4,9 +4,10 @@ use gpu_kernels::graph::gather::{GatherRows, Translate};
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Graph, NodeId};
-use crate::buffer::{Buffer, Element};
+use crate::buffer::Buffer;
 use crate::error::{Error, Result, check_length};
 use crate::input::Input;
+use crate::slice::Element;
 
 impl<I: NodeId> Graph<I> {
     /// The rows of `features` that belong to `nodes`, one after another.

@@ -79,7 +79,7 @@ pub fn reindex<I: NodeId>(
                     "the counts do not add up to the {edges} neighbours"
                 )));
             }
-            device.engine().copy(numbers.span().skip(front_len).cast(), src.span().cast())?;
+            device.queue().copy(numbers.span().skip(front_len).cast(), src.span().cast())?;
             device.for_each(
                 edges,
                 Centers {

@@ -21,6 +21,7 @@ use crate::buffer::Buffer;
 use crate::error::{Result, check_limit};
 use crate::input::Input;
 use crate::primitives::Scanner;
+use crate::slice::BufferSlice;
 
 /// The most elements that are allocated on the strength of a bound. Work of this size takes a
 /// hundred times as long as asking.
@@ -113,17 +114,17 @@ impl<I: NodeId> Sampler<I> {
         let device = self.graph.device().clone();
         device.call(|| {
             let seeds = device.stage(&seeds)?;
-            self.draw(Column::plain(seeds.span()), seeds.len(), Generator::new(seed))
+            self.draw(seeds.whole(), Generator::new(seed))
         })
     }
 
-    /// Draws a batch around `len` seeds that are live on the device.
-    pub(super) fn draw(
+    /// Draws a batch around `seeds`, whose values fit in an `I`.
+    pub(super) fn draw<S: NodeId>(
         &mut self,
-        seeds: Column,
-        len: usize,
+        seeds: BufferSlice<'_, S>,
         random: Generator,
     ) -> Result<Batch<I>> {
+        let (seeds, len) = (Column::plain(seeds.span()), seeds.len());
         if !std::mem::take(&mut self.table_is_vacant) {
             self.table.fill_bytes(0xFF)?;
         }
@@ -216,7 +217,7 @@ impl<I: NodeId> Sampler<I> {
             let reached =
                 Buffer::<u32>::unfilled(device, (nodes + edges).min(store.nodes + seeds))?;
             device
-                .engine()
+                .queue()
                 .copy(hop.nodes.part(0, nodes).cast(), reached.span().part(0, nodes).cast())?;
             let number =
                 NumberNeighbors { hop: sample::Hop { nodes: reached.span(), ..hop }, occurrences };

@@ -29,32 +29,67 @@ pub fn matrix<Q: Collection>(
     targets: impl Collection<Symbol = Q::Symbol>,
 ) -> Result<Buffer<u32>> {
     let (queries, targets) = (queries.listing()?, targets.listing()?);
+    device.call(|| matrix_rows(device, &queries, 0..queries.count(), &targets))
+}
+
+/// As [`matrix`], into the caller's memory. The matrix need not fit on the device.
+pub fn matrix_into<Q: Collection>(
+    device: &Device,
+    queries: Q,
+    targets: impl Collection<Symbol = Q::Symbol>,
+    matrix: &mut [u32],
+) -> Result<()> {
+    let (queries, targets) = (queries.listing()?, targets.listing()?);
+    crate::error::check_length(
+        "elements in the matrix",
+        matrix.len(),
+        queries.count() * targets.count(),
+    )?;
+    let width = targets.count().max(1);
     device.call(|| {
-        let matrix = Buffer::unfilled(device, queries.count() * targets.count())?;
-        let (mut blocks, mut first_query) = (Blocks::new(device, &queries, &targets), 0);
-        while first_query < queries.count() && targets.count() > 0 {
-            let rows = blocks.queries_from(first_query);
-            let mut columns = 0..0;
-            let filled = queries.piece(device, rows.clone()).and_then(|piece| {
-                let plan = Plan::new(device, piece)?;
-                while columns.end < targets.count() {
-                    columns = blocks.targets_from(columns.end, &rows);
-                    let corner = matrix.span().skip(rows.start * targets.count() + columns.start);
-                    let piece = targets.piece(device, columns.clone())?;
-                    // SAFETY: the matrix has a cell for each pair from the corner on.
-                    unsafe {
-                        plan.compare(device, &piece, Sink::matrix(corner, targets.count()), &[])
-                    }?;
-                }
-                Ok(())
-            });
-            match filled {
-                Ok(()) => first_query = rows.end,
-                Err(error) => blocks.shrink(error, &rows, &columns)?,
-            }
-        }
-        Ok(matrix)
+        device.within_memory(|budget| {
+            let rows = (budget.piece.min(budget.bytes) / 4 / width).max(1);
+            let pieces = (0..).step_by(rows).zip(matrix.chunks_mut(rows * width));
+            device.overlapped(budget, pieces, |device, (first, part)| {
+                matrix_rows(device, &queries, first..first + part.len() / width, &targets)?
+                    .download_into(part)
+            })
+        })
     })
+}
+
+fn matrix_rows(
+    device: &Device,
+    queries: &Listing,
+    range: Range<usize>,
+    targets: &Listing,
+) -> Result<Buffer<u32>> {
+    let matrix = Buffer::unfilled(device, range.len() * targets.count())?;
+    let (mut blocks, mut first_query) = (Blocks::new(device, queries, targets), range.start);
+    while first_query < range.end && targets.count() > 0 {
+        let rows = first_query..blocks.queries_from(first_query).end.min(range.end);
+        let mut columns = 0..0;
+        let filled = queries.piece(device, rows.clone()).and_then(|piece| {
+            let plan = Plan::new(device, piece)?;
+            while columns.end < targets.count() {
+                columns = blocks.targets_from(columns.end, &rows);
+                let corner = matrix
+                    .span()
+                    .skip((rows.start - range.start) * targets.count() + columns.start);
+                let piece = targets.piece(device, columns.clone())?;
+                // SAFETY: the matrix has a cell for each pair from the corner on.
+                unsafe {
+                    plan.compare(device, &piece, Sink::matrix(corner, targets.count()), &[])
+                }?;
+            }
+            Ok(())
+        });
+        match filled {
+            Ok(()) => first_query = rows.end,
+            Err(error) => blocks.shrink(error, &rows, &columns)?,
+        }
+    }
+    Ok(matrix)
 }
 
 /// The sizes of blocks: a fraction of a second of work each, and smaller if memory is short.
@@ -182,12 +217,12 @@ impl<'a> Plan<'a> {
             // SAFETY: the caller vouches for the sink, and the tiles hold queries of this many words.
             unsafe {
                 match words {
-                    1 => engine.launch(&Tiles::<1>(work), shape),
-                    2 => engine.launch(&Tiles::<2>(work), shape),
-                    4 => engine.launch(&Tiles::<4>(work), shape),
-                    8 => engine.launch(&Tiles::<8>(work), shape),
-                    16 => engine.launch(&Tiles::<16>(work), shape),
-                    _ => engine.launch(&Tiles::<32>(work), shape),
+                    1 => device.queue().launch(&Tiles::<1>(work), shape),
+                    2 => device.queue().launch(&Tiles::<2>(work), shape),
+                    4 => device.queue().launch(&Tiles::<4>(work), shape),
+                    8 => device.queue().launch(&Tiles::<8>(work), shape),
+                    16 => device.queue().launch(&Tiles::<16>(work), shape),
+                    _ => device.queue().launch(&Tiles::<32>(work), shape),
                 }
             }?;
         }

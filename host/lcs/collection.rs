@@ -108,7 +108,7 @@ impl Sequences<u32> {
             let longest = offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
             check_limit("the length of a sequence", longest as usize, MAX_LEN)?;
             let alphabet = Alphabet::of_words(&[u32::MAX]);
-            let store = Store::of_words(tokens.into_buffer(device)?, alphabet, offsets);
+            let store = Store::of_words(tokens.into_buffer()?, alphabet, offsets);
             Ok(Self { store, symbol: PhantomData })
         })
     }
@@ -148,7 +148,7 @@ impl<S: Sequence> OnHost for &[S] {
 impl<'a> Listing<'a> {
     fn of<S: Sequence>(sequences: &'a [S]) -> Result<Self> {
         check_limit("the number of sequences", sequences.len(), MAX_COUNT)?;
-        let mut offsets = Vec::with_capacity(sequences.len() + 1);
+        let mut offsets = crate::reserve::with_capacity(sequences.len() + 1)?;
         offsets.push(0);
         for (i, sequence) in sequences.iter().enumerate() {
             offsets.push(offsets[i] + u64::from(sequence.raw().checked_len()?));

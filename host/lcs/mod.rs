@@ -43,7 +43,7 @@ mod store;
 mod subsequence;
 mod wavefront;
 
-pub use all_pairs::matrix;
+pub use all_pairs::{matrix, matrix_into};
 pub use collection::{Collection, Sequences};
 pub use pairs::{lengths, score, scores};
 pub use score::Score;

@@ -62,7 +62,7 @@ impl Store {
             *alphabet = alphabet.union(seen);
         };
         // SAFETY: the buffer is new.
-        unsafe { device.engine().upload_with(bytes.span(), write) }?;
+        unsafe { device.queue().upload_with(bytes.span(), write) }?;
         let alphabet = alphabet.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(Self::new(Symbols::Bytes(bytes), alphabet, offsets))
     }

@@ -144,16 +144,15 @@ unsafe fn run(
             threads: WARP,
             shared_bytes: kernel::shared_bytes(words, table.digits, table.rows),
         };
-        let engine = device.engine();
         // SAFETY: the caller's contract, and the shape and scratch memory are the tasks' own.
         unsafe {
             match (words, table.digits) {
-                (8, _) => engine.launch(&Wavefront::<8, 1>(work), shape),
-                (4, _) => engine.launch(&Wavefront::<4, 1>(work), shape),
-                (_, 1) => engine.launch(&Wavefront::<2, 1>(work), shape),
-                (_, 2) => engine.launch(&Wavefront::<2, 2>(work), shape),
-                (_, 4) => engine.launch(&Wavefront::<2, 4>(work), shape),
-                _ => engine.launch(&Wavefront::<2, 8>(work), shape),
+                (8, _) => device.queue().launch(&Wavefront::<8, 1>(work), shape),
+                (4, _) => device.queue().launch(&Wavefront::<4, 1>(work), shape),
+                (_, 1) => device.queue().launch(&Wavefront::<2, 1>(work), shape),
+                (_, 2) => device.queue().launch(&Wavefront::<2, 2>(work), shape),
+                (_, 4) => device.queue().launch(&Wavefront::<2, 4>(work), shape),
+                _ => device.queue().launch(&Wavefront::<2, 8>(work), shape),
             }
         }?;
     }

@@ -12,49 +12,47 @@ use gpu_kernels::skiplist::batch::{
 use gpu_kernels::skiplist::update::{Quick, Round, Thorough};
 
 use super::key::Items;
+use super::options::Op;
 use super::table::Table;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::slice::BufferSlice;
 
 /// Operations in the smallest round. Even if they all meet at one link, they are soon done.
 const SMALLEST_ROUND: u64 = 32;
 
-/// A batch of operations. Its spans are live on the table's device, with an element for each key.
+/// A batch of operations, with an element of each array for each key.
 #[derive(Clone, Copy)]
-pub(super) struct Changes {
+pub(super) struct Changes<'a> {
     /// The code of every operation, or [`MIXED`].
     pub code: u8,
-    pub keys: Items,
-    pub values: Column,
+    pub keys: Items<'a>,
+    pub values: Items<'a>,
     /// The nodes to reserve.
     pub reserve: usize,
-    /// See [`Batch`] for these four.
-    pub tickets: Span<u32>,
-    pub codes: Span<u8>,
-    pub found: Span<bool>,
-    pub found_values: Column,
+    /// See [`Batch`].
+    pub tickets: Option<&'a Buffer<u32>>,
+    pub mixed: Option<Mixed<'a>>,
 }
 
-impl Changes {
-    pub fn removals(keys: Items) -> Self {
-        let (tickets, codes, found) = (Span::EMPTY, Span::EMPTY, Span::EMPTY);
-        Self {
-            code: REMOVE,
-            keys,
-            values: Column::NONE,
-            reserve: 0,
-            tickets,
-            codes,
-            found,
-            found_values: Column::NONE,
-        }
+/// The operations of a mixed batch, and the memory for their results.
+#[derive(Clone, Copy)]
+pub(super) struct Mixed<'a> {
+    pub ops: BufferSlice<'a, Op>,
+    pub found: &'a Buffer<bool>,
+    pub found_values: Items<'a>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn removals(keys: Items<'a>) -> Self {
+        Self { code: REMOVE, keys, values: Items::NONE, reserve: 0, tickets: None, mixed: None }
     }
 
     /// Inserts, with a node reserved for each.
-    pub fn inserts(keys: Items, values: Column) -> Self {
-        Self { code: INSERT, values, reserve: keys.len, ..Self::removals(keys) }
+    pub fn inserts(keys: Items<'a>, values: Items<'a>) -> Self {
+        Self { code: INSERT, values, reserve: keys.len(), ..Self::removals(keys) }
     }
 }
 
@@ -62,7 +60,7 @@ impl Table {
     /// Runs `changes`, and returns about how many inserts met a crowded entry. If `jammed`, the
     /// optimistic launches are skipped. All memory is allocated before anything changes.
     pub fn run(&mut self, changes: &Changes, jammed: bool) -> Result<usize> {
-        let (device, len) = (self.device().clone(), changes.keys.len);
+        let (device, len) = (self.device().clone(), changes.keys.len());
         if len == 0 {
             return Ok(0);
         }
@@ -71,52 +69,52 @@ impl Table {
         let (counters, scanner) = (Buffer::zeroed(&device, COUNTERS)?, Scanner::new(&device)?);
         let batch = Batch {
             list: self.view(),
-            codes: changes.codes,
-            keys: changes.keys.column,
-            values: changes.values,
+            codes: changes.mixed.map_or(Span::EMPTY, |mixed| mixed.ops.span().cast()),
+            keys: changes.keys.column(),
+            values: changes.values.column(),
             reserved: self.free.span().part(self.len, changes.reserve),
-            tickets: changes.tickets,
+            tickets: changes.tickets.map_or(Span::EMPTY, Buffer::span),
             receipts: receipts.span(),
             code: changes.code,
             counters: counters.span(),
-            found: changes.found,
-            found_values: changes.found_values,
+            found: changes.mixed.map_or(Span::EMPTY, |mixed| mixed.found.span()),
+            found_values: changes.mixed.map_or(Column::NONE, |mixed| mixed.found_values.column()),
             first_bid: self.take_bids(len),
             len,
         };
         let list_deferred = ListDeferred { receipts: receipts.span(), pending: pending.span() };
         let taken = self.free.span().part(0, self.len + changes.reserve);
-        self.high_water = self.high_water.max(taken.len());
 
         // SAFETY: the table is exclusively borrowed, the reserved nodes are free, and every scratch
         // buffer has an element for each operation. Each operation runs to its end exactly once.
         unsafe {
-            if jammed || self.model.is_empty() {
-                run_in_rounds(&device, batch, Span::EMPTY, len)?;
-            } else {
-                run_quickly(&device, batch)?;
-                scanner.run(len, list_deferred, scanner.own_total())?;
-                let round = Round {
-                    pending: pending.span(),
-                    passed_on: scanner.own_total(),
-                    first: 0,
-                    stride: 1,
-                    count: 0,
-                };
-                device.for_each(len, Thorough { batch, round })?;
+            let is_optimistic = !jammed && !self.model.is_empty();
+            let mut rounds = rounds(batch, Span::EMPTY, if is_optimistic { 0 } else { len });
+            match rounds.next() {
+                Some((size, first)) => device.for_each(size, first)?,
+                None => run_quickly(&device, batch)?,
             }
-            let mut counts = counters.download()?;
-
-            if counts[ANY_DEFERRED] != 0 {
-                let deferred = scanner.total(len, list_deferred)?;
-                run_in_rounds(&device, batch, pending.span(), deferred)?;
-                counts = counters.download()?;
-            }
-            let unsettled = changes.code != INSERT || counts[UNSETTLED] != 0;
-            let returned =
-                if unsettled { scanner.total(len, Settle { batch, taken })? } else { 0 };
-            self.len = taken.len() - returned;
-            Ok(counts[CROWDED] as usize)
+            self.finish_change(|table| {
+                rounds.try_for_each(|(size, round)| device.for_each(size, round))?;
+                if is_optimistic {
+                    scanner.run(len, list_deferred, scanner.own_total())?;
+                    let (pending, passed_on) = (pending.span(), scanner.own_total());
+                    let round = Round { pending, passed_on, first: 0, stride: 1, count: 0 };
+                    device.for_each(len, Thorough { batch, round })?;
+                }
+                let mut counts = counters.download()?;
+                if counts[ANY_DEFERRED] != 0 {
+                    self::rounds(batch, pending.span(), scanner.total(len, list_deferred)?)
+                        .try_for_each(|(size, round)| device.for_each(size, round))?;
+                    counts = counters.download()?;
+                }
+                let unsettled = changes.code != INSERT || counts[UNSETTLED] != 0;
+                let returned =
+                    if unsettled { scanner.total(len, Settle { batch, taken })? } else { 0 };
+                table.len = taken.len() - returned;
+                table.high_water = table.high_water.max(taken.len());
+                Ok(counts[CROWDED] as usize)
+            })
         }
     }
 
@@ -127,21 +125,26 @@ impl Table {
     }
 
     /// Finds, for each key that is present, its first occurrence that is not `excluded`.
-    pub fn elect(&mut self, keys: Items, excluded: Span<bool>, election: &Election) -> Result<()> {
-        let highest_bid = self.take_bids(keys.len) + keys.len as u64 - 1;
+    pub fn elect(
+        &mut self,
+        keys: Items,
+        excluded: Option<&Buffer<bool>>,
+        election: &Election,
+    ) -> Result<()> {
+        let highest_bid = self.take_bids(keys.len()) + keys.len() as u64 - 1;
         let holders = election.holders.span();
         let bid = Elect {
             list: self.view(),
-            keys: keys.column,
+            keys: keys.column(),
             holders,
-            excluded,
+            excluded: excluded.map_or(Span::EMPTY, Buffer::span),
             won: Span::EMPTY,
             highest_bid,
         };
         // SAFETY: the table is exclusively borrowed, and the election has an element for each key.
         unsafe {
-            self.device().for_each(keys.len, bid)?;
-            self.device().for_each(keys.len, Elect { won: election.won.span(), ..bid })
+            self.device().for_each(keys.len(), bid)?;
+            self.device().for_each(keys.len(), Elect { won: election.won.span(), ..bid })
         }
     }
 }
@@ -169,33 +172,25 @@ unsafe fn run_quickly(device: &Device, batch: Batch) -> Result<()> {
     }
 }
 
-/// Runs `count` operations in an order that scatters neighbours. Rounds of inserts grow fourfold,
-/// so about three meet in each gap that the earlier rounds left. Rounds of removals shrink
-/// fourfold, so runs of marked nodes stay as short.
-unsafe fn run_in_rounds(
-    device: &Device,
+/// The launches, with their sizes, that run `count` operations once each in an order that scatters
+/// neighbours. Rounds of inserts grow fourfold, so about three meet in each gap that the earlier
+/// rounds left. Rounds of removals shrink fourfold, so runs of marked nodes stay as short.
+fn rounds(
     batch: Batch,
     pending: Span<u32>,
     count: usize,
-) -> Result<()> {
-    let count = count as u64;
-    let mut round = Round {
-        pending,
-        passed_on: Span::EMPTY,
-        first: 0,
-        stride: scattering_stride(count),
-        count,
-    };
-    while round.first < count {
-        let left = count - round.first;
-        let growing = if batch.code == REMOVE { left } else { 3 * round.first };
+) -> impl Iterator<Item = (usize, Thorough)> {
+    let (count, mut next) = (count as u64, 0);
+    let stride = scattering_stride(count);
+    std::iter::from_fn(move || {
+        let (first, left) = (next, count - next);
+        let growing = if batch.code == REMOVE { left } else { 3 * first };
         let shrinking = if batch.code == INSERT { left } else { left - left / 4 };
         let size = growing.min(shrinking).max(SMALLEST_ROUND).min(left);
-        // SAFETY: the caller vouches for the batch, and the rounds cover each operation once.
-        unsafe { device.for_each(size as usize, Thorough { batch, round }) }?;
-        round.first += size;
-    }
-    Ok(())
+        next += size;
+        let round = Round { pending, passed_on: Span::EMPTY, first, stride, count };
+        (size > 0).then_some((size as usize, Thorough { batch, round }))
+    })
 }
 
 /// A stride near the golden section of `count` that visits every index.

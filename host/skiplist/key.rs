@@ -1,8 +1,11 @@
 //! The types of keys and values.
 
+use std::marker::PhantomData;
+
 use bytemuck::Pod;
-use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::{Column, Encoding};
+
+use crate::slice::BufferSlice;
 
 /// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`. The trait is sealed.
 ///
@@ -39,15 +42,31 @@ pub trait Value: Pod + Send + Sync {}
 
 impl<V: Pod + Send + Sync> Value for V {}
 
-/// An array of keys on the device, and its length.
+/// An array of keys or values of any type, which kernels can read for `'a`.
 #[derive(Clone, Copy)]
-pub(super) struct Items {
-    pub column: Column,
-    pub len: usize,
+pub(super) struct Items<'a> {
+    column: Column,
+    len: usize,
+    memory: PhantomData<&'a ()>,
 }
 
-impl Items {
-    pub fn keys<K: Key>(span: Span<K>) -> Self {
-        Self { column: Column::new(span, K::ENCODING), len: span.len() }
+impl<'a> Items<'a> {
+    /// No values, as a set or a removal has.
+    pub const NONE: Self = Self { column: Column::NONE, len: 0, memory: PhantomData };
+
+    pub fn keys<K: Key>(keys: BufferSlice<'a, K>) -> Self {
+        Self { column: Column::new(keys.span(), K::ENCODING), ..Self::values(keys) }
+    }
+
+    pub fn values<V: Value>(values: BufferSlice<'a, V>) -> Self {
+        Self { column: Column::plain(values.span()), len: values.len(), memory: PhantomData }
+    }
+
+    pub fn column(self) -> Column {
+        self.column
+    }
+
+    pub fn len(self) -> usize {
+        self.len
     }
 }

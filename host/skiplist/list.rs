@@ -4,12 +4,10 @@
 //! that has succeeded does it replace the old one. A refit takes time linear in the entries, so it
 //! waits until crowded inserts have cost about as much: its price for each insert is a constant.
 
-use gpu_kernels::device::Span;
-use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::batch::{INSERT, MIXED, Tickets};
 
 use super::MAX_LEN;
-use super::batch::{Changes, Election};
+use super::batch::{Changes, Election, Mixed};
 use super::fit::Fitted;
 use super::key::Items;
 use super::options::{Heights, SkipOptions};
@@ -19,6 +17,7 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, check_limit};
 use crate::primitives::Scanner;
+use crate::slice::BufferSlice;
 
 const SMALLEST_POOL: usize = 64;
 /// A crowded insert costs about as much as moving this many entries in a refit.
@@ -50,23 +49,23 @@ impl List {
         Ok(Self { table, heights, has_values, debt: 0, last_side: None })
     }
 
-    pub fn insert(&mut self, keys: Items, values: Column) -> Result<()> {
+    pub fn insert(&mut self, keys: Items, values: Items) -> Result<()> {
         let changes = Changes::inserts(keys, values);
-        if keys.len <= self.table.room() || self.table.len == 0 {
+        if keys.len() <= self.table.room() || self.table.len == 0 {
             return self.add(changes);
         }
         // Only absent keys need nodes, so updating a full map does not grow it.
         let found = self.table.contains(keys)?;
-        let (tickets, reserve) = self.tickets(found.span().cast(), 0)?;
-        self.add(Changes { tickets: tickets.span(), reserve, ..changes })
+        let (tickets, reserve) = self.tickets(found.whole(), 0)?;
+        self.add(Changes { tickets: Some(&tickets), reserve, ..changes })
     }
 
     /// Also tells which inserts added their key.
-    pub fn insert_with_outcomes(&mut self, keys: Items, values: Column) -> Result<Buffer<bool>> {
+    pub fn insert_with_outcomes(&mut self, keys: Items, values: Items) -> Result<Buffer<bool>> {
         let (present, election) =
-            (self.table.contains(keys)?, Election::new(self.table.device(), keys.len)?);
+            (self.table.contains(keys)?, Election::new(self.table.device(), keys.len())?);
         self.insert(keys, values)?;
-        self.table.elect(keys, present.span(), &election)?;
+        self.table.finish_change(|table| table.elect(keys, Some(&present), &election))?;
         Ok(election.won)
     }
 
@@ -76,20 +75,21 @@ impl List {
 
     /// Also tells which removals took their key away.
     pub fn remove_with_outcomes(&mut self, keys: Items) -> Result<Buffer<bool>> {
-        let election = Election::new(self.table.device(), keys.len)?;
-        self.table.elect(keys, Span::EMPTY, &election)?;
+        let election = Election::new(self.table.device(), keys.len())?;
+        self.table.elect(keys, None, &election)?;
         self.remove(keys)?;
         Ok(election.won)
     }
 
-    /// Runs a mixed batch, of which `changes` has all but the tickets.
-    pub fn apply(&mut self, changes: Changes) -> Result<()> {
-        let (tickets, reserve) = self.tickets(changes.codes, INSERT)?;
-        self.add(Changes { code: MIXED, tickets: tickets.span(), reserve, ..changes })
+    pub fn apply(&mut self, keys: Items, values: Items, mixed: Mixed) -> Result<()> {
+        let (tickets, reserve) = self.tickets(mixed.ops, INSERT)?;
+        let (tickets, mixed) = (Some(&tickets), Some(mixed));
+        self.add(Changes { code: MIXED, keys, values, reserve, tickets, mixed })
     }
 
-    /// Numbers the flags that equal `wanted`, and counts them.
-    fn tickets(&self, flags: Span<u8>, wanted: u8) -> Result<(Buffer<u32>, usize)> {
+    /// Numbers the one-byte flags that equal `wanted`, and counts them.
+    fn tickets<F: Copy>(&self, flags: BufferSlice<F>, wanted: u8) -> Result<(Buffer<u32>, usize)> {
+        let flags = flags.span().cast::<u8>();
         let device = self.table.device();
         let tickets = Buffer::unfilled(device, flags.len())?;
         // SAFETY: the flags are live, and there is a ticket for each.
@@ -109,11 +109,12 @@ impl List {
 
         let (len, capacity, forecast) =
             (self.table.len, self.table.capacity(), Forecast { adding: 0, ..forecast });
+        // The batch has taken effect, and a rebuild that fails changes nothing, so it is no error.
         if capacity > old_capacity && len < capacity / 4 {
             // The pool grew for keys that turned out to be repeats.
-            optional(self.rebuild(old_capacity.max(2 * len), forecast))?;
+            _ = self.rebuild(old_capacity.max(2 * len), forecast);
         } else if self.is_refit_due(0) {
-            optional(self.rebuild(capacity, forecast))?;
+            _ = self.rebuild(capacity, forecast);
         }
         Ok(())
     }
@@ -156,7 +157,7 @@ impl List {
         // If there is no memory for this, the next attempt waits as long again.
         self.debt = 0;
         let contents = self.table.gather(self.has_values)?;
-        let (present, mut side) = (Items::keys(contents.keys.span()), self.last_side);
+        let (present, mut side) = (Items::keys(contents.keys.whole()), self.last_side);
         self.replace(&contents, capacity, |table| {
             table.fit_ahead(present, forecast, capacity, &mut side)
         })?;
@@ -166,7 +167,7 @@ impl List {
 
     /// Fits the model to `sample` instead of the keys.
     pub fn fit(&mut self, sample: Items) -> Result<()> {
-        if sample.len == 0 || self.heights == Heights::Random {
+        if sample.len() == 0 || self.heights == Heights::Random {
             return Ok(());
         }
         let contents = self.table.gather(self.has_values)?;
@@ -177,7 +178,7 @@ impl List {
     pub fn compact(&mut self) -> Result<()> {
         let contents = self.table.sorted(self.has_values)?;
         let capacity = self.table.len.max(SMALLEST_POOL);
-        self.replace(&contents, capacity, |table| table.fit_to(Items::keys(contents.keys.span())))
+        self.replace(&contents, capacity, |table| table.fit_to(Items::keys(contents.keys.whole())))
     }
 
     fn replace(
@@ -197,7 +198,7 @@ impl List {
         } else {
             let mut table = Table::new(device, capacity, self.heights, model)?;
             let (keys, values) =
-                (Items::keys(contents.keys.span()), Column::plain(contents.values.span()));
+                (Items::keys(contents.keys.whole()), Items::values(contents.values.whole()));
             table.run(&Changes::inserts(keys, values), table.foresee_jam(keys)?.is_some())?;
             self.table = table;
         }

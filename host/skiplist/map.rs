@@ -3,14 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use gpu_kernels::primitives::column::Column;
-
 use super::MAX_LEN;
-use super::batch::Changes;
+use super::batch::Mixed;
 use super::key::{Items, Key, Value};
 use super::list::List;
 use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
 use super::results::{Entries, Lookup, Neighbors, Ranges};
+use super::table::Table;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, check_length, check_limit};
@@ -18,19 +17,12 @@ use crate::input::Input;
 
 /// An ordered map on a [`Device`], with bulk operations.
 ///
-/// A call that fails, for lack of memory too, leaves the contents as they were.
+/// A call that fails, for lack of memory too, leaves the contents as they were. The one exception is
+/// a driver that keeps refusing to go on with a change that has begun: every later call then
+/// returns the same error, until [`clear`](Self::clear).
 pub struct SkipMap<K, V> {
     pub(super) list: List,
     types: PhantomData<(K, V)>,
-}
-
-/// Runs `body` as one public call, with `keys` on the device.
-fn with_keys<K: Key, T>(
-    device: &Device,
-    keys: impl Input<K>,
-    body: impl FnOnce(Items) -> Result<T>,
-) -> Result<T> {
-    device.call(|| body(Items::keys(device.stage(&keys)?.span())))
 }
 
 impl<K: Key, V: Value> SkipMap<K, V> {
@@ -88,13 +80,13 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// This is never needed, but it spares the first insert that work. The model lasts until the
     /// pool grows, or until the keys prove it wrong.
     pub fn fit(&mut self, sample: impl Input<K>) -> Result<()> {
-        with_keys(&self.device().clone(), sample, |sample| self.list.fit(sample))
+        self.write(|list, device| list.fit(Items::keys(device.stage(&sample)?.whole())))
     }
 
     /// Shrinks the pool to fit, refits the model, and lays the entries out in order, which makes
     /// ranges faster.
     pub fn compact(&mut self) -> Result<()> {
-        self.device().clone().call(|| self.list.compact())
+        self.write(|list, _| list.compact())
     }
 
     /// Removes all entries, and keeps the pool and the model.
@@ -102,26 +94,49 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         self.device().clone().call(|| self.list.table.clear())
     }
 
-    /// As [`with_keys`], for a batch that changes the list.
+    /// Runs `body` as one public call.
+    fn read<T>(&self, body: impl FnOnce(&Table) -> Result<T>) -> Result<T> {
+        self.list.table.check_whole()?;
+        self.device().call(|| body(&self.list.table))
+    }
+
+    /// As [`read`](Self::read), with `keys` on the device.
+    fn with_keys<T>(
+        &self,
+        keys: impl Input<K>,
+        body: impl FnOnce(&Table, Items) -> Result<T>,
+    ) -> Result<T> {
+        self.read(|table| body(table, Items::keys(table.device().stage(&keys)?.whole())))
+    }
+
+    /// As [`read`](Self::read), for a call that changes the list.
+    fn write<T>(&mut self, body: impl FnOnce(&mut List, &Device) -> Result<T>) -> Result<T> {
+        self.list.table.check_whole()?;
+        let device = self.device().clone();
+        device.call(|| body(&mut self.list, &device))
+    }
+
+    /// As [`write`](Self::write), with a batch of `keys` on the device.
     fn change<T>(
         &mut self,
         keys: impl Input<K>,
         body: impl FnOnce(&mut List, Items) -> Result<T>,
     ) -> Result<T> {
         check_limit("the size of a batch", keys.source().len(), MAX_LEN)?;
-        with_keys(&self.device().clone(), keys, |keys| body(&mut self.list, keys))
+        self.write(|list, device| body(list, Items::keys(device.stage(&keys)?.whole())))
     }
 
     fn with_entries<T>(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut List, Items, Column) -> Result<T>,
+        body: impl FnOnce(&mut List, Items, Items) -> Result<T>,
     ) -> Result<T> {
         self.change(keys, |list, keys| {
-            let values = list.table.device().stage(&values)?;
-            check_length("values", values.len(), keys.len)?;
-            body(list, keys, Column::plain(values.span()))
+            let device = list.table.device().clone();
+            let values = device.stage(&values)?;
+            check_length("values", values.len(), keys.len())?;
+            body(list, keys, Items::values(values.whole()))
         })
     }
 
@@ -170,63 +185,91 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         self.with_entries(keys, values, |list, keys, values| {
             let device = list.table.device().clone();
             let ops = device.stage(&ops)?;
-            check_length("operations", ops.len(), keys.len)?;
+            check_length("operations", ops.len(), keys.len())?;
             let lookup = Lookup {
-                found: Buffer::unfilled(&device, keys.len)?,
-                values: Buffer::unfilled(&device, keys.len)?,
+                found: Buffer::unfilled(&device, keys.len())?,
+                values: Buffer::unfilled(&device, keys.len())?,
             };
-            let (codes, found, found_values) =
-                (ops.span().cast(), lookup.found.span(), Column::plain(lookup.values.span()));
-            list.apply(Changes { codes, found, found_values, ..Changes::inserts(keys, values) })
-                .map(|()| lookup)
+            let (found, found_values) = (&lookup.found, Items::values(lookup.values.whole()));
+            list.apply(keys, values, Mixed { ops: ops.whole(), found, found_values })?;
+            Ok(lookup)
         })
     }
 
     /// The value of each key.
     pub fn get(&self, keys: impl Input<K>) -> Result<Lookup<V>> {
-        with_keys(self.device(), keys, |keys| self.list.table.get(keys))
+        self.with_keys(keys, |table, keys| table.get(table.device(), keys))
+    }
+
+    /// As [`get`](Self::get), with the results in the caller's memory: whether each key was `found`,
+    /// and its value or zeros. Copies overlap the look-ups, and the keys need not fit on the device.
+    ///
+    /// ```
+    /// # use warpwright::{Device, skiplist::SkipMap};
+    /// let map = SkipMap::from_entries(&Device::auto(), [1_u64, 2], [10_u32, 20])?;
+    /// let (mut found, mut values) = ([false; 2], [0; 2]);
+    /// map.get_into([2, 3], &mut found, &mut values)?;
+    /// assert_eq!((found, values), ([true, false], [20, 0]));
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Both slices must have an element for each key. After any other error they hold no result.
+    pub fn get_into(
+        &self,
+        keys: impl Input<K>,
+        found: &mut [bool],
+        values: &mut [V],
+    ) -> Result<()> {
+        self.read(|table| table.get_into(keys.source(), found, values))
+    }
+
+    /// As [`contains`](Self::contains), delivered as by [`get_into`](Self::get_into).
+    pub fn contains_into(&self, keys: impl Input<K>, found: &mut [bool]) -> Result<()> {
+        self.read(|table| table.get_into(keys.source(), found, &mut vec![(); found.len()]))
     }
 
     /// Whether each key is present.
     pub fn contains(&self, keys: impl Input<K>) -> Result<Buffer<bool>> {
-        with_keys(self.device(), keys, |keys| self.list.table.contains(keys))
+        self.with_keys(keys, |table, keys| table.contains(keys))
     }
 
     /// For each key, the first entry above it, or at it if it is [`Endpoint::Included`].
     pub fn successor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Neighbors<K, V>> {
-        with_keys(self.device(), keys, |keys| self.list.table.neighbors(keys, true, endpoint))
+        self.with_keys(keys, |table, keys| table.neighbors(keys, true, endpoint))
     }
 
     /// For each key, the last entry below it, or at it if it is [`Endpoint::Included`].
     pub fn predecessor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Neighbors<K, V>> {
-        with_keys(self.device(), keys, |keys| self.list.table.neighbors(keys, false, endpoint))
+        self.with_keys(keys, |table, keys| table.neighbors(keys, false, endpoint))
     }
 
     /// The entry with the least key.
     pub fn first(&self) -> Result<Option<(K, V)>> {
-        self.device().call(|| self.list.table.end(true))
+        self.read(|table| table.end(true))
     }
 
     /// The entry with the greatest key.
     pub fn last(&self) -> Result<Option<(K, V)>> {
-        self.device().call(|| self.list.table.end(false))
+        self.read(|table| table.end(false))
     }
 
     /// All entries, in order.
     pub fn export(&self) -> Result<Entries<K, V>> {
-        self.device().call(|| self.list.table.export())
+        self.read(Table::export)
     }
 
     fn with_ranges<T>(
         &self,
         starts: impl Input<K>,
         ends: impl Input<K>,
-        body: impl FnOnce(Items, Column) -> Result<T>,
+        body: impl FnOnce(Items, Items) -> Result<T>,
     ) -> Result<T> {
-        with_keys(self.device(), starts, |starts| {
+        self.with_keys(starts, |_, starts| {
             let ends = self.device().stage(&ends)?;
-            check_length("range ends", ends.len(), starts.len)?;
-            body(starts, Items::keys(ends.span()).column)
+            check_length("range ends", ends.len(), starts.len())?;
+            body(starts, Items::keys(ends.whole()))
         })
     }
 

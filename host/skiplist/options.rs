@@ -88,3 +88,7 @@ pub enum Op {
     /// Removes the key.
     Remove = REMOVE,
 }
+
+// SAFETY: an operation is one byte, and holds no address.
+#[cfg(feature = "cuda")]
+unsafe impl cust::memory::DeviceCopy for Op {}

@@ -13,7 +13,8 @@ use super::results::{Entries, Lookup, Neighbors, Ranges};
 use super::table::{Contents, Table};
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, check_length};
+use crate::input;
 use crate::primitives::Scanner;
 
 /// One GPU thread walks a node in the time that the whole GPU takes to export this many.
@@ -28,7 +29,7 @@ impl<K: Key, V: Value> Entries<K, V> {
 
     fn output(&self) -> Output {
         Output {
-            keys: Items::keys(self.keys.span()).column,
+            keys: Items::keys(self.keys.whole()).column(),
             values: Column::plain(self.values.span()),
         }
     }
@@ -43,23 +44,47 @@ enum Source {
 }
 
 impl Table {
-    pub fn get<V: Value>(&self, keys: Items) -> Result<Lookup<V>> {
-        let device = self.device();
+    /// Looks `keys` up on `device`, which is the table's own or one of its side queues.
+    pub fn get<V: Value>(&self, device: &Device, keys: Items) -> Result<Lookup<V>> {
         let (found, values) =
-            (Buffer::unfilled(device, keys.len)?, Buffer::unfilled(device, keys.len)?);
+            (Buffer::unfilled(device, keys.len())?, Buffer::unfilled(device, keys.len())?);
         let get = Get {
             list: self.view(),
-            keys: keys.column,
+            keys: keys.column(),
             found: found.span(),
             values: Column::plain(values.span()),
         };
         // SAFETY: the table is borrowed, and there is a result for each key.
-        unsafe { device.for_each_with_table(keys.len, get) }?;
+        unsafe { device.for_each_with_table(keys.len(), get) }?;
         Ok(Lookup { found, values })
     }
 
+    /// Looks keys up a piece at a time, with the results on the host.
+    pub fn get_into<K: Key, V: Value>(
+        &self,
+        keys: input::Source<K>,
+        found: &mut [bool],
+        values: &mut [V],
+    ) -> Result<()> {
+        check_length("elements in `found`", found.len(), keys.len())?;
+        check_length("elements in `values`", values.len(), keys.len())?;
+        let (device, keys) = (self.device(), keys.in_place(self.device())?);
+        device.within_memory(|budget| {
+            // A look-up is quick beside its copies, so smaller pieces than usual hide it.
+            let len = (budget.piece / 2 / (size_of::<K>() + 1 + size_of::<V>())).max(1);
+            let pieces =
+                (0..keys.len()).step_by(len).zip(found.chunks_mut(len).zip(values.chunks_mut(len)));
+            device.overlapped(budget, pieces, |device, (first, (found, values))| {
+                let keys = device.stage_source(keys.part(first..first + found.len()))?;
+                let lookup = self.get(device, Items::keys(keys.whole()))?;
+                lookup.values.download_into(values)?;
+                lookup.found.download_into(found)
+            })
+        })
+    }
+
     pub fn contains(&self, keys: Items) -> Result<Buffer<bool>> {
-        Ok(self.get::<()>(keys)?.found)
+        Ok(self.get::<()>(self.device(), keys)?.found)
     }
 
     pub fn neighbors<K: Key, V: Value>(
@@ -70,24 +95,24 @@ impl Table {
     ) -> Result<Neighbors<K, V>> {
         let device = self.device();
         let (found, entries) =
-            (Buffer::unfilled(device, keys.len)?, Entries::unfilled(device, keys.len)?);
+            (Buffer::unfilled(device, keys.len())?, Entries::unfilled(device, keys.len())?);
         let neighbor = Neighbor {
             list: self.view(),
-            keys: keys.column,
+            keys: keys.column(),
             found: found.span(),
             output: entries.output(),
             forwards,
             inclusive: endpoint == Endpoint::Included,
         };
         // SAFETY: the table is borrowed, and there is a result for each key.
-        unsafe { device.for_each(keys.len, neighbor) }?;
+        unsafe { device.for_each(keys.len(), neighbor) }?;
         Ok(Neighbors { found, keys: entries.keys, values: entries.values })
     }
 
     /// The first entry, or the last.
     pub fn end<K: Key, V: Value>(&self, first: bool) -> Result<Option<(K, V)>> {
         let extreme = Buffer::upload(self.device(), &[if first { 0 } else { u64::MAX }])?;
-        Ok(self.neighbors(Items::keys(extreme.span()), first, Endpoint::Included)?.to_vec()?[0])
+        Ok(self.neighbors(Items::keys(extreme.whole()), first, Endpoint::Included)?.to_vec()?[0])
     }
 
     /// The most nodes that one thread should walk, because an export would take less time.
@@ -118,14 +143,18 @@ impl Table {
     }
 
     /// Copies the entries that `source` locates to their `offsets`, of which the last is `total`.
-    fn copy(
+    ///
+    /// # Safety
+    ///
+    /// The offsets are live, and sum the counts that came with the source. So is the output, with room.
+    unsafe fn copy(
         &self,
         source: &Source,
         offsets: Span<u64>,
         total: usize,
         output: Output,
     ) -> Result<()> {
-        // SAFETY: the table is borrowed, and the offsets sum the counts that came with the source.
+        // SAFETY: the table is borrowed, and the caller vouches for the rest.
         unsafe {
             match source {
                 Source::List(starts) => self.device().for_each(
@@ -148,7 +177,11 @@ impl Table {
 
     /// Writes all entries in order, by walking from every rank at once. If some rank is too crowded
     /// for that, it sorts the pool instead.
-    fn export_to(&self, output: Output) -> Result<()> {
+    ///
+    /// # Safety
+    ///
+    /// The output is live, with room for every entry.
+    unsafe fn export_to(&self, output: Output) -> Result<()> {
         let (device, ranks) = (self.device(), self.entries.len());
         let counts = Buffer::unfilled(device, ranks + 1)?;
         // SAFETY: the table is borrowed, and there is a run for each rank.
@@ -156,45 +189,45 @@ impl Table {
             |runs| unsafe { device.for_each(ranks, MeasureEntries { list: self.view(), runs }) };
         if let Some(starts) = self.measure(&counts, self.longest_walk(), launch)? {
             let total = Scanner::new(device)?.offsets(&counts)?;
-            return self.copy(&Source::List(starts), counts.span(), total, output);
+            // SAFETY: the caller's contract, and the counts are now offsets.
+            return unsafe { self.copy(&Source::List(starts), counts.span(), total, output) };
         }
         let mut contents = self.gather(output.values.is_present())?;
         device.sort(&mut contents.keys, &mut contents.values, 64)?;
         let zero = Buffer::zeroed(device, 1)?;
-        self.copy(
-            &Source::Sorted(contents, Buffer::zeroed(device, 1)?),
-            zero.span(),
-            self.len,
-            output,
-        )
+        let source = Source::Sorted(contents, Buffer::zeroed(device, 1)?);
+        // SAFETY: the caller's contract, and there is one range, which starts at 0.
+        unsafe { self.copy(&source, zero.span(), self.len, output) }
     }
 
     pub fn export<K: Key, V: Value>(&self) -> Result<Entries<K, V>> {
         let entries = Entries::unfilled(self.device(), self.len)?;
-        self.export_to(entries.output()).map(|()| entries)
+        // SAFETY: there is room for every entry.
+        unsafe { self.export_to(entries.output()) }.map(|()| entries)
     }
 
     /// The export, with the keys still encoded.
     pub fn sorted(&self, with_values: bool) -> Result<Contents> {
         let contents = Contents::unfilled(self.device(), self.len, with_values)?;
         let column = |buffer: &Buffer<u64>| Column::plain(buffer.span());
-        self.export_to(Output { keys: column(&contents.keys), values: column(&contents.values) })
-            .map(|()| contents)
+        let output = Output { keys: column(&contents.keys), values: column(&contents.values) };
+        // SAFETY: there is room for every entry.
+        unsafe { self.export_to(output) }.map(|()| contents)
     }
 
     /// The size of each range, followed by a spare element, and where their entries are.
     fn locate(
         &self,
         starts: Items,
-        ends: Column,
+        ends: Items,
         options: RangeOptions,
         with_values: bool,
     ) -> Result<(Buffer<u64>, Source)> {
-        let (device, count) = (self.device(), starts.len);
+        let (device, count) = (self.device(), starts.len());
         let limit = options.limit.map_or(u64::MAX, |limit| limit as u64);
         let ranges = query::Ranges {
-            starts: starts.column,
-            ends,
+            starts: starts.column(),
+            ends: ends.column(),
             limit,
             inclusive: options.end == Endpoint::Included,
         };
@@ -222,22 +255,23 @@ impl Table {
     pub fn range_count(
         &self,
         starts: Items,
-        ends: Column,
+        ends: Items,
         options: RangeOptions,
     ) -> Result<Buffer<u64>> {
-        Ok(self.locate(starts, ends, options, false)?.0.truncate(starts.len))
+        Ok(self.locate(starts, ends, options, false)?.0.truncate(starts.len()))
     }
 
     pub fn range<K: Key, V: Value>(
         &self,
         starts: Items,
-        ends: Column,
+        ends: Items,
         options: RangeOptions,
     ) -> Result<Ranges<K, V>> {
         let (offsets, source) = self.locate(starts, ends, options, size_of::<V>() > 0)?;
         let total = Scanner::new(self.device())?.offsets(&offsets)?;
         let entries = Entries::unfilled(self.device(), total)?;
-        self.copy(&source, offsets.span(), total, entries.output())?;
+        // SAFETY: the offsets are those of the source, and there is room for their total.
+        unsafe { self.copy(&source, offsets.span(), total, entries.output()) }?;
         Ok(Ranges { offsets, keys: entries.keys, values: entries.values })
     }
 }

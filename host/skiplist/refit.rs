@@ -8,6 +8,7 @@ use super::key::Items;
 use super::table::Table;
 use crate::buffer::Buffer;
 use crate::error::Result;
+use crate::slice::BufferSlice;
 
 /// Keys drawn from a batch to look for a jam. Batches under twice this are too small to jam badly.
 const PROBE: usize = 512;
@@ -28,18 +29,24 @@ pub(super) enum Side {
 
 /// The batch that led to a refit, which is the best guess at the keys to come.
 #[derive(Clone, Copy)]
-pub(super) struct Forecast {
-    pub keys: Items,
+pub(super) struct Forecast<'a> {
+    pub keys: Items<'a>,
     /// The most entries that it has yet to add.
     pub adding: usize,
 }
 
 impl Table {
     /// Fills `drawn` from `keys`, of which there are at least as many.
-    fn draw(&self, keys: Items, drawn: Span<u64>, ranks: Span<u64>) -> Result<()> {
+    fn draw(
+        &self,
+        keys: Items,
+        drawn: BufferSlice<u64>,
+        ranks: Option<BufferSlice<u64>>,
+    ) -> Result<()> {
+        let (drawn, ranks) = (drawn.span(), ranks.map_or(Span::EMPTY, |ranks| ranks.span()));
         let sample = Sample {
-            keys: keys.column,
-            len: keys.len as u64,
+            keys: keys.column(),
+            len: keys.len() as u64,
             drawn,
             ranks,
             model: self.view().model,
@@ -50,20 +57,20 @@ impl Table {
 
     /// If the model would send a good share of `keys` to a few entries: about how many.
     pub fn foresee_jam(&self, keys: Items) -> Result<Option<usize>> {
-        if keys.len < 2 * PROBE {
+        if keys.len() < 2 * PROBE {
             return Ok(None);
         }
         let both = Buffer::unfilled(self.device(), 2 * PROBE)?;
-        self.draw(keys, both.span().part(0, PROBE), both.span().skip(PROBE))?;
+        self.draw(keys, both.slice(..PROBE)?, Some(both.slice(PROBE..)?))?;
         let both = both.download()?;
         let mut ranked: Vec<(u64, u64)> =
             both[PROBE..].iter().copied().zip(both[..PROBE].iter().copied()).collect();
         ranked.sort_unstable();
         ranked.dedup();
-        let crowd = (8 * PROBE / keys.len).max(3);
+        let crowd = (8 * PROBE / keys.len()).max(3);
         let sharing = ranked.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len);
         let crowded: usize = sharing.filter(|&sharing| sharing >= crowd).sum();
-        Ok((crowded >= PROBE / 8).then_some(crowded * keys.len / PROBE))
+        Ok((crowded >= PROBE / 8).then_some(crowded * keys.len() / PROBE))
     }
 
     /// The distinct keys, ascending, of a sample with the given number of draws from each source.
@@ -72,7 +79,7 @@ impl Table {
         let mut sample = Buffer::unfilled(device, sources.iter().map(|source| source.1).sum())?;
         let mut filled = 0;
         for &(keys, draws) in sources {
-            self.draw(keys, sample.span().part(filled, draws), Span::EMPTY)?;
+            self.draw(keys, sample.slice(filled..filled + draws)?, None)?;
             filled += draws;
         }
         if filled > HOST_SORT {
@@ -86,7 +93,7 @@ impl Table {
 
     /// A model of `keys` alone.
     pub fn fit_to(&self, keys: Items) -> Result<Fitted> {
-        Fitted::new(self.device(), &self.sorted_sample(&[(keys, keys.len.min(FULL_SAMPLE))])?)
+        Fitted::new(self.device(), &self.sorted_sample(&[(keys, keys.len().min(FULL_SAMPLE))])?)
     }
 
     /// A model for a pool of `capacity` that holds `present`, and is about to receive `forecast`.
@@ -105,13 +112,13 @@ impl Table {
         let moving = side.filter(|_| in_order || side == *last_side);
         *last_side = side;
 
-        let held = present.len + forecast.adding;
+        let held = present.len() + forecast.adding;
         let size = (capacity / SAMPLE_STRIDE).clamp(SMALLEST_SAMPLE, FULL_SAMPLE);
         let share = |entries: usize| (entries * size).div_ceil(capacity);
-        let expected = if moving.is_some() { forecast.adding } else { capacity - present.len };
-        let draws = |keys: Items, entries: usize| (keys, share(entries).min(keys.len));
+        let expected = if moving.is_some() { forecast.adding } else { capacity - present.len() };
+        let draws = |keys, entries: usize| (keys, share(entries).min(Items::len(keys)));
         let mut sample =
-            self.sorted_sample(&[draws(present, present.len), draws(forecast.keys, expected)])?;
+            self.sorted_sample(&[draws(present, present.len()), draws(forecast.keys, expected)])?;
         if let Some(side) = moving {
             // A full pool whose oldest keys are being removed still needs ranks for new ones.
             extrapolate(&mut sample, side, share((capacity - held).max(held / 4)));
@@ -121,13 +128,13 @@ impl Table {
 
     /// The side of the present keys on which `batch` mostly lies, and whether it runs that way too.
     fn trend(&self, present: Items, batch: Items) -> Result<(Option<Side>, bool)> {
-        let (old, new) = (present.len.min(GLANCE), batch.len.min(GLANCE));
+        let (old, new) = (present.len().min(GLANCE), batch.len().min(GLANCE));
         if old == 0 || new == 0 {
             return Ok((None, false));
         }
         let both = Buffer::unfilled(self.device(), old + new)?;
-        self.draw(present, both.span().part(0, old), Span::EMPTY)?;
-        self.draw(batch, both.span().skip(old), Span::EMPTY)?;
+        self.draw(present, both.slice(..old)?, None)?;
+        self.draw(batch, both.slice(old..)?, None)?;
         let mut both = both.download()?;
         let (old, new) = both.split_at_mut(old);
         let rises = new.windows(2).filter(|pair| pair[0] < pair[1]).count();

@@ -1,7 +1,9 @@
 //! What bulk calls return. Everything stays on the device until it is asked for.
 
-use crate::buffer::{Buffer, Element};
+use crate::buffer::Buffer;
 use crate::error::Result;
+use crate::reserve;
+use crate::slice::Element;
 
 /// A value for each query that found one.
 #[derive(Debug)]
@@ -69,9 +71,14 @@ pub struct Ranges<K, V = ()> {
 }
 
 fn zip<K: Element, V: Element>(keys: &Buffer<K>, values: &Buffer<V>) -> Result<Vec<(K, V)>> {
-    Ok(keys.to_vec()?.into_iter().zip(values.to_vec()?).collect())
+    let (keys, values) = (keys.to_vec()?, values.to_vec()?);
+    reserve::from_fn(keys.len().min(values.len()), |i| (keys[i], values[i]))
 }
 
-fn where_found<T>(found: &Buffer<bool>, items: Vec<T>) -> Result<Vec<Option<T>>> {
-    Ok(found.to_vec()?.into_iter().zip(items).map(|(found, item)| found.then_some(item)).collect())
+fn where_found<T: Copy + Send + Sync>(
+    found: &Buffer<bool>,
+    items: Vec<T>,
+) -> Result<Vec<Option<T>>> {
+    let found = found.to_vec()?;
+    reserve::from_fn(found.len().min(items.len()), |i| found[i].then_some(items[i]))
 }

@@ -109,6 +109,11 @@ impl<K: Key> SkipSet<K> {
         self.0.contains(keys)
     }
 
+    /// As [`contains`](Self::contains), delivered as by [`SkipMap::get_into`].
+    pub fn contains_into(&self, keys: impl Input<K>, found: &mut [bool]) -> Result<()> {
+        self.0.contains_into(keys, found)
+    }
+
     /// For each key, the first one above it, or at it if it is [`Endpoint::Included`].
     pub fn successor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Lookup<K>> {
         self.0.successor(keys, endpoint).map(keys_of)

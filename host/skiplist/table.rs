@@ -9,7 +9,7 @@ use super::fit::Fitted;
 use super::options::Heights;
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::primitives::{Scanner, salt};
 
 /// A pool of fixed size, and the list in it.
@@ -28,6 +28,8 @@ pub(super) struct Table {
     /// The highest bid so far.
     pub bids: u64,
     salt: u64,
+    /// What stopped a change half way. Nothing but `clear` may use the table afterwards.
+    damage: Option<Error>,
 }
 
 /// Encoded keys, and their values if the list has any.
@@ -58,19 +60,35 @@ impl Table {
             high_water: 0,
             bids: 0,
             salt: salt(),
+            damage: None,
         };
         table.clear()?;
         Ok(table)
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        (self.len, self.high_water) = (0, 0);
-        self.towers.fill_bytes(0)?;
-        [&self.entries, &self.upper, &self.occupancy]
-            .into_iter()
-            .try_for_each(|links| links.fill_bytes(0))?;
         // SAFETY: the stack has an element for each node.
-        unsafe { self.device().for_each(self.capacity(), Iota { out: self.free.span(), first: 1 }) }
+        unsafe {
+            self.device().for_each(self.capacity(), Iota { out: self.free.span(), first: 1 })
+        }?;
+        (self.len, self.high_water, self.damage) = (0, 0, None);
+        self.finish_change(|table| {
+            table.towers.fill_bytes(0)?;
+            [&table.entries, &table.upper, &table.occupancy]
+                .into_iter()
+                .try_for_each(|links| links.fill_bytes(0))
+        })
+    }
+
+    /// Runs the rest of a change that has begun, and cannot be undone. It allocates nothing, and a
+    /// refused launch is tried again, so only a driver that keeps failing can stop it.
+    pub fn finish_change<T>(&mut self, rest: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        rest(self).inspect_err(|error| self.damage = Some(error.clone()))
+    }
+
+    /// Fails as the change did that was left half made, if one was.
+    pub fn check_whole(&self) -> Result<()> {
+        self.damage.clone().map_or(Ok(()), Err)
     }
 
     pub fn device(&self) -> &Device {

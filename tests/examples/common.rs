@@ -32,8 +32,11 @@ fn auto_keeps_small_jobs_on_the_cpu() {
 
 #[test]
 fn cuda_never_falls_back() {
-    let missing =
-        if cfg!(feature = "cuda") { "no NVIDIA GPU was found" } else { "--features cuda" };
+    let missing = if cfg!(feature = "_gpu-tests") {
+        "no NVIDIA GPU was found"
+    } else {
+        "CUDA is unavailable"
+    };
     for (name, arguments, input) in ALL {
         let ran = feed(
             example(name)

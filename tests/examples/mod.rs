@@ -15,7 +15,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The back end that the examples are tested on. `common` tests the others.
-const BACKEND: &str = if cfg!(feature = "cuda") { "cuda" } else { "cpu" };
+const BACKEND: &str = if cfg!(feature = "_gpu-tests") { "cuda" } else { "cpu" };
 
 /// An example: beside this program in a bundle, or where `cargo test` builds it.
 fn example(name: &str) -> Command {

@@ -76,7 +76,7 @@ fn the_32_mers_of_a_chromosome_as_keys() {
 #[ignore = "needs public data in WARPWRIGHT_DATA"]
 fn viral_genomes_against_each_other() {
     // All 418 are 78 trillion cells, which is for the GPU.
-    let all = &genomes("ncov.fa.gz")[..if cfg!(feature = "cuda") { 418 } else { 12 }];
+    let all = &genomes("ncov.fa.gz")[..if cfg!(feature = "_gpu-tests") { 418 } else { 12 }];
     let first_few = Scratch::new(
         all.iter().map(|genome| format!(">{}\n{}\n", genome.name, genome.text)).collect::<String>(),
     );
@@ -124,8 +124,8 @@ fn four_graphs() {
             )
         };
         let edges = EdgeList::new((0..list.sources.len()).map(edge));
-        let graph =
-            edges.build(&if cfg!(feature = "cuda") { Rig::Cuda } else { Rig::Emulator }.device());
+        let graph = edges
+            .build(&if cfg!(feature = "_gpu-tests") { Rig::Cuda } else { Rig::Emulator }.device());
         assert_eq!([graph.node_count(), graph.edge_count(), graph.type_count()], counts);
         let nodes = graph.node_ids().to_vec().unwrap();
         for mode in MODES {

@@ -2,19 +2,37 @@
 
 use warpwright::{Buffer, DeviceOptions, Error};
 
-use crate::rig::Rig;
+use crate::rig::{Rig, refusal};
 
-on_every_backend!(round_trips, memory_is_counted_and_capped);
+on_every_backend!(round_trips, slices, memory_is_counted_and_capped);
 
 fn round_trips(rig: Rig) {
     let device = rig.device();
-    // The larger sizes go through the staging memory, in one, two and several chunks.
-    for len in [0, 1, 1000, (1 << 20) + 1, (2 << 20) + 1, (7 << 20) + 3] {
+    // The larger sizes are copied in parts, and the last in more parts than there are pinned slots.
+    for len in [0, 1, 1000, 1 << 16, (1 << 16) + 1, (1 << 20) + 1, (2 << 20) + 1, (27 << 20) + 3] {
         let data: Vec<u32> = (0..len).collect();
         let buffer = Buffer::new(&device, &data).unwrap();
         assert_eq!(buffer.len(), data.len());
         assert!(Buffer::new(&device, &buffer).unwrap().to_vec().unwrap() == data);
     }
+}
+
+fn slices(rig: Rig) {
+    let device = rig.device();
+    let buffer = Buffer::new(&device, Vec::from_iter(0..100_u16)).unwrap();
+    let (part, mut seen) = (buffer.slice(11..=20).unwrap(), [0; 3]);
+    part.slice(7..).unwrap().download_into(&mut seen).unwrap();
+    assert_eq!((part.len(), seen), (10, [18, 19, 20]));
+    assert_eq!(Buffer::new(&device, part).unwrap().to_vec().unwrap(), Vec::from_iter(11..=20));
+    assert_eq!(buffer.slice(100..).unwrap().to_vec().unwrap(), []);
+    assert_eq!(part.address(), buffer.address().map(|start| start + 22));
+    assert_eq!(buffer.address().is_some(), rig == Rig::Cuda);
+
+    assert_eq!(refusal(part.slice(4..11)), "the range 4..11 does not lie within 10 elements");
+    assert!(refusal(buffer.slice(..=usize::MAX)).contains("does not lie within"));
+    assert!(refusal(buffer.slice(101..)).contains("101..100"));
+    let message = refusal(buffer.download_into(&mut seen));
+    assert_eq!(message, "expected 100 elements in the destination, but got 3");
 }
 
 fn memory_is_counted_and_capped(rig: Rig) {

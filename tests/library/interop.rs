@@ -1,16 +1,21 @@
 //! A program that uses `cust` itself can pass its buffers and its stream, and keeps its context.
 
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use warpwright::cust::context::Context;
 use warpwright::cust::memory::{CopyDestination, DeviceBuffer, DeviceSlice};
 use warpwright::cust::stream::{Stream, StreamFlags};
 use warpwright::cust::{self, sys};
+use warpwright::graph::{Graph, GraphOptions};
+use warpwright::lcs::Search;
 use warpwright::skiplist::SkipMap;
 use warpwright::{Backend, Buffer, Device, DeviceOptions, Error};
 
 use super::Objects;
-use crate::rig::Rig;
+use crate::rig::{Rig, in_own_process, refusal};
 
 /// The primary context, made current.
 pub fn own_context() -> Context {
@@ -53,6 +58,84 @@ fn own_buffers_and_stream_on_cuda() {
     assert_eq!(current_context(), context.as_raw());
     stream.synchronize().unwrap();
     assert_eq!(keys.as_host_vec().unwrap(), [3, 1, 2]);
+}
+
+/// Holds up the work that is queued on `stream` from now on.
+fn stall(stream: sys::CUstream) {
+    extern "C" fn sleep(_: *mut c_void) {
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    // SAFETY: the stream is alive, and the function takes no data.
+    let status = unsafe { sys::cuLaunchHostFunc(stream, Some(sleep), std::ptr::null_mut()) };
+    assert_eq!(status, sys::CUresult::CUDA_SUCCESS);
+}
+
+fn on_own_stream() -> (Arc<Stream>, Device) {
+    let stream = Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None).unwrap());
+    let options = DeviceOptions::new().stream(stream.clone());
+    (stream, Device::with_options(Backend::Cuda, options).unwrap())
+}
+
+#[test]
+fn queued_writes_are_waited_for_on_cuda() {
+    let (_context, (stream, lent)) = (own_context(), on_own_stream());
+    let (own, default) = (Rig::Cuda.fresh(DeviceOptions::new()), std::ptr::null_mut());
+    let offsets = DeviceBuffer::from_slice(&[0_u64; 1000]).unwrap();
+    let build = |device| Graph::from_csr(device, &offsets, [0_u32; 0], GraphOptions::new());
+    let fill = |byte, stream| {
+        // SAFETY: the buffer and the stream are alive.
+        unsafe { sys::cuMemsetD8Async(offsets.as_device_ptr().as_raw(), byte, 8000, stream) };
+    };
+    let cases = [(&lent, default), (&lent, stream.as_inner()), (&own, stream.as_inner())];
+    for (device, writer) in cases {
+        // A first call allocates and loads, either of which may wait by itself.
+        build(device).unwrap();
+        fill(0xFF, writer);
+        stall(writer);
+        fill(0, writer);
+        assert_eq!(build(device).unwrap().node_count(), 999);
+    }
+}
+
+#[test]
+fn stream_ordered_allocations_are_taken_on_cuda() {
+    let (_context, (stream, device)) = (own_context(), on_own_stream());
+    // SAFETY: the device runs after this stream, and the source outlives it.
+    let mut keys = unsafe { DeviceBuffer::from_slice_async(&[3_u64, 1, 2], &stream) }.unwrap();
+    let sorted = SkipMap::from_entries(&device, &keys, &keys).unwrap().export().unwrap().keys;
+    sorted.copy_to(&mut keys).unwrap();
+    assert_eq!(keys.as_host_vec().unwrap(), [1, 2, 3]);
+    keys.drop_async(&stream).unwrap();
+}
+
+#[test]
+fn a_panicking_callback_leaves_nothing_queued_on_cuda() {
+    let (_context, (stream, device)) = (own_context(), on_own_stream());
+    let receive = |_: &[_]| {
+        stall(stream.as_inner());
+        panic!("the caller's own fault")
+    };
+    let search = AssertUnwindSafe(|| Search::new().stream(&device, ["a"], ["a"], receive));
+    assert!(catch_unwind(search).is_err());
+    // SAFETY: the stream is alive.
+    assert_eq!(unsafe { sys::cuStreamQuery(stream.as_inner()) }, sys::CUresult::CUDA_SUCCESS);
+}
+
+#[test]
+fn a_sticky_error_is_named_as_one_on_cuda() {
+    in_own_process(|| {
+        let (_context, (stream, device)) = (own_context(), on_own_stream());
+        let keys = DeviceBuffer::from_slice(&[1_u8]).unwrap();
+        let ptx =
+            ".version 6.3\n.target sm_75\n.address_size 64\n.visible .entry fault() { trap; }";
+        let module = cust::module::Module::from_ptx(ptx, &[]).unwrap();
+        // SAFETY: the kernel takes nothing, and this process is spoilt on purpose.
+        unsafe { stream.launch(&module.get_function("fault").unwrap(), 1, 1, 0, &[]) }.unwrap();
+        assert!(stream.synchronize().is_err());
+        for message in [refusal(Buffer::new(&device, &keys)), refusal(Buffer::new(&device, [1]))] {
+            assert!(message.ends_with("until this process is restarted"), "{message}");
+        }
+    });
 }
 
 #[test]

@@ -1,8 +1,13 @@
 mod buffers;
+mod faults;
 #[cfg(feature = "cuda")]
 mod full_gpu;
+#[cfg(target_os = "linux")]
+mod host_memory;
 #[cfg(feature = "cuda")]
 mod interop;
+mod into_slices;
+mod lent;
 mod ptx;
 mod threads;
 mod unavailable;

@@ -1,30 +1,28 @@
 //! Packing CUDA builds for a GPU machine that has no Rust.
 
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 
 use crate::{cargo, driver};
 
-/// Fills `target/bundle`. The tests find the examples there, beside themselves.
-pub fn build() -> Result<()> {
-    let mut command = cargo::command("build");
-    driver::require(&mut command)?;
-    command.args(["--profile", "stripped", "--message-format=json-render-diagnostics"]);
-    command.args(["--examples", "--test", "suite", "--bench", "bench"]);
-    let messages = cargo::output(&mut command)?;
-
+/// Fills `target/bundle` with builds that load the driver, and unless `default_only` its folder
+/// `cust` with builds of the `cuda` feature. The tests find the examples beside themselves.
+pub fn build(default_only: bool) -> Result<()> {
     let bundle = cargo::target().join("bundle");
     if bundle.exists() {
         fs::remove_dir_all(&bundle)?;
     }
     fs::create_dir_all(bundle.join("peers"))?;
-    for artifact in cargo::artifacts(&messages) {
-        if let (Some(file), Some(name)) =
-            (artifact["executable"].as_str(), artifact["target"]["name"].as_str())
-        {
-            fs::copy(file, bundle.join(if name == "suite" { "test" } else { name }))?;
-        }
+    let mut command = cargo::command("build");
+    command.args(["--features", "_gpu-tests", "--bench", "bench"]);
+    add(command, &bundle)?;
+    if !default_only {
+        let mut command = cargo::command("build");
+        driver::require(&mut command)?;
+        add(command, &bundle.join("cust"))?;
     }
     for peer in fs::read_dir(cargo::root().join("benches/peers"))? {
         let peer = peer?;
@@ -33,5 +31,20 @@ pub fn build() -> Result<()> {
         }
     }
     eprintln!("wrote {}", bundle.display());
+    Ok(())
+}
+
+/// Builds the tests and the examples with `command`, and copies every program that it makes.
+fn add(mut command: Command, folder: &Path) -> Result<()> {
+    command.args(["--profile", "stripped", "--message-format=json-render-diagnostics"]);
+    let messages = cargo::output(command.args(["--examples", "--test", "suite"]))?;
+    fs::create_dir_all(folder)?;
+    for artifact in cargo::artifacts(&messages) {
+        if let (Some(file), Some(name)) =
+            (artifact["executable"].as_str(), artifact["target"]["name"].as_str())
+        {
+            fs::copy(file, folder.join(if name == "suite" { "test" } else { name }))?;
+        }
+    }
     Ok(())
 }

@@ -10,15 +10,6 @@ use crate::cargo;
 
 const LIBRARY: &str = "libcuda.so.1";
 
-/// What every function of the stub returns: 34, the driver's own code for a stub, unless a test of
-/// the error messages asks for another.
-const STUB_STATUS: &str = r#"#include <stdlib.h>
-static int status(void) {
-  const char *asked = getenv("CUDA_STUB_STATUS");
-  return asked ? atoi(asked) : 34;
-}
-"#;
-
 /// Turns on the `cuda` feature if this machine has an NVIDIA driver.
 pub fn use_if_present(command: &mut Command) -> Result<()> {
     // The library alone, without the kernel's half of the driver, cannot reach a GPU.
@@ -57,8 +48,9 @@ fn find() -> Option<PathBuf> {
         })
 }
 
-/// Builds a library with the driver's name and every function that `cust` declares. It is only
-/// linked against: the program loads the real driver where it runs.
+/// Builds a library with the driver's name and every function that `cust` declares. Each returns
+/// the driver's own code for a stub. It is only linked against: the program loads the real driver
+/// where it runs.
 fn stub() -> Result<PathBuf> {
     let mut metadata = cargo::command("metadata");
     metadata.args(["--format-version=1", "--features", "cuda"]);
@@ -70,11 +62,11 @@ fn stub() -> Result<PathBuf> {
     let bindings = fs::read_to_string(Path::new(manifest).with_file_name("src/cuda.rs"))?;
     let functions: String = (bindings.split("pub fn cu").skip(1))
         .filter_map(|declaration| declaration.split_once('('))
-        .map(|(name, _)| format!("int cu{name}(void) {{ return status(); }}\n"))
+        .map(|(name, _)| format!("int cu{name}(void) {{ return 34; }}\n"))
         .collect();
     let folder = cargo::target().join("cuda-stub");
     fs::create_dir_all(&folder)?;
-    fs::write(folder.join("stub.c"), format!("{STUB_STATUS}{functions}"))?;
+    fs::write(folder.join("stub.c"), functions)?;
     cargo::output(
         Command::new("cc")
             .current_dir(&folder)

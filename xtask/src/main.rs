@@ -40,8 +40,12 @@ enum Task {
         #[arg(long)]
         assemble: bool,
     },
-    /// Put CUDA builds of the examples, tests and benchmark in target/bundle
-    Bundle,
+    /// Put the examples, tests and benchmark in target/bundle, for a GPU machine without Rust
+    Bundle {
+        /// Leave out the second set, which has the `cuda` feature
+        #[arg(long)]
+        default_only: bool,
+    },
     /// Add what is new in the public API to docs/api.txt, and fail if anything there is gone
     Api {
         /// Change nothing, and fail if anything is new too
@@ -79,6 +83,6 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Ptx { check, assemble } => ptx::generate(check, assemble).map(|()| ExitCode::SUCCESS),
         Task::Api { check } => api::update(check).map(|()| ExitCode::SUCCESS),
         Task::Report { results } => report::write(&results).map(|()| ExitCode::SUCCESS),
-        Task::Bundle => bundle::build().map(|()| ExitCode::SUCCESS),
+        Task::Bundle { default_only } => bundle::build(default_only).map(|()| ExitCode::SUCCESS),
     }
 }

@@ -1,11 +1,11 @@
-//! A user's program: it runs all three families, on the GPU if it was built for one.
+//! A user's program: it runs all three families, on the GPU if there is one.
 
 use warpwright::graph::{Graph, GraphOptions, SampleOptions, Sampler};
 use warpwright::skiplist::SkipMap;
 use warpwright::{Device, lcs};
 
 fn main() -> warpwright::Result<()> {
-    let device = if cfg!(feature = "cuda") { Device::cuda(0)? } else { Device::cpu() };
+    let device = Device::auto();
 
     let map = SkipMap::from_entries(&device, [3_u64, 1, 3], [0.5_f32, 1.5, 2.5])?;
     assert_eq!(map.get([3, 2])?.to_vec()?, [Some(2.5), None]);

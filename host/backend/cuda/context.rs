@@ -3,38 +3,63 @@
 use std::ffi::CStr;
 use std::ptr;
 
-use cust::sys::{CUcontext, CUdevice, CUdevice_attribute};
-
 use super::driver::{self, driver};
+use super::functions::Handle;
+use super::status::{self, unavailable};
 use crate::error::Result;
+
+/// The oldest compute capability that the PTX runs on.
+const OLDEST_GPU: (i32, i32) = (7, 5);
+
+/// What can be asked of a GPU.
+#[derive(Clone, Copy)]
+pub enum Attribute {
+    Multiprocessors = 16,
+    CapabilityMajor = 75,
+    CapabilityMinor = 76,
+}
 
 /// A hold on the primary context, which every user of the GPU in this process shares. Its flags
 /// are left as they are.
 pub struct Context {
-    device: CUdevice,
-    raw: CUcontext,
+    device: i32,
+    raw: Handle,
 }
+
+// SAFETY: the driver's handles may be used from any thread, and it locks its own state.
+unsafe impl Sync for Context {}
 
 /// While this lives, the context is current on this thread. The caller's is current again after.
 pub struct Bound(());
 
 impl Context {
     pub fn retain(ordinal: usize) -> Result<Self> {
-        let (mut version, mut count, mut device, mut raw) = (0, 0, 0, ptr::null_mut());
+        driver::start()?;
+        let (mut count, mut device, mut raw) = (0, 0, ptr::null_mut());
         // SAFETY: each call only writes to the variable that it is given.
         unsafe {
-            driver!(cuInit(0))?;
-            driver!(cuDriverGetVersion(&mut version))?;
-            driver::check_version(version)?;
             driver!(cuDeviceGetCount(&mut count))?;
-            driver::check_ordinal(ordinal, count as usize)?;
+            check_ordinal(ordinal, count as usize)?;
             driver!(cuDeviceGet(&mut device, ordinal as i32))?;
             driver!(cuDevicePrimaryCtxRetain(&mut raw, device))?;
         }
-        Ok(Self { device, raw })
+        let context = Self { device, raw };
+        context.check_capability().map(|()| context)
     }
 
-    pub fn raw(&self) -> CUcontext {
+    fn check_capability(&self) -> Result<()> {
+        let major = self.attribute(Attribute::CapabilityMajor)?;
+        let minor = self.attribute(Attribute::CapabilityMinor)?;
+        if (major, minor) < OLDEST_GPU {
+            return Err(unavailable(format!(
+                "{} has compute capability {major}.{minor}; use a GPU with 7.5 or later, or the CPU",
+                self.name()?
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn raw(&self) -> Handle {
         self.raw
     }
 
@@ -43,10 +68,10 @@ impl Context {
         unsafe { driver!(cuCtxPushCurrent_v2(self.raw)) }.map(Bound)
     }
 
-    pub fn attribute(&self, attribute: CUdevice_attribute) -> Result<i32> {
+    pub fn attribute(&self, attribute: Attribute) -> Result<i32> {
         let mut value = 0;
         // SAFETY: the call writes one integer.
-        unsafe { driver!(cuDeviceGetAttribute(&mut value, attribute, self.device)) }?;
+        unsafe { driver!(cuDeviceGetAttribute(&mut value, attribute as u32, self.device)) }?;
         Ok(value)
     }
 
@@ -64,6 +89,16 @@ impl Context {
             driver!(cuDeviceGetName(name.as_mut_ptr(), 255, self.device))?;
             Ok(CStr::from_ptr(name.as_ptr()).to_string_lossy().into_owned())
         }
+    }
+}
+
+fn check_ordinal(ordinal: usize, count: usize) -> Result<()> {
+    match count {
+        0 => driver::check("cuDeviceGetCount", status::NO_DEVICE),
+        _ if ordinal < count => Ok(()),
+        _ => Err(unavailable(format!(
+            "there is no GPU {ordinal}; choose an ordinal below {count}, or check CUDA_VISIBLE_DEVICES"
+        ))),
     }
 }
 

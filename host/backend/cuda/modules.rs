@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::ptr;
 
-use cust::sys::{CUfunction, CUmodule};
 use gpu_kernels::device::Module;
 
 use super::driver::driver;
+use super::functions::Handle;
 use crate::error::Result;
 
 /// The text of a module, ending in a zero byte.
@@ -23,22 +23,22 @@ fn ptx(module: Module) -> &'static str {
 /// What is loaded so far. Its context must be current whenever it is used or dropped.
 #[derive(Default)]
 pub struct Modules {
-    loaded: Vec<CUmodule>,
-    functions: HashMap<&'static str, CUfunction>,
+    loaded: Vec<Handle>,
+    functions: HashMap<&'static str, Handle>,
 }
 
 impl Modules {
-    pub fn function(&mut self, module: Module, name: &'static str) -> Result<CUfunction> {
+    pub fn function(&mut self, module: Module, name: &'static str) -> Result<Handle> {
         if !self.functions.contains_key(name) {
-            self.load(ptx(module))?;
+            self.load(module)?;
         }
         Ok(self.functions[name])
     }
 
     /// Loads all of a module's kernels or none. The driver would load each on first use, and could
     /// then run out of memory in the middle of a change.
-    fn load(&mut self, ptx: &'static str) -> Result<()> {
-        let mut handle = ptr::null_mut();
+    pub fn load(&mut self, module: Module) -> Result<()> {
+        let (ptx, mut handle) = (ptx(module), ptr::null_mut());
         // SAFETY: the text ends in a zero byte, and the call writes one handle.
         unsafe { driver!(cuModuleLoadData(&mut handle, ptx.as_ptr().cast())) }?;
         let mut own = Self { loaded: vec![handle], functions: HashMap::new() };

@@ -1,0 +1,157 @@
+//! Launches and copies on one stream. The contracts are those of `Queue`.
+
+use std::ptr;
+use std::sync::{Mutex, PoisonError};
+
+use gpu_kernels::device::{Entry, Span};
+use rayon::prelude::*;
+
+use super::context::Context;
+use super::driver::{self, driver};
+use super::functions::Handle;
+use super::modules::Modules;
+use super::staging::{SLOT_BYTES, Slot, Staging};
+use crate::backend::shape::Shape;
+use crate::error::Result;
+
+/// The least that is worth waking another thread to copy.
+const SMALLEST_PART: usize = 256 << 10;
+
+/// A stream, and the parts of its GPU that it works with.
+pub(crate) struct Stream<'a> {
+    pub(super) handle: Handle,
+    pub(super) context: &'a Context,
+    pub(super) modules: &'a Mutex<Modules>,
+    pub(super) staging: &'a Staging,
+}
+
+fn address(span: Span<u8>) -> u64 {
+    span.start().addr() as u64
+}
+
+// SAFETY: as for the GPU that it borrows from.
+unsafe impl Sync for Stream<'_> {}
+
+impl Stream<'_> {
+    pub fn synchronize(&self) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the stream is alive.
+        unsafe { driver!(cuStreamSynchronize(self.handle)) }
+    }
+
+    pub unsafe fn launch<K: Entry>(&self, kernel: &K, shape: Shape) -> Result<()> {
+        let _bound = self.context.bind()?;
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let function = modules.function(K::MODULE, K::NAME)?;
+        drop(modules);
+        let mut parameters = [ptr::from_ref(kernel).cast_mut().cast()];
+        let Shape { blocks, threads, shared_bytes } = shape;
+        let blocks =
+            u32::try_from(blocks).expect("launches are planned with fewer than 2^31 blocks");
+        // SAFETY: the entry takes one `K`, which the driver copies, and the caller vouches for it.
+        unsafe {
+            driver!(cuLaunchKernel(
+                function,
+                blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                shared_bytes,
+                self.handle,
+                parameters.as_mut_ptr(),
+                ptr::null_mut()
+            ))
+        }
+    }
+
+    /// Frees device memory, once this stream has finished with it.
+    pub unsafe fn free(&self, start: *mut u8) {
+        let _bound = self.context.bind();
+        _ = self.synchronize();
+        // SAFETY: the caller's contract, and no launch is using the memory any more.
+        _ = unsafe { driver!(cuMemFree_v2(start.addr() as u64)) };
+    }
+
+    pub unsafe fn fill(&self, span: Span<u8>, byte: u8) -> Result<()> {
+        if span.is_empty() {
+            return Ok(());
+        }
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's contract.
+        unsafe { driver!(cuMemsetD8Async(address(span), byte, span.len(), self.handle)) }
+    }
+
+    pub unsafe fn copy(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
+        if to.is_empty() {
+            return Ok(());
+        }
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's contract.
+        unsafe { driver!(cuMemcpyDtoDAsync_v2(address(to), address(from), to.len(), self.handle)) }
+    }
+
+    pub unsafe fn upload(
+        &self,
+        to: Span<u8>,
+        write: &(dyn Fn(usize, &mut [u8]) + Sync),
+    ) -> Result<()> {
+        self.in_parts(to.len(), &|at, len, slot| {
+            // SAFETY: the caller's contract. The slot is initialized, and this thread's alone until
+            // its event has passed.
+            unsafe {
+                write(at, std::slice::from_raw_parts_mut(slot.memory, len));
+                driver!(cuMemcpyHtoDAsync_v2(address(to.skip(at)), slot.memory, len, self.handle))?;
+                driver!(cuEventRecord(slot.event, self.handle))
+            }
+        })
+    }
+
+    pub unsafe fn download(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
+        if to.len() > SMALLEST_PART {
+            // One thread waits for the kernels, which leaves the others free for other streams.
+            self.synchronize()?;
+        }
+        self.in_parts(to.len(), &|at, len, slot| {
+            // SAFETY: the caller's contract. Once the event has passed, the slot holds the part.
+            unsafe {
+                driver!(cuMemcpyDtoHAsync_v2(
+                    slot.memory,
+                    address(from.skip(at)),
+                    len,
+                    self.handle
+                ))?;
+                driver!(cuEventRecord(slot.event, self.handle))?;
+                slot.wait()?;
+                slot.memory.copy_to_nonoverlapping(to.part(at, len).start(), len);
+            }
+            Ok(())
+        })
+    }
+
+    /// Hands `transfer` the offset and length of each part of `bytes`, with a slot for it. No thread
+    /// waits for another's part, so the bus and the cores are busy at once.
+    fn in_parts(
+        &self,
+        bytes: usize,
+        transfer: &(dyn Fn(usize, usize, &Slot) -> Result<()> + Sync),
+    ) -> Result<()> {
+        // After a `fork` there are no other threads to wait for, so this must fail first.
+        driver::functions()?;
+        let part = |at: usize, size: usize| {
+            let _bound = self.context.bind()?;
+            transfer(at, size.min(bytes - at), &*self.staging.take()?)
+        };
+        match bytes {
+            0 => Ok(()),
+            1..=SMALLEST_PART => part(0, bytes),
+            _ => {
+                let share = bytes / rayon::current_num_threads();
+                let size = share.next_power_of_two().clamp(SMALLEST_PART, SLOT_BYTES);
+                let parts = (0..bytes.div_ceil(size)).into_par_iter().with_max_len(1);
+                parts.try_for_each(|index| part(index * size, size))
+            }
+        }
+    }
+}

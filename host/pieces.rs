@@ -1,0 +1,72 @@
+//! Taking work in pieces: so that it fits in memory, and so that copies overlap kernels.
+
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::backend::SIDE_QUEUES;
+use crate::device::Device;
+use crate::error::{Error, Result};
+
+/// The bytes that a piece sends and receives. Its copies then take a millisecond, which hides its
+/// launches, and leaves little to wait for before the first kernel and after the last.
+const PIECE_BYTES: usize = 32 << 20;
+const EMULATED_PIECE_BYTES: usize = 32 << 10;
+
+/// The device memory that a call may plan with. A piece has at least one item, however low it is.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    pub bytes: usize,
+    /// The most bytes in a piece that is one of several under way.
+    pub piece: usize,
+    overlaps: bool,
+}
+
+impl Device {
+    /// Runs `attempt`, and again with half the memory that it took whenever it runs out. Only the
+    /// failure of its smallest pieces is returned.
+    pub(crate) fn within_memory<T>(
+        &self,
+        mut attempt: impl FnMut(Budget) -> Result<T>,
+    ) -> Result<T> {
+        let engine = self.engine();
+        let piece = if engine.is_emulated() { EMULATED_PIECE_BYTES } else { PIECE_BYTES };
+        let (before, mut bytes) = (self.memory_in_use(), self.queue().pool().room());
+        loop {
+            let overlaps = !engine.is_cpu() && bytes >= 4 * SIDE_QUEUES * piece;
+            match attempt(Budget { bytes, piece: piece.min(bytes / 2), overlaps }) {
+                Err(Error::OutOfMemory { needed, in_use }) if bytes > 0 => {
+                    bytes = bytes.min(in_use.saturating_sub(before).saturating_add(needed)) / 2;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Runs `work` on each of `pieces`, after all earlier work. Several run at once, each on a queue
+    /// of its own, so that one's copies overlap another's kernels. `work` must queue everything on
+    /// the device that it is given, and keep no buffer of it.
+    pub(crate) fn overlapped<P: Send>(
+        &self,
+        budget: Budget,
+        pieces: impl Iterator<Item = P> + Send,
+        work: impl Fn(&Self, P) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let mut pieces = pieces.peekable();
+        let first = pieces.next();
+        let is_alone = pieces.peek().is_none();
+        let mut pieces = first.into_iter().chain(pieces);
+        if is_alone || !budget.overlaps {
+            return pieces.try_for_each(|piece| work(self, piece));
+        }
+        self.queue().synchronize()?;
+        let pieces = Mutex::new(Some(pieces));
+        let rest = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
+        (0..SIDE_QUEUES).into_par_iter().with_max_len(1).try_for_each(|index| {
+            let side = self.side(index);
+            std::iter::from_fn(|| rest().as_mut()?.next())
+                .try_for_each(|piece| side.call(|| work(&side, piece)))
+                .inspect_err(|_| *rest() = None)
+        })
+    }
+}

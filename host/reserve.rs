@@ -1,0 +1,44 @@
+//! Host vectors whose size the input decides. A lack of memory for one is an error, not an abort.
+
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+
+/// Items that one task of [`extend_with`] makes at the least.
+const GRAIN: usize = 1 << 13;
+
+/// Makes room for `more` elements, with room to grow if there is memory for that too.
+pub(crate) fn room<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    let needed = vector.len().saturating_add(more).saturating_mul(size_of::<T>());
+    (vector.try_reserve(more).or_else(|_| vector.try_reserve_exact(more)))
+        .map_err(|_| Error::OutOfHostMemory { needed })
+}
+
+pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    room(&mut vector, capacity).map(|()| vector)
+}
+
+/// Appends `make(i)` for each `i` below `len`. New pages are slow to touch, so many threads do.
+pub(crate) fn extend_with<T: Send>(
+    vector: &mut Vec<T>,
+    len: usize,
+    make: impl Fn(usize) -> T + Send + Sync,
+) -> Result<()> {
+    room(vector, len)?;
+    if len <= GRAIN {
+        vector.extend((0..len).map(make));
+    } else {
+        vector.par_extend((0..len).into_par_iter().with_min_len(GRAIN).map(make));
+    }
+    Ok(())
+}
+
+/// `make(i)` for each `i` below `len`.
+pub(crate) fn from_fn<T: Send>(
+    len: usize,
+    make: impl Fn(usize) -> T + Send + Sync,
+) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    extend_with(&mut vector, len, make).map(|()| vector)
+}

@@ -1,0 +1,42 @@
+//! A result that the host has no memory for is an error.
+
+use warpwright::lcs::{self, Search};
+use warpwright::skiplist::SkipMap;
+use warpwright::{Device, Error, Result};
+
+use crate::rig::in_own_process;
+
+/// Runs `call` with at most `bytes` of address space beyond what is in use.
+fn runs_out<T>(bytes: u64, call: impl FnOnce() -> Result<T>) {
+    let status = std::fs::read_to_string("/proc/self/statm").unwrap();
+    let pages: u64 = status.split(' ').next().unwrap().parse().unwrap();
+    let set = |rlim_cur| {
+        let limit = libc::rlimit { rlim_cur, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the call reads one limit.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    };
+    // SAFETY: the call only reads a constant.
+    set(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64 + bytes);
+    let error = call().err();
+    set(libc::RLIM_INFINITY);
+    assert!(matches!(error, Some(Error::OutOfHostMemory { needed: 1.., .. })), "{error:?}");
+}
+
+#[test]
+fn results_too_large_for_the_host() {
+    in_own_process(|| {
+        let (device, strings) = (Device::cpu(), vec!["a"; 30_000]);
+        let matrix = lcs::matrix(&device, &strings[..6000], &strings[..6000]).unwrap();
+        runs_out(64 << 20, || matrix.to_vec());
+        runs_out(400 << 20, || Search::new().run_within(&device, &strings));
+
+        let map = SkipMap::from_entries(&device, [1_u32], [1_u64]).unwrap();
+        let lookup = map.get(vec![1; 10 << 20]).unwrap();
+        runs_out(128 << 20, || lookup.to_vec());
+        let empty = vec![[0_u8; 0]; 1 << 30];
+        runs_out(64 << 20, || lcs::scores(&device, &empty, &empty));
+        let text = "é".repeat(40 << 20);
+        runs_out(64 << 20, || lcs::subsequence(&device, &text, "é"));
+        assert_eq!(lcs::score(&device, "ab", "b").unwrap().lcs, 1);
+    });
+}
