@@ -12,7 +12,7 @@ use warpwright::{Buffer, Device, DeviceOptions};
 use crate::harness::{Bench, Unit, median, on_one_core};
 
 pub const DNA: &[u8] = b"ACGT";
-const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyz ";
+pub const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyz ";
 
 /// Two collections of `count` random sequences.
 pub fn sides(alphabet: &[u8], count: usize, len: usize) -> [Vec<Vec<u8>>; 2] {
@@ -32,14 +32,14 @@ fn oracle(a: &[u8], b: &[u8]) -> u32 {
 }
 
 /// Checks `samples` evenly spread lengths.
-fn agrees(
+pub fn agrees(
     lengths: &Buffer<u32>,
     samples: usize,
     expected: impl Fn(usize) -> u32 + Sync,
 ) -> Result<bool> {
-    let lengths = lengths.to_vec()?;
     let index = |sample: usize| (lengths.len() - 1) * sample / (samples - 1);
-    Ok((0..samples).into_par_iter().map(index).all(|i| lengths[i] == expected(i)))
+    let is_right = |i: usize| Ok(lengths.slice(i..=i)?.to_vec()? == [expected(i)]);
+    (0..samples).into_par_iter().map(index).map(is_right).try_reduce(|| true, |a, b| Ok(a && b))
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
@@ -101,7 +101,7 @@ fn batch(bench: &Bench, name: &str, count: usize, len: usize, resident: bool) ->
 }
 
 /// Pays for the download of a result.
-fn downloaded(lengths: Buffer<u32>) -> warpwright::Result<Buffer<u32>> {
+pub fn downloaded(lengths: Buffer<u32>) -> warpwright::Result<Buffer<u32>> {
     std::hint::black_box(lengths.to_vec()?);
     Ok(lengths)
 }
@@ -138,7 +138,13 @@ fn matrix(bench: &Bench, count: usize, len: usize) -> Result<()> {
         |matrix: Buffer<u32>| agrees(&matrix, 5000, |i| oracle(&a[i / count], &b[i % count]));
     let (queries, targets) = (Sequences::new(gpu, &a)?, Sequences::new(gpu, &b)?);
     bench.row(&name, unit, gpu, || lcs::matrix(gpu, &queries, &targets), is_right)?;
-    bench.row(&host_name, unit, gpu, || downloaded(lcs::matrix(gpu, &a, &b)?), is_right)
+    if bench.wants(&host_name) {
+        let mut matrix = vec![0; count * count];
+        let (seconds, ()) = median(|| lcs::matrix_into(gpu, &a, &b, &mut matrix))?;
+        ensure!(is_right(Buffer::new(gpu, &matrix)?)?, "{host_name} gave a wrong result");
+        bench.report(&host_name, seconds, unit, &gpu.name())?;
+    }
+    Ok(())
 }
 
 /// The CPU back end and the `rapidfuzz` crate, on one core each.

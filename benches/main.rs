@@ -6,6 +6,8 @@ mod harness;
 mod keys;
 mod lcs;
 mod peers;
+mod real;
+mod shapes;
 mod skiplist;
 
 use anyhow::Result;
@@ -32,6 +34,8 @@ fn main() -> Result<()> {
     let Arguments { json, prefixes, .. } = Arguments::parse();
     let bench = Bench::new(prefixes, json, || Ok(Device::cuda(0)?));
     lcs::run(&bench)?;
+    real::run(&bench)?;
+    shapes::run(&bench)?;
     skiplist::run(&bench)?;
     graph::run(&bench)?;
     crossover::run(&bench)?;

@@ -21,6 +21,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     };
     relay(bench, "peer.thrust.", thrust)?;
     relay(bench, "peer.cpu.rapidfuzz.", || python("rapidfuzz_wheel.py"))?;
+    relay(bench, "peer.cpu.matcher.", || python("rapidfuzz_matcher.py"))?;
     relay(bench, "peer.wholegraph.", || python("wholegraph.py"))
 }
 

@@ -248,12 +248,13 @@ fn build_and_find(bench: &Bench, group: &str, device: &Device, count: usize) -> 
     let (values, picks) = (complements(&keys), random_picks(&keys));
     let (seconds, map) = median(|| Map::from_entries(device, &keys, &values))?;
     bench.report(&format!("{group}build"), seconds, Unit::rate(count), &device.name())?;
-    let find =
-        || map.get(&picks).and_then(|lookup| Ok((lookup.found.to_vec()?, lookup.values.to_vec()?)));
-    let is_right = |(found, values): (Vec<bool>, _)| {
-        Ok(!found.contains(&false) && values == complements(&picks))
-    };
-    bench.row(&format!("{group}find"), Unit::rate(count), device, find, is_right)
+    let (mut found, mut values) = (vec![false; count], vec![0; count]);
+    let (seconds, ()) = median(|| map.get_into(&picks, &mut found, &mut values))?;
+    ensure!(
+        !found.contains(&false) && values == complements(&picks),
+        "{group}find gave a wrong result"
+    );
+    bench.report(&format!("{group}find"), seconds, Unit::rate(count), &device.name())
 }
 
 fn from_the_host(bench: &Bench) -> Result<()> {

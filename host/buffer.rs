@@ -124,6 +124,12 @@ impl<T: Copy> Buffer<T> {
         self.whole().download()
     }
 
+    /// The same memory, as bytes.
+    pub(crate) fn into_bytes(mut self) -> Buffer<u8> {
+        let (device, len) = (self.device.clone(), self.len * size_of::<T>());
+        Buffer { device, block: self.block.take(), len, element: PhantomData }
+    }
+
     /// Drops the elements from `len` on. Their memory stays with the buffer.
     pub(crate) fn truncate(mut self, len: usize) -> Self {
         self.len = self.len.min(len);

@@ -75,6 +75,9 @@ pub enum Error {
     /// Data that lives on one device was passed to a call on another.
     #[error("the data is on another device: download it, and upload it to this one")]
     WrongDevice,
+    /// The caller's own callback stopped the call.
+    #[error("the call was cancelled")]
+    Cancelled,
 }
 
 /// What follows from the codes that the driver's documents describe as leaving CUDA unusable.

@@ -45,6 +45,7 @@ mod primitives;
 mod reserve;
 pub mod skiplist;
 mod slice;
+mod text;
 
 pub use buffer::Buffer;
 /// The version of `cust` whose buffers and streams this crate accepts.

@@ -43,30 +43,48 @@ impl Device {
         }
     }
 
-    /// Runs `work` on each of `pieces`, after all earlier work. Several run at once, each on a queue
-    /// of its own, so that one's copies overlap another's kernels. `work` must queue everything on
-    /// the device that it is given, and keep no buffer of it.
+    /// Runs `work` on each piece from item `done` on, after all earlier work. `next` gives the piece
+    /// that starts at an item, with the item after it. If some piece fails, `done` is left at the
+    /// first that did, for another attempt to go on from.
+    ///
+    /// Several pieces run at once, each on a queue of its own, so that one's copies overlap
+    /// another's kernels. `work` must queue everything on the device that it is given, and keep no
+    /// buffer of it.
     pub(crate) fn overlapped<P: Send>(
         &self,
         budget: Budget,
-        pieces: impl Iterator<Item = P> + Send,
+        done: &mut usize,
+        mut next: impl FnMut(usize) -> Option<(usize, P)> + Send,
         work: impl Fn(&Self, P) -> Result<()> + Sync,
     ) -> Result<()> {
-        let mut pieces = pieces.peekable();
+        let mut end = *done;
+        let mut pieces = std::iter::from_fn(|| {
+            let (after, piece) = next(end)?;
+            Some((std::mem::replace(&mut end, after), piece))
+        })
+        .peekable();
         let first = pieces.next();
         let is_alone = pieces.peek().is_none();
         let mut pieces = first.into_iter().chain(pieces);
-        if is_alone || !budget.overlaps {
-            return pieces.try_for_each(|piece| work(self, piece));
-        }
-        self.queue().synchronize()?;
-        let pieces = Mutex::new(Some(pieces));
-        let rest = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
-        (0..SIDE_QUEUES).into_par_iter().with_max_len(1).try_for_each(|index| {
-            let side = self.side(index);
-            std::iter::from_fn(|| rest().as_mut()?.next())
-                .try_for_each(|piece| side.call(|| work(&side, piece)))
-                .inspect_err(|_| *rest() = None)
+        let failure = if is_alone || !budget.overlaps {
+            pieces.find_map(|(start, piece)| Some((start, work(self, piece).err()?)))
+        } else {
+            self.queue().synchronize()?;
+            let pieces = Mutex::new(Some(pieces));
+            let rest = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
+            let failures = (0..SIDE_QUEUES).into_par_iter().with_max_len(1).filter_map(|index| {
+                let side = self.side(index);
+                std::iter::from_fn(|| rest().as_mut()?.next())
+                    .find_map(|(start, piece)| {
+                        Some((start, side.call(|| work(&side, piece)).err()?))
+                    })
+                    .inspect(|_| *rest() = None)
+            });
+            failures.min_by_key(|failure| failure.0)
+        };
+        failure.map_or(Ok(()), |(start, error)| {
+            *done = start;
+            Err(error)
         })
     }
 }

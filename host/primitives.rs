@@ -111,7 +111,7 @@ impl Device {
         let places = Buffer::unfilled(self, blocks * sort::DIGITS as usize)?;
         let mut keys_out = Buffer::unfilled(self, keys.len())?;
         let mut values_out = Buffer::unfilled(self, values.len())?;
-        let scanner = Scanner::new(self)?;
+        let scanner = Scanner::for_items(self, places.len())?;
         for shift in (0..bits).step_by(tuning::RADIX_BITS as usize) {
             let pass = Pass { keys: keys.span(), places: places.span(), chunk, shift };
             let (values_in, keys_to, values_to) =
@@ -150,7 +150,14 @@ pub(crate) struct Scanner {
 
 impl Scanner {
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(Self { sums: Buffer::unfilled(device, 1 + tuning::SCAN_BLOCKS as usize)? })
+        Self::for_items(device, usize::MAX)
+    }
+
+    /// One that takes less memory, and is slow for more than this many `items`.
+    pub fn for_items(device: &Device, items: usize) -> Result<Self> {
+        let blocks =
+            items.div_ceil(tuning::SCAN_THREADS as usize).clamp(1, tuning::SCAN_BLOCKS as usize);
+        Ok(Self { sums: Buffer::unfilled(device, 1 + blocks)? })
     }
 
     /// Runs `work` on up to `items` items, and leaves its total in `total`, if that is not empty.
@@ -166,7 +173,7 @@ impl Scanner {
                 total.set_if_present(0, scan_on_cpu(work.items(items), &work));
                 return Ok(());
             }
-            let most = (engine.multiprocessors() * 8).min(tuning::SCAN_BLOCKS as usize);
+            let most = (engine.multiprocessors() * 8).min(self.sums.len() - 1);
             let blocks = items.div_ceil(tuning::SCAN_THREADS as usize).clamp(1, most);
             let shape =
                 Shape { blocks, threads: tuning::SCAN_THREADS, shared_bytes: scan::SHARED_BYTES };

@@ -42,3 +42,10 @@ pub(crate) fn from_fn<T: Send>(
     let mut vector = Vec::new();
     extend_with(&mut vector, len, make).map(|()| vector)
 }
+
+/// `len` copies of `value`, made on this thread.
+pub(crate) fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    let mut vector = with_capacity(len)?;
+    vector.resize(len, value);
+    Ok(vector)
+}

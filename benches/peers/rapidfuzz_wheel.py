@@ -4,18 +4,16 @@ It needs `pip install rapidfuzz numpy`. Batches are cut to a share of their quer
 large enough to keep every core busy for seconds.
 """
 
-import os
 import random
 from functools import partial
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel, LCSseq
-from timing import median_seconds, report
+from timing import ALL_CORES, median_seconds, report
 
 DNA = "ACGT"
 LETTERS = "abcdefghijklmnopqrstuvwxyz "
-ALL_CORES = f"CPU ({len(os.sched_getaffinity(0))} threads)"
 ONE_CORE = "CPU (1 thread)"
 
 

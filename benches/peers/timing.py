@@ -1,9 +1,12 @@
 """Timing a peer, and printing its row for the benchmark to relay."""
 
 import json
+import os
 import statistics
 import time
 from collections.abc import Callable
+
+ALL_CORES = f"CPU ({len(os.sched_getaffinity(0))} threads)"
 
 
 def median_seconds(work: Callable[[], object], runs: int, warm_up: bool = True) -> float:

@@ -25,3 +25,4 @@ pub mod graph;
 pub mod lcs;
 pub mod primitives;
 pub mod skiplist;
+pub mod text;

@@ -201,7 +201,16 @@ impl Shared for Lane<'_> {
         self.word(at & !3).update(|word| word & !(255 << shift) | (value & 255) << shift);
     }
 
-    unsafe fn shared_add(&self, at: u32, value: u32) {
-        self.word(at).update(|word| word.wrapping_add(value));
+    unsafe fn shared_add(&self, at: u32, value: u32) -> u32 {
+        self.word(at).replace(self.word(at).get().wrapping_add(value))
+    }
+
+    unsafe fn shared_min(&self, at: u32, value: u32) {
+        self.word(at).update(|word| word.min(value));
+    }
+
+    unsafe fn shared_claim(&self, at: u32, value: u32) -> u32 {
+        let old = self.word(at).get();
+        self.word(at).replace(if old == 0 { value } else { old })
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! | shape | call |
 //! | --- | --- |
-//! | one pair | [`score`] |
-//! | a batch of pairs | [`lengths`], [`scores`] |
-//! | every query against every target | [`matrix`] |
+//! | one pair | [`score`], [`score_with_cutoff`] |
+//! | a batch of pairs | [`lengths`], [`scores`], and each `_with_cutoff` |
+//! | every query against every target | [`matrix()`], [`matrix_into`] |
 //! | the pairs above a cutoff, or the best for each query | [`Search`] |
 //! | the subsequence itself | [`subsequence`] |
 //!
@@ -29,27 +29,19 @@
 //! # Ok::<(), warpwright::Error>(())
 //! ```
 
-mod all_pairs;
-mod alphabet;
-mod collection;
-mod cpu;
-mod halves;
+mod matrix;
 mod pairs;
 mod score;
 mod search;
-mod sequence;
-mod solve;
-mod store;
 mod subsequence;
-mod wavefront;
+mod trace;
 
-pub use all_pairs::{matrix, matrix_into};
-pub use collection::{Collection, Sequences};
-pub use pairs::{lengths, score, scores};
+pub use matrix::{matrix, matrix_into};
+pub use pairs::{
+    lengths, lengths_with_cutoff, score, score_with_cutoff, scores, scores_with_cutoff,
+};
 pub use score::Score;
-pub use search::{Match, Progress, Search};
-pub use sequence::{Sequence, Symbol};
+pub use search::{Match, Search};
 pub use subsequence::{Subsequence, subsequence};
 
-/// The most symbols in one sequence: 268,435,456, more than any human chromosome has.
-pub const MAX_LEN: usize = 1 << 28;
+pub use crate::text::{Collection, MAX_LEN, Progress, Sequence, Sequences, Symbol};

@@ -1,23 +1,13 @@
 //! One pair, and batches of pairs.
 
-use std::ops::Range;
+use gpu_kernels::lcs::Lcs;
 
-use gpu_kernels::device::Span;
-use gpu_kernels::lcs::short::{ShortPairs, is_short};
-use gpu_kernels::lcs::sink::{Cell, Sink};
-
-use super::collection::{Collection, Listing, Size};
-use super::cpu;
 use super::score::Score;
-use super::sequence::Sequence;
-use super::solve::{self, Job, Lengths};
-use super::store::Store;
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::{Result, check_length};
-
-/// The most of each side that a batch takes at once. It fills an H100 many times over.
-const PIECE: Size = Size { sequences: 1 << 20, symbols: 1 << 28 };
+use crate::error::Result;
+use crate::reserve;
+use crate::text::{self, Collection, Sequence};
 
 /// Compares one pair.
 ///
@@ -29,23 +19,31 @@ pub fn score<A: Sequence>(
     a: A,
     b: impl Sequence<Symbol = A::Symbol>,
 ) -> Result<Score> {
-    if device.engine().is_cpu() {
-        let (a, b) = (a.raw().decode()?, b.raw().decode()?);
-        let (a, b) = (a.text(), b.text());
-        // SAFETY: the texts are in host memory, and their owners are still in scope.
-        let lcs = unsafe { cpu::length(&Job::new(a, b), true) };
-        return Ok(Score { lcs, a_len: a.len, b_len: b.len });
-    }
-    device.call(|| {
-        let store = Store::pair(device, [a.raw(), b.raw()])?;
-        let (a, b) = (store.text(0), store.text(1));
-        // SAFETY: the texts and the alphabet are the store's.
-        let lcs = match unsafe { solve::lengths(device, &[Job::new(a, b)], store.alphabet) }? {
-            Lengths::Host(lengths) => lengths[0],
-            Lengths::Device(lengths) => lengths.download()?[0],
-        };
-        Ok(Score { lcs, a_len: a.len, b_len: b.len })
-    })
+    one(device, a, b, 0.0)
+}
+
+/// As [`score`], or `None` if the pair's [similarity](Score::similarity) is below `cutoff`. The
+/// higher the cutoff, the less of a long pair's table is computed.
+///
+/// ```
+/// use warpwright::{Device, lcs};
+///
+/// let score = |cutoff| lcs::score_with_cutoff(&Device::auto(), "bc", "bca", cutoff);
+/// assert_eq!(score(0.8)?.map(|score| score.lcs), Some(2));
+/// assert_eq!(score(0.9)?, None);
+/// # Ok::<(), warpwright::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// A cutoff must be from 0 to 1, here and in every other call.
+pub fn score_with_cutoff<A: Sequence>(
+    device: &Device,
+    a: A,
+    b: impl Sequence<Symbol = A::Symbol>,
+    cutoff: f64,
+) -> Result<Option<Score>> {
+    one(device, a, b, cutoff).map(|score| reaching(score, cutoff))
 }
 
 /// The LCS length of each pair `(a[i], b[i])`.
@@ -58,7 +56,17 @@ pub fn lengths<A: Collection>(
     a: A,
     b: impl Collection<Symbol = A::Symbol>,
 ) -> Result<Buffer<u32>> {
-    batch(device, &a.listing()?, &b.listing()?)
+    lengths_with_cutoff(device, a, b, 0.0)
+}
+
+/// As [`lengths`], with 0 for each pair whose similarity is below `cutoff`.
+pub fn lengths_with_cutoff<A: Collection>(
+    device: &Device,
+    a: A,
+    b: impl Collection<Symbol = A::Symbol>,
+    cutoff: f64,
+) -> Result<Buffer<u32>> {
+    device.call(|| text::pairs::<Lcs>(device, &a.listing()?, &b.listing()?, cutoff))
 }
 
 /// As [`lengths`], but gives each pair's full [`Score`], on the host.
@@ -67,65 +75,41 @@ pub fn scores<A: Collection>(
     a: A,
     b: impl Collection<Symbol = A::Symbol>,
 ) -> Result<Vec<Score>> {
-    let (a, b) = (a.listing()?, b.listing()?);
-    let lengths = batch(device, &a, &b)?.to_vec()?.into_iter().enumerate();
-    Ok(lengths.map(|(i, lcs)| Score { lcs, a_len: a.len_of(i), b_len: b.len_of(i) }).collect())
+    many(device, a, b, 0.0, |score| score)
 }
 
-fn batch(device: &Device, a: &Listing<'_>, b: &Listing<'_>) -> Result<Buffer<u32>> {
-    check_length("second sequences", b.count(), a.count())?;
-    device.call(|| {
-        let lengths = Buffer::unfilled(device, a.count())?;
-        if device.engine().is_cpu() {
-            a.check_device(device).and(b.check_device(device))?;
-            let cells = |i: usize| u64::from(a.len_of(i)) * u64::from(b.len_of(i));
-            let length = |i: usize, parallel: bool| {
-                // SAFETY: the texts are in host memory, and lent for this call.
-                let solve = |a, b| unsafe { cpu::length(&Job::new(a, b), parallel) };
-                a.in_place(i, |a| b.in_place(i, |b| solve(a, b)))
-            };
-            // SAFETY: the buffer is new, and in host memory.
-            cpu::fill_lengths(unsafe { lengths.span().as_mut_slice() }, cells, length);
-            return Ok(lengths);
-        }
-        let (mut start, mut size) = (0, PIECE);
-        while start < a.count() {
-            let range = start..a.take(start, size).end.min(b.take(start, size).end);
-            match piece(device, a, b, range.clone(), lengths.span().part(start, range.len())) {
-                Err(error) if error.is_out_of_memory() && range.len() > 1 => {
-                    size.sequences = range.len().div_ceil(2);
-                }
-                result => start = result.map(|()| range.end)?,
-            }
-        }
-        Ok(lengths)
-    })
-}
-
-fn piece(
+/// As [`scores`], with `None` for each pair whose similarity is below `cutoff`.
+pub fn scores_with_cutoff<A: Collection>(
     device: &Device,
-    a: &Listing<'_>,
-    b: &Listing<'_>,
-    range: Range<usize>,
-    lengths: Span<u32>,
-) -> Result<()> {
-    let (a, b) = (a.piece(device, range.clone())?, b.piece(device, range)?);
-    let job = |i: usize| Job::new(a.text(i), b.text(i));
+    a: A,
+    b: impl Collection<Symbol = A::Symbol>,
+    cutoff: f64,
+) -> Result<Vec<Option<Score>>> {
+    many(device, a, b, cutoff, |score| reaching(score, cutoff))
+}
 
-    let long = (0..a.count()).filter(|&i| !is_short(a.text(i).len, b.text(i).len));
-    let (jobs, cells): (Vec<Job>, Vec<Cell>) =
-        long.map(|i| (job(i), Cell { query: 0, target: i as u32, total: 0 })).unzip();
-    // SAFETY: the texts are the pieces', and each pair has an element of `lengths`.
-    unsafe {
-        if jobs.len() < a.count() {
-            device.for_each(a.count(), ShortPairs { a: a.view()?, b: b.view()?, lengths })?;
-        }
-        solve::report(
-            device,
-            &jobs,
-            &cells,
-            a.alphabet().union(b.alphabet()),
-            Sink::matrix(lengths, 0),
-        )
-    }
+fn reaching(score: Score, cutoff: f64) -> Option<Score> {
+    (score.similarity() >= cutoff).then_some(score)
+}
+
+/// A score that is exact if it reaches `cutoff`.
+fn one(device: &Device, a: impl Sequence, b: impl Sequence, cutoff: f64) -> Result<Score> {
+    let (a, b) = (a.raw().decode()?, b.raw().decode()?);
+    let lcs = device.call(|| text::pair::<Lcs>(device, [&a, &b], cutoff))?;
+    Ok(Score { lcs, a_len: a.text().len, b_len: b.text().len })
+}
+
+fn many<T: Send>(
+    device: &Device,
+    a: impl Collection,
+    b: impl Collection,
+    cutoff: f64,
+    finish: impl Fn(Score) -> T + Sync,
+) -> Result<Vec<T>> {
+    device.call(|| {
+        let (a, b) = (a.listing()?, b.listing()?);
+        let lengths = text::pairs::<Lcs>(device, &a, &b, cutoff)?.to_vec()?;
+        let score = |i: usize| Score { lcs: lengths[i], a_len: a.len_of(i), b_len: b.len_of(i) };
+        reserve::from_fn(lengths.len(), |i| finish(score(i)))
+    })
 }

@@ -1,6 +1,9 @@
 //! The scores that follow from an LCS length.
 
-use gpu_kernels::lcs::sink::similarity;
+use gpu_kernels::lcs::Lcs;
+use gpu_kernels::text::scorer::Scorer;
+
+use crate::text::MAX_LEN;
 
 /// The LCS length of a pair `(a, b)`, with what is needed to derive its other scores.
 ///
@@ -20,7 +23,7 @@ impl Score {
     /// The score of a pair whose LCS length is known, such as a cell of a [`matrix`](super::matrix).
     /// It is `None` if no pair has these lengths.
     pub fn new(lcs: u32, a_len: u32, b_len: u32) -> Option<Self> {
-        let possible = lcs <= a_len.min(b_len) && a_len.max(b_len) as usize <= super::MAX_LEN;
+        let possible = lcs <= a_len.min(b_len) && a_len.max(b_len) as usize <= MAX_LEN;
         possible.then_some(Self { lcs, a_len, b_len })
     }
 
@@ -32,7 +35,7 @@ impl Score {
     /// `2·lcs / (|a| + |b|)`, from 0 to 1, and 1 for two empty sequences. It is RapidFuzz's
     /// `ratio`, divided by 100.
     pub fn similarity(&self) -> f64 {
-        similarity(self.lcs, self.a_len + self.b_len)
+        Lcs::score(self.lcs, self.a_len, self.b_len)
     }
 
     /// ROUGE-L precision: `lcs / |a|`, and 0 if `a` is empty.

@@ -6,16 +6,20 @@
 
 use std::ops::Range;
 
-use gpu_kernels::lcs::text::Text;
-use gpu_kernels::lcs::tuning::LEAF_CELLS;
+use gpu_kernels::lcs::Lcs;
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::sequences::Text;
 use rayon::prelude::*;
 
-use super::sequence::{SealedSymbol, Sequence};
-use super::solve::Job;
-use super::store::Store;
-use super::{cpu, halves};
+use super::trace::trace;
 use crate::device::Device;
 use crate::error::Result;
+use crate::reserve;
+use crate::text::{self, OpenPair, SealedSymbol, Sequence, halves};
+
+/// Splitting stops at this many cells: the bit table of such a piece is 32 KiB, and the host traces
+/// it in less time than another level takes on the device.
+const LEAF_CELLS: u64 = 1 << 18;
 
 /// A longest common subsequence of a pair `(a, b)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +53,7 @@ impl Rectangle {
 
     fn job(&self, texts: [Text; 2]) -> Job {
         let rows = self.rows();
-        Job { rows: self.part(texts, rows), columns: self.part(texts, 1 - rows), reversed: false }
+        Job::whole(self.part(texts, 1 - rows), self.part(texts, rows))
     }
 
     fn split(&self, rows: u32, columns: u32) -> [Self; 2] {
@@ -67,7 +71,7 @@ impl Rectangle {
         let (a, b) = (self.0[0].start, self.0[1].start);
         // The stored table is smallest with the longer side as its columns.
         // SAFETY: the caller's contract.
-        let matched = unsafe { cpu::trace(job.rows, job.columns) };
+        let matched = unsafe { trace(job.rows, job.columns) };
         matched.into_iter().map(move |(long, short)| {
             if rows == 0 { (a + long, b + short) } else { (a + short, b + long) }
         })
@@ -84,31 +88,36 @@ pub fn subsequence<A: Sequence>(
     let texts = [a.text(), b.text()];
     let mut leaves = vec![Rectangle([0..texts[0].len, 0..texts[1].len])];
     if leaves[0].cells() > LEAF_CELLS {
-        leaves = device
-            .call(|| split_fully(device, &Store::pair(device, [a.raw(), b.raw()])?, leaves))?;
+        leaves = device.call(|| {
+            split_fully(&*text::kernels::<Lcs>(device).open_pair(device, [&a, &b])?, leaves)
+        })?;
     }
-    // SAFETY: the texts are in host memory, and their owners are still in scope.
-    let trace = |leaf: &Rectangle| unsafe { leaf.trace(texts) };
-    let (a_positions, b_positions): (Vec<u32>, Vec<u32>) =
-        leaves.par_iter().flat_map_iter(trace).unzip();
+    let most = texts[0].len.min(texts[1].len) as usize;
+    let mut positions = (reserve::with_capacity(most)?, reserve::with_capacity(most)?);
+    for leaves in leaves.chunks(1 << 12) {
+        // SAFETY: the texts are in host memory, and their owners are still in scope.
+        let traced = leaves.par_iter().map(|leaf| unsafe { leaf.trace(texts) });
+        positions.extend(traced.collect::<Vec<_>>().into_iter().flatten());
+    }
+    let (a_positions, b_positions): (Vec<u32>, Vec<u32>) = positions;
     // SAFETY: as above, and the positions are within the text.
-    let symbol = |&at: &u32| A::Symbol::from_code(unsafe { texts[0].get(at) });
-    Ok(Subsequence { symbols: a_positions.iter().map(symbol).collect(), a_positions, b_positions })
+    let symbol = |i: usize| A::Symbol::from_code(unsafe { texts[0].get(a_positions[i]) });
+    Ok(Subsequence {
+        symbols: reserve::from_fn(a_positions.len(), symbol)?,
+        a_positions,
+        b_positions,
+    })
 }
 
 /// Splits rectangles until all are small, and returns them in order.
-fn split_fully(
-    device: &Device,
-    store: &Store,
-    mut large: Vec<Rectangle>,
-) -> Result<Vec<Rectangle>> {
-    let (texts, mut leaves) = ([store.text(0), store.text(1)], Vec::new());
+fn split_fully(pair: &dyn OpenPair, mut large: Vec<Rectangle>) -> Result<Vec<Rectangle>> {
+    let (texts, mut leaves) = (pair.texts(), Vec::new());
     while !large.is_empty() {
         let jobs: Vec<Job> = large.iter().map(|rectangle| rectangle.job(texts)).collect();
-        // SAFETY: the jobs are parts of the store's texts.
-        let splits = unsafe { halves::split(device, &jobs, store.alphabet) }?;
+        // SAFETY: the halves are parts of the pair's texts.
+        let splits = halves::split(&jobs, |halves| unsafe { pair.last_rows(halves) })?;
         let parts = (large.iter().zip(&jobs).zip(splits))
-            .filter(|(_, split)| split.lcs > 0)
+            .filter(|(_, split)| split.tally > 0)
             .flat_map(|((rectangle, job), split)| {
                 rectangle.split(halves::upper_rows(job), split.columns)
             })

@@ -69,12 +69,13 @@ impl Table {
         check_length("elements in `found`", found.len(), keys.len())?;
         check_length("elements in `values`", values.len(), keys.len())?;
         let (device, keys) = (self.device(), keys.in_place(self.device())?);
+        let mut done = 0;
         device.within_memory(|budget| {
             // A look-up is quick beside its copies, so smaller pieces than usual hide it.
             let len = (budget.piece / 2 / (size_of::<K>() + 1 + size_of::<V>())).max(1);
-            let pieces =
-                (0..keys.len()).step_by(len).zip(found.chunks_mut(len).zip(values.chunks_mut(len)));
-            device.overlapped(budget, pieces, |device, (first, (found, values))| {
+            let mut pieces = found[done..].chunks_mut(len).zip(values[done..].chunks_mut(len));
+            let next = |first: usize| Some((first + len, (first, pieces.next()?)));
+            device.overlapped(budget, &mut done, next, |device, (first, (found, values))| {
                 let keys = device.stage_source(keys.part(first..first + found.len()))?;
                 let lookup = self.get(device, Items::keys(keys.whole()))?;
                 lookup.values.download_into(values)?;

@@ -101,6 +101,20 @@ fn viral_genomes_against_each_other() {
 
 #[test]
 #[ignore = "needs public data in WARPWRIGHT_DATA"]
+fn similar_places_and_genomes() {
+    let files = [
+        ("strings/places.txt.gz", 0.9, 181_207),
+        ("strings/places-scripts.txt.gz", 0.9, 7799),
+        ("sequences/ncov.fa.gz", 0.995, 41_333),
+    ];
+    for (name, cutoff, pairs) in files {
+        let table = run(&format!("lcs_search {} --cutoff {cutoff}", path(name)), "").output();
+        assert_eq!(table.lines().count(), 1 + pairs, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs public data in WARPWRIGHT_DATA"]
 fn four_graphs() {
     let files = [
         ("cora.edges.tsv", &[Src, Dst][..], [2708, 10_858, 1]),

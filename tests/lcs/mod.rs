@@ -1,8 +1,10 @@
+mod cutoffs;
 mod limits;
 mod matrix;
 mod pairs;
 mod scores;
 mod search;
+mod shapes;
 mod subsequence;
 
 use rand::RngExt;
@@ -23,6 +25,19 @@ pub fn plain<T: PartialEq>(a: &[T], b: &[T]) -> u32 {
 
 pub fn random<T: Copy>(rng: &mut SmallRng, alphabet: &[T], len: usize) -> Vec<T> {
     (0..len).map(|_| alphabet[rng.random_range(..alphabet.len())]).collect()
+}
+
+/// A copy of `text` in which about `rate` of the symbols are dropped, changed or followed by another.
+pub fn edited<T: Copy>(rng: &mut SmallRng, alphabet: &[T], text: &[T], rate: f64) -> Vec<T> {
+    let mut copy = Vec::new();
+    for &symbol in text {
+        let (is_kept, added) = match rng.random_bool(rate) {
+            true => [(false, 0), (false, 1), (true, 1)][rng.random_range(..3_usize)],
+            false => (true, 0),
+        };
+        copy.extend(is_kept.then_some(symbol).into_iter().chain(random(rng, alphabet, added)));
+    }
+    copy
 }
 
 /// Sizes on both sides of each threshold between the wavefront's tables.

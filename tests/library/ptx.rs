@@ -2,9 +2,10 @@
 
 const SKIPLIST: &str = include_str!("../../host/ptx/skiplist.ptx");
 const LCS: &str = include_str!("../../host/ptx/lcs.ptx");
-const MODULES: [&str; 4] = [
+const MODULES: [&str; 5] = [
     include_str!("../../host/ptx/primitives.ptx"),
     SKIPLIST,
+    include_str!("../../host/ptx/text.ptx"),
     LCS,
     include_str!("../../host/ptx/graph.ptx"),
 ];
@@ -29,7 +30,8 @@ fn every_atomic_names_its_ordering_and_has_gpu_scope() {
     assert!(!atomics.is_empty());
     for atomic in atomics {
         let scoped = |order| atomic.starts_with(&format!("atom.{order}.gpu.global."));
-        assert!(["relaxed", "acquire", "acq_rel"].into_iter().any(scoped), "{atomic}");
+        let in_block = atomic.starts_with("atom.relaxed.cta.shared.");
+        assert!(in_block || ["relaxed", "acquire", "acq_rel"].into_iter().any(scoped), "{atomic}");
     }
 }
 

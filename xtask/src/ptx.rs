@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::cargo;
 
-const MODULES: [&str; 4] = ["primitives", "skiplist", "lcs", "graph"];
+const MODULES: [&str; 5] = ["primitives", "skiplist", "text", "lcs", "graph"];
 
 /// The oldest architecture supported, and the one tuned for.
 const ARCHITECTURES: [&str; 2] = ["sm_75", "sm_90"];

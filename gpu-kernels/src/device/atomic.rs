@@ -76,6 +76,8 @@ macro_rules! compare_and_swap {
 
 load!(load, u32, AtomicU32, reg32, Relaxed, "ld.relaxed.gpu.global.u32");
 load!(load_u64, u64, AtomicU64, reg64, Relaxed, "ld.relaxed.gpu.global.u64");
+// This may give any value that the word has had during the launch.
+load!(load_cached, u32, AtomicU32, reg32, Relaxed, "ld.global.ca.u32");
 load!(load_acquire, u32, AtomicU32, reg32, Acquire, "ld.acquire.gpu.global.u32");
 store!(store, u32, AtomicU32, reg32, "st.relaxed.gpu.global.u32");
 store!(store_u64, u64, AtomicU64, reg64, "st.relaxed.gpu.global.u64");

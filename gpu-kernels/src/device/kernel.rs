@@ -18,16 +18,17 @@ pub trait Entry: Kernel {
 }
 
 /// The PTX modules, which the host loads one by one on first use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Module {
     Primitives,
     Skiplist,
+    Text,
     Lcs,
     Graph,
 }
 
-/// Declares the entry points of one module: `entries!(Lcs, "lcs", { name: Type, … })`.
+/// Declares the entry points of one module: `entries!(Graph, "graph", { name: Type, … })`.
 macro_rules! entries {
     ($module:ident, $cfg:literal, { $($name:ident: $kernel:ty,)* }) => {$(
         impl $crate::device::Entry for $kernel {
@@ -35,6 +36,14 @@ macro_rules! entries {
             const NAME: &'static str = stringify!($name);
         }
 
+        $crate::device::entry_points!($cfg, $name: $kernel,);
+    )*};
+}
+pub(crate) use entries;
+
+/// The functions by which the PTX module `$cfg` exports kernels.
+macro_rules! entry_points {
+    ($cfg:literal, $($name:ident: $kernel:ty,)*) => {$(
         #[cfg(all(target_arch = "nvptx64", ptx_module = $cfg))]
         #[unsafe(no_mangle)]
         unsafe extern "ptx-kernel" fn $name(kernel: $kernel) {
@@ -42,17 +51,29 @@ macro_rules! entries {
         }
     )*};
 }
-pub(crate) use entries;
+pub(crate) use entry_points;
 
 /// `for i in 0..count`, for a constant `count` of at most 32, written out in full. Arrays stay in
 /// registers only if every index is a constant, and the optimizer does not promise to unroll.
+///
+/// The compiler checks every copy of the body, used or not. So a loop with a lower bound says so, as
+/// in `unroll!(4: i < count => …)`: three loops within each other would take it an hour otherwise.
 macro_rules! unroll {
+    (2: $i:ident < $count:expr => $body:block) => {
+        $crate::device::unroll!(@ 2, $i, $count, $body, 0 1)
+    };
+    (4: $i:ident < $count:expr => $body:block) => {
+        $crate::device::unroll!(@ 4, $i, $count, $body, 0 1 2 3)
+    };
+    (8: $i:ident < $count:expr => $body:block) => {
+        $crate::device::unroll!(@ 8, $i, $count, $body, 0 1 2 3 4 5 6 7)
+    };
     ($i:ident < $count:expr => $body:block) => {
-        $crate::device::unroll!(@ $i, $count, $body,
+        $crate::device::unroll!(@ 32, $i, $count, $body,
             0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
     };
-    (@ $i:ident, $count:expr, $body:block, $($index:literal)*) => {{
-        const { assert!($count <= 32) };
+    (@ $most:literal, $i:ident, $count:expr, $body:block, $($index:literal)*) => {{
+        const { assert!($count <= $most) };
         $(if const { $index < $count } {
             let $i: usize = core::convert::identity($index);
             $body

@@ -4,6 +4,7 @@
 //! GPU and the tests' emulator implement. Atomics and carry chains have one body for each target.
 
 pub mod atomic;
+pub mod bits;
 pub mod carry;
 
 mod kernel;
@@ -12,7 +13,7 @@ pub mod nvptx;
 mod span;
 
 pub use kernel::{Entry, Kernel, Module};
-pub(crate) use kernel::{entries, unroll};
+pub(crate) use kernel::{entries, entry_points, unroll};
 pub use span::Span;
 
 /// Lanes in a warp.
@@ -67,8 +68,12 @@ pub trait Shared {
     unsafe fn shared_store(&self, at: u32, value: u32);
     /// Writes the low byte of `value`.
     unsafe fn shared_store_byte(&self, at: u32, value: u32);
-    /// Adds to a word atomically.
-    unsafe fn shared_add(&self, at: u32, value: u32);
+    /// Adds to a word atomically, and returns the old one.
+    unsafe fn shared_add(&self, at: u32, value: u32) -> u32;
+    /// Lowers a word to `value` atomically.
+    unsafe fn shared_min(&self, at: u32, value: u32);
+    /// Writes a word atomically if it is 0, and returns the old one.
+    unsafe fn shared_claim(&self, at: u32, value: u32) -> u32;
 
     /// Reads a word.
     #[inline(always)]

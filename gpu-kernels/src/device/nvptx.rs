@@ -139,8 +139,26 @@ impl Shared for Gpu {
     }
 
     #[inline(always)]
-    unsafe fn shared_add(&self, at: u32, value: u32) {
+    unsafe fn shared_add(&self, at: u32, value: u32) -> u32 {
         let at = shared_address(at);
-        asm!("red.shared.add.u32 [{}], {};", in(reg32) at, in(reg32) value, options(nostack));
+        let old: u32;
+        asm!("atom.relaxed.cta.shared.add.u32 {}, [{}], {};",
+            out(reg32) old, in(reg32) at, in(reg32) value, options(nostack));
+        old
+    }
+
+    #[inline(always)]
+    unsafe fn shared_min(&self, at: u32, value: u32) {
+        let at = shared_address(at);
+        asm!("red.shared.min.u32 [{}], {};", in(reg32) at, in(reg32) value, options(nostack));
+    }
+
+    #[inline(always)]
+    unsafe fn shared_claim(&self, at: u32, value: u32) -> u32 {
+        let at = shared_address(at);
+        let old: u32;
+        asm!("atom.relaxed.cta.shared.cas.b32 {}, [{}], 0, {};",
+            out(reg32) old, in(reg32) at, in(reg32) value, options(nostack));
+        old
     }
 }

@@ -15,6 +15,7 @@ fn ptx(module: Module) -> &'static str {
     match module {
         Module::Primitives => concat!(include_str!("../../ptx/primitives.ptx"), "\0"),
         Module::Skiplist => concat!(include_str!("../../ptx/skiplist.ptx"), "\0"),
+        Module::Text => concat!(include_str!("../../ptx/text.ptx"), "\0"),
         Module::Lcs => concat!(include_str!("../../ptx/lcs.ptx"), "\0"),
         Module::Graph => concat!(include_str!("../../ptx/graph.ptx"), "\0"),
     }
@@ -24,15 +25,15 @@ fn ptx(module: Module) -> &'static str {
 #[derive(Default)]
 pub struct Modules {
     loaded: Vec<Handle>,
-    functions: HashMap<&'static str, Handle>,
+    functions: HashMap<(Module, &'static str), Handle>,
 }
 
 impl Modules {
     pub fn function(&mut self, module: Module, name: &'static str) -> Result<Handle> {
-        if !self.functions.contains_key(name) {
+        if !self.functions.contains_key(&(module, name)) {
             self.load(module)?;
         }
-        Ok(self.functions[name])
+        Ok(self.functions[&(module, name)])
     }
 
     /// Loads all of a module's kernels or none. The driver would load each on first use, and could
@@ -47,7 +48,7 @@ impl Modules {
                 (CString::new(name).expect("an identifier"), ptr::null_mut());
             // SAFETY: the module is loaded, and the call writes one handle.
             unsafe { driver!(cuModuleGetFunction(&mut function, handle, symbol.as_ptr())) }?;
-            own.functions.insert(name, function);
+            own.functions.insert((module, name), function);
         }
         self.loaded.append(&mut own.loaded);
         self.functions.extend(own.functions.drain());

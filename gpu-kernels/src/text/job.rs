@@ -1,0 +1,81 @@
+//! One pair, and the part of its table that matters.
+//!
+//! An alignment that reaches a floor stays within a *band* of diagonals. Leaving out cells beyond
+//! the band can only make a measure worse, so it is exact if it reaches the floor, and otherwise
+//! still misses it.
+
+use super::scorer::Scorer;
+use super::sequences::Text;
+
+/// Rows in a step, whose carries fill a word.
+pub const STEP: u32 = 32;
+
+/// More than any length.
+const UNBOUNDED: u32 = 1 << 30;
+
+/// Two sequences to compare.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Job {
+    /// The sequence that has a bit of the row for each symbol.
+    pub columns: Text,
+    /// The other one.
+    pub rows: Text,
+    /// In the band, a cell's column exceeds its row by at most this.
+    pub above: u32,
+    /// And its row exceeds its column by at most this.
+    pub below: u32,
+    /// Whether both are read from their ends. The band is the same from there.
+    pub reversed: bool,
+}
+
+impl Job {
+    /// The whole table.
+    #[inline(always)]
+    pub fn whole(columns: Text, rows: Text) -> Self {
+        Self { columns, rows, above: UNBOUNDED, below: UNBOUNDED, reversed: false }
+    }
+
+    /// What is needed to tell whether a pair reaches `floor`, and if so its measure. The longer
+    /// sequence gives the columns, because those are worked on in parallel.
+    #[inline(always)]
+    pub fn new<S: Scorer>(a: Text, b: Text, floor: f64) -> Self {
+        let (columns, rows) = if a.len >= b.len { (a, b) } else { (b, a) };
+        let below = S::slack(floor, columns.len, rows.len);
+        Self { columns, rows, above: below + (columns.len - rows.len), below, reversed: false }
+    }
+
+    /// Whether the lengths leave the pair a chance to reach `floor`.
+    #[inline(always)]
+    pub fn may_reach<S: Scorer>(&self, floor: f64) -> bool {
+        let (a, b) = (self.columns.len, self.rows.len);
+        S::may_reach(S::best(a, b), a, b, S::screen(floor))
+    }
+
+    /// The first step that `width` columns from `first` have in the band, and the one after their
+    /// last. Neither falls as `first` rises.
+    #[inline(always)]
+    pub fn steps(&self, first: u32, width: u32) -> (u32, u32) {
+        let end = self.rows.len.min(first + width + self.below);
+        (first.saturating_sub(self.above) / STEP, end.div_ceil(STEP))
+    }
+
+    /// The most rows that `width` columns have in the band, in whole steps.
+    #[inline(always)]
+    pub fn rows_of(&self, width: u32) -> u32 {
+        self.rows.len.min(self.above + self.below + width + 2 * STEP)
+    }
+
+    /// Up to `len` symbols of one of the texts, starting `from` the end at which reading starts.
+    #[inline(always)]
+    pub fn window(&self, text: Text, from: u32, len: u32) -> Text {
+        let len = len.min(text.len - from);
+        text.part(if self.reversed { text.len - from - len } else { from }, len)
+    }
+
+    /// About how many cells are in the band.
+    #[inline(always)]
+    pub fn cells(&self) -> u64 {
+        u64::from(self.columns.len) * u64::from(self.rows_of(0))
+    }
+}

@@ -1,0 +1,82 @@
+//! Comparing sequences, bit-parallel, for any [scorer].
+//!
+//! One sequence gives the *columns* of the dynamic-programming table and the other its *rows*. A
+//! scorer's step takes a row of bits down by one symbol. Three kernels differ in how they spread
+//! that step over threads:
+//!
+//! - [`tile`]: a thread for each sequence of one collection, against many of another at once;
+//! - [`planes`]: a thread for each pair that is short, or whose band is narrow;
+//! - [`wavefront`]: many warps for each pair, for everything long.
+//!
+//! [`route`] shares pairs out between the last two. Results go to a [`sink`], and [`select`] finds
+//! each query's best there.
+
+pub mod alphabet;
+pub mod job;
+pub mod planes;
+pub mod route;
+pub mod scorer;
+pub mod select;
+pub mod sequences;
+pub mod sink;
+pub mod tile;
+mod tile_table;
+pub mod tuning;
+pub mod wavefront;
+
+use crate::device::{Entry, Module, entries};
+use crate::primitives::each::Each;
+use crate::primitives::scan::ScanPass;
+
+entries!(Text, "text", {
+    text_survey: Each<alphabet::Survey>,
+    text_number: Each<alphabet::Number>,
+    text_translate: Each<alphabet::Translate>,
+    text_class_starts: Each<route::ClassStarts>,
+    text_merge: Each<select::Merge>,
+    text_raise: Each<select::Raise>,
+    text_collect: ScanPass<select::Collect>,
+    text_unpack: Each<select::Unpack>,
+});
+
+/// Hands `$apply` the kernels that every scorer `$s` has in its module, with their names there.
+macro_rules! scorer_kernels {
+    ($apply:path, $s:ident $(, $extra:literal)?) => {
+        $apply! { $($extra,)?
+            tiles_packed: $crate::text::tile::Tiles<$s, true>,
+            tiles_chained: $crate::text::tile::Tiles<$s, false>,
+            planes_8: $crate::text::planes::Planes<$s, 1>,
+            planes_16: $crate::text::planes::Planes<$s, 2>,
+            planes_32: $crate::text::planes::Planes<$s, 4>,
+            route: $crate::primitives::each::Each<$crate::text::route::Route<$s>>,
+            lay_out: $crate::primitives::scan::ScanPass<$crate::text::route::LayOut<$s>>,
+            report: $crate::primitives::each::Each<$crate::text::route::Report<$s>>,
+            wavefront_2x1: $crate::text::wavefront::Wavefront<$s, 2, 1>,
+            wavefront_4x1: $crate::text::wavefront::Wavefront<$s, 4, 1>,
+            wavefront_8x1: $crate::text::wavefront::Wavefront<$s, 8, 1>,
+            wavefront_2x2: $crate::text::wavefront::Wavefront<$s, 2, 2>,
+            wavefront_2x3: $crate::text::wavefront::Wavefront<$s, 2, 3>,
+            wavefront_2x4: $crate::text::wavefront::Wavefront<$s, 2, 4>,
+            wavefront_2x8: $crate::text::wavefront::Wavefront<$s, 2, 8>,
+        }
+    };
+}
+pub(crate) use scorer_kernels;
+
+macro_rules! name_entries {
+    ($($name:ident: $kernel:ty,)*) => {$(
+        impl<S: scorer::Scorer> Entry for $kernel {
+            const MODULE: Module = S::MODULE;
+            const NAME: &'static str = stringify!($name);
+        }
+    )*};
+}
+scorer_kernels!(name_entries, S);
+
+/// Declares the entry points of a scorer's module: `scorer_entries!(Lcs, "lcs")`.
+macro_rules! scorer_entries {
+    ($scorer:ident, $cfg:literal) => {
+        $crate::text::scorer_kernels!($crate::device::entry_points, $scorer, $cfg);
+    };
+}
+pub(crate) use scorer_entries;

@@ -1,0 +1,203 @@
+//! Sharing pairs out between the kernels that take them one by one.
+//!
+//! [`Route`] gives each pair a key, and the host sorts by it. The pairs of a *class* then lie
+//! together: first the wavefront's, by width; then those that a thread can take, dearest first, so
+//! that the lanes of a warp finish together; and last those that need no work.
+
+use core::marker::PhantomData;
+
+use super::job::Job;
+use super::scorer::Scorer;
+use super::sequences::Ordered;
+use super::sink::Sink;
+use super::tuning::{THREAD_ROWS, THREAD_STEPS};
+use super::wavefront::{Task, strip_columns};
+use crate::device::Span;
+use crate::primitives::each::ForEach;
+use crate::primitives::scan::Scan;
+
+/// The words that a lane of the wavefront can have. These are the first classes.
+pub const WIDTHS: [u32; 3] = [8, 4, 2];
+/// The last class, of pairs that need no work.
+pub const SETTLED: u32 = 63;
+/// The low bits of a key, which order the pairs of a class by their rows.
+const ROW_BITS: u32 = 4;
+/// The bits of a key that are sorted by.
+pub const KEY_BITS: u32 = 6 + ROW_BITS;
+/// The rest of a key, from this bit on, is the pair's number.
+const NUMBER_SHIFT: u32 = 16;
+
+/// About how many steps of one word each pair of a thread's class takes.
+pub fn steps_of_class(class: u32) -> f64 {
+    let size = SETTLED - 1 - class;
+    (1_u64 << (size / 2)) as f64 * if size.is_multiple_of(2) { 1.25 } else { 1.75 }
+}
+
+/// Twice the logarithm of `value`, roughly.
+#[inline(always)]
+fn half_octaves(value: u32) -> u32 {
+    let zeros = (value | 1).leading_zeros();
+    2 * (31 - zeros) + (value << zeros >> 30 & 1)
+}
+
+/// What a job's row costs the wavefront with this many words a lane: three instructions for each
+/// word of each strip, and about two more.
+#[inline(always)]
+pub fn wavefront_cost(job: &Job, words: u32) -> u64 {
+    let strip = strip_columns(words);
+    u64::from(job.columns.len.div_ceil(strip) * (3 * words + 2)) * u64::from(job.rows_of(strip) + 1)
+}
+
+/// Numbered pairs, and where their measures go.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Pairs {
+    /// The queries. Without an order, pair `i` is query `i` and target `i`.
+    pub queries: Ordered,
+    /// The targets. With an order, each is paired with each query.
+    pub targets: Ordered,
+    /// The sink.
+    pub sink: Sink,
+    /// The pairs that come before number 0.
+    pub first: u64,
+}
+
+impl Pairs {
+    /// The query, target and job of the pair with this number.
+    #[inline(always)]
+    pub unsafe fn get<S: Scorer>(&self, number: u64) -> (u32, u32, Job) {
+        let (queries, targets, pair) = (&self.queries, &self.targets, self.first + number);
+        let (query, target) = match pair.checked_div(targets.order.len() as u64) {
+            Some(row) => {
+                let column = pair - row * targets.order.len() as u64;
+                (queries.order.get(row as usize), targets.order.get(column as usize))
+            }
+            None => (pair as u32, pair as u32),
+        };
+        let (a, b) =
+            (queries.sequences.get(query as usize), targets.sequences.get(target as usize));
+        (query, target, Job::new::<S>(a, b, self.sink.floor(query)))
+    }
+
+    /// As [`get`](Self::get), given the pair's key.
+    #[inline(always)]
+    pub unsafe fn with_key<S: Scorer>(&self, key: u64) -> (u32, u32, Job) {
+        self.get::<S>(key >> NUMBER_SHIFT)
+    }
+}
+
+/// Gives each pair its key.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Route<S> {
+    /// The pairs.
+    pub pairs: Pairs,
+    /// One for each.
+    pub keys: Span<u64>,
+    /// The most words that a lane of the wavefront can have.
+    pub widest: u32,
+    /// The scorer.
+    pub scorer: PhantomData<S>,
+}
+
+impl<S: Scorer> ForEach for Route<S> {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let (sink, (query, target, job)) = (&self.pairs.sink, self.pairs.get::<S>(i as u64));
+        let rows = job.rows_of(128);
+        let steps = job.columns.len.div_ceil(32).saturating_mul(rows);
+        let (class, size) = if !sink.wants(query, target) || !job.may_reach::<S>(sink.floor(query))
+        {
+            sink.put_missed::<S>(query, target);
+            (SETTLED, 0)
+        } else if rows <= THREAD_ROWS && steps <= THREAD_STEPS {
+            (SETTLED - 1 - half_octaves(steps), half_octaves(rows).saturating_sub(5))
+        } else {
+            let cost =
+                |words| if words <= self.widest { wavefront_cost(&job, words) } else { u64::MAX };
+            let [wide, middle, narrow] = [cost(WIDTHS[0]), cost(WIDTHS[1]), cost(WIDTHS[2])];
+            let class = if wide <= middle.min(narrow) { 0 } else { 1 + u32::from(narrow < middle) };
+            (class, half_octaves(rows).saturating_sub(20) / 2)
+        };
+        let key = class << ROW_BITS | (15 - size.min(15));
+        self.keys.set(i, (i as u64) << NUMBER_SHIFT | u64::from(key));
+    }
+}
+
+/// Finds where each class starts among the sorted keys.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ClassStarts {
+    /// The keys.
+    pub keys: Span<u64>,
+    /// One for each class.
+    pub starts: Span<u32>,
+}
+
+impl ForEach for ClassStarts {
+    #[inline(always)]
+    unsafe fn item(&self, class: usize) {
+        let is_earlier = |key: u64| usize::from(key as u16 >> ROW_BITS) < class;
+        self.starts.set(class, self.keys.partition_point(is_earlier) as u32);
+    }
+}
+
+/// Makes the wavefront's tasks. The low half of its total is their strips, of which there are fewer
+/// than 2^32, and the high half is the strips of those that have several.
+///
+/// A task has no more rows than columns, so its carries fit in the room of a word for each 32 columns.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct LayOut<S> {
+    /// The pairs.
+    pub pairs: Pairs,
+    /// The keys of those that are the wavefront's.
+    pub keys: Span<u64>,
+    /// One for each key.
+    pub tasks: Span<Task>,
+    /// Columns in a strip.
+    pub strip: u32,
+    /// The scorer.
+    pub scorer: PhantomData<S>,
+}
+
+impl<S: Scorer> Scan for LayOut<S> {
+    #[inline(always)]
+    unsafe fn count(&self, i: usize) -> u64 {
+        let (.., job) = self.pairs.with_key::<S>(self.keys.get(i));
+        let strips = u64::from(job.columns.len.div_ceil(self.strip.max(1)));
+        if strips > 1 { strips << 32 | strips } else { strips }
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, i: usize, before: u64, _count: u64) {
+        let (query, target, job) = self.pairs.with_key::<S>(self.keys.get(i));
+        let (words, first_strip) = (u64::from(self.strip / 32), before as u32);
+        let (carries, state) = (1 + (before >> 32) * words, u64::from(first_strip) * words);
+        self.tasks
+            .set(i, Task { job, carries, state, first_strip, query, target, keeps_carries: false });
+    }
+}
+
+/// Hands the wavefront's results to a sink.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Report<S> {
+    /// The pairs.
+    pub tasks: Span<Task>,
+    /// The tally of each.
+    pub tallies: Span<u32>,
+    /// Where they go.
+    pub sink: Sink,
+    /// The scorer.
+    pub scorer: PhantomData<S>,
+}
+
+impl<S: Scorer> ForEach for Report<S> {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Task { job: Job { columns, rows, .. }, query, target, .. } = self.tasks.get(i);
+        let measure = S::finish(self.tallies.get(i) as i32, rows.len);
+        self.sink.put::<S>(query, target, measure, columns.len, rows.len);
+    }
+}

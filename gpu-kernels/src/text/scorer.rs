@@ -1,0 +1,99 @@
+//! What the kernels need to know about a way of comparing sequences.
+//!
+//! A [`Recurrence`] yields a pair's *measure*, such as a length or a distance. A [`Scorer`] turns
+//! that into a *score* from 0 to 1, by which pairs are cut off and ranked. Both are symmetric, so a
+//! kernel may take either sequence as its columns.
+
+use crate::device::carry::{Adder, Limb};
+use crate::device::{Module, unroll};
+
+/// `W` words of a row of the table, in each of up to two vectors.
+pub type Row<L, const W: usize> = [[L; W]; 2];
+
+/// A dynamic program whose rows are vectors of bits.
+///
+/// The wavefront pads its strips with rows and columns that match nothing, so those must change nothing.
+pub trait Recurrence: Copy + Send + Sync + 'static {
+    /// The vectors in a row, and the chains of carries between its words: 1 or 2.
+    const VECTORS: usize;
+    /// What 32 rows carry into the first column.
+    const FIRST_CARRIES: [u32; 2];
+
+    /// A word of each vector before the first row, where `columns` are those in use.
+    fn start<L: Limb>(columns: L) -> [L; 2];
+
+    /// Takes `row` down by a symbol that equals those of the columns in `matches`. With `columns`,
+    /// the other bits separate sequences that share the words, and nothing may cross them.
+    fn step<L: Limb, const W: usize>(
+        row: &mut Row<L, W>,
+        matches: &[L; W],
+        columns: Option<&[L; W]>,
+        adder: &mut impl Adder<L>,
+    );
+
+    /// The columns at which the row's value gets better by 1.
+    fn gains<L: Limb>(word: [L; 2]) -> L;
+
+    /// Those at which it gets worse by 1, if it can.
+    #[inline(always)]
+    fn losses<L: Limb>(_word: [L; 2]) -> Option<L> {
+        None
+    }
+
+    /// The measure, from the *tally* of the last row, which is its gains less its losses.
+    fn finish(tally: i32, rows: u32) -> u32;
+}
+
+/// A score, given a measure and the two lengths. It does not fall as the tally rises.
+pub trait Scorer: Recurrence {
+    /// The PTX module that has its kernels.
+    const MODULE: Module;
+    /// What a matrix holds for a pair below the cutoff.
+    const MISSED: u32;
+
+    /// The score.
+    fn score(measure: u32, a: u32, b: u32) -> f64;
+
+    /// The best measure that these lengths allow. Its score falls as they move apart.
+    fn best(a: u32, b: u32) -> u32;
+
+    /// What [`may_reach`](Self::may_reach) needs to know of a floor. It is not negative, and rises with it.
+    fn screen(floor: f64) -> f32;
+
+    /// A quick test that never rejects a pair whose score reaches the floor of `screen`. It spares
+    /// most pairs the exact score, which is slow on GPUs with few double-precision units.
+    fn may_reach(measure: u32, a: u32, b: u32, screen: f32) -> bool;
+
+    /// How far an alignment whose score reaches `floor` can stray outside the two diagonals that
+    /// run through the table's corners.
+    fn slack(floor: f64, longer: u32, shorter: u32) -> u32;
+
+    /// Whether lengths alone leave a chance to some sequence with a length in `a` and some in `b`.
+    #[inline(always)]
+    fn lengths_may_reach(a: (u32, u32), b: (u32, u32), screen: f32) -> bool {
+        let closest_b = a.0.max(b.0).min(b.1);
+        let closest_a = closest_b.max(a.0).min(a.1);
+        Self::may_reach(Self::best(closest_a, closest_b), closest_a, closest_b, screen)
+    }
+}
+
+/// The row before the first.
+#[inline(always)]
+pub fn start_row<R: Recurrence, L: Limb, const W: usize>(columns: &[L; W]) -> Row<L, W> {
+    let mut row = [*columns; 2];
+    unroll!(w < W => { [row[0][w], row[1][w]] = R::start(columns[w]) });
+    row
+}
+
+/// The tally of some `columns` of one word.
+#[inline(always)]
+pub fn tally<R: Recurrence>(word: [u32; 2], columns: u32) -> i32 {
+    let losses = R::losses(word).unwrap_or(0);
+    (R::gains(word) & columns).count_ones() as i32 - (losses & columns).count_ones() as i32
+}
+
+/// A word with its lowest `count` bits set, or all of them.
+#[inline(always)]
+pub fn low_bits(count: u32) -> u32 {
+    !u32::MAX.unbounded_shl(count)
+}

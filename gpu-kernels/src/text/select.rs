@@ -1,0 +1,160 @@
+//! From a sink's lists to matches in order.
+//!
+//! Each query's candidates are sorted by merging: every hit finds its place among neighbouring runs
+//! by binary search, so no thread waits for another. Runs are cut to their `k` best as they go.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::sink::{Best, Hit, List};
+use crate::device::{Span, atomic};
+use crate::primitives::each::ForEach;
+use crate::primitives::scan::Scan;
+
+/// A match. Its indices count from the start of the whole collections.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[allow(missing_docs)]
+pub struct Found {
+    pub query: u32,
+    pub target: u32,
+    pub measure: u32,
+}
+
+/// Merges each `ways` sorted runs of each query's hits into one. There are `width` items for each
+/// query, and fewer than 2^32 in all.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Merge {
+    /// The runs.
+    pub best: Best,
+    /// Receives the longer runs, laid out as `best.hits`.
+    pub merged: Span<Hit>,
+    /// No query has more hits.
+    pub width: u32,
+    /// The distance between runs.
+    pub run: u32,
+    /// See above.
+    pub ways: u32,
+    /// The most hits of a run that are kept.
+    pub k: u32,
+}
+
+impl ForEach for Merge {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let (best, run) = (&self.best, self.run.max(1));
+        let (query, at) = (i as u32 / self.width.max(1), i as u32 % self.width.max(1));
+        let count = best.counts.get(query as usize).min(best.room);
+        if at >= count || at % run >= self.k {
+            return;
+        }
+        let first = query as usize * best.room as usize;
+        let (hits, group) = (best.hits.skip(first), run.saturating_mul(self.ways).max(1));
+        let (own, start) = (hits.get(at as usize), at - at % group);
+        let (mut place, mut other) = (0, start);
+        while other < count && other - start < group && place < self.k {
+            let len = (count - other).min(run).min(self.k);
+            place += hits.part(other as usize, len as usize).partition_point(|hit| hit.beats(&own))
+                as u32;
+            other += run;
+        }
+        if place < self.k {
+            self.merged.set(first + (start + place) as usize, own);
+        }
+    }
+}
+
+/// Raises each query's floor to the k-th of its sorted hits, if it has so many, and forgets them.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Raise {
+    /// The hits.
+    pub best: Best,
+    /// See above.
+    pub k: u32,
+}
+
+impl ForEach for Raise {
+    #[inline(always)]
+    unsafe fn item(&self, query: usize) {
+        let best = &self.best;
+        if best.counts.get(query).min(best.room) >= self.k {
+            best.floors.set(query, best.hits.get(query * best.room as usize + self.k as usize - 1));
+        }
+        best.counts.set(query, 0);
+    }
+}
+
+/// Lists the first `k` sorted hits of each query. There are `k` items for each, and fewer than 2^32
+/// in all.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Collect {
+    /// The hits.
+    pub best: Best,
+    /// Room for every item.
+    pub found: Span<Found>,
+    /// One zeroed word, which is raised if some query had no room for all its hits.
+    pub overflow: Span<u32>,
+    /// See above. It is at most `best.room`.
+    pub k: u32,
+    /// The index of the first query.
+    pub first_query: u32,
+}
+
+impl Collect {
+    #[inline(always)]
+    fn query_and_place(&self, i: usize) -> (usize, u32) {
+        ((i as u32 / self.k.max(1)) as usize, i as u32 % self.k.max(1))
+    }
+}
+
+impl Scan for Collect {
+    #[inline(always)]
+    unsafe fn count(&self, i: usize) -> u64 {
+        let (query, place) = self.query_and_place(i);
+        (place < self.best.counts.get(query)).into()
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, i: usize, before: u64, count: u64) {
+        let ((query, place), best) = (self.query_and_place(i), &self.best);
+        if count == 1 {
+            let Hit { precedence, measure, .. } =
+                best.hits.get(query * best.room as usize + place as usize);
+            let found =
+                Found { query: self.first_query + query as u32, target: !precedence, measure };
+            self.found.set(before as usize, found);
+        }
+        if best.counts.get(query) > best.room {
+            atomic::raise(self.overflow.at(0));
+        }
+    }
+}
+
+/// Turns a list into matches.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Unpack {
+    /// The list.
+    pub list: List,
+    /// One for each item.
+    pub found: Span<Found>,
+    /// The index of the first query.
+    pub first_query: u32,
+    /// The index of the first target.
+    pub first_target: u32,
+}
+
+impl ForEach for Unpack {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let (key, bits) = (self.list.keys.get(i), self.list.target_bits);
+        let found = Found {
+            query: self.first_query + (key >> bits) as u32,
+            target: self.first_target + (key & !(u64::MAX << bits)) as u32,
+            measure: self.list.values.get(i) as u32,
+        };
+        self.found.set(i, found);
+    }
+}

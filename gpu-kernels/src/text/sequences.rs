@@ -1,0 +1,134 @@
+//! Sequences in device memory.
+
+use crate::device::{Span, unroll};
+
+/// One sequence, of bytes or of 32-bit symbols.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Text {
+    start: *const u8,
+    /// The number of symbols.
+    pub len: u32,
+    /// Bytes in a symbol: 1 or 4.
+    pub width: u32,
+}
+
+// SAFETY: as for `Span`.
+unsafe impl Send for Text {}
+// SAFETY: as for `Span`.
+unsafe impl Sync for Text {}
+
+impl Text {
+    /// The symbols of `width` bytes each in `bytes`, which is aligned for them.
+    #[inline(always)]
+    pub fn new(bytes: Span<u8>, width: u32) -> Self {
+        Self { start: bytes.start(), len: (bytes.len() >> (width / 2)) as u32, width }
+    }
+
+    /// The memory of the symbols.
+    #[inline(always)]
+    pub fn bytes(self) -> Span<u8> {
+        Span::new(self.start.cast_mut(), self.len as usize * self.width as usize)
+    }
+
+    /// The `len` symbols from position `from`.
+    #[inline(always)]
+    pub fn part(self, from: u32, len: u32) -> Self {
+        let width = self.width as usize;
+        Self::new(self.bytes().part(from as usize * width, len as usize * width), self.width)
+    }
+
+    /// The symbol at position `i`.
+    #[inline(always)]
+    pub unsafe fn get(self, i: u32) -> u32 {
+        if self.width == 1 { self.byte(i) } else { self.bytes().cast::<u32>().get(i as usize) }
+    }
+
+    /// The symbol at position `i`, or the last one. There must be one.
+    #[inline(always)]
+    pub unsafe fn get_or_last(self, i: u32) -> u32 {
+        self.get(i.min(self.len - 1))
+    }
+
+    /// The low `G` bytes of the four symbols from position `i`: word `g` has byte `g` of each. Those
+    /// past the end are arbitrary. The text is not empty, and its memory is made of whole words.
+    #[inline(always)]
+    pub unsafe fn quad<const G: usize>(self, i: u32) -> [u32; G] {
+        let mut quad = [0; G];
+        if self.width == 1 {
+            let word = |at: u32| {
+                self.start
+                    .add(at.min(self.len - 1) as usize)
+                    .map_addr(|at| at & !3)
+                    .cast::<u32>()
+                    .read()
+            };
+            let shift = (self.start.addr() as u32).wrapping_add(i) % 4 * 8;
+            quad[0] = ((u64::from(word(i + 4)) << 32 | u64::from(word(i))) >> shift) as u32;
+        } else {
+            unroll!(4: j < 4 => {
+                let symbol = self.bytes().cast::<u32>().get((i + j as u32).min(self.len - 1) as usize);
+                unroll!(4: g < G => { quad[g] |= (symbol >> (8 * g) & 255) << (8 * j) });
+            });
+        }
+        quad
+    }
+
+    /// The symbol at position `i` of a text of bytes.
+    #[inline(always)]
+    pub unsafe fn byte(self, i: u32) -> u32 {
+        debug_assert_eq!(self.width, 1);
+        self.bytes().get(i as usize).into()
+    }
+}
+
+/// Sequences stored end to end.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Sequences {
+    /// The symbols.
+    pub bytes: Span<u8>,
+    /// Where each sequence starts, in symbols, and then where the last one ends.
+    pub offsets: Span<u64>,
+    /// The offset of the first of `bytes`.
+    pub base: u64,
+    /// Bytes in a symbol: 1 or 4.
+    pub width: u32,
+}
+
+impl Sequences {
+    /// The symbols from offset `start` to offset `end`.
+    #[inline(always)]
+    pub fn between(&self, start: u64, end: u64) -> Text {
+        let width = self.width as usize;
+        Text::new(
+            self.bytes.part((start - self.base) as usize * width, (end - start) as usize * width),
+            self.width,
+        )
+    }
+
+    /// One sequence.
+    #[inline(always)]
+    pub unsafe fn get(&self, index: usize) -> Text {
+        self.between(self.offsets.get(index), self.offsets.get(index + 1))
+    }
+}
+
+/// Some of a collection's sequences, shortest first.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Ordered {
+    /// The collection.
+    pub sequences: Sequences,
+    /// Their indices in it.
+    pub order: Span<u32>,
+}
+
+impl Ordered {
+    /// The index and the text of the sequence at a position in the order.
+    #[inline(always)]
+    pub unsafe fn get(&self, position: u32) -> (u32, Text) {
+        let index = self.order.get(position as usize);
+        (index, self.sequences.get(index as usize))
+    }
+}

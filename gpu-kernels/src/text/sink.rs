@@ -1,0 +1,176 @@
+//! Where measures go: into a matrix, onto one list, or onto a list for each query.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::scorer::Scorer;
+use crate::device::{Span, atomic};
+
+/// A candidate for a query's best. All zeros is worse than any real one.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Hit {
+    /// The score.
+    pub score: f64,
+    /// The complement of the target's index in its whole collection, so that the first wins a tie.
+    pub precedence: u32,
+    /// The measure.
+    pub measure: u32,
+}
+
+impl Hit {
+    /// Whether this ranks before `other`.
+    #[inline(always)]
+    pub fn beats(&self, other: &Self) -> bool {
+        self.score > other.score || self.score == other.score && self.precedence > other.precedence
+    }
+}
+
+/// The candidates for the best targets of each query.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Best {
+    /// For each query, its *floor*: a hit that is known to be no better than its k-th best.
+    pub floors: Span<Hit>,
+    /// For each query, the hits that reach its floor. It goes on counting past `room`.
+    pub counts: Span<u32>,
+    /// `room` for each query.
+    pub hits: Span<Hit>,
+    /// See `hits`.
+    pub room: u32,
+}
+
+/// The pairs that reach the cutoff, in no order.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct List {
+    /// Each pair as `query << target_bits | target`.
+    pub keys: Span<u64>,
+    /// Its measure.
+    pub values: Span<u64>,
+    /// One counter. If it passes the length of `keys`, the list is incomplete.
+    pub count: Span<u64>,
+    /// See `keys`.
+    pub target_bits: u32,
+}
+
+/// Which pairs are wanted.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairing {
+    /// Every pair.
+    All,
+    /// Within one collection, each sequence with those after it.
+    Later,
+    /// Within one collection, each sequence with all the others.
+    Others,
+}
+
+/// The output of some queries against some targets, whose indices count from the first of each. One
+/// of `matrix`, `list` and `best` is present.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Sink {
+    /// The matrix, from the cell of the first query and target on.
+    pub matrix: Span<u32>,
+    /// The distance between the matrix's rows.
+    pub stride: usize,
+    /// One list.
+    pub list: List,
+    /// A list for each query.
+    pub best: Best,
+    /// The least score that passes. Only pairs that are taken one by one have one with a matrix.
+    pub cutoff: f64,
+    /// The index of the first query in its whole collection.
+    pub first_query: u32,
+    /// The same, of the first target.
+    pub first_target: u32,
+    /// Which pairs are wanted.
+    pub pairing: Pairing,
+}
+
+impl Sink {
+    /// A sink with no output yet, which wants every pair.
+    pub const NONE: Self = Self {
+        matrix: Span::EMPTY,
+        stride: 0,
+        list: List { keys: Span::EMPTY, values: Span::EMPTY, count: Span::EMPTY, target_bits: 0 },
+        best: Best { floors: Span::EMPTY, counts: Span::EMPTY, hits: Span::EMPTY, room: 0 },
+        cutoff: 0.0,
+        first_query: 0,
+        first_target: 0,
+        pairing: Pairing::All,
+    };
+
+    /// Whether the pair is one of those asked for.
+    #[inline(always)]
+    pub fn wants(&self, query: u32, target: u32) -> bool {
+        let (query, target) = (self.first_query + query, self.first_target + target);
+        match self.pairing {
+            Pairing::All => true,
+            Pairing::Later => target > query,
+            Pairing::Others => target != query,
+        }
+    }
+
+    /// Whether `target` is wanted with no query from `first_query` on.
+    #[inline(always)]
+    pub fn is_behind(&self, first_query: u32, target: u32) -> bool {
+        self.pairing == Pairing::Later && !self.wants(first_query, target)
+    }
+
+    /// Whether the list has overflowed, so that further work is of no use.
+    #[inline(always)]
+    pub unsafe fn is_full(&self) -> bool {
+        let list = &self.list;
+        !list.count.is_empty() && atomic::load_u64(list.count.at(0)) as usize > list.keys.len()
+    }
+
+    /// The least score that can pass for `query`.
+    #[inline(always)]
+    pub unsafe fn floor(&self, query: u32) -> f64 {
+        if self.best.floors.is_empty() {
+            return self.cutoff;
+        }
+        let floor = self.best.floors.get(query as usize).score;
+        if floor > self.cutoff { floor } else { self.cutoff }
+    }
+
+    /// Takes the measure of one pair, whose lengths are `a` and `b`.
+    #[inline(always)]
+    pub unsafe fn put<S: Scorer>(&self, query: u32, target: u32, measure: u32, a: u32, b: u32) {
+        let score = S::score(measure, a, b);
+        let passes = score >= self.cutoff && self.wants(query, target);
+        let (list, best) = (&self.list, &self.best);
+        if !self.matrix.is_empty() {
+            self.set_cell(query, target, if passes { measure } else { S::MISSED });
+        } else if passes && best.floors.is_empty() {
+            let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
+            if at < list.keys.len() {
+                list.keys.set(at, u64::from(query) << list.target_bits | u64::from(target));
+                list.values.set(at, measure.into());
+            }
+        } else if passes {
+            let hit = Hit { score, precedence: !(self.first_target + target), measure };
+            if !best.floors.get(query as usize).beats(&hit) {
+                let at = atomic::fetch_add(best.counts.at(query as usize), 1);
+                if at < best.room {
+                    best.hits.set(query as usize * best.room as usize + at as usize, hit);
+                }
+            }
+        }
+    }
+
+    /// Takes a pair that is known to miss its floor.
+    #[inline(always)]
+    pub unsafe fn put_missed<S: Scorer>(&self, query: u32, target: u32) {
+        if !self.matrix.is_empty() {
+            self.set_cell(query, target, S::MISSED);
+        }
+    }
+
+    /// Writes one cell of the matrix.
+    #[inline(always)]
+    pub unsafe fn set_cell(&self, query: u32, target: u32, measure: u32) {
+        self.matrix.set(query as usize * self.stride + target as usize, measure);
+    }
+}

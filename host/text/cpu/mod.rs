@@ -1,0 +1,136 @@
+//! The CPU's own text kernels: the same step as the GPU's, on 64-bit words and on vectors of lanes.
+//!
+//! # Safety
+//!
+//! The `unsafe` functions need texts, and sinks, that are live in host memory.
+
+mod lanes;
+mod masks;
+mod pair;
+
+use std::marker::PhantomData;
+
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::route::Pairs;
+use gpu_kernels::text::scorer::Scorer;
+use gpu_kernels::text::sequences::Text;
+pub(crate) use masks::{Masks, with_symbols};
+use rayon::prelude::*;
+
+use super::kernels::{Block, Kernels, OpenPair};
+use super::listing::Listing;
+use super::sequence::Decoded;
+use super::tuning::{LANE_LEN, THREAD_CELLS};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+
+/// The fewest cells that are worth waking another thread for. Each pair costs 1,024 besides its own.
+const TASK_CELLS: f64 = (1 << 18) as f64;
+
+pub(super) struct Cpu<S>(pub PhantomData<S>);
+
+/// Whether a job would hold up the others of so many `cells` in all, if it had a single thread.
+fn is_outsized(job: &Job, cells: f64) -> bool {
+    job.cells() as f64 * 2.0 * rayon::current_num_threads() as f64 > cells
+}
+
+impl<S: Scorer> Kernels for Cpu<S> {
+    fn block_cells(&self, _device: &Device) -> f64 {
+        THREAD_CELLS as f64 * rayon::current_num_threads() as f64
+    }
+
+    unsafe fn compare(&self, block: &Block) -> Result<()> {
+        let (sink, [short_queries, long_queries]) = (block.sink, block.queries.split(LANE_LEN + 1));
+        let [short_targets, long_targets] = block.targets.split(LANE_LEN + 1);
+        let pairs =
+            Pairs { queries: long_queries.view(), targets: long_targets.view(), sink, first: 0 };
+        let cells = long_queries.profile().symbols * long_targets.profile().symbols;
+        // SAFETY: the caller's contract.
+        unsafe {
+            lanes::compare::<S>(&short_queries, &block.targets, sink, false);
+            lanes::compare::<S>(&short_targets, &long_queries, sink, true);
+            (0..long_queries.count() * long_targets.count()).into_par_iter().try_for_each(
+                |number| {
+                    let (query, target, job) = pairs.get::<S>(number as u64);
+                    if sink.wants(query, target)
+                        && job.may_reach::<S>(sink.floor(query))
+                        && !sink.is_full()
+                    {
+                        let measure = pair::measure::<S>(&job, || is_outsized(&job, cells))?;
+                        sink.put::<S>(query, target, measure, job.columns.len, job.rows.len);
+                    }
+                    Ok(())
+                },
+            )
+        }
+    }
+
+    fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<u32>> {
+        let measures = Buffer::unfilled(device, a.count())?;
+        let each = a.lengths.mean() * b.lengths.mean() + 1024.0;
+        let measure = |a: Text, b: Text, cells: f64| {
+            let job = Job::new::<S>(a, b, cutoff);
+            if !job.may_reach::<S>(cutoff) {
+                return Ok(S::MISSED);
+            }
+            // SAFETY: the texts are in host memory, and lent for this call.
+            let measure = unsafe { pair::measure::<S>(&job, || is_outsized(&job, cells)) }?;
+            Ok(if cutoff == 0.0 || S::score(measure, a.len, b.len) >= cutoff {
+                measure
+            } else {
+                S::MISSED
+            })
+        };
+        let cells = each * a.count() as f64;
+        // SAFETY: the buffer is new, and in host memory.
+        let all = unsafe { measures.span().as_mut_slice() }.par_iter_mut().enumerate();
+        all.with_min_len((TASK_CELLS / each) as usize).try_for_each(|(i, out)| {
+            a.in_place(i, |a| b.in_place(i, |b| measure(a, b, cells))).map(|measure| *out = measure)
+        })?;
+        Ok(measures)
+    }
+
+    fn pair(&self, _device: &Device, [a, b]: [&Decoded; 2], cutoff: f64) -> Result<u32> {
+        // SAFETY: the texts are in host memory, and borrowed.
+        unsafe { pair::measure::<S>(&Job::new::<S>(a.text(), b.text(), cutoff), || true) }
+    }
+
+    fn open_pair<'a>(
+        &self,
+        _device: &'a Device,
+        pair: [&'a Decoded; 2],
+    ) -> Result<Box<dyn OpenPair + 'a>> {
+        Ok(Box::new(Pair::<S>(pair.map(Decoded::text), PhantomData)))
+    }
+}
+
+/// Two sequences in host memory.
+struct Pair<S>([Text; 2], PhantomData<S>);
+
+impl<S: Scorer> OpenPair for Pair<S> {
+    fn texts(&self) -> [Text; 2] {
+        self.0
+    }
+
+    unsafe fn last_rows(&self, jobs: &[Job]) -> Result<Vec<u32>> {
+        let cells = jobs.iter().map(|job| job.cells() as f64).sum();
+        // SAFETY: the caller's contract.
+        let last_row = |job| unsafe { pair::last_row::<S>(job, is_outsized(job, cells)) };
+        let (rows, mut all): (Vec<_>, _) =
+            (jobs.par_iter().map(last_row).collect::<Result<_>>()?, Vec::new());
+        for (job, row) in jobs.iter().zip(rows) {
+            let halves =
+                |word: [u64; 2]| [0, 32].map(|shift| word.map(|vector| (vector >> shift) as u32));
+            let words = job.columns.len.div_ceil(32) as usize;
+            crate::reserve::room(&mut all, words * S::VECTORS)?;
+            all.extend(
+                row.into_iter()
+                    .flat_map(halves)
+                    .take(words)
+                    .flat_map(|word| word.into_iter().take(S::VECTORS)),
+            );
+        }
+        Ok(all)
+    }
+}

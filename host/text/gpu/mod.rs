@@ -1,0 +1,135 @@
+//! Planning and launching the GPU's text kernels.
+//!
+//! # Safety
+//!
+//! The `unsafe` functions need texts, and sinks, that are live on the device.
+
+mod alphabet;
+mod limits;
+mod pairs;
+mod plan;
+mod tiles;
+mod wavefront;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use alphabet::Numbered;
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::scorer::Scorer;
+use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::sink::Sink;
+use limits::Limits;
+use pairs::PairWork;
+use plan::Plan;
+
+use super::kernels::{Block, Kernels, OpenPair};
+use super::lengths::Size;
+use super::listing::Listing;
+use super::sequence::Decoded;
+use super::store::Piece;
+use super::tuning::ROUTED_PAIRS;
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+
+pub(super) struct Gpu<S>(pub PhantomData<S>);
+
+impl<S: Scorer> Kernels for Gpu<S> {
+    fn block_cells(&self, device: &Device) -> f64 {
+        Limits::of(device).cells as f64
+    }
+
+    unsafe fn compare(&self, block: &Block) -> Result<()> {
+        let plan = Plan::new::<S>(block);
+        let [short_queries, long_queries] = block.queries.split(plan.long_from);
+        let [short_targets, long_targets] = block.targets.split(plan.long_from);
+        // SAFETY: the caller's contract.
+        unsafe {
+            tiles::run::<S>(block, &long_queries, &short_targets, false)?;
+            tiles::run::<S>(block, &long_targets, &short_queries, true)?;
+            match plan.swapped {
+                false => tiles::run::<S>(block, &short_queries, &short_targets, false),
+                true => tiles::run::<S>(block, &short_targets, &short_queries, true),
+            }?;
+            PairWork::grid(block, [long_queries, long_targets]).run::<S>()
+        }
+    }
+
+    fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<u32>> {
+        let (measures, mut done) = (Buffer::unfilled(device, a.count())?, 0);
+        a.check_room(device).and(b.check_room(device))?;
+        device.within_memory(|budget| {
+            let most = ROUTED_PAIRS.min(budget.bytes / 256);
+            let end = |side: &Listing, first: usize| {
+                let size = side.fitting(budget.piece / 2);
+                side.lengths.take(first, Size { sequences: most, ..size }).end
+            };
+            let next = |first: usize| {
+                let end = (first < a.count()).then(|| end(a, first).min(end(b, first)))?;
+                Some((end, first..end))
+            };
+            device.overlapped(budget, &mut done, next, |device, range| {
+                let matrix = measures.whole().part(range.start, range.len()).span();
+                let (a, b) = (a.piece(device, range.clone())?, b.piece(device, range)?);
+                let work =
+                    PairWork::zip(device, [&a, &b], Sink { matrix, cutoff, ..Sink::NONE }, budget);
+                // SAFETY: the sink has a cell for each pair, which no other piece writes.
+                unsafe { work.run::<S>() }
+            })
+        })?;
+        Ok(measures)
+    }
+
+    fn pair(&self, device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<u32> {
+        let pair = Pair::<S>::upload(device, pair)?;
+        let [a, b] = pair.texts();
+        let job = Job::new::<S>(a, b, cutoff);
+        // SAFETY: the job is made of the pair's texts.
+        let tallies = unsafe { wavefront::tallies::<S>(device, &[job], pair.symbols.alphabet) }?;
+        Ok(S::finish(tallies[0] as i32, job.rows.len))
+    }
+
+    fn open_pair<'a>(
+        &self,
+        device: &'a Device,
+        pair: [&'a Decoded; 2],
+    ) -> Result<Box<dyn OpenPair + 'a>> {
+        Ok(Box::new(Pair::<S>::upload(device, pair)?))
+    }
+}
+
+/// Two sequences on the GPU.
+struct Pair<'a, S> {
+    device: &'a Device,
+    pieces: [Piece; 2],
+    symbols: Numbered,
+    scorer: PhantomData<S>,
+}
+
+impl<'a, S: Scorer> Pair<'a, S> {
+    fn upload(device: &'a Device, pair: [&Decoded; 2]) -> Result<Self> {
+        let store = Arc::new(Listing::of(&pair.map(Decoded::raw))?.upload_symbols(device, 0..2)?);
+        let (pieces, [a, b]) =
+            ([0, 1].map(|i| Piece::new(store.clone(), i..i + 1)), pair.map(|side| side.text().len));
+        let symbols = Numbered::new(
+            device,
+            pieces.each_ref(),
+            f64::from(a) * f64::from(b),
+            a.min(b),
+            a.max(b),
+        )?;
+        Ok(Self { device, pieces, symbols, scorer: PhantomData })
+    }
+}
+
+impl<S: Scorer> OpenPair for Pair<'_, S> {
+    fn texts(&self) -> [Text; 2] {
+        [0, 1].map(|side| self.symbols.text(side, &self.pieces[side], 0))
+    }
+
+    unsafe fn last_rows(&self, jobs: &[Job]) -> Result<Vec<u32>> {
+        // SAFETY: the caller's contract.
+        unsafe { wavefront::last_rows::<S>(self.device, jobs, self.symbols.alphabet) }
+    }
+}

@@ -1,0 +1,77 @@
+//! What the CPU and the GPU each provide for a scorer.
+
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::sink::Sink;
+
+use super::listing::Listing;
+use super::sequence::Decoded;
+use super::store::Side;
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+use crate::pieces::Budget;
+
+/// What the host knows about the floors of a sink's queries.
+#[derive(Clone, Copy)]
+pub(crate) struct Floors {
+    /// None is lower.
+    pub least: f64,
+    /// The median, or a guess at it.
+    pub typical: f64,
+}
+
+impl Floors {
+    pub fn all(floor: f64) -> Self {
+        Self { least: floor, typical: floor }
+    }
+}
+
+/// Some queries against some targets.
+pub(crate) struct Block<'a> {
+    pub(super) device: &'a Device,
+    pub(super) queries: Side<'a>,
+    pub(super) targets: Side<'a>,
+    pub(super) sink: Sink,
+    pub(super) floors: Floors,
+    pub(super) budget: Budget,
+}
+
+/// One scorer on one kind of device.
+pub(crate) trait Kernels: Sync {
+    /// The cells that take a fraction of a second.
+    fn block_cells(&self, device: &Device) -> f64;
+
+    /// Hands the block's sink each pair that it may want.
+    ///
+    /// # Safety
+    ///
+    /// The sink's spans are live on the device, and sized for the pieces of both sides.
+    unsafe fn compare(&self, block: &Block) -> Result<()>;
+
+    /// The measure of each pair `(a[i], b[i])`, or the scorer's mark if it misses `cutoff`.
+    fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<u32>>;
+
+    /// The measure of one pair if it reaches `cutoff`, and otherwise one that does not.
+    fn pair(&self, device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<u32>;
+
+    /// Makes a pair ready for work on many parts of it.
+    fn open_pair<'a>(
+        &self,
+        device: &'a Device,
+        pair: [&'a Decoded; 2],
+    ) -> Result<Box<dyn OpenPair + 'a>>;
+}
+
+/// Two sequences on a device.
+pub(crate) trait OpenPair {
+    /// Their symbols, or others that are equal in the same places.
+    fn texts(&self) -> [Text; 2];
+
+    /// The last row of each job, one after another. Each 32 columns have a word for each vector.
+    ///
+    /// # Safety
+    ///
+    /// The jobs are parts of the [`texts`](Self::texts).
+    unsafe fn last_rows(&self, jobs: &[Job]) -> Result<Vec<u32>>;
+}

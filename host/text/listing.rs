@@ -1,0 +1,151 @@
+//! A collection whose lengths are known, wherever its symbols are.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gpu_kernels::text::sequences::Text;
+
+use super::lengths::{Lengths, Size};
+use super::sequence::{Raw, SealedSequence};
+use super::store::{Piece, Store};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Error, Result};
+
+/// A collection for the length of one call.
+#[derive(Clone)]
+pub struct Listing<'a> {
+    pub(super) lengths: Arc<Lengths>,
+    source: Source<'a>,
+    /// The bytes for each symbol in an upload, at the most.
+    width: usize,
+}
+
+#[derive(Clone)]
+enum Source<'a> {
+    Host(Arc<dyn OnHost + 'a>),
+    Device(Arc<Store>),
+}
+
+/// A slice of sequences, with their type erased.
+trait OnHost: Send + Sync {
+    fn raw_at(&self, index: usize) -> Raw<'_>;
+
+    /// Fills `part` with the symbols from offset `from` on, at `width` bytes each.
+    fn pack(&self, offsets: &[u64], from: u64, width: usize, mut part: &mut [u8]) {
+        let mut index = offsets.partition_point(|&start| start <= from) - 1;
+        let mut skipped = (from - offsets[index]) as usize;
+        while !part.is_empty() {
+            let (raw, len) = (self.raw_at(index), (offsets[index + 1] - offsets[index]) as usize);
+            let own;
+            (own, part) = part.split_at_mut(part.len().min((len - skipped) * width));
+            match width {
+                1 => own.copy_from_slice(&raw.bytes()[skipped..][..own.len()]),
+                _ => raw.widen(len, skipped, bytemuck::cast_slice_mut(own)),
+            }
+            (index, skipped) = (index + 1, 0);
+        }
+    }
+}
+
+impl<S: SealedSequence + Sync> OnHost for &[S] {
+    #[inline]
+    fn raw_at(&self, index: usize) -> Raw<'_> {
+        self[index].raw()
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub(super) fn of<S: SealedSequence + Sync>(sequences: &'a [S]) -> Result<Self> {
+        let lengths = Arc::new(Lengths::of(sequences)?);
+        let width = lengths.width(&(0..sequences.len()));
+        Ok(Self { lengths, source: Source::Host(Arc::new(sequences)), width })
+    }
+
+    pub(super) fn of_store(store: &Arc<Store>) -> Self {
+        Self { lengths: store.lengths.clone(), source: Source::Device(store.clone()), width: 0 }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.lengths.count()
+    }
+
+    pub(crate) fn len_of(&self, index: usize) -> u32 {
+        self.lengths.len_of(index)
+    }
+
+    pub(super) fn is_on_host(&self) -> bool {
+        matches!(self.source, Source::Host(_))
+    }
+
+    /// The device memory that an upload of it all takes, with its offsets and order.
+    pub(super) fn upload_bytes(&self) -> usize {
+        self.lengths.symbols(&(0..self.count())) as usize * self.width + 12 * self.count()
+    }
+
+    /// The most whose upload takes about `bytes`.
+    pub(super) fn fitting(&self, bytes: usize) -> Size {
+        let symbols = bytes.checked_div(self.width).map_or(u64::MAX, |symbols| symbols as u64);
+        Size { sequences: bytes / 16, symbols }
+    }
+
+    /// Fails if the sequences are on another device.
+    pub(super) fn check_device(&self, device: &Device) -> Result<()> {
+        match &self.source {
+            Source::Device(store) if !device.shares_memory_with(store.device()) => {
+                Err(Error::WrongDevice)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails at once, and not after ever smaller pieces, if some sequence cannot be uploaded.
+    pub(super) fn check_room(&self, device: &Device) -> Result<()> {
+        let needed = if self.is_on_host() { self.lengths.largest } else { 0 };
+        if needed > device.queue().pool().room() {
+            return Err(Error::OutOfMemory { needed, in_use: device.memory_in_use() });
+        }
+        Ok(())
+    }
+
+    /// Lends `work` one sequence where it lies, without an upload.
+    #[inline]
+    pub(super) fn in_place<R>(
+        &self,
+        index: usize,
+        work: impl FnOnce(Text) -> Result<R>,
+    ) -> Result<R> {
+        match &self.source {
+            Source::Host(sequences) => work(sequences.raw_at(index).decode()?.text()),
+            Source::Device(store) => work(store.text(index)),
+        }
+    }
+
+    /// The sequences in `range`, on `device`.
+    pub(super) fn piece(&self, device: &Device, range: Range<usize>) -> Result<Piece> {
+        Ok(Piece::new(self.upload(device, range.clone())?, range))
+    }
+
+    /// A store on `device` that has the sequences in `range`.
+    pub(super) fn upload(&self, device: &Device, range: Range<usize>) -> Result<Arc<Store>> {
+        match &self.source {
+            Source::Device(store) => self.check_device(device).map(|()| store.clone()),
+            Source::Host(_) => self.upload_symbols(device, range)?.indexed().map(Arc::new),
+        }
+    }
+
+    /// As [`upload`](Self::upload) for sequences on the host, without the offsets by which kernels
+    /// find them.
+    pub(super) fn upload_symbols(&self, device: &Device, range: Range<usize>) -> Result<Store> {
+        let Source::Host(sequences) = &self.source else { unreachable!("they are uploaded") };
+        let (lengths, width) = (&self.lengths, self.lengths.width(&range));
+        let bytes = Buffer::unfilled(device, lengths.symbols(&range) as usize * width)?;
+        let pack = |at: usize, part: &mut [u8]| {
+            let from = lengths.offsets[range.start] + (at / width) as u64;
+            sequences.pack(&lengths.offsets, from, width, part);
+        };
+        // SAFETY: the buffer is new.
+        unsafe { device.queue().upload_with(bytes.span(), pack) }?;
+        Ok(Store::new(bytes, width as u32, lengths.clone(), range))
+    }
+}

@@ -1,0 +1,38 @@
+//! What every scorer of sequences shares: collections, paging, planning, cutoffs and top k.
+//!
+//! | layer | files |
+//! | --- | --- |
+//! | the shapes of work | `pairs`, `matrix`, `search/`, over `paging` |
+//! | the choice of CPU or GPU | `choice`, which gives one of the two `kernels` |
+//! | planning and launching | `cpu/`, `gpu/`, `halves` |
+//! | data | `collection`, `listing`, `store`, `order`, `lengths`, `sequence` |
+
+mod choice;
+mod collection;
+mod cpu;
+mod gpu;
+pub(crate) mod halves;
+mod kernels;
+mod lengths;
+mod listing;
+mod matrix;
+mod order;
+mod paging;
+mod pairs;
+mod search;
+mod sequence;
+mod store;
+mod tuning;
+
+pub(crate) use choice::kernels;
+pub use collection::{Collection, Sequences};
+pub(crate) use cpu::{Masks, with_symbols};
+pub(crate) use gpu_kernels::text::select::Found;
+pub(crate) use kernels::OpenPair;
+pub(crate) use matrix::{matrix, matrix_into};
+pub(crate) use paging::Compared;
+pub(crate) use pairs::{pair, pairs};
+pub use search::Progress;
+pub(crate) use search::Search;
+pub(crate) use sequence::SealedSymbol;
+pub use sequence::{MAX_LEN, Sequence, Symbol};

@@ -1,0 +1,144 @@
+//! Cutting all-pairs work into *blocks* of queries and *pages* of targets.
+//!
+//! A block against a page takes a fraction of a second, and both fit in the budget with room for
+//! their results. Targets that fit whole are uploaded and sorted once.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gpu_kernels::text::select::Found;
+
+use super::kernels::Kernels;
+use super::lengths::Size;
+use super::listing::Listing;
+use super::store::Page;
+use super::tuning::{BLOCK_QUERIES, PAGE};
+use crate::device::Device;
+use crate::error::Result;
+use crate::pieces::Budget;
+
+/// Every sequence costs at least as much as this many symbols do.
+const LEAST_LEN: f64 = 8.0;
+
+/// The queries and the targets of a call.
+pub(crate) struct Compared<'a> {
+    pub(super) queries: Listing<'a>,
+    pub(super) targets: Listing<'a>,
+    pub(super) is_within: bool,
+}
+
+impl<'a> Compared<'a> {
+    pub fn two(queries: Listing<'a>, targets: Listing<'a>) -> Self {
+        Self { queries, targets, is_within: false }
+    }
+
+    /// One collection with itself.
+    pub fn within(sequences: Listing<'a>) -> Self {
+        Self { queries: sequences.clone(), targets: sequences, is_within: true }
+    }
+
+    /// The lengths of a match's query and target.
+    pub fn lens(&self, found: &Found) -> (u32, u32) {
+        (self.queries.len_of(found.query as usize), self.targets.len_of(found.target as usize))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.queries.count() == 0 || self.targets.count() == 0
+    }
+
+    pub(super) fn check(&self, device: &Device) -> Result<()> {
+        [&self.queries, &self.targets]
+            .into_iter()
+            .try_for_each(|side| side.check_device(device).and(side.check_room(device)))
+    }
+}
+
+/// The blocks and pages of one attempt.
+pub(super) struct Paging<'a> {
+    queries: Listing<'a>,
+    targets: Listing<'a>,
+    block: Size,
+    pub pages: Vec<Range<usize>>,
+    /// Every page, or none.
+    kept: Vec<Arc<Page>>,
+}
+
+impl<'a> Paging<'a> {
+    /// Neither side is empty.
+    pub fn new(
+        device: &Device,
+        kernels: &dyn Kernels,
+        compared: &Compared<'a>,
+        cutoff: f64,
+        budget: Budget,
+    ) -> Result<Self> {
+        let (mut queries, mut targets) = (compared.queries.clone(), compared.targets.clone());
+        let (query_len, target_len) = (queries.lengths.mean(), targets.lengths.mean());
+        // Long pairs compute only their band.
+        let share = (2.0 * (1.0 - cutoff) + 1024.0 / query_len.min(target_len)).min(1.0);
+        let cells = kernels.block_cells(device) / share;
+
+        let fits = targets.upload_bytes() <= budget.bytes / 2;
+        if fits && targets.is_on_host() {
+            targets =
+                Listing::of_store(&device.call(|| targets.upload(device, 0..targets.count()))?);
+            queries = if compared.is_within { targets.clone() } else { queries };
+        }
+        let mut page = within_work(
+            targets.fitting(PAGE.1.min(budget.bytes / 4)),
+            cells / query_len.max(256.0),
+        );
+        // A query's matches in one page must fit too.
+        page.sequences = page.sequences.min(PAGE.0).min(budget.bytes / 256);
+        let next = |last: &Range<usize>| {
+            (last.end < targets.count()).then(|| targets.lengths.take(last.end, page))
+        };
+        let pages: Vec<_> = std::iter::successors(next(&(0..0)), next).collect();
+
+        let work = |page| (targets.lengths.symbols(page) as f64).max(LEAST_LEN * page.len() as f64);
+        let most_work = pages.iter().map(work).fold(1.0, f64::max);
+        let mut block =
+            within_work(queries.fitting(PAGE.1.min(budget.bytes / 4)), cells / most_work);
+        block.sequences = block.sequences.min(BLOCK_QUERIES);
+
+        let mut paging = Self { queries, targets, block, pages, kept: Vec::new() };
+        if fits && paging.pages.len() <= budget.bytes >> 12 {
+            let pages = (0..paging.pages.len()).map(|index| paging.page(device, index));
+            paging.kept = pages.collect::<Result<_>>()?;
+        }
+        Ok(paging)
+    }
+
+    /// The block that starts at query `first`, and has no more than `most`.
+    pub fn block_from(&self, first: usize, most: usize) -> Range<usize> {
+        self.queries
+            .lengths
+            .take(first, Size { sequences: self.block.sequences.min(most), ..self.block })
+    }
+
+    pub fn block(&self, device: &Device, range: Range<usize>) -> Result<Page> {
+        self.queries.piece(device, range)?.sorted(device)
+    }
+
+    pub fn page(&self, device: &Device, index: usize) -> Result<Arc<Page>> {
+        match self.kept.get(index) {
+            Some(page) => Ok(page.clone()),
+            None => {
+                self.targets.piece(device, self.pages[index].clone())?.sorted(device).map(Arc::new)
+            }
+        }
+    }
+
+    /// The targets in the page that has the most.
+    pub fn widest_page(&self) -> usize {
+        self.pages.iter().map(Range::len).max().unwrap_or(0)
+    }
+}
+
+/// `size`, cut to as much work as so many `symbols` are.
+fn within_work(size: Size, symbols: f64) -> Size {
+    Size {
+        sequences: size.sequences.min((symbols / LEAST_LEN) as usize),
+        symbols: size.symbols.min(symbols as u64),
+    }
+}

@@ -1,0 +1,89 @@
+//! What decides between the text kernels, and how much they are given at once. Times are those of
+//! an H100, in nanoseconds; only their ratios matter, and a wrong one costs time, never an answer.
+
+/// The cells for each multiprocessor in one launch, and in a block of work between two reports of
+/// progress. That is about 0.15 s, well under the watchdog of a GPU that drives a display.
+pub const LAUNCH_CELLS: u64 = 1 << 37;
+/// The cells for each CPU thread between two reports of progress: from 0.1 to 0.4 s.
+pub const THREAD_CELLS: u64 = 1 << 34;
+/// The steps in a window of the wavefront: a million rows, which one warp runs in under 0.2 s.
+pub const WINDOW_STEPS: u32 = 1 << 15;
+/// The most strips in a launch. Those of one pair start one after another, [`STRIP_LAG`] apart.
+pub const LAUNCH_STRIPS: usize = 1 << 16;
+/// The emulator's [`LAUNCH_CELLS`] and [`WINDOW_STEPS`], which small tests reach.
+pub const EMULATED: (u64, u32) = (1 << 26, 1 << 6);
+
+/// The most sequences in a page of targets, and the most bytes.
+pub const PAGE: (usize, usize) = (1 << 24, 1 << 30);
+/// The most queries in a block.
+pub const BLOCK_QUERIES: usize = 1 << 20;
+/// The queries in a search's first block, before it knows how many pairs match.
+pub const FIRST_QUERIES: usize = 1 << 12;
+/// The most matches that are held for a block of more than one query.
+pub const HELD_MATCHES: usize = 1 << 21;
+/// The most candidates for the best of a block's queries: 512 MiB, with their second copy.
+pub const CANDIDATES: usize = 1 << 24;
+/// Lists up to this long are sorted on the host, in less time than a device sort takes to launch.
+pub const HOST_SORT: usize = 1 << 11;
+/// Pairs of at least this many cells repay a closer look at their floors.
+pub const LONG_PAIR_CELLS: f64 = (1 << 20) as f64;
+
+/// The longest sequence that the CPU keeps in a vector's lane.
+pub const LANE_LEN: u32 = 1024;
+
+/// The most pairs that the host lays out itself, in less time than routing them would take.
+pub const FEW_PAIRS: usize = 256;
+/// The most pairs that are routed at once. They fill an H100 many times over.
+pub const ROUTED_PAIRS: usize = 1 << 20;
+/// Wide symbols are numbered if there are this many cells for each.
+pub const NUMBERING_CELLS: f64 = 128.0;
+/// Numbering gives up at this many symbols, past which it would spare the wavefront no digit.
+pub const MOST_NUMBERS: u32 = u16::MAX as u32;
+
+/// The most table rows with which the wavefront gives each symbol a row of its own. Past this, two
+/// rows for each byte make a smaller table.
+pub const DIRECT_ROWS: u32 = 48;
+/// The most table rows with which the wavefront takes 8 words a lane: 20 KiB a warp still leaves
+/// each scheduler more than two warps.
+pub const WIDE_LANE_ROWS: u32 = 20;
+/// Warps for each multiprocessor that keep its four schedulers busy. With fewer strips than this
+/// the wavefront is bound by latency, so the host narrows the strips and halves the pairs.
+pub const BUSY_WARPS: usize = 8;
+/// The fewest rows for which running a pair's halves towards the middle repays joining them.
+pub const HALVING_ROWS: u32 = 4096;
+
+/// Blocks of the tile kernel that a multiprocessor holds.
+pub const TILE_BLOCKS: usize = 4;
+/// The rows that a thread of the tile kernel runs for each table, if there are enough.
+pub const ROWS_PER_TABLE: u64 = 1024;
+/// The lengths from which sequences may be taken as too long for a thread of the tile kernel.
+pub const LONG_FROM: [u32; 10] = [0, 257, 513, 1025, 2049, 4097, 8193, 16_385, 32_769, 65_537];
+/// The most memory for the carries between tiles.
+pub const SAVED_BYTES: usize = 512 << 20;
+
+/// A multiprocessor's time for one row of a tile in one warp.
+pub const TILE_ROW: f64 = 33.0;
+/// The same for a warp that has a scheduler to itself.
+pub const LONE_TILE_ROW: f64 = 200.0;
+/// Building a tile's table, and reporting one sequence against it, counted in rows.
+pub const TILE_OVERHEAD: (f64, f64) = (50.0, 5.0);
+/// The host's time to plan a tile.
+pub const TILE_PLANNING: f64 = 10.0;
+/// A multiprocessor's time for one word and row in the planes kernel.
+pub const PLANE_STEP: f64 = 0.14;
+/// The same for one thread alone.
+pub const LONE_PLANE_STEP: f64 = 22.0;
+/// A multiprocessor's time for one word and row in the wavefront.
+pub const WAVE_STEP: f64 = 0.042;
+/// A row of the wavefront in a warp that has a scheduler to itself.
+pub const LONE_WAVE_ROW: f64 = 16.0;
+/// What a strip's table and skew cost, counted in rows.
+pub const STRIP_OVERHEAD: f64 = 450.0;
+/// How long after its neighbour a strip can start.
+pub const STRIP_LAG: f64 = 4000.0;
+/// A multiprocessor's time to route a pair.
+pub const ROUTING: f64 = 30.0;
+/// The launches and waits that any work in tiles takes, and any in pairs.
+pub const FIXED: (f64, f64) = (10_000.0, 80_000.0);
+/// No block of the tile kernel may take longer than this alone.
+pub const LONGEST_BLOCK: f64 = 1e8;
