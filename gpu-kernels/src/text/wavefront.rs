@@ -137,7 +137,8 @@ impl<S: Scorer, const W: usize, const D: usize> Kernel for Wavefront<S, W, D> {
             );
         }
         let (first, end) = self.steps(&task, strip);
-        if first < end {
+        // The shuffle shows the assembler that lanes agree. It would check at every beat otherwise.
+        if thread.shuffle((first < end).into(), 0) == 1 {
             self.clear(thread);
             Self::build_table(thread, &task, strip);
             self.sweep(thread, &task, strip, &mut row);
@@ -285,7 +286,8 @@ impl<S: Scorer, const W: usize, const D: usize> Wavefront<S, W, D> {
         Self::stage(thread, lane, Self::symbol(task, rows, lane), rows.len);
         let mut symbol = Self::symbol(task, rows, STEP + lane);
         let (mut carries, mut tagged) = (Carries::default(), [0_u64; 2]);
-        for step in 0..end - first + (lanes - 1).div_ceil(BEATS) {
+        let mut step = 0;
+        while step < end - first + (lanes - 1).div_ceil(BEATS) {
             carries.incoming = S::FIRST_CARRIES;
             // A word holds both the tag and the carries, so relaxed accesses are enough.
             if step < incoming_steps {
@@ -315,7 +317,7 @@ impl<S: Scorer, const W: usize, const D: usize> Wavefront<S, W, D> {
                 });
             }
             Self::stage(thread, (step + 1) * STEP + lane, symbol, rows.len);
-            symbol = later_symbol;
+            (symbol, step) = (later_symbol, step + 1);
         }
     }
 
@@ -331,7 +333,8 @@ impl<S: Scorer, const W: usize, const D: usize> Wavefront<S, W, D> {
         let (lane, mut whole_words) = (thread.lane_id(), [0; 2]);
         let lane_words = Self::TABLE + Self::word_offset(lane, 0);
         // This is `BEATS`, in a form that the optimizer cannot unroll a loop over.
-        for beat in 0..thread.block_dim() / BEAT {
+        let (mut beat, beats) = (0, thread.block_dim() / BEAT);
+        while beat < beats {
             whole_words = carries.outgoing;
             unroll!(2: vector < S::VECTORS => {
                 let from_lane = thread.shuffle_up(carries.outgoing[vector], 1);
@@ -348,6 +351,7 @@ impl<S: Scorer, const W: usize, const D: usize> Wavefront<S, W, D> {
             });
             unroll!(8: row < BEAT as usize => { masks[row] = Self::matches(thread, &rows[row], lane_words) });
             unroll!(8: row < BEAT as usize => { S::step(state, &masks[row], None, carries) });
+            beat += 1;
         }
         whole_words
     }
