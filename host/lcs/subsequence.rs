@@ -94,10 +94,10 @@ pub fn subsequence<A: Sequence>(
     }
     let most = texts[0].len.min(texts[1].len) as usize;
     let mut positions = (reserve::with_capacity(most)?, reserve::with_capacity(most)?);
-    for leaves in leaves.chunks(1 << 12) {
+    // Threads gather what they trace in vectors of their own, so they get a bounded share at a time.
+    for leaves in leaves.chunks(1 << 14) {
         // SAFETY: the texts are in host memory, and their owners are still in scope.
-        let traced = leaves.par_iter().map(|leaf| unsafe { leaf.trace(texts) });
-        positions.extend(traced.collect::<Vec<_>>().into_iter().flatten());
+        positions.par_extend(leaves.par_iter().flat_map_iter(|leaf| unsafe { leaf.trace(texts) }));
     }
     let (a_positions, b_positions): (Vec<u32>, Vec<u32>) = positions;
     // SAFETY: as above, and the positions are within the text.

@@ -44,12 +44,6 @@ impl Text {
         if self.width == 1 { self.byte(i) } else { self.bytes().cast::<u32>().get(i as usize) }
     }
 
-    /// The symbol at position `i`, or the last one. There must be one.
-    #[inline(always)]
-    pub unsafe fn get_or_last(self, i: u32) -> u32 {
-        self.get(i.min(self.len - 1))
-    }
-
     /// The low `G` bytes of the four symbols from position `i`: word `g` has byte `g` of each. Those
     /// past the end are arbitrary. The text is not empty, and its memory is made of whole words.
     #[inline(always)]
@@ -79,6 +73,37 @@ impl Text {
     pub unsafe fn byte(self, i: u32) -> u32 {
         debug_assert_eq!(self.width, 1);
         self.bytes().get(i as usize).into()
+    }
+}
+
+/// Reads a text in order, eight aligned bytes at a time. A warp whose lanes read different texts
+/// pays for each load as for 32. The text's memory is made of whole such groups.
+pub struct Reader {
+    text: Text,
+    group: u64,
+}
+
+impl Reader {
+    /// A reader that is ready for position 0, which the text has.
+    #[inline(always)]
+    pub unsafe fn new(text: Text) -> Self {
+        Self { text, group: text.start.map_addr(|at| at & !7).cast::<u64>().read() }
+    }
+
+    #[inline(always)]
+    fn address(&self, i: u32) -> *const u8 {
+        self.text.start.wrapping_add((i * self.text.width) as usize)
+    }
+
+    /// The symbol at position `i`, which it is ready for, or any if the text has ended. It then
+    /// gets ready for the next, without waiting for that load.
+    #[inline(always)]
+    pub unsafe fn take(&mut self, i: u32) -> u32 {
+        let symbol = (self.group >> (self.address(i).addr() % 8 * 8)) as u32;
+        if i + 1 < self.text.len && self.address(i + 1).addr().is_multiple_of(8) {
+            self.group = self.address(i + 1).cast::<u64>().read();
+        }
+        if self.text.width == 1 { symbol & 255 } else { symbol }
     }
 }
 

@@ -16,7 +16,7 @@ use core::marker::PhantomData;
 
 use super::job::STEP;
 use super::scorer::{Row, Scorer, low_bits, start_row, tally};
-use super::sequences::{Ordered, Text};
+use super::sequences::{Ordered, Reader, Text};
 use super::sink::Sink;
 pub use super::tile_table::COLUMNS;
 use super::tile_table::{self, OWN_COLUMNS, TileTable};
@@ -329,13 +329,16 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
         row: &mut Row<u32, TILE_WORDS>,
     ) {
         let (table, text) = (self.table(), rows.text);
-        let get =
-            |at: u32| if BYTES { text.byte(at.min(text.len - 1)) } else { text.get_or_last(at) };
-        let look_up = |symbol: u32| {
-            if BYTES { table.byte_digits(thread, symbol) } else { table.digits(thread, symbol) }
-        };
         // Each symbol is loaded two rows ahead, and looked up one row ahead.
-        let (mut digits, mut symbol, mut at) = (look_up(get(0)), get(1), 0);
+        let (mut reader, mut byte) = (Reader::new(text), if BYTES { text.byte(0) } else { 0 });
+        let mut look_up = |at: u32| match BYTES {
+            true => table.byte_digits(
+                thread,
+                core::mem::replace(&mut byte, text.byte((at + 1).min(text.len - 1))),
+            ),
+            false => table.digits(thread, reader.take(at)),
+        };
+        let (mut digits, mut at) = (look_up(0), 0);
         while at < text.len {
             let (first, stop) = (at, if PACKED { text.len } else { text.len.min(at + STEP) });
             let saved = |vector: usize| {
@@ -346,8 +349,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
                 unroll!(2: vector < S::VECTORS => { carries.incoming[vector] = *saved(vector) });
             }
             while at < stop {
-                let current = core::mem::replace(&mut digits, look_up(symbol));
-                symbol = get(at + 2);
+                let current = core::mem::replace(&mut digits, look_up(at + 1));
                 let mut matches = [0; TILE_WORDS];
                 unroll!(w < TILE_WORDS => {
                     matches[w] = table.matches::<D>(thread, current, w as u32);

@@ -94,8 +94,8 @@ pub struct WavefrontWork {
     pub tallies: Span<u32>,
     /// Optional with one window: receives each pair's row at the end of the window.
     pub states: Span<u32>,
-    /// With `D = 1`: the table row of each byte, four to a word.
-    pub codes: Span<u32>,
+    /// With `D = 1`: a bit for each byte that may occur. They have the table's rows from 1, in order.
+    pub bytes: [u32; 8],
     /// Rows in the table.
     pub table_rows: u32,
     /// The first step of the window.
@@ -225,13 +225,18 @@ impl<S: Scorer, const W: usize, const D: usize> Wavefront<S, W, D> {
         }
     }
 
-    /// Loads the codes, and zeroes the ring and the table.
+    /// Writes the table row of each byte, and zeroes the ring and the table.
     #[inline(always)]
     unsafe fn clear(&self, thread: &impl Thread) {
-        let mut at = thread.lane_id() * 4;
+        let (lane, mut rows) = (thread.lane_id(), 1);
+        unroll!(8: i < if D == 1 { 8 } else { 0 } => {
+            let set = self.0.bytes[i];
+            rows += set.count_ones();
+            thread.shared_store_byte(32 * i as u32 + lane, rows - (set >> lane).count_ones());
+        });
+        let mut at = CODES_BYTES + lane * 4;
         while at < Self::TABLE + self.0.table_rows * Self::ROW_BYTES {
-            let is_code = D == 1 && at < CODES_BYTES;
-            thread.shared_store(at, if is_code { self.0.codes.get(at as usize / 4) } else { 0 });
+            thread.shared_store(at, 0);
             at += WARP * 4;
         }
         thread.sync_warp();

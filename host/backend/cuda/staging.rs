@@ -14,7 +14,7 @@ use super::functions::Handle;
 use super::status;
 use crate::error::{Error, Result};
 
-/// Bytes in a slot: it stays in a core's cache, and takes longer to copy than to queue.
+/// Bytes in a slot. With a quarter of this, threads wait for each other in the driver, and lose a sixth.
 pub const SLOT_BYTES: usize = 1 << 20;
 /// The most slots: for each of 16 cores one to fill, and one or two on their way.
 const MOST_SLOTS: usize = 40;

@@ -14,9 +14,6 @@ use super::staging::{SLOT_BYTES, Slot, Staging};
 use crate::backend::shape::Shape;
 use crate::error::Result;
 
-/// The least that is worth waking another thread to copy.
-const SMALLEST_PART: usize = 256 << 10;
-
 /// A stream, and the parts of its GPU that it works with.
 pub(crate) struct Stream<'a> {
     pub(super) handle: Handle,
@@ -109,7 +106,7 @@ impl Stream<'_> {
     }
 
     pub unsafe fn download(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
-        if to.len() > SMALLEST_PART {
+        if to.len() > SLOT_BYTES {
             // One thread waits for the kernels, which leaves the others free for other streams.
             self.synchronize()?;
         }
@@ -131,7 +128,7 @@ impl Stream<'_> {
     }
 
     /// Hands `transfer` the offset and length of each part of `bytes`, with a slot for it. No thread
-    /// waits for another's part, so the bus and the cores are busy at once.
+    /// waits for another's part, so the bus and the cores are busy at once. One part wakes no thread.
     fn in_parts(
         &self,
         bytes: usize,
@@ -139,19 +136,9 @@ impl Stream<'_> {
     ) -> Result<()> {
         // After a `fork` there are no other threads to wait for, so this must fail first.
         driver::functions()?;
-        let part = |at: usize, size: usize| {
-            let _bound = self.context.bind()?;
-            transfer(at, size.min(bytes - at), &*self.staging.take()?)
-        };
-        match bytes {
-            0 => Ok(()),
-            1..=SMALLEST_PART => part(0, bytes),
-            _ => {
-                let share = bytes / rayon::current_num_threads();
-                let size = share.next_power_of_two().clamp(SMALLEST_PART, SLOT_BYTES);
-                let parts = (0..bytes.div_ceil(size)).into_par_iter().with_max_len(1);
-                parts.try_for_each(|index| part(index * size, size))
-            }
-        }
+        (0..bytes.div_ceil(SLOT_BYTES)).into_par_iter().with_max_len(1).try_for_each(|index| {
+            let (_bound, at) = (self.context.bind()?, index * SLOT_BYTES);
+            transfer(at, SLOT_BYTES.min(bytes - at), &*self.staging.take()?)
+        })
     }
 }

@@ -24,31 +24,26 @@ use crate::text::tuning::{
 pub(super) struct MaskTable {
     digits: u32,
     rows: u32,
-    /// With one digit: the row of each byte.
-    codes: Vec<u32>,
+    /// With one digit: the bytes that have a row.
+    bytes: [u32; 8],
     /// The most words a lane.
     pub widest: u32,
 }
 
 impl MaskTable {
     pub fn new(alphabet: Alphabet) -> Self {
-        let is_small =
-            |set: &[u32; 8]| set.iter().map(|word| word.count_ones()).sum::<u32>() < DIRECT_ROWS;
-        if let Some(set) = alphabet.bytes.filter(is_small) {
-            let (mut codes, mut rows) = (vec![0; 64], 1);
-            for byte in (0..256).filter(|byte| set[byte / 32] >> (byte % 32) & 1 == 1) {
-                codes[byte / 4] |= rows << (byte % 4 * 8);
-                rows += 1;
-            }
+        let bytes = alphabet.bytes.unwrap_or([u32::MAX; 8]);
+        let rows = 1 + bytes.iter().map(|word| word.count_ones()).sum::<u32>();
+        if rows <= DIRECT_ROWS {
             return Self {
                 digits: 1,
                 rows,
-                codes,
+                bytes,
                 widest: if rows <= WIDE_LANE_ROWS { 8 } else { 4 },
             };
         }
         let digits = if alphabet.bits <= 16 { alphabet.bits.div_ceil(4) } else { 8 };
-        Self { digits, rows: kernel::digit_rows(digits), codes: Vec::new(), widest: 2 }
+        Self { digits, rows: kernel::digit_rows(digits), bytes, widest: 2 }
     }
 }
 
@@ -210,10 +205,7 @@ impl Batch {
             * strip_rows
             * S::VECTORS.pow(2) as u64;
         let at_once = ((limits.cells / strip_cells) as usize).clamp(1, LAUNCH_STRIPS);
-        let (codes, carries) = (
-            Buffer::upload(device, &table.codes)?,
-            Buffer::unfilled(device, self.carries * S::VECTORS)?,
-        );
+        let carries = Buffer::unfilled(device, self.carries * S::VECTORS)?;
         for first_step in (0..steps).step_by(limits.window as usize) {
             let end_step = first_step + limits.window;
             let work = WavefrontWork {
@@ -221,7 +213,7 @@ impl Batch {
                 carries: carries.span(),
                 tallies: if end_step >= steps { tallies } else { Span::EMPTY },
                 states,
-                codes: codes.span(),
+                bytes: table.bytes,
                 table_rows: table.rows,
                 first_step,
                 end_step,
