@@ -49,6 +49,11 @@ impl Bench {
         }
     }
 
+    /// The CPU for a row whose name starts with `cpu.`, and otherwise the GPU.
+    pub fn device_of(&self, name: &str) -> Result<Device> {
+        if name.starts_with("cpu.") { Ok(Device::cpu()) } else { self.gpu().cloned() }
+    }
+
     pub fn wants(&self, name: &str) -> bool {
         self.prefixes.is_empty() || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
     }

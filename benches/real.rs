@@ -152,7 +152,7 @@ fn join(
     if !bench.wants(name) {
         return Ok(());
     }
-    let device = &if name.starts_with("cpu.") { Device::cpu() } else { bench.gpu()?.clone() };
+    let device = &bench.device_of(name)?;
     let (all, asked) = (read()?, Asked { cutoff, top: None, is_within: true });
     let samples = if all.len() > 1000 { 40 } else { 1 };
     let is_right =

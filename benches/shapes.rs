@@ -53,15 +53,15 @@ fn matrix<T: Symbol + Into<u32>>(
     if !bench.wants(name) {
         return Ok(());
     }
-    let (gpu, [a, b]) = (bench.gpu()?, make());
-    let (queries, targets) = (Sequences::new(gpu, &a)?, Sequences::new(gpu, &b)?);
+    let (device, [a, b]) = (&bench.device_of(name)?, make());
+    let (queries, targets) = (Sequences::new(device, &a)?, Sequences::new(device, &b)?);
     let is_right =
         |matrix: Buffer<u32>| agrees(&matrix, 64, |i| oracle(&a[i / b.len()], &b[i % b.len()]));
     bench.row(
         name,
         Unit::Tcups(symbols(&a) * symbols(&b)),
-        gpu,
-        || lcs::matrix(gpu, &queries, &targets),
+        device,
+        || lcs::matrix(device, &queries, &targets),
         is_right,
     )
 }
@@ -74,11 +74,17 @@ fn pairs<T: Symbol + Into<u32>>(
     if !bench.wants(name) {
         return Ok(());
     }
-    let (gpu, [a, b]) = (bench.gpu()?, make());
-    let (firsts, seconds) = (Sequences::new(gpu, &a)?, Sequences::new(gpu, &b)?);
+    let (device, [a, b]) = (&bench.device_of(name)?, make());
+    let (firsts, seconds) = (Sequences::new(device, &a)?, Sequences::new(device, &b)?);
     let cells = a.iter().zip(&b).map(|(a, b)| (a.len() * b.len()) as f64).sum();
     let is_right = |lengths: Buffer<u32>| agrees(&lengths, 64, |i| oracle(&a[i], &b[i]));
-    bench.row(name, Unit::Tcups(cells), gpu, || lcs::lengths(gpu, &firsts, &seconds), is_right)
+    bench.row(
+        name,
+        Unit::Tcups(cells),
+        device,
+        || lcs::lengths(device, &firsts, &seconds),
+        is_right,
+    )
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
@@ -93,12 +99,16 @@ pub fn run(bench: &Bench) -> Result<()> {
         let count = |symbols: usize, most: usize| {
             (symbols / (len + len / 8 + 1).next_power_of_two()).min(most)
         };
-        matrix(bench, &format!("sweep.matrix.{len}"), || {
-            sides(LETTERS, count(1 << 21, 8192), len)
-        })?;
-        pairs(bench, &format!("sweep.pairs.{len}"), || {
-            sides(LETTERS, count(1 << 27, 1 << 19), len)
-        })?;
+        for (group, matrices, batches) in
+            [("sweep", 1 << 21, 1 << 27), ("cpu.sweep", 1 << 18, 1 << 22)]
+        {
+            matrix(bench, &format!("{group}.matrix.{len}"), || {
+                sides(LETTERS, count(matrices, 8192), len)
+            })?;
+            pairs(bench, &format!("{group}.pairs.{len}"), || {
+                sides(LETTERS, count(batches, 1 << 19), len)
+            })?;
+        }
     }
 
     matrix(bench, "shape.matrix.swapped", || [letters(1, 20_000, 100), letters(2, 500, 1025)])?;

@@ -12,6 +12,8 @@ use crate::error::{Error, Result};
 /// launches, and leaves little to wait for before the first kernel and after the last.
 const PIECE_BYTES: usize = 32 << 20;
 const EMULATED_PIECE_BYTES: usize = 32 << 10;
+/// See [`Budget::for_long_kernels`]. Batches of long pairs ran fastest with 4 to 6 on an H100.
+const LONG_KERNEL_QUEUES: usize = 5;
 
 /// The device memory that a call may plan with. A piece has at least one item, however low it is.
 #[derive(Clone, Copy)]
@@ -19,7 +21,16 @@ pub(crate) struct Budget {
     pub bytes: usize,
     /// The most bytes in a piece that is one of several under way.
     pub piece: usize,
-    overlaps: bool,
+    /// The most pieces under way.
+    queues: usize,
+}
+
+impl Budget {
+    /// For pieces whose kernels take about as long as their copies. Each holds a thread while it
+    /// waits for those, and more would only leave fewer threads to copy.
+    pub fn for_long_kernels(self) -> Self {
+        Self { queues: self.queues.min(LONG_KERNEL_QUEUES), ..self }
+    }
 }
 
 impl Device {
@@ -34,7 +45,8 @@ impl Device {
         let (before, mut bytes) = (self.memory_in_use(), self.queue().pool().room());
         loop {
             let overlaps = !engine.is_cpu() && bytes >= 4 * SIDE_QUEUES * piece;
-            match attempt(Budget { bytes, piece: piece.min(bytes / 2), overlaps }) {
+            let queues = if overlaps { SIDE_QUEUES } else { 1 };
+            match attempt(Budget { bytes, piece: piece.min(bytes / 2), queues }) {
                 Err(Error::OutOfMemory { needed, in_use }) if bytes > 0 => {
                     bytes = bytes.min(in_use.saturating_sub(before).saturating_add(needed)) / 2;
                 }
@@ -66,13 +78,13 @@ impl Device {
         let first = pieces.next();
         let is_alone = pieces.peek().is_none();
         let mut pieces = first.into_iter().chain(pieces);
-        let failure = if is_alone || !budget.overlaps {
+        let failure = if is_alone || budget.queues == 1 {
             pieces.find_map(|(start, piece)| Some((start, work(self, piece).err()?)))
         } else {
             self.queue().synchronize()?;
             let pieces = Mutex::new(Some(pieces));
             let rest = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
-            let failures = (0..SIDE_QUEUES).into_par_iter().with_max_len(1).filter_map(|index| {
+            let failures = (0..budget.queues).into_par_iter().with_max_len(1).filter_map(|index| {
                 let side = self.side(index);
                 std::iter::from_fn(|| rest().as_mut()?.next())
                     .find_map(|(start, piece)| {

@@ -26,7 +26,7 @@ pub(crate) fn extend_with<T: Send>(
     make: impl Fn(usize) -> T + Send + Sync,
 ) -> Result<()> {
     room(vector, len)?;
-    if len <= GRAIN {
+    if len <= 8 * GRAIN {
         vector.extend((0..len).map(make));
     } else {
         vector.par_extend((0..len).into_par_iter().with_min_len(GRAIN).map(make));

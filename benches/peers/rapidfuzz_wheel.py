@@ -37,8 +37,14 @@ def long_pairs() -> None:
 
 def batches() -> None:
     """Time batches of pairs."""
-    for name, count, length in [("judge.batch", 512, 60_000), ("dna.8k", 8192, 8192)]:
-        a, b = strings(DNA, count, length), strings(DNA, count, length)
+    shapes = [
+        ("judge.batch", DNA, 512, 60_000),
+        ("dna.8k", DNA, 8192, 8192),
+        ("pairs.150", LETTERS, 200_000, 150),
+        ("pairs.300", LETTERS, 200_000, 300),
+    ]
+    for name, alphabet, count, length in shapes:
+        a, b = strings(alphabet, count, length), strings(alphabet, count, length)
         work = partial(process.cpdist, a, b, scorer=LCSseq.similarity, workers=-1)
         report(
             name,
@@ -69,8 +75,22 @@ def matrices() -> None:
         )
 
 
+def uneven_matrices() -> None:
+    """Time matrices whose strings differ in length."""
+    mixed = [strings(LETTERS, 1, int(100 * random.lognormvariate(0, 1)))[0] for _ in range(15_000)]
+    sides = {
+        "mixed": (mixed[:5000], mixed[5000:]),
+        "text.1025": (strings(LETTERS, 500, 1025), strings(LETTERS, 20_000, 100)),
+    }
+    for name, (a, b) in sides.items():
+        work = partial(process.Matcher(b, LCSseq.similarity).all, a, workers=-1)
+        cells = sum(map(len, a)) * sum(map(len, b))
+        report(name, cells / median_seconds(work, 3, warm_up=False) / 1e12, "TCUPS", ALL_CORES)
+
+
 if __name__ == "__main__":
     random.seed(1)
     long_pairs()
     batches()
     matrices()
+    uneven_matrices()

@@ -58,3 +58,29 @@ fn for_parts(bytes: usize, work: impl Fn(usize, usize) + Sync) {
         parts => (0..parts).into_par_iter().for_each(part),
     }
 }
+
+/// Copies a part of a large transfer on this thread. Where it can, it writes past the caches, and so
+/// spares the memory a read of what it overwrites.
+pub unsafe fn copy_part(from: Span<u8>, to: Span<u8>) {
+    let (from, to, len) = (from.start(), to.start(), to.len());
+    #[allow(unused_mut, reason = "only some processors have such stores")]
+    let mut done = 0;
+    // SAFETY: the caller's contract is that of `copy`. The stores are aligned, and fenced before
+    // anything else can touch their memory.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if len >= PART {
+            use std::arch::x86_64::{_mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+            done = to.addr().wrapping_neg() % 64;
+            from.copy_to_nonoverlapping(to, done);
+            while done + 64 <= len {
+                for at in [0, 16, 32, 48].map(|at| done + at) {
+                    _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+                }
+                done += 64;
+            }
+            _mm_sfence();
+        }
+        from.add(done).copy_to_nonoverlapping(to.add(done), len - done);
+    }
+}

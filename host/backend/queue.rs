@@ -95,9 +95,10 @@ impl Queue {
         // SAFETY: the caller's contract.
         unsafe {
             self.upload_with(to, |at, part| {
-                from.part(at, part.len())
-                    .start()
-                    .copy_to_nonoverlapping(part.as_mut_ptr(), part.len());
+                host_memory::copy_part(
+                    from.part(at, part.len()),
+                    Span::new(part.as_mut_ptr(), part.len()),
+                );
             })
         }
     }

@@ -15,7 +15,7 @@ use super::trace::trace;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
-use crate::text::{self, OpenPair, SealedSymbol, Sequence, halves};
+use crate::text::{Compiled, Decoded, OpenPair, SealedSymbol, Sequence, halves};
 
 /// Splitting stops at this many cells: the bit table of such a piece is 32 KiB, and the host traces
 /// it in less time than another level takes on the device.
@@ -66,15 +66,15 @@ impl Rectangle {
     }
 
     /// The matched positions within it. The texts are in host memory.
-    unsafe fn trace(&self, texts: [Text; 2]) -> impl Iterator<Item = (u32, u32)> + use<> {
-        let (job, rows) = (self.job(texts), self.rows());
-        let (a, b) = (self.0[0].start, self.0[1].start);
+    unsafe fn trace(&self, texts: [Text; 2]) -> Vec<[u32; 2]> {
+        let (job, long) = (self.job(texts), self.rows());
         // The stored table is smallest with the longer side as its columns.
         // SAFETY: the caller's contract.
-        let matched = unsafe { trace(job.rows, job.columns) };
-        matched.into_iter().map(move |(long, short)| {
-            if rows == 0 { (a + long, b + short) } else { (a + short, b + long) }
-        })
+        let mut matched = unsafe { trace(job.rows, job.columns) };
+        for pair in &mut matched {
+            *pair = [self.0[0].start + pair[long], self.0[1].start + pair[1 - long]];
+        }
+        matched
     }
 }
 
@@ -85,28 +85,37 @@ pub fn subsequence<A: Sequence>(
     b: impl Sequence<Symbol = A::Symbol>,
 ) -> Result<Subsequence<A::Symbol>> {
     let (a, b) = (a.raw().decode()?, b.raw().decode()?);
-    let texts = [a.text(), b.text()];
-    let mut leaves = vec![Rectangle([0..texts[0].len, 0..texts[1].len])];
-    if leaves[0].cells() > LEAF_CELLS {
-        leaves = device.call(|| {
-            split_fully(&*text::kernels::<Lcs>(device).open_pair(device, [&a, &b])?, leaves)
-        })?;
-    }
-    let most = texts[0].len.min(texts[1].len) as usize;
-    let mut positions = (reserve::with_capacity(most)?, reserve::with_capacity(most)?);
-    // Threads gather what they trace in vectors of their own, so they get a bounded share at a time.
-    for leaves in leaves.chunks(1 << 14) {
-        // SAFETY: the texts are in host memory, and their owners are still in scope.
-        positions.par_extend(leaves.par_iter().flat_map_iter(|leaf| unsafe { leaf.trace(texts) }));
-    }
-    let (a_positions, b_positions): (Vec<u32>, Vec<u32>) = positions;
-    // SAFETY: as above, and the positions are within the text.
-    let symbol = |i: usize| A::Symbol::from_code(unsafe { texts[0].get(a_positions[i]) });
+    let (text, [a_positions, b_positions]) = (a.text(), positions(device, [&a, &b])?);
+    // SAFETY: the text is in host memory, and the positions are within it.
+    let symbol = |i: usize| A::Symbol::from_code(unsafe { text.get(a_positions[i]) });
     Ok(Subsequence {
         symbols: reserve::from_fn(a_positions.len(), symbol)?,
         a_positions,
         b_positions,
     })
+}
+
+/// Where the subsequence is in each of a pair.
+fn positions(device: &Device, pair: [&Decoded; 2]) -> Result<[Vec<u32>; 2]> {
+    let texts = pair.map(Decoded::text);
+    let mut leaves = vec![Rectangle([0..texts[0].len, 0..texts[1].len])];
+    if leaves[0].cells() > LEAF_CELLS {
+        leaves =
+            device.call(|| split_fully(&*Lcs::kernels(device).open_pair(device, pair)?, leaves))?;
+    }
+    let mut positions = [Vec::new(), Vec::new()];
+    // Leaves are traced into vectors of their own, so only a bounded share at a time.
+    for leaves in leaves.chunks(1 << 14) {
+        // SAFETY: the texts are in host memory, and borrowed.
+        let traced: Vec<_> = leaves.par_iter().map(|leaf| unsafe { leaf.trace(texts) }).collect();
+        for (side, positions) in positions.iter_mut().enumerate() {
+            reserve::room(positions, traced.iter().map(Vec::len).sum())?;
+            traced
+                .iter()
+                .for_each(|matched| positions.extend(matched.iter().map(|pair| pair[side])));
+        }
+    }
+    Ok(positions)
 }
 
 /// Splits rectangles until all are small, and returns them in order.

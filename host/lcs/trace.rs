@@ -7,9 +7,9 @@ use gpu_kernels::text::sequences::Text;
 
 use crate::text::{Masks, with_symbols};
 
-/// The matched `(column, row)` positions of one longest common subsequence, ascending. The texts
+/// The matched `[column, row]` positions of one longest common subsequence, ascending. The texts
 /// are in host memory.
-pub unsafe fn trace(columns: Text, rows: Text) -> Vec<(u32, u32)> {
+pub unsafe fn trace(columns: Text, rows: Text) -> Vec<[u32; 2]> {
     let height = rows.len as usize;
     // Each word of columns in turn, with its value after each row.
     let mut table = Vec::with_capacity(columns.len.div_ceil(64) as usize * height);
@@ -20,29 +20,33 @@ pub unsafe fn trace(columns: Text, rows: Text) -> Vec<(u32, u32)> {
         Masks::<1>::with(|masks| unsafe {
             with_symbols!(word, |symbols| masks.add(0, symbols.iter().copied()));
             let mut v = [[u64::MAX]; 2];
-            for (row, carry) in (0..).zip(&mut carried) {
-                let mut carries = Carries::new([*carry << 31, 0]);
-                Lcs::step(&mut v, masks.of(rows.get(row)), None, &mut carries);
-                *carry = carries.outgoing[0];
-                table.push(v[0][0]);
-            }
+            with_symbols!(rows, |rows| table.extend(rows.iter().zip(&mut carried).map(
+                |(&symbol, carry)| {
+                    let mut carries = Carries::new([*carry << 31, 0]);
+                    Lcs::step(&mut v, masks.of(symbol), None, &mut carries);
+                    *carry = carries.outgoing[0];
+                    v[0][0]
+                }
+            )));
         });
     }
 
-    let steps_up = |column: u32, row: u32| {
-        table[column as usize / 64 * height + row as usize] >> (column % 64) & 1 == 0
-    };
-    let (mut column, mut row, mut matched) = (columns.len, rows.len, Vec::new());
+    // Each row goes back to its last step up. That is a match unless the row above has it too.
+    let (mut column, mut row) = (columns.len as usize, height);
+    let (mut matched, mut count) = (vec![[0; 2]; height + 1], 0);
     while column > 0 && row > 0 {
-        if !steps_up(column - 1, row - 1) {
-            column -= 1;
-        } else if row > 1 && steps_up(column - 1, row - 2) {
-            row -= 1;
-        } else {
-            (column, row) = (column - 1, row - 1);
-            matched.push((column, row));
+        let (first, at) = ((column - 1) / 64 * 64, (column - 1) / 64 * height + row - 1);
+        let steps = !table[at] & u64::MAX >> (first + 64 - column);
+        if steps == 0 {
+            column = first;
+            continue;
         }
+        let bit = steps.ilog2() as usize;
+        let is_match = usize::from(row == 1 || table[at.saturating_sub(1)] >> bit & 1 == 1);
+        matched[count] = [(first + bit) as u32, row as u32 - 1];
+        (column, row, count) = (first + bit + 1 - is_match, row - 1, count + is_match);
     }
+    matched.truncate(count);
     matched.reverse();
     matched
 }

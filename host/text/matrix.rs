@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use gpu_kernels::text::scorer::Scorer;
 use gpu_kernels::text::sink::Sink;
 
-use super::choice::kernels;
+use super::choice::Compiled;
 use super::kernels::{Block, Floors, Kernels};
 use super::paging::{Compared, Paging};
 use crate::buffer::Buffer;
@@ -16,7 +15,7 @@ use crate::pieces::Budget;
 /// The fewest rows in a piece of a matrix on the host, if they fit: they fill a tile.
 const FEWEST_ROWS: usize = 64;
 
-pub(crate) fn matrix<S: Scorer>(device: &Device, compared: &Compared) -> Result<Buffer<u32>> {
+pub(crate) fn matrix<S: Compiled>(device: &Device, compared: &Compared) -> Result<Buffer<u32>> {
     let (rows, width) = (compared.queries.count(), compared.targets.count());
     let (matrix, mut first) = (Buffer::unfilled(device, rows * width)?, 0);
     attempts::<S>(device, compared, |filler| {
@@ -30,7 +29,7 @@ pub(crate) fn matrix<S: Scorer>(device: &Device, compared: &Compared) -> Result<
     Ok(matrix)
 }
 
-pub(crate) fn matrix_into<S: Scorer>(
+pub(crate) fn matrix_into<S: Compiled>(
     device: &Device,
     compared: &Compared,
     matrix: &mut [u32],
@@ -39,7 +38,7 @@ pub(crate) fn matrix_into<S: Scorer>(
     check_length("elements in the matrix", matrix.len(), compared.queries.count() * width)?;
     let mut done = 0;
     attempts::<S>(device, compared, |filler| {
-        let budget = filler.budget;
+        let budget = filler.budget.for_long_kernels();
         let most = (budget.piece / (4 * width)).max(FEWEST_ROWS.min(budget.bytes / (64 * width)));
         let mut rest = &mut matrix[done * width..];
         let next = |first: usize| {
@@ -55,7 +54,7 @@ pub(crate) fn matrix_into<S: Scorer>(
 }
 
 /// Runs `attempt` until its blocks and pages fit in memory.
-fn attempts<S: Scorer>(
+fn attempts<S: Compiled>(
     device: &Device,
     compared: &Compared,
     mut attempt: impl FnMut(&Filler) -> Result<()>,
@@ -64,7 +63,7 @@ fn attempts<S: Scorer>(
         return Ok(());
     }
     compared.check(device)?;
-    let (kernels, width) = (kernels::<S>(device), compared.targets.count());
+    let (kernels, width) = (S::kernels(device), compared.targets.count());
     device.within_memory(|budget| {
         let paging = Paging::new(device, kernels, compared, 0.0, budget)?;
         attempt(&Filler { kernels, paging, budget, width })

@@ -24,15 +24,15 @@ mod sequence;
 mod store;
 mod tuning;
 
-pub(crate) use choice::kernels;
+pub(crate) use choice::{Compiled, choose};
 pub use collection::{Collection, Sequences};
 pub(crate) use cpu::{Masks, with_symbols};
 pub(crate) use gpu_kernels::text::select::Found;
-pub(crate) use kernels::OpenPair;
+pub(crate) use kernels::{Kernels, OpenPair};
 pub(crate) use matrix::{matrix, matrix_into};
 pub(crate) use paging::Compared;
 pub(crate) use pairs::{pair, pairs};
 pub use search::Progress;
 pub(crate) use search::Search;
-pub(crate) use sequence::SealedSymbol;
+pub(crate) use sequence::{Decoded, SealedSymbol};
 pub use sequence::{MAX_LEN, Sequence, Symbol};

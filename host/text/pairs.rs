@@ -1,8 +1,6 @@
 //! One pair, and batches of pairs.
 
-use gpu_kernels::text::scorer::Scorer;
-
-use super::choice::kernels;
+use super::choice::Compiled;
 use super::listing::Listing;
 use super::sequence::Decoded;
 use crate::buffer::Buffer;
@@ -17,17 +15,17 @@ pub(super) fn check_cutoff(cutoff: f64) -> Result<()> {
 }
 
 /// The measure of one pair if it reaches `cutoff`, and otherwise one that does not.
-pub(crate) fn pair<S: Scorer>(device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<u32> {
+pub(crate) fn pair<S: Compiled>(device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<u32> {
     check_cutoff(cutoff)?;
     let [a, b] = pair.map(|side| side.text().len);
     if S::score(S::best(a, b), a, b) < cutoff {
         return Ok(S::MISSED);
     }
-    kernels::<S>(device).pair(device, pair, cutoff)
+    S::kernels(device).pair(device, pair, cutoff)
 }
 
 /// The measure of each pair `(a[i], b[i])`, or the scorer's mark if it misses `cutoff`.
-pub(crate) fn pairs<S: Scorer>(
+pub(crate) fn pairs<S: Compiled>(
     device: &Device,
     a: &Listing,
     b: &Listing,
@@ -36,5 +34,5 @@ pub(crate) fn pairs<S: Scorer>(
     check_length("second sequences", b.count(), a.count())?;
     check_cutoff(cutoff)?;
     a.check_device(device).and(b.check_device(device))?;
-    kernels::<S>(device).pairs(device, a, b, cutoff)
+    S::kernels(device).pairs(device, a, b, cutoff)
 }

@@ -1,4 +1,4 @@
-//! Bar charts as SVG.
+//! Charts as SVG.
 
 /// One bar, with the text before it and after it.
 pub struct Bar {
@@ -18,17 +18,20 @@ const TOP: usize = 46;
 const LEFT: f64 = 300.0;
 const LONGEST: f64 = 290.0;
 
-/// Horizontal bars from 0 or, on a `logarithmic` scale, from 1.
-pub fn draw(title: &str, bars: &[Bar], logarithmic: bool) -> String {
-    let scale = |value: f64| if logarithmic { value.ln().max(0.0) } else { value };
-    let most = bars.iter().map(|bar| scale(bar.value)).fold(f64::MIN_POSITIVE, f64::max);
-    let height = TOP + ROW * bars.len() + 10;
-    let mut svg = format!(
+fn opening(title: &str, height: usize) -> String {
+    format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\" width=\"{WIDTH}\" \
          font-family=\"sans-serif\" font-size=\"13\" fill=\"#222\" role=\"img\">\n\
          <title>{title}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n\
          <text x=\"16\" y=\"26\" font-size=\"15\" font-weight=\"bold\">{title}</text>\n"
-    );
+    )
+}
+
+/// Horizontal bars from 0 or, on a `logarithmic` scale, from 1.
+pub fn draw(title: &str, bars: &[Bar], logarithmic: bool) -> String {
+    let scale = |value: f64| if logarithmic { value.ln().max(0.0) } else { value };
+    let most = bars.iter().map(|bar| scale(bar.value)).fold(f64::MIN_POSITIVE, f64::max);
+    let mut svg = opening(title, TOP + ROW * bars.len() + 10);
     for (row, Bar { label, value, caption, color }) in bars.iter().enumerate() {
         let (top, length) = (TOP + ROW * row, (LONGEST * scale(*value) / most).max(1.0));
         let (baseline, before, after) = (top + 14, LEFT - 8.0, LEFT + length + 6.0);
@@ -36,6 +39,50 @@ pub fn draw(title: &str, bars: &[Bar], logarithmic: bool) -> String {
             "<text x=\"{before}\" y=\"{baseline}\" text-anchor=\"end\">{label}</text>\n\
              <rect x=\"{LEFT}\" y=\"{top}\" width=\"{length:.1}\" height=\"18\" fill=\"{color}\"/>\n\
              <text x=\"{after:.1}\" y=\"{baseline}\">{caption}</text>\n"
+        );
+    }
+    svg + "</svg>\n"
+}
+
+/// Points in order of their first coordinate, which is at least 1.
+pub struct Line {
+    pub label: &'static str,
+    pub color: &'static str,
+    pub points: Vec<(f64, f64)>,
+}
+
+/// Lines over a logarithmic axis from 1, up a linear one from 0.
+pub fn draw_lines(title: &str, lines: &[Line]) -> String {
+    let points = || lines.iter().flat_map(|line| &line.points);
+    let widest = points().map(|point| point.0).fold(10.0, f64::max);
+    let fifth = points().map(|point| point.1).fold(f64::MIN_POSITIVE, f64::max) / 5.0;
+    let unit = 10_f64.powf(fifth.log10().floor());
+    let step = (fifth / unit).ceil() * unit;
+    let (x, y) =
+        (|at: f64| 60.0 + 730.0 * at.ln() / widest.ln(), |at: f64| 330.0 - 55.0 * at / step);
+    let mut svg = opening(title, 365);
+    for value in (0..=5).map(|tick| (f64::from(tick) * step * 1e6).round() / 1e6) {
+        let y = y(value);
+        svg += &format!(
+            "<path d=\"M60 {y}H790\" stroke=\"#ddd\"/>\n\
+             <text x=\"52\" y=\"{}\" text-anchor=\"end\">{value}</text>\n",
+            y + 4.0
+        );
+    }
+    for value in (0..=widest.log10() as i32).map(|power| 10_f64.powi(power)) {
+        svg += &format!(
+            "<text x=\"{:.1}\" y=\"350\" text-anchor=\"middle\">{value}</text>\n",
+            x(value)
+        );
+    }
+    for (row, Line { label, color, points }) in lines.iter().enumerate() {
+        let points: Vec<_> =
+            points.iter().map(|&(a, b)| format!("{:.1},{:.1}", x(a), y(b))).collect();
+        svg += &format!(
+            "<polyline points=\"{}\" fill=\"none\" stroke=\"{color}\" stroke-width=\"2\"/>\n\
+             <text x=\"72\" y=\"{}\" fill=\"{color}\">{label}</text>\n",
+            points.join(" "),
+            76 + 20 * row
         );
     }
     svg + "</svg>\n"

@@ -9,38 +9,55 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::cargo;
-use crate::chart::{self, BLUE, Bar, GREEN, ORANGE};
+use crate::chart::{self, BLUE, Bar, GREEN, Line, ORANGE};
 
 /// The rows with a target: name, work, target, and the row of the peer.
 #[rustfmt::skip]
-const TARGETS: [(&str, &str, f64, &str); 23] = [
-    ("lcs.judge.one", "one 60,000² DNA pair, host bytes to length", 1.0, "cpu.rapidfuzz.judge.one"),
-    ("lcs.judge.batch", "2,000 such pairs, host bytes to lengths", 70.0, "cpu.rapidfuzz.judge.batch"),
-    ("lcs.dna.8k", "32,768 pairs of 8,192", 100.0, "cpu.rapidfuzz.dna.8k"),
-    ("lcs.dna.1m", "one 1,000,000² pair, from the host", 40.0, "cpu.rapidfuzz.dna.1m"),
-    ("lcs.text.32", "100,000 × 100,000 strings of 32, cutoff 0.8", 15.0, "cpu.rapidfuzz.text.32"),
-    ("lcs.text.100", "matrix of 20,000 × 20,000 strings of 100", 30.0, "cpu.rapidfuzz.text.100"),
-    ("lcs.text.1000", "matrix of 2,000 × 2,000 strings of 1,000", 40.0, "cpu.rapidfuzz.text.1000"),
-    ("lcs.recover.60k", "the subsequence of a 60,000² pair, from the host", 10.0, "cpu.rapidfuzz.recover.60k"),
-    ("lcs.recover.1m", "that of a 1,000,000² pair, in 64 MiB", 300.0, ""),
-    ("set.insert", "2^24 shuffled u64, model and pool ready", 5.0, ""),
-    ("set.find", "2^24 random present keys", 8.0, "thrust.lower_bound"),
-    ("map.insert", "as `set.insert`, with u64 values", 5.0, "thrust.sort"),
-    ("map.find", "as `set.find`, returning values", 8.0, "thrust.find"),
-    ("map.remove", "half of those keys", 2.5, ""),
-    ("map.mixed", "2^24 operations: 50% get, 25% insert, 25% remove", 3.0, ""),
-    ("map.range", "2^20 ranges of about 32 entries", 5.0, ""),
+const TARGETS: [(&str, &str, f64, &str); 37] = [
+    ("real.places.join", "all pairs of 234,908 place names with similarity ≥ 0.9", 40.0, "cpu.matcher.places.join"),
+    ("real.scripts.join", "the same on 100,000 names in all scripts", 20.0, "cpu.matcher.scripts.join"),
+    ("real.places.top5", "each place's five best among the others", 200.0, "cpu.matcher.places.top5"),
+    ("real.places.one", "the five best for one query, with the places on the device", 0.2, "cpu.matcher.places.one"),
+    ("real.places.classify", "the best of ten places, for 2,000,000", 80.0, "cpu.matcher.places.classify"),
+    ("real.ncov.join", "all pairs of 418 viral genomes with similarity ≥ 0.995", 60.0, "cpu.matcher.ncov.join"),
+    ("cpu.real.places.join", "`real.places.join` on the CPU back end", 2000.0, "cpu.matcher.places.join"),
+    ("host.lcs.dna.8k", "`lcs.dna.8k`, host to host", 70.0, "cpu.rapidfuzz.dna.8k"),
+    ("host.lcs.text.100", "`lcs.text.100`, into a slice that is used again", 50.0, "cpu.rapidfuzz.text.100"),
+    ("host.map.find", "`map.find`, into slices that are used again", 1.5, ""),
+    ("lcs.mixed", "matrix of 10,000 × 10,000 strings of 100·e^z, for normal z", 60.0, "cpu.rapidfuzz.mixed"),
+    ("lcs.text.1025", "matrix of 500 strings of 1,025 by 20,000 of 100", 60.0, "cpu.rapidfuzz.text.1025"),
+    ("lcs.pairs.150", "1,000,000 pairs of 150", 15.0, "cpu.rapidfuzz.pairs.150"),
+    ("lcs.pairs.300", "1,000,000 pairs of 300", 20.0, "cpu.rapidfuzz.pairs.300"),
+    ("lcs.judge.one", "one 60,000² DNA pair, host bytes to length", 0.9, "cpu.rapidfuzz.judge.one"),
+    ("lcs.judge.batch", "2,000 such pairs, host bytes to lengths", 80.0, "cpu.rapidfuzz.judge.batch"),
+    ("lcs.dna.8k", "32,768 pairs of 8,192", 110.0, "cpu.rapidfuzz.dna.8k"),
+    ("lcs.dna.1m", "one 1,000,000² pair, from the host", 18.0, "cpu.rapidfuzz.dna.1m"),
+    ("lcs.text.32", "100,000 × 100,000 strings of 32, cutoff 0.8", 118.0, "cpu.rapidfuzz.text.32"),
+    ("lcs.text.100", "matrix of 20,000 × 20,000 strings of 100", 105.0, "cpu.rapidfuzz.text.100"),
+    ("lcs.text.1000", "matrix of 2,000 × 2,000 strings of 1,000", 125.0, "cpu.rapidfuzz.text.1000"),
+    ("lcs.recover.60k", "the subsequence of a 60,000² pair, from the host", 4.5, "cpu.rapidfuzz.recover.60k"),
+    ("lcs.recover.1m", "that of a 1,000,000² pair, in 64 MiB", 55.0, ""),
+    ("set.insert", "2^24 shuffled u64, model and pool ready", 5.5, ""),
+    ("set.find", "2^24 random present keys", 11.0, "thrust.lower_bound"),
+    ("map.insert", "as `set.insert`, with u64 values", 5.4, "thrust.sort"),
+    ("map.find", "as `set.find`, returning values", 10.0, "thrust.find"),
+    ("map.remove", "half of those keys", 3.0, ""),
+    ("map.mixed", "2^24 operations: 50% get, 25% insert, 25% remove", 3.7, ""),
+    ("map.range", "2^20 ranges of about 32 entries", 7.0, ""),
     ("map.insert.worst", "slowest hard case: 64 batches of 2^18 from `new()`", 0.5, ""),
     ("map.find.worst", "slowest hard case, after those inserts", 3.0, ""),
     ("map.bytes", "memory for a u64/u64 entry, at capacity", 48.0, ""),
-    ("graph.1024", "a batch of 1,024 seeds, fan-out 15,10,5", 0.35, "wholegraph.1024"),
-    ("graph.8192", "the same with 8,192 seeds", 1.6, "wholegraph.8192"),
-    ("graph.weighted", "`graph.1024`, weighted", 0.8, "wholegraph.weighted"),
-    ("graph.typed", "`graph.1024` with 5 types, fan-out 3,2,1 of each", 0.5, ""),
+    ("graph.1024", "a batch of 1,024 seeds, fan-out 15,10,5", 0.27, "wholegraph.1024"),
+    ("graph.8192", "the same with 8,192 seeds", 0.8, "wholegraph.8192"),
+    ("graph.weighted", "`graph.1024`, weighted", 0.6, "wholegraph.weighted"),
+    ("graph.typed", "`graph.1024` with 5 types, fan-out 3,2,1 of each", 0.35, ""),
 ];
 
 /// The rows of the headline chart, and their labels.
-const HEADLINES: [(&str, &str); 9] = [
+const HEADLINES: [(&str, &str); 12] = [
+    ("real.places.join", "Join of 234,908 place names"),
+    ("real.places.top5", "Five best for each place"),
+    ("real.ncov.join", "Join of 418 genomes"),
     ("lcs.judge.one", "LCS of one 60,000² pair"),
     ("lcs.judge.batch", "LCS of 2,000 such pairs"),
     ("lcs.text.32", "All pairs of 32-letter strings"),
@@ -53,12 +70,22 @@ const HEADLINES: [(&str, &str); 9] = [
 ];
 
 /// The tables that list rows by the start of their names.
-const LISTS: [(&str, &[&str]); 5] = [
+const LISTS: [(&str, &[&str]); 6] = [
+    ("shapes", &["shape."]),
     ("transfers", &["host."]),
     ("tenfold", &["tenfold."]),
     ("hard", &["hard."]),
     ("heights", &["random_heights."]),
-    ("cpu", &["cpu.", "peer.cpu.rapidfuzz_crate.", "peer.cpu.crossbeam.", "peer.cpu.btreemap."]),
+    (
+        "cpu",
+        &[
+            "cpu.lcs.",
+            "cpu.map.",
+            "peer.cpu.rapidfuzz_crate.",
+            "peer.cpu.crossbeam.",
+            "peer.cpu.btreemap.",
+        ],
+    ),
 ];
 
 struct Row {
@@ -96,7 +123,7 @@ fn rounded(value: f64) -> f64 {
 }
 
 fn peer_name(row: &str) -> &'static str {
-    [("rapidfuzz", "RapidFuzz"), ("wholegraph", "WholeGraph"), ("thrust.sort", "CUB sort")]
+    [("cpu.", "RapidFuzz"), ("wholegraph", "WholeGraph"), ("thrust.sort", "CUB sort")]
         .into_iter()
         .find(|(part, _)| row.contains(part))
         .map_or("Thrust", |(_, name)| name)
@@ -141,6 +168,8 @@ impl Results {
     fn list(&self, prefixes: &[&str]) -> String {
         let rows = self
             .starting(prefixes)
+            // Each figure stands once.
+            .filter(|row| TARGETS.iter().all(|target| target.0 != row.name))
             .map(|row| format!("| `{}` | {} | {} |\n", row.name, row.figure(), row.device));
         "| row | measured | on |\n| --- | --- | --- |\n".to_owned() + &rows.collect::<String>()
     }
@@ -169,7 +198,7 @@ impl Results {
             let (value, color) = (
                 row.against(peer.value),
                 match &name[..3] {
-                    "lcs" => BLUE,
+                    "lcs" | "rea" => BLUE,
                     "gra" => GREEN,
                     _ => ORANGE,
                 },
@@ -188,6 +217,20 @@ impl Results {
             &bars,
             true,
         ))
+    }
+
+    fn sweep_chart(&self, group: &str, device: &str) -> String {
+        let line = |(shape, label, color)| {
+            let prefix = format!("{group}.{shape}.");
+            let point =
+                |row: &Row| Some((row.name.strip_prefix(&prefix)?.parse().ok()?, row.value));
+            Line { label, color, points: self.0.iter().filter_map(point).collect() }
+        };
+        let lines = [("matrix", "matrices", BLUE), ("pairs", "batches of pairs", ORANGE)].map(line);
+        chart::draw_lines(
+            &format!("LCS on the {device} by the length of the sequences, in TCUPS"),
+            &lines,
+        )
     }
 
     fn size_chart(&self) -> String {
@@ -235,6 +278,8 @@ pub fn write(results: &Path) -> Result<()> {
         page.replace_range(start..start + len, &format!("\n{table}\n"));
     }
     fs::write(docs.join("speedup.svg"), results.headline_chart()?)?;
+    fs::write(docs.join("lcs-lengths.svg"), results.sweep_chart("sweep", "GPU"))?;
+    fs::write(docs.join("lcs-lengths-cpu.svg"), results.sweep_chart("cpu.sweep", "CPU"))?;
     fs::write(docs.join("map-sizes.svg"), results.size_chart())?;
     Ok(fs::write(docs.join("performance.md"), page)?)
 }

@@ -11,6 +11,7 @@ use super::driver::{self, driver};
 use super::functions::Handle;
 use super::modules::Modules;
 use super::staging::{SLOT_BYTES, Slot, Staging};
+use crate::backend::host_memory;
 use crate::backend::shape::Shape;
 use crate::error::Result;
 
@@ -121,7 +122,7 @@ impl Stream<'_> {
                 ))?;
                 driver!(cuEventRecord(slot.event, self.handle))?;
                 slot.wait()?;
-                slot.memory.copy_to_nonoverlapping(to.part(at, len).start(), len);
+                host_memory::copy_part(Span::new(slot.memory, len), to.part(at, len));
             }
             Ok(())
         })

@@ -231,7 +231,7 @@ impl Task {
 /// Each lane's gains, and if there can be losses, its columns without one. So it is never negative.
 #[inline(always)]
 fn count<S: Scorer, I: Simd, V: Vector<I>, const W: usize>(row: &Row<V, W>, in_use: &[V; W]) -> V {
-    let mut count = in_use[0] ^ in_use[0];
+    let mut count = V::of(in_use[0].token(), 0);
     for w in 0..W {
         let word = [row[0][w], row[1][w]];
         count += (S::gains(word) & in_use[w]).count_ones();

@@ -43,7 +43,7 @@ impl Numbered {
             // Pairs this short hardly gain from a small table.
             return Ok(as_stored(Alphabet { bytes: Some([u32::MAX; 8]), bits: 8 }));
         }
-        let [a, b] = [survey(device, &pieces[0].store)?, survey(device, &pieces[1].store)?];
+        let [a, b] = survey(device, pieces.map(|piece| &*piece.store))?;
         let alphabet = Alphabet {
             bytes: are_bytes.then(|| std::array::from_fn(|i| a[i] | b[i])),
             bits: bits_of(a[8] | b[8]),
@@ -117,17 +117,23 @@ fn bits_of(symbol: u32) -> u32 {
     (symbol | 255).ilog2() + 1
 }
 
-fn survey(device: &Device, store: &Store) -> Result<[u32; SURVEY_WORDS]> {
-    if let Some(&seen) = store.survey.get() {
-        return Ok(seen);
+/// What occurs in each store. Both are surveyed in one wait, and only once.
+fn survey(device: &Device, stores: [&Store; 2]) -> Result<[[u32; SURVEY_WORDS]; 2]> {
+    if let [Some(a), Some(b)] = stores.map(|store| store.survey.get()) {
+        return Ok([*a, *b]);
     }
-    let (Sequences { bytes, width, .. }, seen) =
-        (store.view(), Buffer::zeroed(device, SURVEY_WORDS)?);
-    // Each item takes up to 32 words, as long as there are enough items to fill the device.
-    let items = bytes.len().div_ceil(128).max(bytes.len().div_ceil(16).min(1 << 16));
-    // SAFETY: the bytes are the store's, from the start of its buffer.
-    unsafe { device.for_each(items, Survey { bytes, seen: seen.span(), items, width }) }?;
-    let mut words = [0; SURVEY_WORDS];
+    let (seen, mut words) = (Buffer::zeroed(device, 2)?, [[0; SURVEY_WORDS]; 2]);
+    let distinct = if std::ptr::eq(stores[0], stores[1]) { 1 } else { 2 };
+    for (side, store) in
+        stores.iter().enumerate().take(distinct).filter(|(_, store)| store.survey.get().is_none())
+    {
+        let (Sequences { bytes, width, .. }, seen) =
+            (store.view(), seen.span().part(side, 1).cast());
+        // Each item takes up to 32 words, as long as there are enough items to fill the device.
+        let items = bytes.len().div_ceil(128).max(bytes.len().div_ceil(16).min(1 << 16));
+        // SAFETY: the bytes are the store's, from the start of its buffer.
+        unsafe { device.for_each(items, Survey { bytes, seen, items, width }) }?;
+    }
     seen.download_into(&mut words)?;
-    Ok(*store.survey.get_or_init(|| words))
+    Ok([0, 1].map(|side| *stores[side].survey.get_or_init(|| words[side])))
 }

@@ -60,13 +60,14 @@ impl<S: Scorer> Kernels for Gpu<S> {
         let (measures, mut done) = (Buffer::unfilled(device, a.count())?, 0);
         a.check_room(device).and(b.check_room(device))?;
         device.within_memory(|budget| {
+            let budget = budget.for_long_kernels();
             let most = ROUTED_PAIRS.min(budget.bytes / 256);
-            let end = |side: &Listing, first: usize| {
-                let size = side.fitting(budget.piece / 2);
-                side.lengths.take(first, Size { sequences: most, ..size }).end
-            };
             let next = |first: usize| {
-                let end = (first < a.count()).then(|| end(a, first).min(end(b, first)))?;
+                let end = |side: &Listing| {
+                    let size = side.fitting(budget.piece / 2);
+                    side.lengths.take(first, Size { sequences: most, ..size }).end
+                };
+                let end = (first < a.count()).then(|| end(a).min(end(b)))?;
                 Some((end, first..end))
             };
             device.overlapped(budget, &mut done, next, |device, range| {

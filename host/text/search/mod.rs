@@ -10,13 +10,12 @@ mod step;
 use std::ops::{ControlFlow, Range};
 
 use best::Candidates;
-use gpu_kernels::text::scorer::Scorer;
 use gpu_kernels::text::select::Found;
 use gpu_kernels::text::sink::{Pairing, Sink};
 use rayon::prelude::*;
 use step::Step;
 
-use super::choice::kernels;
+use super::choice::Compiled;
 use super::paging::{Compared, Paging};
 use super::pairs::check_cutoff;
 use super::tuning::{FIRST_QUERIES, HELD_MATCHES};
@@ -49,7 +48,7 @@ pub(crate) struct Search<'a> {
 type Receiver<'a> = dyn FnMut(&[Found]) -> Result<ControlFlow<()>> + 'a;
 
 impl Search<'_> {
-    pub fn run<S: Scorer>(
+    pub fn run<S: Compiled>(
         &mut self,
         device: &Device,
         compared: &Compared,
@@ -69,7 +68,7 @@ impl Search<'_> {
             compared.check(device)?;
             let flow = device.within_memory(|budget| {
                 let paging =
-                    Paging::new(device, kernels::<S>(device), compared, run.search.cutoff, budget)?;
+                    Paging::new(device, S::kernels(device), compared, run.search.cutoff, budget)?;
                 let shape =
                     top.and_then(|k| best::Shape::new(k, queries, paging.widest_page(), budget));
                 while first < queries {
@@ -110,7 +109,7 @@ struct Run<'a, 'b> {
 impl Run<'_, '_> {
     /// The matches of a block, and the most that were listed at once; or `None` if there are too
     /// many to hold. With a `shape`, the device keeps each query's best.
-    fn block<S: Scorer>(
+    fn block<S: Compiled>(
         &mut self,
         paging: &Paging,
         block: Range<usize>,
@@ -132,7 +131,7 @@ impl Run<'_, '_> {
                 pairing: self.pairing,
                 ..Sink::NONE
             };
-            let (kernels, targets) = (kernels::<S>(device), paging.page(device, index)?);
+            let (kernels, targets) = (S::kernels(device), paging.page(device, index)?);
             let step = Step { device, kernels, queries: &queries, targets: &targets, sink, budget };
             let more = match &mut candidates {
                 Some(candidates) => Some(candidates.best(&step)?),
@@ -163,7 +162,7 @@ impl Run<'_, '_> {
     }
 
     /// Puts matches in their order, and keeps the top of each query.
-    fn arrange<S: Scorer>(&self, found: &mut Vec<Found>) {
+    fn arrange<S: Compiled>(&self, found: &mut Vec<Found>) {
         let Some(k) = self.top else {
             return found.par_sort_unstable_by_key(|found| (found.query, found.target));
         };
