@@ -6,7 +6,6 @@ use std::io::Read;
 use anyhow::{Context, Result};
 use rapidfuzz::distance::lcs_seq;
 use rayon::prelude::*;
-use warpwright::Device;
 use warpwright::lcs::{Match, Search, Sequences};
 
 use crate::harness::{Bench, Unit, median};

@@ -137,8 +137,10 @@ impl<T: Copy> Buffer<T> {
     }
 
     pub(crate) fn span(&self) -> Span<T> {
-        let start = self.block.as_ref().map_or(std::ptr::dangling_mut(), |b| b.start().cast());
-        Span::new(start, self.len)
+        // Even an empty buffer is aligned for any type that its bytes are read as.
+        let start =
+            self.block.as_ref().map_or(std::ptr::without_provenance_mut(ALIGNMENT), Block::start);
+        Span::new(start.cast(), self.len)
     }
 }
 

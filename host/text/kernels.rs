@@ -2,7 +2,7 @@
 
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::sequences::Text;
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::sink::{Best, Hit, Sink};
 
 use super::listing::Listing;
 use super::sequence::Decoded;
@@ -48,6 +48,15 @@ pub(crate) trait Kernels: Sync {
     ///
     /// The sink's spans are live on the device, and sized for the pieces of both sides.
     unsafe fn compare(&self, block: &Block) -> Result<()>;
+
+    /// Moves the `k` best hits of each query to the front of its room, best first. None has more
+    /// than `width`. The hits may end up in another buffer.
+    ///
+    /// # Safety
+    ///
+    /// The spans of `best` are live, and its hits are `hits`.
+    unsafe fn rank(&self, best: Best, hits: &mut Buffer<Hit>, width: usize, k: usize)
+    -> Result<()>;
 
     /// The measure of each pair `(a[i], b[i])`, or the scorer's mark if it misses `cutoff`.
     fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<u32>>;

@@ -65,11 +65,14 @@ impl Lengths {
     /// Those of sequences of words, which lie end to end among so many `symbols`.
     pub fn of_offsets(offsets: Vec<u64>, symbols: usize) -> Result<Self> {
         let spans_all = offsets.first() == Some(&0) && offsets.last() == Some(&(symbols as u64));
-        if !spans_all || !offsets.is_sorted() {
+        let lens = || {
+            offsets.par_windows(2).with_min_len(1 << 16).map(|ends| ends[1].checked_sub(ends[0]))
+        };
+        if !spans_all || lens().any(|len| len.is_none()) {
             return Err(Error::invalid("the offsets must rise from 0 to the number of tokens"));
         }
         check_count(offsets.len() - 1)?;
-        let longest = offsets.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0) as usize;
+        let longest = lens().max().flatten().unwrap_or(0) as usize;
         check_len(longest)?;
         Ok(Self {
             offsets,

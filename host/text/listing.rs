@@ -4,13 +4,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gpu_kernels::text::sequences::Text;
+use rayon::prelude::*;
 
 use super::lengths::{Lengths, Size};
-use super::sequence::{Raw, SealedSequence};
+use super::sequence::{Decoded, Raw, SealedSequence};
 use super::store::{Piece, Store};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result};
+
+/// Longer texts are decoded before they are uploaded, and not part by part.
+const LONG_TEXT: u32 = 1 << 18;
 
 /// A collection for the length of one call.
 #[derive(Clone)]
@@ -31,12 +35,24 @@ enum Source<'a> {
 trait OnHost: Send + Sync {
     fn raw_at(&self, index: usize) -> Raw<'_>;
 
-    /// Fills `part` with the symbols from offset `from` on, at `width` bytes each.
-    fn pack(&self, offsets: &[u64], from: u64, width: usize, mut part: &mut [u8]) {
+    /// Fills `part` with the symbols from offset `from` on, at `width` bytes each. Some sequences
+    /// are `decoded` already, in order of index.
+    fn pack(
+        &self,
+        offsets: &[u64],
+        decoded: &[(usize, Decoded)],
+        from: u64,
+        width: usize,
+        mut part: &mut [u8],
+    ) {
         let mut index = offsets.partition_point(|&start| start <= from) - 1;
         let mut skipped = (from - offsets[index]) as usize;
         while !part.is_empty() {
-            let (raw, len) = (self.raw_at(index), (offsets[index + 1] - offsets[index]) as usize);
+            let len = (offsets[index + 1] - offsets[index]) as usize;
+            let raw = match decoded.binary_search_by_key(&index, |long| long.0) {
+                Ok(at) => decoded[at].1.raw(),
+                Err(_) => self.raw_at(index),
+            };
             let own;
             (own, part) = part.split_at_mut(part.len().min((len - skipped) * width));
             match width {
@@ -140,9 +156,16 @@ impl<'a> Listing<'a> {
         let Source::Host(sequences) = &self.source else { unreachable!("they are uploaded") };
         let (lengths, width) = (&self.lengths, self.lengths.width(&range));
         let bytes = Buffer::unfilled(device, lengths.symbols(&range) as usize * width)?;
+        // Each part would read a long text from its start, to find where its own characters are.
+        let candidates =
+            if width > 1 && lengths.longest > LONG_TEXT { range.clone() } else { 0..0 };
+        let long = candidates.into_par_iter().filter(|&index| lengths.len_of(index) > LONG_TEXT);
+        let decoded: Vec<_> = long
+            .map(|index| Ok((index, sequences.raw_at(index).decode()?)))
+            .collect::<Result<_>>()?;
         let pack = |at: usize, part: &mut [u8]| {
             let from = lengths.offsets[range.start] + (at / width) as u64;
-            sequences.pack(&lengths.offsets, from, width, part);
+            sequences.pack(&lengths.offsets, &decoded, from, width, part);
         };
         // SAFETY: the buffer is new.
         unsafe { device.queue().upload_with(bytes.span(), pack) }?;

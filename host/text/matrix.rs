@@ -87,9 +87,9 @@ impl Filler<'_> {
         first_row: usize,
     ) -> Result<()> {
         let rows = matrix.whole().part(first_row * self.width, block.len() * self.width);
-        let queries = self.paging.block(device, block)?;
-        for (index, page) in self.paging.pages.iter().enumerate() {
-            let targets = self.paging.page(device, index)?;
+        let queries = self.paging.block(device, block.clone())?;
+        for page in self.paging.pages_for(&block) {
+            let targets = self.paging.page(device, &page)?;
             let block = Block {
                 device,
                 queries: queries.side(),

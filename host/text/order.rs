@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
+use crate::primitives::salt;
 use crate::reserve;
 
 /// The indices of some sequences, shortest first and otherwise ascending.
@@ -62,7 +63,7 @@ impl Order {
         if let Some((_, sample)) = samples().iter().find(|sample| sample.0 == stride) {
             return Ok(sample.clone());
         }
-        let (count, random) = (self.indices.len() / stride, Generator::new(stride as u64));
+        let (count, random) = (self.indices.len() / stride, Generator::new(salt()));
         let drawn = |i: usize| i * stride + random.below(i as u64, stride as u64) as usize;
         let indices = reserve::from_fn(count, |i| self.indices[drawn(i)])?;
         // The upload is waited for, because the next reader may be on another queue.

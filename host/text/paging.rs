@@ -57,8 +57,10 @@ impl<'a> Compared<'a> {
 pub(super) struct Paging<'a> {
     queries: Listing<'a>,
     targets: Listing<'a>,
+    /// The work of a block against a page.
+    cells: f64,
     block: Size,
-    pub pages: Vec<Range<usize>>,
+    pages: Vec<Range<usize>>,
     /// Every page, or none.
     kept: Vec<Arc<Page>>,
 }
@@ -90,10 +92,7 @@ impl<'a> Paging<'a> {
         );
         // A query's matches in one page must fit too.
         page.sequences = page.sequences.min(PAGE.0).min(budget.bytes / 256);
-        let next = |last: &Range<usize>| {
-            (last.end < targets.count()).then(|| targets.lengths.take(last.end, page))
-        };
-        let pages: Vec<_> = std::iter::successors(next(&(0..0)), next).collect();
+        let pages = cut(&targets, 0..targets.count(), page);
 
         let work = |page| (targets.lengths.symbols(page) as f64).max(LEAST_LEN * page.len() as f64);
         let most_work = pages.iter().map(work).fold(1.0, f64::max);
@@ -101,9 +100,9 @@ impl<'a> Paging<'a> {
             within_work(queries.fitting(PAGE.1.min(budget.bytes / 4)), cells / most_work);
         block.sequences = block.sequences.min(BLOCK_QUERIES);
 
-        let mut paging = Self { queries, targets, block, pages, kept: Vec::new() };
+        let mut paging = Self { queries, targets, cells, block, pages, kept: Vec::new() };
         if fits && paging.pages.len() <= budget.bytes >> 12 {
-            let pages = (0..paging.pages.len()).map(|index| paging.page(device, index));
+            let pages = paging.pages.iter().map(|page| paging.page(device, page));
             paging.kept = pages.collect::<Result<_>>()?;
         }
         Ok(paging)
@@ -120,12 +119,18 @@ impl<'a> Paging<'a> {
         self.queries.piece(device, range)?.sorted(device)
     }
 
-    pub fn page(&self, device: &Device, index: usize) -> Result<Arc<Page>> {
-        match self.kept.get(index) {
+    /// The pages for a block. One query that is far too long for a block gets smaller ones.
+    pub fn pages_for(&self, block: &Range<usize>) -> Vec<Range<usize>> {
+        let symbols = 4.0 * self.cells / self.queries.lengths.symbols(block) as f64;
+        let size = within_work(Size { sequences: usize::MAX, symbols: u64::MAX }, symbols);
+        self.pages.iter().flat_map(|page| cut(&self.targets, page.clone(), size)).collect()
+    }
+
+    pub fn page(&self, device: &Device, range: &Range<usize>) -> Result<Arc<Page>> {
+        let index = self.kept.partition_point(|page| page.piece.range.start < range.start);
+        match self.kept.get(index).filter(|page| page.piece.range == *range) {
             Some(page) => Ok(page.clone()),
-            None => {
-                self.targets.piece(device, self.pages[index].clone())?.sorted(device).map(Arc::new)
-            }
+            None => self.targets.piece(device, range.clone())?.sorted(device).map(Arc::new),
         }
     }
 
@@ -141,4 +146,12 @@ fn within_work(size: Size, symbols: f64) -> Size {
         sequences: size.sequences.min((symbols / LEAST_LEN) as usize),
         symbols: size.symbols.min(symbols as u64),
     }
+}
+
+/// The sequences in `range`, in parts that fit in `size`.
+fn cut(listing: &Listing, range: Range<usize>, size: Size) -> Vec<Range<usize>> {
+    let from = |start: usize| {
+        (start < range.end).then(|| start..listing.lengths.take(start, size).end.min(range.end))
+    };
+    std::iter::successors(from(range.start), |last| from(last.end)).collect()
 }

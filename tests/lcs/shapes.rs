@@ -16,6 +16,9 @@ on_every_backend!(
     one_query_against_many_and_the_reverse,
     targets_that_keep_improving,
     many_ties,
+    many_long_sequences,
+    wide_sequences_that_are_all_empty,
+    long_text_outside_ascii,
     a_dense_start_does_not_shrink_later_blocks,
     a_long_sequence_against_a_short_one,
     cancelled_from_the_progress_callback,
@@ -59,7 +62,7 @@ fn check<T: Symbol + PartialEq>(rig: Rig, a: &[Vec<T>], b: &[Vec<T>], cutoff: f6
 
 fn every_length_against_every_other(rig: Rig) {
     let rng = &mut rng(1);
-    for len in (0..=34).chain([63, 64, 65, 100, 341, 511, 513, 1023, 1024, 1025, 2047]) {
+    for len in (0..=34).chain([63, 64, 65, 96, 97, 100, 341, 511, 513, 1023, 1024, 1025, 2047]) {
         let count = (2200 / (len + 1)).clamp(5, 290);
         let columns =
             Vec::from_iter((0..count).map(|i| random(rng, b"abc", len - (i % 5 / 4).min(len))));
@@ -115,6 +118,41 @@ fn targets_that_keep_improving(rig: Rig) {
     let target = |i: usize| [vec![b'a'; i * 30 / count], vec![b'b'; 30 - i * 30 / count]].concat();
     let queries = Vec::from_iter((0..40).map(|i| vec![b'a' + i as u8 % 2; 10 + i]));
     check(rig, &queries, &Vec::from_iter((0..count).map(target)), 0.97, 7);
+}
+
+fn many_long_sequences(rig: Rig) {
+    let rng = &mut rng(9);
+    let mut side = |count: usize| {
+        Vec::from_iter((0..count).map(|i| random(rng, &['a', 'b', '中'], 1020 + i * i * 7 % 700)))
+    };
+    check(rig, &side(rig.size(11, 70)), &side(rig.size(18, 70)), 0.7, 2);
+}
+
+fn wide_sequences_that_are_all_empty(rig: Rig) {
+    check(rig, &[vec![], vec![]], &[vec![1_u32 << 20], vec![]], 0.0, 1);
+}
+
+fn long_text_outside_ascii(rig: Rig) {
+    let long = format!("{}x{}y", "é".repeat(300_000), "中".repeat(300_000));
+    let matrix = lcs::matrix(&rig.device(), ["éy", &long, "中"], ["x中y", "yx"]).unwrap();
+    assert_eq!(matrix.to_vec().unwrap(), [1, 1, 3, 1, 1, 0]);
+}
+
+#[test]
+fn one_long_query_among_short_ones_still_reports_progress() {
+    // The emulator's blocks have 2^26 cells, and this query has 2^30 with the targets.
+    let (device, targets) = (Rig::Emulator.device(), vec![b"abababab".to_vec(); 4096]);
+    let (mut queries, mut first) = (vec![b"ab".to_vec(); 2000], None);
+    queries[0] = b"ab".repeat(1 << 14);
+    let stop = |progress: lcs::Progress| {
+        first = Some(progress.done);
+        ControlFlow::Break(())
+    };
+    assert_eq!(
+        Search::new().top(1).try_progress(stop).run(&device, &queries, &targets),
+        Err(Error::Cancelled)
+    );
+    assert_eq!(first, Some(1024));
 }
 
 fn many_ties(rig: Rig) {

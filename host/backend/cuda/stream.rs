@@ -101,7 +101,7 @@ impl Stream<'_> {
             unsafe {
                 write(at, std::slice::from_raw_parts_mut(slot.memory, len));
                 driver!(cuMemcpyHtoDAsync_v2(address(to.skip(at)), slot.memory, len, self.handle))?;
-                driver!(cuEventRecord(slot.event, self.handle))
+                self.mark(slot)
             }
         })
     }
@@ -120,12 +120,19 @@ impl Stream<'_> {
                     len,
                     self.handle
                 ))?;
-                driver!(cuEventRecord(slot.event, self.handle))?;
+                self.mark(slot)?;
                 slot.wait()?;
                 host_memory::copy_part(Span::new(slot.memory, len), to.part(at, len));
             }
             Ok(())
         })
+    }
+
+    /// Makes a slot's event follow the transfer that has just been queued.
+    fn mark(&self, slot: &Slot) -> Result<()> {
+        // SAFETY: both handles are alive. Without its event, the slot must be idle when it goes back.
+        unsafe { driver!(cuEventRecord(slot.event, self.handle)) }
+            .inspect_err(|_| _ = self.synchronize())
     }
 
     /// Hands `transfer` the offset and length of each part of `bytes`, with a slot for it. No thread

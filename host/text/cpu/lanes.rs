@@ -9,13 +9,13 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u16x32, u32x16, u64x4, u64x8};
-use gpu_kernels::device::carry::Adder;
 use gpu_kernels::text::scorer::{Row, Scorer, start_row};
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::Sink;
 use rayon::prelude::*;
 
 use super::masks::{Masks, with_symbols};
+use super::vector::{Lanes, Vector, count, in_use, measure_of};
 use crate::text::store::Side;
 
 /// The most sequences of rows that one task takes, and about the most symbols.
@@ -26,6 +26,7 @@ const MOST_LANES: usize = 128;
 /// The sequences in a tile whose longest has this length.
 fn lanes_for(len: u32) -> usize {
     match len {
+        65..=96 => 16,
         0..=128 => 1024 / len.max(8).next_power_of_two() as usize,
         _ => 4,
     }
@@ -110,7 +111,8 @@ impl Task {
                 9..=16 => run!(u16x32, 1, 2, 16),
                 17..=32 => run!(u32x16, 1, 2, 16),
                 33..=64 => run!(u64x8, 1, 2, 16),
-                65..=128 => run!(u64x8, 2, 2, 16),
+                65..=96 => run!(u32x16, 3, 3, 24),
+                97..=128 => run!(u64x8, 2, 2, 16),
                 129..=192 => run!(u64x4, 3, 3, 12),
                 193..=256 => run!(u64x4, 4, 4, 16),
                 257..=384 => run!(u64x4, 6, 6, 24),
@@ -167,12 +169,9 @@ impl Task {
         let (sink, screen) =
             (&self.sink, lanes.iter().map(|lane| lane.screen).fold(f32::INFINITY, f32::min));
         let first_index = lanes.iter().map(|lane| lane.index).min().unwrap_or(0);
-        let mut in_use = [[V::of(simd, 0); W]; G];
-        for (i, lane) in lanes.iter().enumerate() {
-            for (w, word) in (0..).zip(&mut in_use[i / V::LEN]) {
-                let bits = lane.len.saturating_sub(w * V::BITS).min(V::BITS);
-                word[i % V::LEN] = V::element(!u64::MAX.unbounded_shl(bits));
-            }
+        let mut columns = [[V::of(simd, 0); W]; G];
+        for (columns, lanes) in columns.iter_mut().zip(lanes.chunks(V::LEN)) {
+            *columns = in_use(simd, lanes.iter().map(|lane| lane.len));
         }
         let (mut needed, mut needed_for) = ([V::of(simd, u64::MAX); G], None);
         for position in self.positions.clone() {
@@ -197,7 +196,7 @@ impl Task {
                     simd, masks, symbols
                 ));
                 for group in 0..G {
-                    let counts = count::<S, I, V, W>(&rows[group], &in_use[group]);
+                    let counts = count::<S, I, V, W>(&rows[group], &columns[group]);
                     let lanes = lanes.get(group * V::LEN..).unwrap_or_default();
                     let mut passed = counts.simd_ge(needed[group]).to_bitmask();
                     if !sink.matrix.is_empty() {
@@ -226,25 +225,6 @@ impl Task {
         let measure = measure_of::<S>(count as u32, lane.len, rows);
         if self.swapped { (index, lane.index, measure) } else { (lane.index, index, measure) }
     }
-}
-
-/// Each lane's gains, and if there can be losses, its columns without one. So it is never negative.
-#[inline(always)]
-fn count<S: Scorer, I: Simd, V: Vector<I>, const W: usize>(row: &Row<V, W>, in_use: &[V; W]) -> V {
-    let mut count = V::of(in_use[0].token(), 0);
-    for w in 0..W {
-        let word = [row[0][w], row[1][w]];
-        count += (S::gains(word) & in_use[w]).count_ones();
-        if let Some(losses) = S::losses(word) {
-            count += (!losses & in_use[w]).count_ones();
-        }
-    }
-    count
-}
-
-#[inline(always)]
-fn measure_of<S: Scorer>(count: u32, columns: u32, rows: u32) -> u32 {
-    S::finish(count as i32 - S::losses([0_u32; 2]).map_or(0, |_| columns as i32), rows)
 }
 
 /// For each lane, the least [`count`] that may reach its floor against so many `rows`.
@@ -281,56 +261,11 @@ fn sweep<
 ) -> [Row<V, W>; G] {
     let all = V::of(simd, u64::MAX);
     let mut rows = [start_row::<S, V, W>(&[all; W]); G];
-    let mut adder = Lanes(S::FIRST_CARRIES.map(|carries| u64::from(carries >> 31)), simd);
+    let first = [V::first_carries::<S>(simd, 0), V::first_carries::<S>(simd, 1)];
     for &symbol in symbols {
-        let elements: &[V::Element] = bytemuck::cast_slice(masks.of(symbol));
         for (group, row) in rows.iter_mut().enumerate() {
-            let mut matches = [all; W];
-            for (w, matches) in matches.iter_mut().enumerate() {
-                *matches = V::from_slice(simd, &elements[(group * W + w) * V::LEN..][..V::LEN]);
-            }
-            S::step(row, &matches, None, &mut adder);
+            S::step(row, &V::load(simd, masks.of(symbol), group), None, &mut Lanes::new(first));
         }
     }
     rows
-}
-
-/// A vector of unsigned lanes.
-trait Vector<I: Simd>: SimdInt<I, Element: bytemuck::Pod + Into<u64>> {
-    const BITS: u32 = 8 * size_of::<Self::Element>() as u32;
-
-    /// The low bits of `value`.
-    fn element(value: u64) -> Self::Element;
-
-    #[inline(always)]
-    fn of(simd: I, value: u64) -> Self {
-        Self::splat(simd, Self::element(value))
-    }
-}
-
-macro_rules! vectors {
-    ($($vector:ident: $lane:ty),*) => {$(
-        impl<I: Simd> Vector<I> for $vector<I> {
-            #[inline(always)]
-            fn element(value: u64) -> $lane {
-                value as $lane
-            }
-        }
-    )*};
-}
-vectors!(u8x64: u8, u16x32: u16, u32x16: u32, u64x8: u64, u64x4: u64);
-
-/// Adds numbers whose words are the same lane of several vectors. It has each chain's first carry.
-struct Lanes<I>([u64; 2], I);
-
-impl<I: Simd, V: Vector<I>> Adder<V> for Lanes<I> {
-    #[inline(always)]
-    fn add<const W: usize>(&mut self, chain: usize, a: &[V; W], b: &[V; W]) -> [V; W] {
-        let (mut sums, mut carry) = (*a, V::of(self.1, self.0[chain]));
-        for w in 0..W {
-            sums[w] = a[w] + b[w] + carry;
-            carry = ((a[w] & b[w]) | ((a[w] | b[w]) & !sums[w])) >> (V::BITS - 1);
-        }
-        sums
-    }
 }

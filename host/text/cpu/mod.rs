@@ -4,16 +4,20 @@
 //!
 //! The `unsafe` functions need texts, and sinks, that are live in host memory.
 
+mod chained;
 mod lanes;
 mod masks;
 mod pair;
+mod vector;
 
+use std::cmp::Reverse;
 use std::marker::PhantomData;
 
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::route::Pairs;
 use gpu_kernels::text::scorer::Scorer;
 use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::sink::{Best, Hit};
 pub(crate) use masks::{Masks, with_symbols};
 use rayon::prelude::*;
 
@@ -50,6 +54,9 @@ impl<S: Scorer> Kernels for Cpu<S> {
         unsafe {
             lanes::compare::<S>(&short_queries, &block.targets, sink, false);
             lanes::compare::<S>(&short_targets, &long_queries, sink, true);
+            if chained::pays::<S>(&long_queries, &long_targets, block.floors.typical) {
+                return chained::compare::<S>(&long_queries, &long_targets, sink);
+            }
             (0..long_queries.count() * long_targets.count()).into_par_iter().try_for_each(
                 |number| {
                     let (query, target, job) = pairs.get::<S>(number as u64);
@@ -64,6 +71,26 @@ impl<S: Scorer> Kernels for Cpu<S> {
                 },
             )
         }
+    }
+
+    unsafe fn rank(
+        &self,
+        best: Best,
+        hits: &mut Buffer<Hit>,
+        _width: usize,
+        k: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's contract, and the hits are borrowed exclusively.
+        let (hits, counts) = unsafe { (hits.span().as_mut_slice(), best.counts.as_slice()) };
+        // Numbers that are not negative are ordered as their bits are.
+        let order = |hit: &Hit| Reverse((hit.score.to_bits(), hit.precedence));
+        hits.par_chunks_mut(best.room as usize).zip(counts).for_each(|(hits, &count)| {
+            let hits = &mut hits[..count.min(best.room) as usize];
+            let kept =
+                if hits.len() > k { hits.select_nth_unstable_by_key(k, order).0 } else { hits };
+            kept.sort_unstable_by_key(order);
+        });
+        Ok(())
     }
 
     fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<u32>> {

@@ -8,6 +8,7 @@ use fearless_simd::{Level, dispatch, u8x64};
 use gpu_kernels::device::carry::Carries;
 use gpu_kernels::text::job::{Job, STEP};
 use gpu_kernels::text::scorer::{Scorer, low_bits, start_row, tally};
+use gpu_kernels::text::sequences::Text;
 use rayon::prelude::*;
 
 use super::masks::{Masks, with_symbols};
@@ -44,11 +45,17 @@ pub unsafe fn measure<S: Scorer>(job: &Job, is_parallel: impl FnOnce() -> bool) 
     };
     // SAFETY: the caller's contract.
     unsafe {
-        if columns.len <= 64 && columns.width == 1 && rows.width == 1 && !job.reversed {
-            let (columns, rows) = (columns.bytes().as_slice(), rows.bytes().as_slice());
-            return Ok(finish(&[
-                dispatch!(Level::new(), simd => one_word::<S, _>(simd, columns, rows)),
-            ]));
+        let mut bytes = [0; 128];
+        if !job.reversed && columns.len <= 128 && narrow(columns, &mut bytes) {
+            let (level, len) = (Level::new(), columns.len);
+            return Ok(with_symbols!(rows, |rows| match len {
+                ..=64 => finish(
+                    &dispatch!(level, simd => without_table::<S, _, _, 1>(simd, &bytes, len, rows))
+                ),
+                _ => finish(
+                    &dispatch!(level, simd => without_table::<S, _, _, 2>(simd, &bytes, len, rows))
+                ),
+            }));
         }
         if columns.len.max(rows.len) > SMALL {
             return Ok(finish(&last_row::<S>(job, is_parallel())?));
@@ -60,20 +67,37 @@ pub unsafe fn measure<S: Scorer>(job: &Job, is_parallel: impl FnOnce() -> bool) 
     }
 }
 
-/// Pairs this short are over in the time that a table takes to set up. The columns are instead
-/// the lanes of a vector, and each row is compared with them all at once.
-#[inline(always)]
-fn one_word<S: Scorer, V: Simd>(simd: V, columns: &[u8], rows: &[u8]) -> Word {
-    let mut padded = [0; 64];
-    padded[..columns.len()].copy_from_slice(columns);
-    let (lanes, in_use) =
-        (u8x64::from_slice(simd, &padded), !u64::MAX.unbounded_shl(columns.len() as u32));
-    let (mut row, mut carries) = (start_row::<S, u64, 1>(&[u64::MAX]), Carries::default());
-    for &byte in rows {
-        carries.incoming = S::FIRST_CARRIES;
-        S::step(&mut row, &[lanes.simd_eq(byte).to_bitmask() & in_use], None, &mut carries);
+/// Copies a text's symbols to the start of `bytes`, and tells whether they are all bytes.
+#[inline]
+unsafe fn narrow(text: Text, bytes: &mut [u8]) -> bool {
+    fn copy<T: Copy + Into<u32>>(symbols: &[T], bytes: &mut [u8]) -> bool {
+        bytes.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = symbol.into() as u8);
+        symbols.iter().fold(0, |bits, &symbol| bits | symbol.into()) < 256
     }
-    [row[0][0], row[1][0]]
+    // SAFETY: the caller's contract.
+    unsafe { with_symbols!(text, |symbols| copy(symbols, bytes)) }
+}
+
+/// Pairs this short are over in the time that a table takes to set up. The first `len` of `columns`
+/// are instead the lanes of `W` vectors, and each row is compared with them all at once.
+#[inline(always)]
+fn without_table<S: Scorer, I: Simd, T: Copy + Into<u32>, const W: usize>(
+    simd: I,
+    columns: &[u8; 128],
+    len: u32,
+    rows: &[T],
+) -> [Word; W] {
+    let mut row = start_row::<S, u64, W>(&[u64::MAX; W]);
+    for &symbol in rows {
+        let (mut matches, symbol) = ([0; W], symbol.into());
+        for (w, matches) in matches.iter_mut().enumerate() {
+            let in_use = !u64::MAX.unbounded_shl(len.saturating_sub(64 * w as u32));
+            let equal = u8x64::from_slice(simd, &columns[64 * w..][..64]).simd_eq(symbol as u8);
+            *matches = if symbol < 256 { equal.to_bitmask() & in_use } else { 0 };
+        }
+        S::step(&mut row, &matches, None, &mut Carries::new(S::FIRST_CARRIES));
+    }
+    std::array::from_fn(|w| [row[0][w], row[1][w]])
 }
 
 pub unsafe fn last_row<S: Scorer>(job: &Job, is_parallel: bool) -> Result<Vec<Word>> {

@@ -17,8 +17,9 @@ use std::sync::Arc;
 use alphabet::Numbered;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::scorer::Scorer;
+use gpu_kernels::text::select::Merge;
 use gpu_kernels::text::sequences::Text;
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::sink::{Best, Hit, Sink};
 use limits::Limits;
 use pairs::PairWork;
 use plan::Plan;
@@ -54,6 +55,26 @@ impl<S: Scorer> Kernels for Gpu<S> {
             }?;
             PairWork::grid(block, [long_queries, long_targets]).run::<S>()
         }
+    }
+
+    unsafe fn rank(
+        &self,
+        best: Best,
+        hits: &mut Buffer<Hit>,
+        width: usize,
+        k: usize,
+    ) -> Result<()> {
+        let (mut merged, mut run) = (Buffer::unfilled(hits.device(), hits.len())?, 1);
+        while (run as usize) < width {
+            let (best, ways) = (Best { hits: hits.span(), ..best }, if run == 1 { 32 } else { 16 });
+            let merge =
+                Merge { best, merged: merged.span(), width: width as u32, run, ways, k: k as u32 };
+            // SAFETY: the caller's contract, and the last pass left sorted runs of this length.
+            unsafe { hits.device().for_each(best.counts.len() * width, merge) }?;
+            std::mem::swap(hits, &mut merged);
+            run *= ways;
+        }
+        Ok(())
     }
 
     fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<u32>> {

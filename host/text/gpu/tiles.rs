@@ -105,12 +105,14 @@ impl Work<'_> {
         let tiles: f64 = groups.iter().map(|group| f64::from(group.tiles)).sum();
         let cells =
             tiles * f64::from(COLUMNS) * (rows.symbols + 8.0 * rows.count.max(threads as f64));
-        let launches = (cells / (2 * Limits::of(device).cells) as f64).ceil() as usize;
+        let most_blocks = saved_bytes
+            .checked_div(4 * saved_words * range)
+            .map(|fitting| fitting.clamp(1, resident));
+        // Too little memory for every block leaves a share of the device idle.
+        let share = most_blocks.unwrap_or(resident) as f64 / resident as f64;
+        let launches = (cells / (share * 2.0 * Limits::of(device).cells as f64)).ceil() as usize;
         let items_at_once = items.div_ceil(launches).min(1 << 30);
-        let blocks = match saved_bytes.checked_div(4 * saved_words * range) {
-            Some(fitting) => fitting.clamp(1, resident.min(items_at_once)),
-            None => items_at_once,
-        };
+        let blocks = most_blocks.unwrap_or(usize::MAX).min(items_at_once);
 
         let (groups, saved) = (
             Buffer::upload(device, groups)?,

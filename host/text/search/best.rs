@@ -5,7 +5,7 @@
 //! Few pairs reach their floor in any round, whatever the order of the targets, and the floors let
 //! the kernels skip work as a cutoff does. The last round has every target.
 
-use gpu_kernels::text::select::{Collect, Found, Merge, Raise};
+use gpu_kernels::text::select::{Collect, Found, Raise};
 use gpu_kernels::text::sink::{Best, Hit, Sink};
 
 use super::step::Step;
@@ -51,7 +51,6 @@ pub(super) struct Candidates {
     floors: Buffer<Hit>,
     counts: Buffer<u32>,
     hits: Buffer<Hit>,
-    spare: Buffer<Hit>,
     /// Whether `hits` are those of a round that has yet to raise the floors.
     has_hits: bool,
 }
@@ -63,7 +62,6 @@ impl Candidates {
             floors: Buffer::zeroed(device, queries)?,
             counts: Buffer::zeroed(device, queries)?,
             hits: Buffer::unfilled(device, queries * shape.room)?,
-            spare: Buffer::unfilled(device, queries * shape.room)?,
             has_hits: false,
         })
     }
@@ -112,17 +110,9 @@ impl Candidates {
                 }
             }
             step.compare(order, Sink { best: self.view(), ..step.sink }, floors)?;
-            let (width, mut run) = (self.shape.room.min(order.indices.len()) as u32, 1);
-            while run < width {
-                let ways = if run == 1 { 32 } else { 16 };
-                let merge =
-                    Merge { best: self.view(), merged: self.spare.span(), width, run, ways, k };
-                device.for_each(queries * width as usize, merge)?;
-                std::mem::swap(&mut self.hits, &mut self.spare);
-                run *= ways;
-            }
+            let width = self.shape.room.min(order.indices.len());
+            step.kernels.rank(self.view(), &mut self.hits, width, self.shape.k)
         }
-        Ok(())
     }
 
     fn summarize_floors(&self, cutoff: f64) -> Result<Floors> {

@@ -120,7 +120,7 @@ impl Run<'_, '_> {
         let mut candidates =
             shape.map(|shape| Candidates::new(device, block.len(), shape)).transpose()?;
         let (mut found, mut listed, mut is_in_order) = (Vec::new(), 0, true);
-        for (index, page) in paging.pages.iter().enumerate() {
+        for page in paging.pages_for(&block) {
             if self.pairing == Pairing::Later && page.end <= block.start + 1 {
                 continue;
             }
@@ -131,7 +131,7 @@ impl Run<'_, '_> {
                 pairing: self.pairing,
                 ..Sink::NONE
             };
-            let (kernels, targets) = (S::kernels(device), paging.page(device, index)?);
+            let (kernels, targets) = (S::kernels(device), paging.page(device, &page)?);
             let step = Step { device, kernels, queries: &queries, targets: &targets, sink, budget };
             let more = match &mut candidates {
                 Some(candidates) => Some(candidates.best(&step)?),
@@ -145,7 +145,7 @@ impl Run<'_, '_> {
             } else {
                 reserve::extend_with(&mut found, more.len(), |i| more[i])?;
             }
-            if found.len() > HELD_MATCHES && index + 1 < paging.pages.len() {
+            if found.len() > HELD_MATCHES && page.end < self.compared.targets.count() {
                 match self.top {
                     Some(_) => self.arrange::<S>(&mut found),
                     None if block.len() > 1 => return Ok(None),
