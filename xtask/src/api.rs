@@ -10,13 +10,27 @@ use crate::cargo;
 pub fn update(check: bool) -> Result<()> {
     let (current, path) = (list()?, cargo::root().join("docs/api.txt"));
     let snapshot = fs::read_to_string(&path)?;
-    let lost: Vec<&str> = snapshot.lines().filter(|line| !current.contains(*line)).collect();
+    let [now, released] =
+        [current.iter().map(String::as_str).collect(), snapshot.lines().collect()]
+            .map(|lines: Vec<&str>| lines.into_iter().map(as_users_see).collect::<BTreeSet<_>>());
+    let lost: Vec<&str> = released.difference(&now).map(String::as_str).collect();
     ensure!(lost.is_empty(), "released API is removed or changed:\n{}", lost.join("\n"));
-    if current.len() != snapshot.lines().count() {
+    if now != released {
         ensure!(!check, "the public API has grown: run `cargo xtask api`");
-        fs::write(path, current.into_iter().map(|line| line + "\n").collect::<String>())?;
+        let new = current
+            .iter()
+            .map(String::as_str)
+            .filter(|line| !released.contains(&as_users_see(line)));
+        let all: BTreeSet<&str> = snapshot.lines().chain(new).collect();
+        fs::write(path, all.into_iter().flat_map(|line| [line, "\n"]).collect::<String>())?;
     }
     Ok(())
+}
+
+/// A line without the private modules of its sealing traits, which no program can name.
+fn as_users_see(line: &str) -> String {
+    let words = line.split(' ').map(|word| word.find("::Sealed").map_or(word, |at| &word[at..]));
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// Every public item, with those of the `cuda` feature.
