@@ -106,8 +106,8 @@ impl Method {
             }
         };
         let derived = match kind {
-            Kind::Ratios(ratios) if ratios.reads_words() => Some(Derived::RecordWithWords),
-            Kind::Ratios(_) | Kind::Jaro(_) => Some(Derived::Record),
+            Kind::Ratios(ratios) => Some(ratios.reads()),
+            Kind::Jaro(jaro) => Some(jaro.reads()),
             _ => (scorer == Scorer::TokenSortRatio).then_some(Derived::SortedWords),
         };
         let floor = match cutoff {

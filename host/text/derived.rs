@@ -1,16 +1,20 @@
 //! A collection that is made from another, sequence by sequence, as each is needed.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use gpu_kernels::device::Span;
+use gpu_kernels::fuzzy::derived::{Derive, Derived, sorted_len};
 use gpu_kernels::text::sequences::Text;
 use rayon::prelude::*;
 
 use super::cpu::with_symbols;
-use super::forms::Derived;
 use super::lengths::Lengths;
 use super::listing::{Listing, OnHost};
 use super::sequence::Raw;
 use super::store::Store;
+use super::tuning::DERIVED_ON_DEVICE;
+use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
@@ -22,16 +26,41 @@ const GRAIN: f64 = (1 << 14) as f64;
 struct Deriving<'a> {
     source: Listing<'a>,
     derived: Derived,
+    lengths: Arc<Lengths>,
 }
 
 impl OnHost for Deriving<'_> {
     fn raw_at<'a>(&'a self, index: usize, made: &'a mut Vec<u32>) -> Result<Raw<'a>> {
-        // SAFETY: the text is in host memory, and lent for this call.
-        let write = |text: Text| unsafe {
-            with_symbols!(text, |symbols| self.derived.write(symbols, made))
-        };
-        self.source.in_place(index, write)?;
+        let len = self.lengths.len_of(index) as usize;
+        let with_words = len + 2 * self.derived.most_words(self.source.len_of(index).into(), 1);
+        made.clear();
+        reserve::room(made, with_words)?;
+        made.resize(with_words, 0);
+        let all = Span::new(made.as_mut_ptr(), with_words);
+        self.source.in_place(index, |text| {
+            // SAFETY: the text is in host memory and lent for this call, and the parts are sized for it.
+            unsafe { self.derived.write::<true>(text, all.part(0, len), all.skip(len).cast()) };
+            Ok(())
+        })?;
+        made.truncate(len);
         Ok(Raw::Words(made))
+    }
+
+    fn made_on(&self, device: &Device, range: &Range<usize>) -> Result<Option<Store>> {
+        let (derived, (most_len, fewest)) = (self.derived, DERIVED_ON_DEVICE);
+        let symbols = self.source.lengths.symbols(range);
+        let limit = u64::from(most_len).min(symbols / fewest);
+        if limit == 0 || range.clone().any(|index| u64::from(self.source.len_of(index)) > limit) {
+            return Ok(None);
+        }
+        let bytes = Buffer::unfilled(device, 4 * self.lengths.symbols(range) as usize)?;
+        let made = Store::new(bytes, 4, self.lengths.clone(), range.clone()).indexed()?;
+        let texts = self.source.piece(device, range.clone())?;
+        let words = Buffer::unfilled(device, derived.most_words(symbols, range.len()))?;
+        let derive =
+            Derive { derived, texts: texts.view(), made: made.view(), words: words.span() };
+        // SAFETY: all is live on the device, and each text has the room that its length asks for.
+        unsafe { device.for_each(range.len(), derive) }.map(|()| Some(made))
     }
 }
 
@@ -87,10 +116,12 @@ impl<'a> Listing<'a> {
         let each = (GRAIN / (self.lengths.mean() + 8.0)) as usize;
         lens[1..].par_iter_mut().enumerate().with_min_len(each).try_for_each(|(index, len)| {
             // SAFETY: the text is in host memory, and lent for this call.
-            let measure =
-                |text: Text| Ok(unsafe { with_symbols!(text, |symbols| derived.len(symbols)) });
-            self.in_place(index, measure).map(|own| *len = own as u64)
+            let measure = |text: Text| Ok(unsafe { with_symbols!(text, |all| sorted_len(all)) });
+            let own =
+                derived.len(self.len_of(index)).map_or_else(|| self.in_place(index, measure), Ok);
+            own.map(|own| *len = own.into())
         })?;
-        Ok(Self::on_host(Arc::new(Lengths::of_words(lens)), Deriving { source: self, derived }))
+        let lengths = Arc::new(Lengths::of_words(lens));
+        Ok(Self::on_host(lengths.clone(), Deriving { source: self, derived, lengths }))
     }
 }

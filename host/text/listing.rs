@@ -36,6 +36,11 @@ pub(super) trait OnHost: Send + Sync {
     /// One sequence. If it has to be made, that is done in `made`.
     fn raw_at<'a>(&'a self, index: usize, made: &'a mut Vec<u32>) -> Result<Raw<'a>>;
 
+    /// The sequences in `range` on `device`, if that can make them sooner than they are uploaded.
+    fn made_on(&self, _device: &Device, _range: &Range<usize>) -> Result<Option<Store>> {
+        Ok(None)
+    }
+
     /// Fills `part` with the symbols from offset `from` on, at `width` bytes each. The `long`
     /// sequences are words already, in order of index.
     fn pack(
@@ -159,7 +164,10 @@ impl<'a> Listing<'a> {
     pub(super) fn upload(&self, device: &Device, range: Range<usize>) -> Result<Arc<Store>> {
         match &self.home {
             Home::Device(store) => self.check_device(device).map(|()| store.clone()),
-            Home::Host(_) => self.upload_symbols(device, range)?.indexed().map(Arc::new),
+            Home::Host(sequences) => match sequences.made_on(device, &range)? {
+                Some(store) => Ok(Arc::new(store)),
+                None => self.upload_symbols(device, range)?.indexed().map(Arc::new),
+            },
         }
     }
 

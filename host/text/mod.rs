@@ -5,13 +5,12 @@
 //! | the shapes of work | `pairs`, `matrix`, `search/`, over `paging` |
 //! | the choice of CPU or GPU | `choice`, which gives one of the two `kernels` |
 //! | planning and launching | `cpu/`, `gpu/`, `halves` |
-//! | data | `collection`, `listing`, `store`, `order`, `lengths`, `sequence`; `derived` collections of `forms` |
+//! | data | `collection`, `listing`, `store`, `order`, `lengths`, `sequence`; collections that are `derived` from others |
 
 mod choice;
 mod collection;
 mod cpu;
 mod derived;
-mod forms;
 mod gpu;
 pub(crate) mod halves;
 mod kernels;
@@ -29,7 +28,7 @@ mod tuning;
 pub(crate) use choice::{Compiled, judging};
 pub use collection::{Collection, Sequences};
 pub(crate) use cpu::{Masks, with_symbols};
-pub(crate) use forms::Derived;
+pub(crate) use gpu_kernels::fuzzy::derived::Derived;
 pub(crate) use gpu_kernels::text::select::Found;
 pub(crate) use kernels::{Judging, Kernels, OpenPair};
 pub(crate) use listing::Listing;

@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use gpu_kernels::fuzzy::derived::Derived;
 use gpu_kernels::text::select::Found;
 
-use super::forms::Derived;
 use super::kernels::Kernels;
 use super::lengths::Size;
 use super::listing::Listing;

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use gpu_kernels::device::Span;
+use gpu_kernels::fuzzy::derived::Derived;
 use gpu_kernels::text::alphabet::SURVEY_WORDS;
 use gpu_kernels::text::sequences::{self, Ordered, Text};
 
-use super::forms::Derived;
 use super::lengths::Lengths;
 use super::order::{Order, Profile};
 use crate::buffer::Buffer;

@@ -1,4 +1,5 @@
 mod bad_input;
+mod derived;
 mod forms;
 mod levenshtein;
 mod long;

@@ -1,7 +1,7 @@
 //! The checked-in PTX says what the Rust source means. The compiler has been seen to lose orderings.
 
 const SKIPLIST: &str = include_str!("../../host/ptx/skiplist.ptx");
-const MODULES: [&str; 8] = [
+const MODULES: [&str; 9] = [
     include_str!("../../host/ptx/primitives.ptx"),
     SKIPLIST,
     include_str!("../../host/ptx/text.ptx"),
@@ -9,6 +9,7 @@ const MODULES: [&str; 8] = [
     include_str!("../../host/ptx/levenshtein.ptx"),
     include_str!("../../host/ptx/jaro.ptx"),
     include_str!("../../host/ptx/ratios.ptx"),
+    include_str!("../../host/ptx/derived.ptx"),
     include_str!("../../host/ptx/graph.ptx"),
 ];
 

@@ -28,6 +28,7 @@ pub enum Module {
     Levenshtein,
     Jaro,
     Ratios,
+    Derived,
     Graph,
 }
 

@@ -5,6 +5,7 @@
 //! second pass reads the matched symbols of both in order, and counts those that differ.
 
 use super::columns::Columns;
+use super::derived::Derived;
 use super::judge::{IDLE, Judge};
 use super::passes::Passes;
 use super::record::{GIVEN, Line, Record, Sketch};
@@ -121,8 +122,8 @@ impl Judge for Jaro {
     const MODULE: Module = Module::Jaro;
 
     #[inline(always)]
-    fn reads_words(self) -> bool {
-        false
+    fn reads(self) -> Derived {
+        Derived::Record
     }
 
     #[inline(always)]

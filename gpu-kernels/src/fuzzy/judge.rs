@@ -1,5 +1,6 @@
 //! What the kernels need to know about a scorer that takes several passes.
 
+use super::derived::Derived;
 use super::passes::Passes;
 use super::record::{Line, Record, Sketch};
 use crate::device::Module;
@@ -12,8 +13,8 @@ pub trait Judge: Copy + Send + Sync + 'static {
     /// The PTX module that has its kernels.
     const MODULE: Module;
 
-    /// Whether its records need their words.
-    fn reads_words(self) -> bool;
+    /// The kind of record that it reads.
+    fn reads(self) -> Derived;
 
     /// About how many cells of LCS take as long as one of the table of two whole records.
     fn cost(self) -> u32;

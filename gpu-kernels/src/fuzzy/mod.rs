@@ -7,6 +7,7 @@
 
 pub mod columns;
 pub mod common;
+pub mod derived;
 pub mod jaro;
 pub mod judge;
 pub mod passes;
@@ -18,13 +19,18 @@ pub mod tuning;
 pub mod windows;
 mod words;
 
-use crate::device::{export_functions, name_exports};
+use crate::device::{export_functions, exports, name_exports};
+use crate::primitives::each::Each;
+
+exports!(Derived, "derived", {
+    derive: Each<derived::Derive>,
+});
 
 /// Hands `$apply` the kernels that every judge `$j` has in its module, with their names there.
 macro_rules! judge_kernels {
     ($apply:path, $j:ty, $extra:tt) => {
         $apply! { $extra,
-            prepare: $crate::primitives::each::Each<$crate::fuzzy::scoring::Prepare<$j>>,
+            prepare: Each<$crate::fuzzy::scoring::Prepare<$j>>,
             by_threads: $crate::fuzzy::scoring::Scoring<$j, false>,
             by_blocks: $crate::fuzzy::scoring::Scoring<$j, true>,
         }

@@ -4,6 +4,7 @@
 //! the shorter with the best window of the longer. A part is left out where a bound shows that it cannot
 //! matter. The arithmetic is in the order that gives RapidFuzz's last bits.
 
+use super::derived::Derived;
 use super::judge::{IDLE, Judge};
 use super::passes::Passes;
 use super::record::{DISTINCT, Form, GIVEN, Line, Record, SORTED, Sketch};
@@ -50,13 +51,13 @@ impl Judge for Ratios {
     const MODULE: Module = Module::Ratios;
 
     #[inline(always)]
-    fn reads_words(self) -> bool {
-        self != Self::Partial
+    fn reads(self) -> Derived {
+        if self == Self::Partial { Derived::Record } else { Derived::RecordWithWords }
     }
 
     #[inline(always)]
     fn cost(self) -> u32 {
-        if self.reads_words() { 16 } else { 64 }
+        if self == Self::Partial { 64 } else { 16 }
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! What a judge reads of one sequence.
 //!
-//! The host turns each sequence into a *record* of 32-bit words: a [`Header`], and then its symbols.
+//! Each sequence is [turned](super::derived) into a *record* of 32-bit words: a [`Header`], and then its symbols.
 //! For the judges of words, three more parts follow: its words in order, the same without repeats,
 //! and where each of the latter ends. Each word in those has a space after it.
 
@@ -11,6 +11,18 @@ use crate::text::sequences::Text;
 
 /// What follows each word.
 pub const SPACE: u32 = b' ' as u32;
+
+/// Python's white space, which is Unicode's and the four separators of ASCII.
+#[inline(always)]
+pub fn is_space(symbol: u32) -> bool {
+    let within = |first: u32, last: u32| symbol.wrapping_sub(first) <= last - first;
+    let is_wide = || {
+        matches!(symbol, 0x85 | 0xA0 | 0x1680 | 0x202F | 0x205F | 0x3000)
+            | within(0x2000, 0x200A)
+            | within(0x2028, 0x2029)
+    };
+    within(9, 13) | within(28, SPACE) | (symbol > 127 && is_wide())
+}
 
 /// Enough about a sequence to rule most pairs out.
 #[repr(C)]

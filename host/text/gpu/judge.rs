@@ -4,6 +4,7 @@
 //! scratch memory each. A class's pairs get a thread each, or a block if they are long or few.
 
 use gpu_kernels::device::{Span, WARP};
+use gpu_kernels::fuzzy::derived::Derived;
 use gpu_kernels::fuzzy::judge::Judge;
 use gpu_kernels::fuzzy::scoring::{Launch, Prepare, Scoring, Work};
 use gpu_kernels::fuzzy::team::SHARED_BYTES;
@@ -127,7 +128,7 @@ struct Class<J> {
 impl<J: Judge> Class<J> {
     /// The threads of a block that shares each pair, or `None` if threads should work alone.
     fn team_threads(&self, resident: usize) -> Option<u32> {
-        let forms = if self.work.judge.reads_words() { 3 } else { 1 };
+        let forms = if self.work.judge.reads() == Derived::RecordWithWords { 3 } else { 1 };
         let [a, b] = self.longest.map(|len| len / forms);
         let threads = (a.min(b) / 32).next_power_of_two().clamp(WARP, TEAM_THREADS);
         let is_slow_alone = u64::from(a) * u64::from(b) > LONE_CELLS;
