@@ -12,6 +12,8 @@ on_every_backend!(
     windows_around_each_strip_agree,
     a_planted_window_is_found_in_long_texts,
     many_long_pairs_agree,
+    jaro_agrees_around_each_way_to_match,
+    jaro_matches_at_its_reach_and_no_further,
 );
 
 fn lengths_around_each_class_agree(rig: Rig) {
@@ -65,5 +67,37 @@ fn many_long_pairs_agree(rig: Rig) {
             (0..texts.len()).flat_map(|q| (q + 1..texts.len()).map(move |t| (q, t, one(q, t))));
         let found = Search::new(scorer).run_within(&rig.device(), &texts).unwrap();
         assert_eq!(triples(found), Vec::from_iter(expected), "{scorer:?}");
+    }
+}
+
+fn jaro_agrees_around_each_way_to_match(rig: Rig) {
+    let bytes_collide = &[1, 257, 513, 2, 258][..];
+    for (seed, alphabet) in
+        (5..).zip(ALPHABETS.into_iter().chain([bytes_collide, &[0, 1 << 16], &[0]]))
+    {
+        let lens = [5, 32, 33, 64, 65, 128, 129, 255, 256, 257, 700];
+        let texts =
+            Vec::from_iter(lens.map(|len| random(&mut rng(seed + len as u64), alphabet, len)));
+        let expected = Expected::new(JaroWinkler, &texts);
+        expected.check_matrix(&rig.device());
+        expected.check_pairs(&rig.device());
+    }
+    // Enough pairs for a thread each, and enough texts for the device to sort their places.
+    let texts = family(&mut rng(9), ALPHABETS[1], (0..rig.size(50, 100)).map(|i| 256 + i));
+    Expected::new(Jaro, &texts).check_matrix(&rig.device());
+}
+
+fn jaro_matches_at_its_reach_and_no_further(rig: Rig) {
+    for len in [10, 32, 33, 64, 65, 128, 200, 256, 1001, rig.size(1002, 1 << 20)] {
+        let with_one = |fill: u32, at: usize| {
+            Vec::from_iter((0..len).map(|i| if i == at { 255 } else { fill }))
+        };
+        let (reach, share) = (len / 2 - 1, 1.0 / len as f64);
+        for (first, apart) in [(0, reach), (0, reach + 1), (len - 1 - reach, reach)] {
+            let (a, b) = (with_one(1, first), with_one(2, first + apart));
+            let expected = if apart == reach { (share + share + 1.0) / 3.0 } else { 0.0 };
+            let scores = fuzzy::scores(&rig.device(), Jaro, [&a, &b], [&b, &a]);
+            assert_eq!(scores, Ok(vec![expected; 2]), "{len}, {first}, {apart}");
+        }
     }
 }

@@ -5,8 +5,8 @@
 
 use core::cmp::Ordering;
 
-use super::record::{DISTINCT, HEADER_WORDS, Header, SORTED, SPACE, Sketch, is_space};
-use crate::device::Span;
+use super::record::{DISTINCT, HEADER_WORDS, Header, Place, SORTED, SPACE, Sketch, is_space};
+use crate::device::{Span, partition_point};
 use crate::primitives::each::ForEach;
 use crate::text::sequences::{Store, Text};
 
@@ -20,6 +20,8 @@ pub enum Derived {
     Record,
     /// The same, with its words.
     RecordWithWords,
+    /// The same, with its places.
+    RecordWithPlaces,
 }
 
 /// Where a word starts in its text, and its length.
@@ -27,17 +29,26 @@ pub type Word = [u32; 2];
 
 impl Derived {
     /// The number of kinds.
-    pub const COUNT: usize = 3;
+    pub const COUNT: usize = 4;
 
     /// The length of what is made of any `len` symbols, unless that depends on them. A record has
     /// room for the most words there can be, all distinct.
+    #[inline]
     pub fn len(self, len: u32) -> Option<u32> {
         let parts = match self {
             Self::SortedWords => return None,
             Self::Record => 0,
             Self::RecordWithWords => 2 * (len + 1) + len.div_ceil(2),
+            Self::RecordWithPlaces => 2 * Place::count(len),
         };
         Some(HEADER_WORDS as u32 + len + parts)
+    }
+
+    /// The most symbols of a sequence of which no more than `len` is made.
+    #[inline]
+    pub fn most_symbols(self, len: u32) -> u32 {
+        let fits = |symbols: usize| self.len(symbols as u32).is_none_or(|own| own <= len);
+        partition_point(len.min(1 << 30) as usize + 1, fits).saturating_sub(1) as u32
     }
 
     /// The most words that it sorts among so many `symbols`, of so many `texts`.
@@ -58,8 +69,11 @@ impl Derived {
         }
         let (symbols, mut header) = (out.skip(HEADER_WORDS), Header::default());
         (header.sketch, header.absent) = (copy_and_sketch(text, symbols), absent(text));
+        let rest = symbols.skip(text.len as usize);
         if self == Self::RecordWithWords {
-            add_words(text, words, symbols.skip(text.len as usize), &mut header);
+            add_words(text, words, rest, &mut header);
+        } else if !rest.is_empty() {
+            add_places::<ON_HOST>(text, rest.cast());
         }
         out.cast().set(0, header);
     }
@@ -202,6 +216,14 @@ unsafe fn add_words(text: Text, words: Span<Word>, out: Span<u32>, header: &mut 
         hashes |= 1 << (hash(text.part(start, len)) >> 58);
     }
     header.sketch.words = halves(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
+}
+
+#[inline(always)]
+unsafe fn add_places<const ON_HOST: bool>(text: Text, places: Span<Place>) {
+    for position in 0..text.len {
+        places.set(position as usize, Place { position, symbol: text.get(position) });
+    }
+    sort::<ON_HOST, _>(places, |a, b| a.key().cmp(&b.key()));
 }
 
 #[inline(always)]

@@ -1,18 +1,10 @@
 //! Jaro similarity, with Winkler's bonus for a common prefix.
-//!
-//! Each row in turn takes the first free column that has its symbol and is near enough. Whether it
-//! finds one in a strip depends on no later strip, so strips hand on only which rows are matched. A
-//! second pass reads the matched symbols of both in order, and counts those that differ.
 
-use super::columns::Columns;
 use super::derived::Derived;
 use super::judge::{IDLE, Judge};
 use super::passes::Passes;
 use super::record::{GIVEN, Line, Record, Sketch};
-use super::team::{Pass, Team};
 use crate::device::Module;
-use crate::text::job::STEP;
-use crate::text::scorer::low_bits;
 
 /// The most symbols of a prefix that count.
 const PREFIX: u32 = 4;
@@ -30,100 +22,17 @@ pub struct Jaro {
     pub is_distance: bool,
 }
 
-struct Matching {
-    columns: Line,
-    rows: Line,
-    /// How far from a row its column may be.
-    reach: u32,
-    /// A bit for each column that is matched, and the same for the rows.
-    matched: [Line; 2],
-}
-
-impl Pass for Matching {
-    /// The columns, and those that are free.
-    type Strip = (Columns, u32);
-
-    #[inline(always)]
-    unsafe fn begin(&self, index: u32) -> Self::Strip {
-        let columns = Columns::new(self.columns, index);
-        let free = columns.in_use;
-        (columns, free)
-    }
-
-    #[inline(always)]
-    unsafe fn step(
-        &self,
-        team: &impl Team,
-        (columns, free): &mut Self::Strip,
-        index: u32,
-        step: u32,
-    ) {
-        let (first, left) = (step * STEP, 32 * index);
-        let mut matched = if index > 0 { self.matched[1].get(step) } else { 0 };
-        let is_near = first.abs_diff(left) < self.reach + 32;
-        let mut waiting = if is_near { !matched & low_bits(self.rows.len - first) } else { 0 };
-        while waiting != 0 && *free != 0 {
-            let row = first + waiting.trailing_zeros();
-            let near = low_bits((row + self.reach + 1).saturating_sub(left))
-                & !low_bits(row.saturating_sub(self.reach + left));
-            let candidates = team.equal(columns, self.rows.get(row)) & near & *free;
-            *free ^= candidates & candidates.wrapping_neg();
-            matched |= u32::from(candidates != 0) << (row - first);
-            waiting &= waiting - 1;
-        }
-        self.matched[1].set(step, matched);
-    }
-
-    #[inline(always)]
-    unsafe fn end(&self, (columns, free): Self::Strip, index: u32) -> u32 {
-        self.matched[0].set(index, columns.in_use ^ free);
-        (columns.in_use ^ free).count_ones()
-    }
-}
-
-/// Reads the symbols of a line that have a bit in `marks`.
-struct Marked {
-    symbols: Line,
-    marks: Line,
-    /// The marks that have been loaded, and what is left of the last of them.
-    loaded: u32,
-    word: u32,
-}
-
-impl Marked {
-    /// The next, which there is.
-    #[inline(always)]
-    unsafe fn next(&mut self) -> u32 {
-        while self.word == 0 {
-            (self.word, self.loaded) = (self.marks.get(self.loaded), self.loaded + 1);
-        }
-        let at = 32 * (self.loaded - 1) + self.word.trailing_zeros();
-        self.word &= self.word - 1;
-        self.symbols.get(at)
-    }
-}
-
-impl Matching {
-    /// How many of the `matches` have other symbols in the columns' order than in the rows'.
-    #[inline(always)]
-    unsafe fn misplaced(&self, matches: u32) -> u32 {
-        let marked = |symbols, marks| Marked { symbols, marks, loaded: 0, word: 0 };
-        let (mut columns, mut rows) =
-            (marked(self.columns, self.matched[0]), marked(self.rows, self.matched[1]));
-        let mut count = 0;
-        for _ in 0..matches {
-            count += u32::from(columns.next() != rows.next());
-        }
-        count
-    }
-}
-
 impl Judge for Jaro {
     const MODULE: Module = Module::Jaro;
 
     #[inline(always)]
     fn reads(self) -> Derived {
-        Derived::Record
+        Derived::RecordWithPlaces
+    }
+
+    #[inline(always)]
+    fn scratch(self, words: u32) -> u32 {
+        words / 32 + 2
     }
 
     #[inline(always)]
@@ -162,17 +71,10 @@ impl Judge for Jaro {
             return 0.0;
         }
         let (rows, columns) = (a.form(GIVEN), b.form(GIVEN));
-        let (strips, longer) = (columns.len.div_ceil(32), rows.len.max(columns.len));
-        let matched = [scratch.part(0, strips), scratch.part(strips, rows.len.div_ceil(STEP))];
-        let matching = Matching { columns, rows, reach: (longer / 2).saturating_sub(1), matched };
-        let matches = team.run(&matching, strips, rows.len);
+        let [matches, misplaced] = team.matches([a, b], scratch);
         if matches == 0 {
-            return f64::from(u32::from(longer == 0));
+            return f64::from(u32::from(rows.len + columns.len == 0));
         }
-        let [misplaced, _] = team.lead(
-            #[inline(always)]
-            || [matching.misplaced(matches), 0],
-        );
         let share = |part: u32, whole: u32| f64::from(part) / f64::from(whole);
         let in_order = share(matches - misplaced / 2, matches);
         let jaro = (share(matches, rows.len) + share(matches, columns.len) + in_order) / 3.0;

@@ -16,6 +16,12 @@ pub trait Judge: Copy + Send + Sync + 'static {
     /// The kind of record that it reads.
     fn reads(self) -> Derived;
 
+    /// The scratch memory for two records that have so many `words` together.
+    #[inline(always)]
+    fn scratch(self, words: u32) -> u32 {
+        words
+    }
+
     /// About how many cells of LCS take as long as one of the table of two whole records.
     fn cost(self) -> u32;
 
@@ -31,7 +37,7 @@ pub trait Judge: Copy + Send + Sync + 'static {
     /// A quick test that never rejects a pair whose score reaches the floor of `screen`.
     fn may_reach(self, a: &Sketch, b: &Sketch, screen: f32) -> bool;
 
-    /// The score if it reaches `floor`, and otherwise one that does not. `scratch` is as long as both
-    /// records together. Teams that regroup all make this call, with [`IDLE`] if they have no pair.
+    /// The score if it reaches `floor`, and otherwise one that does not. Teams that regroup all
+    /// make this call, with [`IDLE`] if they have no pair.
     unsafe fn score(self, team: &impl Passes, pair: [Record; 2], floor: f64, scratch: Line) -> f64;
 }

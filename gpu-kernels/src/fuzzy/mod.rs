@@ -10,6 +10,7 @@ pub mod common;
 pub mod derived;
 pub mod jaro;
 pub mod judge;
+pub mod matching;
 pub mod passes;
 pub mod ratios;
 pub mod record;

@@ -1,8 +1,8 @@
 //! The passes that judges share.
 
-use super::record::Line;
+use super::record::{Line, Record};
 use super::team::{Alone, Block, Team};
-use super::{common, windows};
+use super::{common, matching, windows};
 use crate::device::Thread;
 
 /// A team that runs them. The CPU has its own ways to the same results.
@@ -11,6 +11,12 @@ pub trait Passes: Team {
     #[inline(always)]
     unsafe fn common_length(&self, pair: [Line; 2], scratch: Line) -> u32 {
         common::length(self, pair, scratch)
+    }
+
+    /// See [`matching::count`].
+    #[inline(always)]
+    unsafe fn matches(&self, pair: [Record; 2], scratch: Line) -> [u32; 2] {
+        matching::count(self, pair, scratch)
     }
 
     /// See [`windows::best`]. Windows that score under `least` percent may be passed over.

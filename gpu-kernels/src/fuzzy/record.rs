@@ -2,10 +2,12 @@
 //!
 //! Each sequence is [turned](super::derived) into a *record* of 32-bit words: a [`Header`], and then its symbols.
 //! For the judges of words, three more parts follow: its words in order, the same without repeats,
-//! and where each of the latter ends. Each word in those has a space after it.
+//! and where each of the latter ends. Each word in those has a space after it. For Jaro, a long
+//! sequence's [`Place`]s follow in order.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::tuning::PLACES_FROM;
 use crate::device::Span;
 use crate::text::sequences::Text;
 
@@ -84,6 +86,29 @@ pub const SORTED: Form = 2;
 /// The same, with each word once.
 pub const DISTINCT: Form = 4;
 
+/// One symbol of a sequence, and where it is.
+#[repr(C)]
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Place {
+    pub position: u32,
+    pub symbol: u32,
+}
+
+impl Place {
+    /// How many a record has, if it is of a kind with places and has so many symbols.
+    #[inline(always)]
+    pub fn count(len: u32) -> u32 {
+        if len >= PLACES_FROM { len } else { 0 }
+    }
+
+    /// What they are ordered by.
+    #[inline(always)]
+    pub fn key(self) -> u64 {
+        u64::from(self.symbol) << 32 | u64::from(self.position)
+    }
+}
+
 /// Words at equal distances in memory. Threads interleave theirs, so that a warp's lie together.
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -107,18 +132,23 @@ impl Line {
         Self { words: self.words.skip(from as usize * self.stride as usize), len, ..self }
     }
 
-    /// The word at position `i`.
+    /// The address of the word at position `i`.
+    #[inline(always)]
+    pub unsafe fn at(self, i: u32) -> *mut u32 {
+        debug_assert!(i < self.len);
+        self.words.at(i as usize * self.stride as usize)
+    }
+
+    /// Reads that word.
     #[inline(always)]
     pub unsafe fn get(self, i: u32) -> u32 {
-        debug_assert!(i < self.len);
-        self.words.get(i as usize * self.stride as usize)
+        self.at(i).read()
     }
 
     /// Writes that word.
     #[inline(always)]
     pub unsafe fn set(self, i: u32, value: u32) {
-        debug_assert!(i < self.len);
-        self.words.set(i as usize * self.stride as usize, value);
+        self.at(i).write(value);
     }
 
     /// Its memory, if the words are next to each other.
@@ -160,6 +190,13 @@ impl Record {
             SORTED => self.line(sketch.len, sorted.saturating_sub(1)),
             _ => self.line(sketch.len + sorted, distinct.saturating_sub(1)),
         }
+    }
+
+    /// The places in order, of a kind of record that has them. A short one has none.
+    #[inline(always)]
+    pub unsafe fn places(self) -> Span<Place> {
+        let len = self.header().sketch.len;
+        self.0.skip(HEADER_WORDS + len as usize).cast().part(0, Place::count(len) as usize)
     }
 
     /// The distinct words, and the position after each one's space.

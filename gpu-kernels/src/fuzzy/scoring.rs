@@ -51,7 +51,7 @@ impl<J: Judge> Work<J> {
     }
 
     /// Does one item, unless the team `is_idle` and only keeps up with others. `scratch` is its own, and
-    /// as long as the records of any pair together.
+    /// enough for any pair.
     #[inline(always)]
     pub unsafe fn item(&self, team: &impl Passes, item: usize, is_idle: bool, scratch: Line) {
         let (sink, targets) = (&self.sink, self.targets.order.len().max(1));

@@ -8,7 +8,8 @@
 //! their own, and the lanes of a warp *regroup* before each pass, or they would take it in turns.
 
 use super::columns::Columns;
-use crate::device::Thread;
+use super::record::Line;
+use crate::device::{Thread, atomic};
 use crate::text::job::STEP;
 
 /// One pass over a pair's table.
@@ -23,8 +24,8 @@ pub trait Pass {
     unsafe fn end(&self, strip: Self::Strip, index: u32) -> u32;
 }
 
-/// One thread, unless the first five are replaced. The CPU replaces the last, with its own
-/// way to the same result.
+/// One thread, unless the first six are replaced. The CPU replaces `mark` and the last, with its own
+/// ways to the same results.
 pub trait Team: Sized {
     /// This thread's index, and the number of threads.
     #[inline(always)]
@@ -40,6 +41,14 @@ pub trait Team: Sized {
     #[inline(always)]
     unsafe fn sum(&self, values: [u32; 2]) -> [u32; 2] {
         values
+    }
+
+    /// Sets the bit of `marks` at a position, if it `is_marked`. Others may set that word's other bits.
+    #[inline(always)]
+    unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
+        if is_marked {
+            marks.set(position / 32, marks.get(position / 32) | 1 << (position % 32));
+        }
     }
 
     /// Waits for the teams that share instructions with this one, all of which must get here.
@@ -133,5 +142,13 @@ impl<T: Thread> Team for Block<'_, T> {
         }
         self.sync();
         self.0.shared_load(0)
+    }
+
+    #[inline(always)]
+    unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
+        if is_marked {
+            // Relaxed is enough, because the marks are read only after a barrier.
+            atomic::fetch_or(marks.at(position / 32), 1 << (position % 32));
+        }
     }
 }

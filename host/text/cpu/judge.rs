@@ -56,7 +56,7 @@ impl<J: Judge> Kernels for CpuJudge<J> {
             (work.items(), queries.symbols * targets.symbols * f64::from(self.0.cost()));
         let each = ((TASK_CELLS * items as f64 / cells) as usize).max(1);
         (0..items.div_ceil(each)).into_par_iter().try_for_each_init(Vec::new, |memory, task| {
-            let scratch = scratch(memory, queries.longest + targets.longest)?;
+            let scratch = scratch(memory, self.0.scratch(queries.longest + targets.longest))?;
             dispatch!(level, simd => {
                 let core = Core::new(simd);
                 for item in task * each..items.min((task + 1) * each) {
@@ -85,7 +85,8 @@ impl<J: Judge> Judging for CpuJudge<J> {
     fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<f64>> {
         let level = Level::new();
         super::each_pair(device, a, b, self.0.cost(), |memory: &mut Vec<u32>, a: Text, b: Text| {
-            let (pair, scratch) = ([a, b].map(Record::new), scratch(memory, a.len + b.len)?);
+            let (pair, scratch) =
+                ([a, b].map(Record::new), scratch(memory, self.0.scratch(a.len + b.len))?);
             dispatch!(level, simd => {
                 let core = Core::new(simd);
                 // SAFETY: the records are in host memory, and the scratch memory is this task's.

@@ -8,6 +8,7 @@ mod chained;
 mod judge;
 mod lanes;
 mod masks;
+mod matching;
 mod pair;
 mod passes;
 mod vector;

@@ -7,14 +7,14 @@ use fearless_simd::u32x16;
 use gpu_kernels::fuzzy::columns::Columns;
 use gpu_kernels::fuzzy::common;
 use gpu_kernels::fuzzy::passes::Passes;
-use gpu_kernels::fuzzy::record::Line;
+use gpu_kernels::fuzzy::record::{GIVEN, Line, Record};
 use gpu_kernels::fuzzy::team::Team;
 use gpu_kernels::fuzzy::windows::slide;
 use gpu_kernels::lcs::Lcs;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::sequences::Text;
 
-use super::{pair, windows};
+use super::{matching, pair, windows};
 use crate::error::Result;
 
 /// A pair with more cells than this repays a table of match masks.
@@ -51,6 +51,13 @@ impl<I: Simd> Core<I> {
 }
 
 impl<I: Simd> Team for Core<I> {
+    /// Without a branch, which would often be mispredicted.
+    #[inline(always)]
+    unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
+        // SAFETY: the caller's contract, and no other thread has these marks.
+        unsafe { *marks.at(position / 32) |= u32::from(is_marked) << (position % 32) };
+    }
+
     #[inline(always)]
     fn equal(&self, columns: &Columns, symbol: u32) -> u32 {
         self.mask(&columns.symbols, symbol) as u32
@@ -58,6 +65,17 @@ impl<I: Simd> Team for Core<I> {
 }
 
 impl<I: Simd> Passes for Core<I> {
+    #[inline(always)]
+    unsafe fn matches(&self, pair: [Record; 2], scratch: Line) -> [u32; 2] {
+        // SAFETY: the caller's contract, and the CPU's records are in host memory.
+        let [rows, columns] = pair.map(|record| unsafe { record.form(GIVEN).span().as_slice() });
+        match matching::count(self.simd, rows, columns) {
+            Some(counts) => counts,
+            // SAFETY: the caller's contract.
+            None => unsafe { gpu_kernels::fuzzy::matching::count(self, pair, scratch) },
+        }
+    }
+
     #[inline(always)]
     unsafe fn common_length(&self, pair: [Line; 2], scratch: Line) -> u32 {
         // SAFETY: the caller's contract, and the CPU's lines are in host memory.

@@ -4,7 +4,6 @@
 //! scratch memory each. A class's pairs get a thread each, or a block if they are long or few.
 
 use gpu_kernels::device::{Span, WARP};
-use gpu_kernels::fuzzy::derived::Derived;
 use gpu_kernels::fuzzy::judge::Judge;
 use gpu_kernels::fuzzy::scoring::{Launch, Prepare, Scoring, Work};
 use gpu_kernels::fuzzy::team::SHARED_BYTES;
@@ -128,8 +127,7 @@ struct Class<J> {
 impl<J: Judge> Class<J> {
     /// The threads of a block that shares each pair, or `None` if threads should work alone.
     fn team_threads(&self, resident: usize) -> Option<u32> {
-        let forms = if self.work.judge.reads() == Derived::RecordWithWords { 3 } else { 1 };
-        let [a, b] = self.longest.map(|len| len / forms);
+        let [a, b] = self.longest.map(|len| self.work.judge.reads().most_symbols(len));
         let threads = (a.min(b) / 32).next_power_of_two().clamp(WARP, TEAM_THREADS);
         let is_slow_alone = u64::from(a) * u64::from(b) > LONE_CELLS;
         let are_few = self.pairs.saturating_mul(threads as usize) <= 2 * resident;
@@ -138,7 +136,10 @@ impl<J: Judge> Class<J> {
 
     unsafe fn run(mut self, device: &Device, budget: Budget) -> Result<()> {
         let resident = (LONE_THREADS * LONE_BLOCKS) as usize * device.engine().multiprocessors();
-        let (threads, words) = (self.team_threads(resident), self.longest[0] + self.longest[1]);
+        let (threads, words) = (
+            self.team_threads(resident),
+            self.work.judge.scratch(self.longest[0] + self.longest[1]),
+        );
         let wanted = resident / threads.unwrap_or(1) as usize;
         let teams = wanted
             .min(SAVED_BYTES.min(budget.bytes / 4) / (4 * words as usize))
