@@ -4,15 +4,14 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 use gpu_kernels::fuzzy::matching::reach;
 
-/// As [`gpu_kernels::fuzzy::matching::count`], unless the pair is too long or has a symbol over two bytes.
+/// As [`gpu_kernels::fuzzy::matching::count`], for a pair of two to four strips whose symbols fit in two bytes.
 #[inline(always)]
 pub fn count(simd: impl Simd, rows: &[u32], columns: &[u32]) -> Option<[u32; 2]> {
     let len = rows.len().max(columns.len());
     let bits = |symbols: &[u32]| symbols.iter().fold(0, |bits, symbol| bits | symbol);
-    match (len, (len <= 128).then(|| bits(rows) | bits(columns))?) {
+    // Within one strip, making the bytes would take longer than they save.
+    match (len, (33..=128).contains(&len).then(|| bits(rows) | bits(columns))?) {
         (_, 0x1_0000..) => None,
-        (..=32, ..=0xFF) => Some(within::<32, 1>(simd, rows, columns)),
-        (..=32, _) => Some(within::<32, 2>(simd, rows, columns)),
         (..=64, ..=0xFF) => Some(within::<64, 1>(simd, rows, columns)),
         (..=64, _) => Some(within::<64, 2>(simd, rows, columns)),
         _ => Some(within::<128, 2>(simd, rows, columns)),
