@@ -8,7 +8,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use gpu_kernels::device::{Exported, Span};
+use gpu_kernels::device::{Exported, Span, WARP};
 use gpu_kernels::primitives::each::{Each, ForEach, ForEachWithTable, Staged};
 use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
 use gpu_kernels::primitives::{PrefixSums, tuning};
@@ -78,8 +78,12 @@ impl Device {
                 for_each_on_cpu(items, |i| work.act(i, work.find(i, &table)));
                 return Ok(());
             }
-            let shape = self.grid_stride(items, tuning::STAGED_THREADS, table.len() as u32 * 8);
-            self.queue().launch(&Staged { work, items }, shape)
+            // Few items are spread over all multiprocessors, each of which has only so many loads in flight.
+            let (threads, share) =
+                (tuning::STAGED_THREADS, items.div_ceil(self.engine().multiprocessors()));
+            let width = (share.clamp(1, threads as usize) as u32).next_multiple_of(4 * WARP);
+            let shape = Shape { threads, ..self.grid_stride(items, width, table.len() as u32 * 8) };
+            self.queue().launch(&Staged { work, items, width }, shape)
         }
     }
 }

@@ -61,7 +61,9 @@ impl Device {
             // SAFETY: there is a place for each digit and chunk, and room for all keys and values.
             unsafe {
                 self.queue().launch(&CountDigits(pass), shape(sort::COUNT_BYTES))?;
-                scanner.run(places.len(), PrefixSums { values: places.span() }, Span::EMPTY)?;
+                if pass.needs_sum() {
+                    scanner.run(places.len(), PrefixSums { values: places.span() }, Span::EMPTY)?;
+                }
                 self.queue().launch(&scatter, shape(sort::SCATTER_BYTES))?;
             }
             std::mem::swap(keys, &mut keys_out);

@@ -7,8 +7,8 @@
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::batch::{
-    ANY_DEFERRED, Batch, COUNTERS, CROWDED, Elect, INSERT, ListDeferred, MIXED, REMOVE, Receipt,
-    Settle, UNSETTLED,
+    ANY_DEFERRED, Batch, COUNTERS, CROWDED, Elect, INSERT, ListDeferred, MIXED, REMOVE, RETURNED,
+    Receipt, Settle, UNSETTLED,
 };
 use gpu_kernels::skiplist::update::{Quick, Round, Thorough};
 
@@ -16,7 +16,7 @@ use super::key::Items;
 use super::list::SkipList;
 use super::options::{Heights, Op};
 use super::splice::Splice;
-use super::tuning::{FEWEST_SPLICED, JAMMED_SHARE, SMALLEST_ROUND};
+use super::tuning::{FEWEST_SPLICED, JAMMED_SHARE, SMALLEST_ROUND, SPREAD_THREADS};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, optional};
@@ -83,6 +83,8 @@ struct Launches<'a> {
     batch: Batch,
     keys: Items<'a>,
     scratch: &'a Scratch,
+    /// For a batch that is sure to need it, to be launched before the host waits.
+    settle: Option<Settle>,
     may_splice: bool,
     /// Whether some launch may have changed the list.
     has_begun: bool,
@@ -112,9 +114,23 @@ impl Launches<'_> {
             } else {
                 batch.len
             };
-            let round =
-                Round { pending, passed_on, most: most as u64, first: 0, stride: 1, count: 0 };
-            self.device.for_each(most.min(batch.len), Thorough { batch, round })?;
+            let engine = self.device.engine();
+            let threads = if engine.is_cpu() {
+                0
+            } else {
+                (2 * batch.len).min(SPREAD_THREADS * engine.multiprocessors())
+            };
+            let round = Round {
+                pending,
+                passed_on,
+                most: most as u64,
+                threads: threads as u32,
+                first: 0,
+                stride: 1,
+                count: 0,
+            };
+            self.device.for_each(most.min(batch.len).max(threads), Thorough { batch, round })?;
+            self.settle.map_or(Ok(()), |settle| scanner.run(batch.len, settle, Span::EMPTY))?;
             let counts = counters.download()?;
             if counts[ANY_DEFERRED] == 0 {
                 return Ok(counts);
@@ -171,8 +187,20 @@ impl SkipList {
         };
         let may_splice = changes.code == INSERT && self.heights == Heights::Learned;
         let is_optimistic = !(self.model.is_none() || jammed && may_splice);
-        let mut launches =
-            Launches { device, batch, keys: changes.keys, scratch, may_splice, has_begun: false };
+        let settle = (is_optimistic && changes.code != INSERT).then(|| Settle {
+            taken: self.free.span().part(0, self.len + changes.reserve),
+            counters: batch.counters,
+            ..self.settling(batch.receipts, batch.values, batch.first_bid)
+        });
+        let mut launches = Launches {
+            device,
+            batch,
+            keys: changes.keys,
+            scratch,
+            settle,
+            may_splice,
+            has_begun: false,
+        };
         // SAFETY: the list is exclusively borrowed, the reserved nodes are free, and every scratch
         // buffer has an element for each operation.
         let counts = match unsafe { launches.run_all(is_optimistic) } {
@@ -182,7 +210,9 @@ impl SkipList {
         self.finish_change(|list| {
             let counts = counts?;
             list.len += changes.reserve;
-            if changes.code != INSERT || counts[UNSETTLED] != 0 {
+            if settle.is_some() && counts[ANY_DEFERRED] == 0 {
+                list.len -= counts[RETURNED] as usize;
+            } else if changes.code != INSERT || counts[UNSETTLED] != 0 {
                 // SAFETY: every operation has left its receipt.
                 unsafe {
                     list.settle(batch.receipts, batch.values, batch.first_bid, &scratch.scanner)
@@ -204,11 +234,15 @@ impl SkipList {
         first_bid: u64,
         scanner: &Scanner,
     ) -> Result<()> {
-        let taken = self.free.span().part(0, self.len);
-        let settle = Settle { list: self.view(), receipts, values, first_bid, taken };
+        let settle = self.settling(receipts, values, first_bid);
         // SAFETY: the caller's contract, and the list is exclusively borrowed.
         self.len -= unsafe { scanner.total(receipts.len(), settle) }?;
         Ok(())
+    }
+
+    fn settling(&self, receipts: Span<Receipt>, values: Column, first_bid: u64) -> Settle {
+        let taken = self.free.span().part(0, self.len);
+        Settle { list: self.view(), receipts, values, first_bid, taken, counters: Span::EMPTY }
     }
 
     /// Finds, for each key that is present, its first occurrence that is not `excluded`.
@@ -264,7 +298,8 @@ fn rounds(
         let shrinking = if batch.code == INSERT { left } else { left - left / 4 };
         let size = growing.min(shrinking).max(SMALLEST_ROUND).min(left);
         next += size;
-        let round = Round { pending, passed_on: Span::EMPTY, most: 0, first, stride, count };
+        let round =
+            Round { pending, passed_on: Span::EMPTY, most: 0, threads: 0, first, stride, count };
         (size > 0).then_some((size as usize, Thorough { batch, round }))
     })
 }

@@ -24,6 +24,10 @@ pub const FEWEST_SPLICED: usize = 256;
 /// Operations in the smallest round. Even if they all meet at one link, they are soon done.
 pub const SMALLEST_ROUND: u64 = 32;
 
+/// The most threads on a multiprocessor over which the operations that are not simple are spread: as many
+/// as it holds at once.
+pub const SPREAD_THREADS: usize = 768;
+
 /// One GPU thread walks a node in the time that the whole GPU takes to export this many.
 pub const GPU_WALK_COST: usize = 4096;
 /// Once ranges have a run for this many of the list's entries, an export costs less.

@@ -11,7 +11,7 @@ mod world;
 mod device {
     pub mod atomic;
 
-    pub use gpu_kernels::device::Span;
+    pub use gpu_kernels::device::{Span, WARP};
 
     use crate::shadow::{AtomicU32, AtomicU64};
 }

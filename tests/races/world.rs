@@ -172,6 +172,7 @@ impl World {
                     pending: span(&mut pending),
                     passed_on: Span::EMPTY,
                     most: 0,
+                    threads: 0,
                     first: 0,
                     stride: 1,
                     count: 1,
@@ -196,7 +197,14 @@ impl World {
                 ),
                 _ => (receipts.part(0, self.steps.len()), inserts),
             };
-            let settle = Settle { list, receipts, values, first_bid, taken: span(&mut returned) };
+            let settle = Settle {
+                list,
+                receipts,
+                values,
+                first_bid,
+                taken: span(&mut returned),
+                counters: Span::EMPTY,
+            };
             let freed = (0..receipts.len()).fold(0, |before, i| {
                 settle.emit(i, before, settle.count(i));
                 before + settle.count(i)

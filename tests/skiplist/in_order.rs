@@ -7,7 +7,12 @@ use warpwright::skiplist::{Op, SkipMap, SkipSet};
 
 use crate::rig::{Rig, rng};
 
-on_every_backend!(an_order_book_is_replayed, one_key_comes_and_goes, an_empty_batch);
+on_every_backend!(
+    an_order_book_is_replayed,
+    one_key_comes_and_goes,
+    an_empty_batch,
+    batches_on_each_side_of_a_large_sort
+);
 
 /// Price levels near a wandering price are set and cleared again and again.
 fn an_order_book_is_replayed(rig: Rig) {
@@ -50,4 +55,17 @@ fn an_empty_batch(rig: Rig) {
     assert_eq!(map.apply([], [], []).unwrap().to_vec().unwrap(), []);
     assert_eq!(map.apply_unordered([], [], []).unwrap().to_vec().unwrap(), []);
     assert_eq!(map.export().unwrap().to_vec().unwrap(), [(1, 2)]);
+}
+
+/// Above 2^18 operations the sort finds its places in another way.
+fn batches_on_each_side_of_a_large_sort(rig: Rig) {
+    for len in [17 << 11, (1 << 18) + 1, rig.size(2049, 1 << 18)] {
+        let rng = &mut rng(len as u64);
+        let keys = Vec::from_iter((0..len).map(|_| rng.random_range(..256_u64) << 8));
+        let mut map = SkipMap::<u64, u64>::new(&rig.device()).unwrap();
+        let values = Vec::from_iter(0..len as u64);
+        map.apply(vec![Op::Insert; len], &keys, &values).unwrap();
+        let last = BTreeMap::from_iter(keys.into_iter().zip(values));
+        assert_eq!(map.export().unwrap().to_vec().unwrap(), Vec::from_iter(last), "{len}");
+    }
 }

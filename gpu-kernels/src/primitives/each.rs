@@ -68,6 +68,7 @@ impl<F: ForEach> Kernel for Each<F> {
     unsafe fn run(&self, thread: &impl Thread) {
         grid_stride(
             thread,
+            thread.block_dim(),
             self.work.items(self.items),
             #[inline(always)]
             |item| {
@@ -87,6 +88,8 @@ pub struct Staged<F> {
     pub work: F,
     /// The number of items.
     pub items: usize,
+    /// The threads of a block that take items, in whole warps. The others only help to copy the table.
+    pub width: u32,
 }
 
 impl<F: ForEachWithTable> Kernel for Staged<F> {
@@ -102,7 +105,8 @@ impl<F: ForEachWithTable> Kernel for Staged<F> {
         thread.sync_threads();
         grid_stride(
             thread,
-            self.items,
+            self.width,
+            if thread.thread_idx() < self.width { self.items } else { 0 },
             #[inline(always)]
             |item| {
                 let found = item.map(
@@ -118,11 +122,16 @@ impl<F: ForEachWithTable> Kernel for Staged<F> {
     }
 }
 
-/// Hands `work` this thread's share of the items. All lanes of a warp make each call together, and
-/// those past the last item get `None`.
+/// Hands `work` this thread's share of the items, as one of `width` in each block. All lanes of a warp
+/// make each call together, and those past the last item get `None`.
 #[inline(always)]
-unsafe fn grid_stride(thread: &impl Thread, items: usize, work: impl Fn(Option<usize>)) {
-    let (width, lane) = (thread.block_dim() as usize, thread.lane_id() as usize);
+unsafe fn grid_stride(
+    thread: &impl Thread,
+    width: u32,
+    items: usize,
+    work: impl Fn(Option<usize>),
+) {
+    let (width, lane) = (width as usize, thread.lane_id() as usize);
     let mut i = thread.block_idx() as usize * width + thread.thread_idx() as usize;
     while i - lane < items {
         work((i < items).then_some(i));

@@ -3,11 +3,11 @@
 //! A block owns a chunk of the keys. [`CountDigits`] counts each digit in each chunk; a prefix sum
 //! over those counts, digit by digit, gives every chunk its places; and [`Scatter`] moves the keys
 //! there. It first sorts each *tile* of its chunk in shared memory, so that it writes runs and not
-//! single keys. A [`Survey`] tells which passes are needed at all.
+//! single keys. If the chunks are [few](FEW_CHUNKS), each of its blocks makes that sum itself. A [`Survey`] tells which passes are needed at all.
 
 use super::each::ForEach;
 use super::scan::{self, block_scan};
-use super::tuning::{RADIX_BITS, SORT_ITEMS, SURVEY_ITEMS};
+use super::tuning::{FEW_CHUNKS, RADIX_BITS, SORT_ITEMS, SURVEY_ITEMS};
 use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
 
 /// The values that a digit can take. A block has a thread for each.
@@ -35,7 +35,7 @@ pub const SCATTER_BYTES: u32 = VALUES + TILE * 8;
 pub struct Pass {
     /// The keys, in the order that the last pass left.
     pub keys: Span<u64>,
-    /// For each digit and then each chunk: its count, and after the prefix sum its first place.
+    /// For each digit and chunk: its count, and after the prefix sum its first place.
     pub places: Span<u64>,
     /// Keys in a chunk: a multiple of [`TILE`], below 2^32.
     pub chunk: usize,
@@ -56,10 +56,37 @@ impl Pass {
         (key >> self.shift) as u32 % DIGITS
     }
 
-    /// The place of this thread's digit.
+    /// Whether the host is to run the prefix sum. The places then lie digit by digit, and otherwise
+    /// chunk by chunk.
     #[inline(always)]
-    unsafe fn place(&self, thread: &impl Thread) -> *mut u64 {
-        self.places.at((thread.thread_idx() * thread.grid_dim() + thread.block_idx()) as usize)
+    pub fn needs_sum(&self) -> bool {
+        self.places.len() > FEW_CHUNKS * DIGITS as usize
+    }
+
+    /// The place of this thread's digit in a chunk.
+    #[inline(always)]
+    unsafe fn place(&self, thread: &impl Thread, chunk: u32) -> *mut u64 {
+        let (digit, chunks) = (thread.thread_idx(), thread.grid_dim());
+        let at = if self.needs_sum() { digit * chunks + chunk } else { chunk * DIGITS + digit };
+        self.places.at(at as usize)
+    }
+
+    /// Where the first key of this block with this thread's digit goes.
+    #[inline(always)]
+    unsafe fn first_place(&self, thread: &impl Thread) -> u64 {
+        if self.needs_sum() {
+            return self.place(thread, thread.block_idx()).read();
+        }
+        let (mut before, mut all) = (0, 0);
+        for group in 0..thread.grid_dim().div_ceil(16) {
+            unroll!(k < 16 => {
+                let chunk = 16 * group + k as u32;
+                let count = self.place(thread, chunk.min(thread.grid_dim() - 1)).read() as u32;
+                before += if chunk < thread.block_idx() { count } else { 0 };
+                all += if chunk < thread.grid_dim() { count } else { 0 };
+            });
+        }
+        block_scan(thread, all.into()).0 + u64::from(before)
     }
 
     /// [`SORT_ITEMS`] of `from`, a warp apart. Those from `end` on are the greatest there is.
@@ -103,7 +130,8 @@ impl Kernel for CountDigits {
             first += TILE as usize;
         }
         thread.sync_threads();
-        pass.place(thread).write(thread.shared_word(thread.thread_idx() * 4).into());
+        pass.place(thread, thread.block_idx())
+            .write(thread.shared_word(thread.thread_idx() * 4).into());
     }
 }
 
@@ -111,7 +139,7 @@ impl Kernel for CountDigits {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Scatter {
-    /// The pass, with its prefix sum done.
+    /// The pass, with its prefix sum done if it needs one.
     pub pass: Pass,
     /// Optional: a value for each key.
     pub values: Span<u64>,
@@ -168,7 +196,7 @@ impl Kernel for Scatter {
     unsafe fn run(&self, thread: &impl Thread) {
         thread.launch_bounds::<DIGITS, 3>();
         let (pass, has_values) = (&self.pass, !self.values.is_empty());
-        let ((mut tile, end), mut place) = (pass.bounds(thread), pass.place(thread).read());
+        let ((mut tile, end), mut place) = (pass.bounds(thread), pass.first_place(thread));
         let counters = COUNTERS + thread.thread_idx() / WARP * COUNT_BYTES;
         while tile < end {
             // Items past the end come last in the last digit, so they move no real key.

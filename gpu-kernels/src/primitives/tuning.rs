@@ -26,5 +26,9 @@ pub const SORT_ITEMS: usize = 8;
 /// The most blocks in a sort: several waves on an H100, which bounds the counters at 4 MiB.
 pub const SORT_BLOCKS: usize = 2048;
 
+/// The most chunks of a sort whose blocks each read all counts, in less time than the two launches of a
+/// prefix sum take.
+pub const FEW_CHUNKS: usize = 128;
+
 /// Keys that a thread surveys, so that threads do not queue on the word of findings.
 pub const SURVEY_ITEMS: usize = 16;

@@ -32,9 +32,11 @@ pub const ANY_DEFERRED: usize = 0;
 pub const UNSETTLED: usize = 1;
 /// The counter of inserts that met a crowded head, estimated.
 pub const CROWDED: usize = 2;
+/// The nodes that [`Settle`] returned, if it was given the counters.
+pub const RETURNED: usize = 3;
 
 /// The number of counters.
-pub const COUNTERS: usize = 3;
+pub const COUNTERS: usize = 4;
 
 /// The ticket of an operation that has no node reserved.
 const NO_TICKET: u32 = u32::MAX;
@@ -192,9 +194,17 @@ pub struct Settle {
     pub first_bid: u64,
     /// The part of the free stack that is handed out. Returned nodes fill it from its end.
     pub taken: Span<u32>,
+    /// Optional: the batch's counters. With them it does nothing if an operation is deferred, so the
+    /// host need not wait to learn that.
+    pub counters: Span<u32>,
 }
 
 impl Scan for Settle {
+    #[inline(always)]
+    unsafe fn items(&self, launched: usize) -> usize {
+        if self.counters.is_empty() || self.counters.get(ANY_DEFERRED) == 0 { launched } else { 0 }
+    }
+
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         (self.receipts.get(i).returned != END).into()
@@ -206,6 +216,9 @@ impl Scan for Settle {
         let node = returned & !MARK;
         if count == 1 {
             self.taken.set(self.taken.len() - 1 - before as usize, node);
+        }
+        if i + 1 == self.receipts.len() {
+            self.counters.set_if_present(RETURNED, (before + count) as u32);
         }
         if returned & MARK != 0 {
             if detail & Receipt::TALL != 0 {

@@ -13,7 +13,7 @@ use super::layout::END;
 use super::list::{Access, NewNode, Place, Target};
 use super::memory::Concurrent;
 use super::tuning::{QUICK_STRIKES, STRIKES};
-use crate::device::{Span, atomic};
+use crate::device::{Span, WARP, atomic};
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 
 /// Runs the simple operations of a batch whose code is `CODE`.
@@ -58,12 +58,24 @@ pub struct Round {
     pub passed_on: Span<u64>,
     /// With `passed_on`: if more than this many are pending, the launch defers them all.
     pub most: u64,
+    /// With `passed_on`: threads over which they may be spread. The lanes of a warp take turns on their
+    /// different paths, so few operations are done sooner with a few in each warp.
+    pub threads: u32,
     /// Item `i` runs pending operation `(first + i) · stride mod count`.
     pub first: u64,
     /// See `first`. It has no factor in common with `count`.
     pub stride: u64,
     /// The number of pending operations, or 0 with `passed_on`.
     pub count: u64,
+}
+
+impl Round {
+    /// Each operation has two to this power of items, and the first of them runs it.
+    #[inline(always)]
+    unsafe fn spread(&self) -> u32 {
+        let pending = if self.threads == 0 { 0 } else { self.passed_on.get(0) as u32 };
+        (self.threads / pending.max(1)).clamp(1, WARP).ilog2()
+    }
 }
 
 /// Runs a round of any operations.
@@ -84,7 +96,7 @@ impl ForEach for Thorough {
                 atomic::raise(self.batch.counters.at(ANY_DEFERRED));
                 0
             }
-            0 => self.round.passed_on.get(0) as usize,
+            0 => (self.round.passed_on.get(0) as usize) << self.round.spread(),
             _ => launched,
         }
     }
@@ -92,6 +104,10 @@ impl ForEach for Thorough {
     #[inline(always)]
     unsafe fn item(&self, item: usize) {
         let (batch, round) = (&self.batch, &self.round);
+        if item.trailing_zeros() < round.spread() {
+            return;
+        }
+        let item = item >> round.spread();
         let scattered = ((round.first + item as u64) * round.stride).checked_rem(round.count);
         let at = scattered.map_or(item, |at| at as usize);
         let (i, target) = if round.pending.is_empty() {
