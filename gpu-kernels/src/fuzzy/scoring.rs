@@ -59,7 +59,9 @@ impl<J: Judge> Work<J> {
         let (index, target) = self.targets.get((item % targets) as u32);
         let (mut first, target) = ((item / targets) as u32 * self.group, Record::new(target));
         let mut end = (self.prepared.len() as u32).max(1).min(first + self.group);
-        if is_idle || sink.is_behind(0, index) {
+        // All threads read the sink's one counter, so they do it once for an item. Those of a block could
+        // see it fill at different times.
+        if is_idle || sink.is_behind(0, index) || team.place().1 == 1 && sink.is_full() {
             end = first;
         }
         while team.any(first < end) {
@@ -67,10 +69,6 @@ impl<J: Judge> Work<J> {
                 true if !is_zip => self.screen(first, end, &target.header().sketch),
                 has_work => has_work.into(),
             };
-            // The threads of a block could see the sink fill at different times.
-            if left != 0 && team.place().1 == 1 && sink.is_full() {
-                (left, end) = (0, first);
-            }
             while team.any(left != 0) {
                 let (mut query, mut pair, mut floor) = (index, [target; 2], IDLE);
                 if left != 0 && !is_zip {
