@@ -27,9 +27,9 @@ pub fn matrix<Q: Collection>(
 ) -> Result<Buffer<f64>> {
     let method = Method::new(scorer, None)?;
     device.call(|| {
-        let compared =
-            method.input(device, Compared::two(queries.listing()?, targets.listing()?))?;
-        text::matrix(device, &*method.kernels(device), &compared)
+        let (kernels, compared) =
+            method.plan(device, Compared::two(queries.listing()?, targets.listing()?))?;
+        text::matrix(device, &*kernels, &compared)
     })
 }
 
@@ -48,8 +48,8 @@ pub fn matrix_into<Q: Collection>(
 ) -> Result<()> {
     let method = Method::new(scorer, None)?;
     device.call(|| {
-        let compared =
-            method.input(device, Compared::two(queries.listing()?, targets.listing()?))?;
-        text::matrix_into(device, &*method.kernels(device), &compared, matrix)
+        let (kernels, compared) =
+            method.plan(device, Compared::two(queries.listing()?, targets.listing()?))?;
+        text::matrix_into(device, &*kernels, &compared, matrix)
     })
 }

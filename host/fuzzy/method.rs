@@ -35,7 +35,7 @@ impl Kind {
             Metric::Indel => Ok(Self::Lcs(Lcs::Indel(form))),
             Metric::Lcs => Ok(Self::Lcs(Lcs::Longer(form))),
             Metric::JaroWinkler(prefix_weight @ 0.0..=1.0) => {
-                Ok(Self::Jaro(Jaro { prefix_weight, is_distance }))
+                Ok(Self::Jaro(Jaro { prefix_weight, is_distance, merges: false }))
             }
             Metric::JaroWinkler(weight) => {
                 Err(Error::invalid(format!("the prefix weight must be from 0 to 1, not {weight}")))
@@ -82,8 +82,7 @@ fn on_scale(scorer: Scorer, cutoff: f64) -> Result<f64> {
 /// A scorer and a cutoff that are valid.
 pub(super) struct Method {
     kind: Kind,
-    /// What is compared in place of the sequences.
-    derived: Option<Derived>,
+    sorts_words: bool,
     /// The least of the text layer's scores that passes.
     pub floor: f64,
 }
@@ -105,16 +104,11 @@ impl Method {
                 Kind::of_metric(metric, form)?
             }
         };
-        let derived = match kind {
-            Kind::Ratios(ratios) => Some(ratios.reads()),
-            Kind::Jaro(jaro) => Some(jaro.reads()),
-            _ => (scorer == Scorer::TokenSortRatio).then_some(Derived::SortedWords),
-        };
         let floor = match cutoff {
             Some(cutoff) => kind.shown(on_scale(scorer, cutoff)?),
             None => 0.0,
         };
-        Ok(Self { kind, derived, floor })
+        Ok(Self { kind, sorts_words: scorer == Scorer::TokenSortRatio, floor })
     }
 
     /// What users are shown for one of the text layer's scores.
@@ -122,31 +116,51 @@ impl Method {
         self.kind.shown(score)
     }
 
-    pub fn kernels(&self, device: &Device) -> Box<dyn Kernels> {
-        match self.kind {
+    /// The kernels for every query against every target, and what they read of those.
+    pub fn plan<'a>(
+        &self,
+        device: &Device,
+        compared: Compared<'a>,
+    ) -> Result<(Box<dyn Kernels>, Compared<'a>)> {
+        let (kind, compared) = self.input(device, compared, false)?;
+        let kernels: Box<dyn Kernels> = match kind {
             Kind::Lcs(lcs) => lcs.kernels(device),
             Kind::Levenshtein(levenshtein) => levenshtein.kernels(device),
             Kind::Jaro(jaro) => text::judging(device, jaro),
             Kind::Ratios(ratios) => text::judging(device, ratios),
-        }
+        };
+        Ok((kernels, compared))
     }
 
-    /// What its kernels read of some sequences.
-    pub fn input<'a>(&self, device: &Device, compared: Compared<'a>) -> Result<Compared<'a>> {
-        match self.derived {
-            Some(derived) => compared.derive(device, derived),
-            None => Ok(compared),
-        }
+    /// Its kind as that suits some sequences, and what that reads of them.
+    fn input<'a>(
+        &self,
+        device: &Device,
+        compared: Compared<'a>,
+        is_zip: bool,
+    ) -> Result<(Kind, Compared<'a>)> {
+        let mut kind = self.kind;
+        let derived = match &mut kind {
+            Kind::Ratios(ratios) => ratios.reads(),
+            Kind::Jaro(jaro) => {
+                jaro.merges = compared.repays_places(is_zip);
+                jaro.reads()
+            }
+            _ if self.sorts_words => Derived::SortedWords,
+            _ => return Ok((kind, compared)),
+        };
+        Ok((kind, compared.derive(device, derived)?))
     }
 
     /// For each pair `(a[i], b[i])`, the text layer's score if it reaches the floor, and otherwise
     /// one that does not.
     pub fn pairs(&self, device: &Device, a: Listing, b: Listing) -> Result<Vec<f64>> {
         text::check_pairs(device, &a, &b)?;
-        let [a, b] = self.input(device, Compared::two(a, b))?.into_sides();
+        let (kind, compared) = self.input(device, Compared::two(a, b), true)?;
+        let [a, b] = compared.into_sides();
         let judged =
             |judging: Box<dyn text::Judging>| judging.pairs(device, &a, &b, self.floor)?.to_vec();
-        match self.kind {
+        match kind {
             Kind::Lcs(lcs) => text::scores(device, lcs, &a, &b, self.floor),
             Kind::Levenshtein(levenshtein) => text::scores(device, levenshtein, &a, &b, self.floor),
             Kind::Jaro(jaro) => judged(text::judging(device, jaro)),

@@ -65,22 +65,14 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let method = Method::new(self.scorer, self.cutoff)?;
         self.settings.cutoff = method.floor;
-        self.settings.run(
-            device,
-            &*method.kernels(device),
-            &method.input(device, compared)?,
-            &mut |found| {
-                reserve::extend_with(matches, found.len(), |i| {
-                    let Found { query, target, score } = found[i];
-                    Match {
-                        query: query as usize,
-                        target: target as usize,
-                        score: method.shown(score),
-                    }
-                })?;
-                Ok(receive(matches))
-            },
-        )
+        let (kernels, compared) = method.plan(device, compared)?;
+        self.settings.run(device, &*kernels, &compared, &mut |found| {
+            reserve::extend_with(matches, found.len(), |i| {
+                let Found { query, target, score } = found[i];
+                Match { query: query as usize, target: target as usize, score: method.shown(score) }
+            })?;
+            Ok(receive(matches))
+        })
     }
 }
 

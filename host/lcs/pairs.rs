@@ -51,7 +51,7 @@ pub fn score_with_cutoff<A: Sequence>(
     cutoff: f64,
 ) -> Result<Option<Score>> {
     check_cutoff(cutoff, 1.0)?;
-    let (a, b) = (a.raw().decode()?, b.raw().decode()?);
+    let (a, b) = (a.raw().decode_checked()?, b.raw().decode_checked()?);
     let lcs = device.call(|| text::pair(device, Lcs::Similarity, [&a, &b], cutoff))?;
     Ok(lcs.map(|lcs| Score { lcs, a_len: a.text().len, b_len: b.text().len }))
 }

@@ -95,7 +95,7 @@ pub fn subsequence<A: Sequence>(
     a: A,
     b: impl Sequence<Symbol = A::Symbol>,
 ) -> Result<Subsequence<A::Symbol>> {
-    let (a, b) = (a.raw().decode()?, b.raw().decode()?);
+    let (a, b) = (a.raw().decode_checked()?, b.raw().decode_checked()?);
     let (text, [a_positions, b_positions]) = (a.text(), positions(device, [&a, &b])?);
     // SAFETY: the text is in host memory, and the positions are within it.
     let symbol = |i: usize| A::Symbol::from_code(unsafe { text.get(a_positions[i]) });

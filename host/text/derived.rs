@@ -16,7 +16,7 @@ use super::store::Store;
 use super::tuning::DERIVED_ON_DEVICE;
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, optional};
 use crate::reserve;
 
 /// The fewest symbols that one task measures.
@@ -47,12 +47,20 @@ impl OnHost for Deriving<'_> {
     }
 
     fn made_on(&self, device: &Device, range: &Range<usize>) -> Result<Option<Store>> {
-        let (derived, (most_len, fewest)) = (self.derived, DERIVED_ON_DEVICE);
-        let symbols = self.source.lengths.symbols(range);
-        let limit = u64::from(most_len).min(symbols / fewest);
-        if limit == 0 || range.clone().any(|index| u64::from(self.source.len_of(index)) > limit) {
+        let (most_len, fewest) = DERIVED_ON_DEVICE;
+        let limit = u64::from(most_len).min(self.source.lengths.symbols(range) / fewest);
+        let is_too_long = |index: usize| u64::from(self.source.len_of(index)) > limit;
+        if device.engine().is_cpu() || limit == 0 || range.clone().any(is_too_long) {
             return Ok(None);
         }
+        // The host needs no room on the device for the source, or for its words.
+        optional(self.make(device, range))
+    }
+}
+
+impl Deriving<'_> {
+    fn make(&self, device: &Device, range: &Range<usize>) -> Result<Store> {
+        let (derived, symbols) = (self.derived, self.source.lengths.symbols(range));
         let bytes = Buffer::unfilled(device, 4 * self.lengths.symbols(range) as usize)?;
         let made = Store::new(bytes, 4, self.lengths.clone(), range.clone()).indexed()?;
         let texts = self.source.piece(device, range.clone())?;
@@ -60,7 +68,7 @@ impl OnHost for Deriving<'_> {
         let derive =
             Derive { derived, texts: texts.view(), made: made.view(), words: words.span() };
         // SAFETY: all is live on the device, and each text has the room that its length asks for.
-        unsafe { device.for_each(range.len(), derive) }.map(|()| Some(made))
+        unsafe { device.for_each(range.len(), derive) }.map(|()| made)
     }
 }
 

@@ -7,13 +7,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gpu_kernels::fuzzy::derived::Derived;
+use gpu_kernels::fuzzy::record::Place;
+use gpu_kernels::fuzzy::tuning::PLACES_FROM;
 use gpu_kernels::text::select::Found;
+use rayon::prelude::*;
 
 use super::kernels::Kernels;
-use super::lengths::Size;
+use super::lengths::{Lengths, Size};
 use super::listing::Listing;
 use super::store::Page;
-use super::tuning::{BLOCK_QUERIES, PAGE};
+use super::tuning::{BLOCK_QUERIES, PAGE, PLACE_CELLS};
 use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
@@ -44,6 +47,22 @@ impl<'a> Compared<'a> {
         let targets =
             if self.is_within { queries.clone() } else { self.targets.derive(device, derived)? };
         Ok(Self { queries, targets, is_within: self.is_within })
+    }
+
+    /// Whether Jaro's long pairs take longer by strips than sorting their places does. If it `is_zip`, each
+    /// query meets one target.
+    pub fn repays_places(&self, is_zip: bool) -> bool {
+        let (a, b) = (&self.queries.lengths, &self.targets.lengths);
+        if a.longest.min(b.longest) < PLACES_FROM {
+            return false;
+        }
+        let long = |side: &Lengths, index: usize| f64::from(Place::count(side.len_of(index)));
+        let sum = |count: usize, term: &(dyn Fn(usize) -> f64 + Sync)| {
+            (0..count).into_par_iter().with_min_len(1 << 16).map(term).sum::<f64>()
+        };
+        let [of_a, of_b] = [a, b].map(|side| sum(side.count(), &|index| long(side, index)));
+        let cells = if is_zip { sum(a.count(), &|i| long(a, i) * long(b, i)) } else { of_a * of_b };
+        cells >= PLACE_CELLS * (of_a + of_b)
     }
 
     pub fn into_sides(self) -> [Listing<'a>; 2] {

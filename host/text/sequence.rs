@@ -135,10 +135,16 @@ impl<'a> Raw<'a> {
         }
     }
 
+    /// Decodes a user's sequence, unless it is too long.
     #[inline]
-    pub(crate) fn decode(self) -> Result<Decoded<'a>> {
+    pub(crate) fn decode_checked(self) -> Result<Decoded<'a>> {
+        check_len(self.shape().0).and_then(|()| self.decode())
+    }
+
+    /// Decodes one that has been checked, or a record, which may be longer than its sequence.
+    #[inline]
+    pub(super) fn decode(self) -> Result<Decoded<'a>> {
         let (len, width) = self.shape();
-        check_len(len)?;
         Ok(match self {
             _ if width == 1 => Decoded::Bytes(self.bytes()),
             Self::Utf8(text) => {

@@ -61,9 +61,11 @@ pub const LONG_FROM: [u32; 10] = [0, 257, 513, 1025, 2049, 4097, 8193, 16_385, 3
 /// The most memory for the carries between tiles, or for the scratch memory of judges.
 pub const SAVED_BYTES: usize = 512 << 20;
 
-/// A device derives sequences itself if none is longer than the first of these, and together they are
+/// A GPU derives sequences itself if none is longer than the first of these, and together they are
 /// the second times as long as any. One of its threads takes about that many times as long as a core.
 pub const DERIVED_ON_DEVICE: (u32, u64) = (1024, 64);
+/// The cells of Jaro's strips that take a core as long as sorting one symbol's place does.
+pub const PLACE_CELLS: f64 = 384.0;
 /// The lengths at which a judge's classes of records start.
 pub const RECORD_CLASSES: [u32; 8] =
     [0, 1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17, 1 << 20, 1 << 23];

@@ -1,7 +1,8 @@
 //! What is made of each sequence is the same from the device, which takes many short ones, as from the host.
 
-use warpwright::fuzzy;
 use warpwright::fuzzy::Scorer::{self, *};
+use warpwright::fuzzy::{self, Search};
+use warpwright::lcs::Sequences;
 
 use super::{ALPHABETS, Text, family, oracle};
 use crate::rig::{Rig, rng};
@@ -11,6 +12,7 @@ on_every_backend!(
     any_number_of_words_is_sorted,
     the_highest_symbols_are_no_padding,
     bytes_and_characters_give_the_same_words,
+    more_memory_never_fails_a_call,
 );
 
 /// Checks the pairs alone, and among enough short ones for the device to take them.
@@ -70,5 +72,16 @@ fn bytes_and_characters_give_the_same_words(rig: Rig) {
         let device = rig.device();
         assert_eq!(fuzzy::scores(&device, scorer, &bytes[..a.len()], &bytes[1..]), expected);
         assert_eq!(fuzzy::scores(&device, scorer, &strings[..a.len()], &strings[1..]), expected);
+    }
+}
+
+/// The sorted words of a padded column fit where the work of making them on the device does not.
+fn more_memory_never_fails_a_call(rig: Rig) {
+    let names = Vec::from_iter((0..500).map(|i| format!("{:100}", format!("name {i}"))));
+    for limit in (100..400).step_by(50) {
+        let device = rig.limited(limit << 10);
+        let uploaded = Sequences::new(&device, &names).unwrap();
+        let best = Search::new(TokenSortRatio).top(1).run(&device, ["7 name"], &uploaded).unwrap();
+        assert_eq!((best[0].target, best[0].score), (7, 100.0), "{limit}");
     }
 }

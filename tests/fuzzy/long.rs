@@ -1,7 +1,9 @@
 //! The judges on sequences that are long enough for blocks to share them.
 
+use warpwright::Device;
 use warpwright::fuzzy::Scorer::*;
 use warpwright::fuzzy::{self, Search};
+use warpwright::lcs::MAX_LEN;
 
 use super::{ALPHABETS, Expected, family, oracle, triples};
 use crate::lcs::random;
@@ -61,7 +63,7 @@ fn many_long_pairs_agree(rig: Rig) {
     let texts = family(&mut rng(4), ALPHABETS[1], (0..rig.size(6, 60)).map(|i| 200 + 7 * i));
     for scorer in [Jaro, PartialRatio, WRatio] {
         let one = |q: usize, t: usize| {
-            fuzzy::score(&warpwright::Device::cpu(), scorer, &texts[q], &texts[t]).unwrap()
+            fuzzy::score(&Device::cpu(), scorer, &texts[q], &texts[t]).unwrap()
         };
         let expected =
             (0..texts.len()).flat_map(|q| (q + 1..texts.len()).map(move |t| (q, t, one(q, t))));
@@ -75,7 +77,7 @@ fn jaro_agrees_around_each_way_to_match(rig: Rig) {
     for (seed, alphabet) in
         (5..).zip(ALPHABETS.into_iter().chain([bytes_collide, &[0, 1 << 16], &[0]]))
     {
-        let lens = [5, 32, 33, 64, 65, 128, 129, 255, 256, 257, 700];
+        let lens = [5, 32, 33, 64, 65, 128, 129, 255, 256, 257, 2000];
         let texts =
             Vec::from_iter(lens.map(|len| random(&mut rng(seed + len as u64), alphabet, len)));
         let expected = Expected::new(JaroWinkler, &texts);
@@ -100,4 +102,12 @@ fn jaro_matches_at_its_reach_and_no_further(rig: Rig) {
             assert_eq!(scores, Ok(vec![expected; 2]), "{len}, {first}, {apart}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs 2 GB of memory"]
+fn a_record_may_be_longer_than_a_sequence() {
+    let long = vec![b'a'; MAX_LEN];
+    let share = 3.0 / MAX_LEN as f64;
+    assert_eq!(fuzzy::score(&Device::cpu(), Jaro, b"aaab", &long), Ok((0.75 + share + 1.0) / 3.0));
 }

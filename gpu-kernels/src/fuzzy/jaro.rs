@@ -4,6 +4,7 @@ use super::derived::Derived;
 use super::judge::{IDLE, Judge};
 use super::passes::Passes;
 use super::record::{GIVEN, Line, Record, Sketch};
+use super::tuning::PLACES_FROM;
 use crate::device::Module;
 
 /// The most symbols of a prefix that count.
@@ -20,6 +21,8 @@ pub struct Jaro {
     /// Whether users are shown 1 less the similarity. The score is then rounded as that is, so that
     /// pairs tie where they are shown the same.
     pub is_distance: bool,
+    /// Whether long records have their places. That changes no score.
+    pub merges: bool,
 }
 
 impl Judge for Jaro {
@@ -27,7 +30,7 @@ impl Judge for Jaro {
 
     #[inline(always)]
     fn reads(self) -> Derived {
-        Derived::RecordWithPlaces
+        if self.merges { Derived::RecordWithPlaces } else { Derived::Record }
     }
 
     #[inline(always)]
@@ -36,8 +39,8 @@ impl Judge for Jaro {
     }
 
     #[inline(always)]
-    fn cost(self) -> u32 {
-        16
+    fn cost(self, words: u32) -> u32 {
+        if self.merges && words >= 3 * PLACES_FROM { 2 } else { 16 }
     }
 
     #[inline(always)]

@@ -22,8 +22,9 @@ pub trait Judge: Copy + Send + Sync + 'static {
         words
     }
 
-    /// About how many cells of LCS take as long as one of the table of two whole records.
-    fn cost(self) -> u32;
+    /// About how many cells of LCS take as long as one of the table of two whole records, of which the
+    /// shorter has about so many `words`.
+    fn cost(self, words: u32) -> u32;
 
     /// What users are shown for a score.
     #[inline(always)]

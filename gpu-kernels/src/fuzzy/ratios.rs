@@ -56,7 +56,7 @@ impl Judge for Ratios {
     }
 
     #[inline(always)]
-    fn cost(self) -> u32 {
+    fn cost(self, _words: u32) -> u32 {
         if self == Self::Partial { 64 } else { 16 }
     }
 

@@ -1,9 +1,9 @@
 //! What a judge reads of one sequence.
 //!
-//! Each sequence is [turned](super::derived) into a *record* of 32-bit words: a [`Header`], and then its symbols.
-//! For the judges of words, three more parts follow: its words in order, the same without repeats,
+//! Each sequence is [turned](super::derived) into a *record* of 32-bit words: a [`Header`], and then its
+//! symbols. For the judges of words, three more parts follow: its words in order, the same without repeats,
 //! and where each of the latter ends. Each word in those has a space after it. For Jaro, a long
-//! sequence's [`Place`]s follow in order.
+//! sequence's [`Place`]s may follow in order.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -192,11 +192,10 @@ impl Record {
         }
     }
 
-    /// The places in order, of a kind of record that has them. A short one has none.
+    /// The places in order, if there are any. The record has no words.
     #[inline(always)]
     pub unsafe fn places(self) -> Span<Place> {
-        let len = self.header().sketch.len;
-        self.0.skip(HEADER_WORDS + len as usize).cast().part(0, Place::count(len) as usize)
+        self.0.skip(HEADER_WORDS + self.header().sketch.len as usize).cast()
     }
 
     /// The distinct words, and the position after each one's space.

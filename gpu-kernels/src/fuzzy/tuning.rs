@@ -12,6 +12,6 @@ pub const TEAM_THREADS: u32 = LONE_THREADS * LONE_BLOCKS;
 /// Columns in a strip that is combed. Each has two registers, and a short sequence wastes half a strip.
 pub const COMB_COLUMNS: usize = 16;
 
-/// The shortest sequence whose places are sorted for Jaro. For shorter ones, the strips of one pair
-/// take less time than the sort.
+/// The shortest sequence whose places are sorted for Jaro. For shorter ones, strips take about as
+/// long as the merge.
 pub const PLACES_FROM: u32 = 256;

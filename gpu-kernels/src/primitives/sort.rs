@@ -3,7 +3,8 @@
 //! A block owns a chunk of the keys. [`CountDigits`] counts each digit in each chunk; a prefix sum
 //! over those counts, digit by digit, gives every chunk its places; and [`Scatter`] moves the keys
 //! there. It first sorts each *tile* of its chunk in shared memory, so that it writes runs and not
-//! single keys. If the chunks are [few](FEW_CHUNKS), each of its blocks makes that sum itself. A [`Survey`] tells which passes are needed at all.
+//! single keys. If the chunks are [few](FEW_CHUNKS), each block of [`Scatter`] sums the counts itself.
+//! A [`Survey`] tells which passes are needed at all.
 
 use super::each::ForEach;
 use super::scan::{self, block_scan};

@@ -30,8 +30,9 @@ fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Line> {
 }
 
 impl<J: Judge> Kernels for CpuJudge<J> {
-    fn block_cells(&self, _device: &Device, _len: f64, _cutoff: f64) -> f64 {
-        (THREAD_CELLS / u64::from(self.0.cost())) as f64 * rayon::current_num_threads() as f64
+    fn block_cells(&self, _device: &Device, len: f64, _cutoff: f64) -> f64 {
+        (THREAD_CELLS / u64::from(self.0.cost(len as u32))) as f64
+            * rayon::current_num_threads() as f64
     }
 
     unsafe fn compare(&self, block: &Block) -> Result<()> {
@@ -52,8 +53,8 @@ impl<J: Judge> Kernels for CpuJudge<J> {
         };
         // SAFETY: the caller's contract, and there is room for each query.
         unsafe { block.device.for_each(prepared.len(), Prepare(work)) }?;
-        let (items, cells) =
-            (work.items(), queries.symbols * targets.symbols * f64::from(self.0.cost()));
+        let cost = self.0.cost(queries.longest.min(targets.longest));
+        let (items, cells) = (work.items(), queries.symbols * targets.symbols * f64::from(cost));
         let each = ((TASK_CELLS * items as f64 / cells) as usize).max(1);
         (0..items.div_ceil(each)).into_par_iter().try_for_each_init(Vec::new, |memory, task| {
             let scratch = scratch(memory, self.0.scratch(queries.longest + targets.longest))?;
@@ -83,8 +84,9 @@ impl<J: Judge> Kernels for CpuJudge<J> {
 
 impl<J: Judge> Judging for CpuJudge<J> {
     fn pairs(&self, device: &Device, a: &Listing, b: &Listing, cutoff: f64) -> Result<Buffer<f64>> {
-        let level = Level::new();
-        super::each_pair(device, a, b, self.0.cost(), |memory: &mut Vec<u32>, a: Text, b: Text| {
+        let (level, cost) =
+            (Level::new(), self.0.cost(a.lengths.mean().min(b.lengths.mean()) as u32));
+        super::each_pair(device, a, b, cost, |memory: &mut Vec<u32>, a: Text, b: Text| {
             let (pair, scratch) =
                 ([a, b].map(Record::new), scratch(memory, self.0.scratch(a.len + b.len))?);
             dispatch!(level, simd => {

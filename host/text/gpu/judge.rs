@@ -27,8 +27,8 @@ use crate::text::tuning::{GROUP_QUERIES, LONE_CELLS, RECORD_CLASSES, SAVED_BYTES
 pub(in crate::text) struct GpuJudge<J>(pub J);
 
 impl<J: Judge> Kernels for GpuJudge<J> {
-    fn block_cells(&self, device: &Device, _len: f64, _cutoff: f64) -> f64 {
-        Limits::of(device, self.0.cost()).cells as f64
+    fn block_cells(&self, device: &Device, len: f64, _cutoff: f64) -> f64 {
+        Limits::of(device, self.0.cost(len as u32)).cells as f64
     }
 
     unsafe fn compare(&self, block: &Block) -> Result<()> {
@@ -144,9 +144,9 @@ impl<J: Judge> Class<J> {
         let teams = wanted
             .min(SAVED_BYTES.min(budget.bytes / 4) / (4 * words as usize))
             .clamp(1, self.pairs);
+        let cost = self.work.judge.cost(self.longest[0].min(self.longest[1]));
         // Too little memory for every team leaves a share of the device idle.
-        let cells =
-            Limits::of(device, self.work.judge.cost()).cells as f64 * teams as f64 / wanted as f64;
+        let cells = Limits::of(device, cost).cells as f64 * teams as f64 / wanted as f64;
         let at_once = ((self.pairs as f64 * cells / self.cells) as usize).clamp(teams, self.pairs);
         // Each team gets many items, so that all finish at about the same time.
         let most = GROUP_QUERIES.min(self.work.prepared.len()).max(1);
