@@ -34,8 +34,10 @@ def run(script, device):
     ],
 )
 def test_ctrl_c_ends_a_call_of_hours(device, call):
+    # A shell's background job inherits SIGINT as ignored, and Python then sets no handler.
     # The timer can fire only if the call lets go of the GIL.
     script = f"""
+signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(2, signal.raise_signal, [signal.SIGINT]).start()
 try:
     {call}
