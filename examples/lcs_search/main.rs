@@ -35,7 +35,8 @@ fn run(arguments: &Arguments) -> Result<()> {
         files.iter().map(|file| prepared(file, arguments)).collect::<Result<_>>()?;
     let unique_places = arguments.unique.then(|| set_aside_blank(&mut texts[0]));
     let symbols = Symbols::new(texts, arguments)?;
-    let device = arguments.backend.open(lcs_seconds(symbols.cells()) * arguments.scorer.cost())?;
+    let (cost, most_rows) = arguments.scorer.cost();
+    let device = arguments.backend.open(cost * lcs_seconds(symbols.cells(most_rows)))?;
 
     let (mut out, start) = (BufWriter::new(io::stdout().lock()), Instant::now());
     let summary = if let Some(places) = unique_places {

@@ -41,13 +41,15 @@ impl Scorer {
         matches!(self, Self::TokenSort | Self::TokenSet | Self::Wratio)
     }
 
-    /// About how long it takes on the CPU, where the ratio takes 1.
-    pub fn cost(self) -> f64 {
+    /// About how long a cell takes on the CPU, where the ratio's takes 1, and the most rows that count.
+    /// One merge matches a long Jaro pair, so its time grows only with the lengths.
+    pub fn cost(self) -> (f64, usize) {
         match self {
-            Self::Ratio | Self::TokenSort => 1.0,
-            Self::Levenshtein => 3.0,
-            Self::JaroWinkler | Self::TokenSet => 10.0,
-            Self::Partial | Self::Wratio => 100.0,
+            Self::Ratio | Self::TokenSort => (1.0, usize::MAX),
+            Self::Levenshtein => (3.0, usize::MAX),
+            Self::JaroWinkler => (10.0, 256),
+            Self::TokenSet => (10.0, usize::MAX),
+            Self::Partial | Self::Wratio => (100.0, usize::MAX),
         }
     }
 }

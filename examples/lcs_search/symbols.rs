@@ -32,15 +32,19 @@ impl Symbols {
         Ok(Self::Words(sides))
     }
 
-    /// About how many cells the tables of all pairs have. A short sequence costs a whole word.
-    pub fn cells(&self) -> f64 {
-        fn of<S>(sides: &[Vec<S>], len: fn(&S) -> usize) -> f64 {
-            let sum = |side: &[S]| side.iter().map(|one| len(one).max(32) as f64).sum::<f64>();
-            sum(&sides[0]) * sum(&sides[sides.len() - 1])
+    /// About how many cells the tables of all pairs have, if none has more than `most_rows`. A short
+    /// sequence costs a whole word.
+    pub fn cells(&self, most_rows: usize) -> f64 {
+        fn of<S>(sides: &[Vec<S>], len: fn(&S) -> usize, most_rows: usize) -> f64 {
+            let sum = |side: &[S], most: usize| {
+                side.iter().map(|one| len(one).clamp(32, most) as f64).sum::<f64>()
+            };
+            let (a, b) = (&sides[0], &sides[sides.len() - 1]);
+            (sum(a, most_rows) * sum(b, usize::MAX)).max(sum(b, most_rows) * sum(a, usize::MAX))
         }
         match self {
-            Self::Characters(sides) => of(sides, String::len),
-            Self::Words(sides) => of(sides, Vec::len),
+            Self::Characters(sides) => of(sides, String::len, most_rows),
+            Self::Words(sides) => of(sides, Vec::len, most_rows),
         }
     }
 }

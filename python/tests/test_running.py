@@ -92,3 +92,15 @@ def test_progress_rises_to_one(device, capsys):
 def test_an_error_in_the_callback_ends_the_call():
     with pytest.raises(ZeroDivisionError):
         process.cdist(["a"], ["b"], progress=lambda done: done / 0)
+
+
+def test_a_long_jaro_pair_does_not_start_cuda():
+    script = """
+from warpwright import _devices
+from warpwright.distance import JaroWinkler, Levenshtein
+_devices.best = lambda: print("asked") or _devices.CPU
+a, b = ("".join(rng.choices("abcdef ", k=200_000)) for _ in range(2))
+print(JaroWinkler.similarity(a, a))
+print(Levenshtein.distance(a, b, score_cutoff=1))
+"""
+    assert run(script, "cpu") == ["1.0", "asked", "2"]

@@ -1,5 +1,6 @@
 """Choosing the device and the threads for a comparison, and showing its progress."""
 
+import math
 import operator
 import os
 import sys
@@ -47,9 +48,29 @@ class Work(NamedTuple):
         return Work(len(a) * len(b), a.size * b.size, a.size + (0 if is_b_kept else b.size))
 
     @staticmethod
+    def within(texts: Texts) -> "Work":
+        """Return that of each pair of `texts`, once."""
+        return Work(len(texts) ** 2 / 2, texts.size**2 / 2, 2 * texts.size)
+
+    @staticmethod
     def of_pairs(a: Texts, b: Texts) -> "Work":
         """Return that of each of `a` with the same of `b`."""
         return Work(len(a), a.size * b.size / max(len(a), 1), a.size + b.size)
+
+
+class Cost(NamedTuple):
+    """What a scorer takes on the CPU."""
+
+    # Its time for a short pair, counted in that of LCS.
+    times: float
+    # The length past which its time grows with the lengths, and not with their product.
+    linear_from: float = math.inf
+
+    def core_seconds(self, work: Work) -> float:
+        """Return about how long one core takes."""
+        length = math.sqrt(work.cells / work.pairs) if work.pairs else 0
+        cells = work.pairs * length * min(length, self.linear_from)
+        return self.times * (cells * _CELL_SECONDS + work.pairs * _PAIR_SECONDS)
 
 
 class _Bar:
@@ -68,13 +89,13 @@ class _Bar:
 
 
 def plan(
-    work: Work, cost: float, workers: int = 1, device: DeviceLike = None, progress: Progress = None
+    work: Work, cost: Cost, workers: int = 1, device: DeviceLike = None, progress: Progress = None
 ) -> Job:
-    """Return the job for some work, by a scorer that takes `cost` times as long as LCS."""
+    """Return the job for some work, by a scorer of this `cost`."""
     workers = operator.index(workers)
     threads = None if workers < 0 or workers >= _CORES else max(workers, 1)
     reading = work.symbols * _SYMBOL_SECONDS
-    seconds = cost * (work.cells * _CELL_SECONDS + work.pairs * _PAIR_SECONDS) / (threads or _CORES)
+    seconds = cost.core_seconds(work) / (threads or _CORES)
     if device is not None:
         chosen = _devices.resolve(device)
     elif seconds > reading + (_CALL_SECONDS if _devices.is_gpu_open() else _START_SECONDS):

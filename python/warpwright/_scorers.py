@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _texts
+from ._jobs import Cost
 from ._native import Texts
 from ._texts import Processor
 
@@ -24,6 +25,8 @@ _RATIOS = {
     "partial_token_ratio": 60,
 }
 _METRICS = {"Levenshtein": 3, "Indel": 1, "LCSseq": 1, "Jaro": 16, "JaroWinkler": 16}
+# Past this length, one merge matches the symbols of a Jaro pair.
+_JARO_MERGES_FROM = 256
 _FORMS = ("distance", "similarity", "normalized_distance", "normalized_similarity")
 _OPTIONS = {"Levenshtein": ["weights"], "JaroWinkler": ["prefix_weight"]}
 _WEIGHTS = {(1, 1, 1): "Levenshtein", (1, 1, 2): "Indel"}
@@ -74,9 +77,10 @@ class Scoring(NamedTuple):
         return self.worst
 
     @property
-    def cost(self) -> float:
-        """The time that it takes for a pair, counted in that of LCS."""
-        return _RATIOS.get(self.name) or _METRICS[self.family]
+    def cost(self) -> Cost:
+        """The time that it takes."""
+        times = _RATIOS.get(self.name) or _METRICS[self.family]
+        return Cost(times, _JARO_MERGES_FROM) if self.family.startswith("Jaro") else Cost(times)
 
     @property
     def dtype(self) -> type[np.generic]:

@@ -31,6 +31,13 @@ fn auto_keeps_small_jobs_on_the_cpu() {
 }
 
 #[test]
+fn auto_keeps_a_long_jaro_pair_on_the_cpu() {
+    let line = "abcdefghij".repeat(50_000) + "\n";
+    let pairs = run("lcs_search - --scorer jaro-winkler", line.repeat(2)).noting("device: CPU");
+    assert!(pairs.ends_with("1\t2\t1.000000\n"), "{pairs}");
+}
+
+#[test]
 fn cuda_never_falls_back() {
     let missing = if cfg!(feature = "_gpu-tests") {
         "no NVIDIA GPU was found"

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _native, _texts, fuzz
 from .._devices import DeviceLike
-from .._jobs import Progress, Work, plan
+from .._jobs import Cost, Progress, Work, plan
 from .._scorers import recognize
 from .._texts import Processor
 
@@ -41,7 +41,7 @@ def subsequence(
 ) -> Subsequence:
     """Return one longest common subsequence. Its symbols are a str, bytes or a list, as `a` is."""
     first, second = _complete([a], "a"), _complete([b], "b")
-    job = plan(Work.of_pairs(first, second), 2, -1, device)
+    job = plan(Work.of_pairs(first, second), Cost(2), -1, device)
     in_a, in_b = _native.subsequence(job, first, second)
     picked: list[Any] = [a[position] for position in in_a.tolist()]
     symbols = (
@@ -69,7 +69,8 @@ def rouge_l(
     kinds = {isinstance(item, str) for side in sides for item in side}
     if len(kinds) > 1:
         raise TypeError("strings cannot be compared with token ids: pass only one or the other")
-    return RougeL(*_native.rouge_l(plan(Work.of_pairs(a, b), 1, -1, device), a, b, True in kinds))
+    job = plan(Work.of_pairs(a, b), Cost(1), -1, device)
+    return RougeL(*_native.rouge_l(job, a, b, True in kinds))
 
 
 def groups(
@@ -89,7 +90,7 @@ def groups(
     """
     scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff)
     texts = _texts.read(_texts.keyed(choices)[1], processor)
-    job = plan(Work.of_all(texts, texts), scoring.cost / 2, workers, device, progress)
+    job = plan(Work.within(texts), scoring.cost, workers, device, progress)
     return _native.groups(job, scoring, texts)
 
 
@@ -110,5 +111,5 @@ def keep_first(
     """
     scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff)
     texts = _texts.read(_texts.keyed(choices)[1], processor)
-    job = plan(Work.of_all(texts, texts), scoring.cost / 2, workers, device, progress)
+    job = plan(Work.within(texts), scoring.cost, workers, device, progress)
     return _native.keep_first(job, scoring, texts)
