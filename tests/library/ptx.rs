@@ -1,17 +1,24 @@
 //! The checked-in PTX says what the Rust source means. The compiler has been seen to lose orderings.
 
 const SKIPLIST: &str = include_str!("../../host/ptx/skiplist.ptx");
-const MODULES: [&str; 9] = [
-    include_str!("../../host/ptx/primitives.ptx"),
-    SKIPLIST,
+/// The modules that compute scores.
+const SCORERS: &[&str] = &[
     include_str!("../../host/ptx/text.ptx"),
     include_str!("../../host/ptx/lcs.ptx"),
     include_str!("../../host/ptx/levenshtein.ptx"),
     include_str!("../../host/ptx/jaro.ptx"),
     include_str!("../../host/ptx/ratios.ptx"),
-    include_str!("../../host/ptx/derived.ptx"),
-    include_str!("../../host/ptx/graph.ptx"),
 ];
+
+fn modules() -> impl Iterator<Item = &'static str> {
+    let others = [
+        include_str!("../../host/ptx/primitives.ptx"),
+        SKIPLIST,
+        include_str!("../../host/ptx/derived.ptx"),
+        include_str!("../../host/ptx/graph.ptx"),
+    ];
+    SCORERS.iter().copied().chain(others)
+}
 
 fn kernels(module: &str) -> impl Iterator<Item = (&str, &str)> {
     module.split(".visible .entry ").skip(1).map(|kernel| kernel.split_once('(').unwrap())
@@ -19,7 +26,7 @@ fn kernels(module: &str) -> impl Iterator<Item = (&str, &str)> {
 
 #[test]
 fn every_kernel_takes_one_struct_and_calls_nothing() {
-    for (name, body) in MODULES.into_iter().flat_map(kernels) {
+    for (name, body) in modules().flat_map(kernels) {
         assert_eq!(body.split_once(')').unwrap().0.matches(".param").count(), 1, "{name}");
         assert!(!body.contains("call") && !body.contains(".local"), "{name}");
     }
@@ -27,7 +34,7 @@ fn every_kernel_takes_one_struct_and_calls_nothing() {
 
 #[test]
 fn every_atomic_names_its_ordering_and_has_gpu_scope() {
-    let instructions = MODULES.into_iter().flat_map(str::split_whitespace);
+    let instructions = modules().flat_map(str::split_whitespace);
     let atomics: Vec<&str> =
         instructions.filter(|word| word.starts_with("atom.") || word.contains(".sys")).collect();
     assert!(!atomics.is_empty());
@@ -53,7 +60,7 @@ fn links_are_published_with_release_and_followed_with_acquire() {
 
 #[test]
 fn scores_are_rounded_at_each_operation_as_on_the_cpu() {
-    let words = MODULES[2..7].iter().flat_map(|module| module.split_whitespace());
+    let words = SCORERS.iter().flat_map(|module| module.split_whitespace());
     let is_arithmetic = |word: &&str| {
         ["add.", "sub.", "mul.", "div.", "fma.", "mad."].iter().any(|op| word.starts_with(op))
     };
@@ -71,7 +78,7 @@ fn scores_are_rounded_at_each_operation_as_on_the_cpu() {
 #[test]
 fn every_carry_chain_is_whole() {
     let (mut open, mut chains) = (false, 0);
-    let all = MODULES.concat();
+    let all: String = modules().collect();
     for line in all.lines() {
         match line.split(' ').next().unwrap() {
             "add.cc.u32" => assert!(!std::mem::replace(&mut open, true)),
