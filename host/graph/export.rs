@@ -46,6 +46,15 @@ impl<I: Id> Graph<I> {
 
     /// A copy of the rows, on the device. It must fit there, even if the graph is
     /// [pinned](super::GraphOptions::pinned).
+    ///
+    /// ```
+    /// # use warpwright::{Device, graph::{Graph, GraphOptions}};
+    /// let graph = Graph::<u32>::from_edges(&Device::auto(), [0, 2, 0], [1, 0, 2], GraphOptions::new())?;
+    /// let rows = graph.to_csr()?;
+    /// assert_eq!(rows.offsets.to_vec()?, [0, 2, 2, 3]);
+    /// assert_eq!(rows.neighbors.to_vec()?, [1, 2, 0]);
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
     pub fn to_csr(&self) -> Result<Csr<I>> {
         let (device, edges, is_typed) = (self.device(), self.edge_count(), self.type_count() > 1);
         device.call(|| {

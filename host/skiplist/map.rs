@@ -275,6 +275,14 @@ impl<K: Key, V: Value> SkipMap<K, V> {
 
     /// As [`apply`](Self::apply), but faster, and in no fixed order. The operations run concurrently and
     /// lock-free. They are linearizable: their outcomes fit some order, which may differ between runs.
+    ///
+    /// ```
+    /// # use warpwright::{Device, skiplist::{Op, SkipMap}};
+    /// let mut map = SkipMap::from_entries(&Device::auto(), [7_u64], [1_u32])?;
+    /// let seen = map.apply_unordered([Op::Insert, Op::Get], [8, 7], [2, 0])?;
+    /// assert_eq!((seen.to_vec()?, map.len()), (vec![None, Some(1)], 2));
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
     pub fn apply_unordered(
         &mut self,
         ops: impl Input<Op>,

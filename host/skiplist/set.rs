@@ -188,6 +188,13 @@ impl<K: Key> SkipSet<K> {
     }
 
     /// For each key, the first one above it, or at it if it is [`Endpoint::Included`].
+    ///
+    /// ```
+    /// # use warpwright::{Device, skiplist::{Endpoint, SkipSet}};
+    /// let set = SkipSet::from_keys(&Device::auto(), [30_i32, -10])?;
+    /// assert_eq!(set.successor([-10, 30], Endpoint::Excluded)?.to_vec()?, [Some(30), None]);
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
     pub fn successor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Lookup<K>> {
         self.0.successor(keys, endpoint).map(keys_of)
     }

@@ -39,6 +39,7 @@ pub trait Judge: Copy + Send + Sync + 'static {
     fn may_reach(self, a: &Sketch, b: &Sketch, screen: f32) -> bool;
 
     /// The score if it reaches `floor`, and otherwise one that does not. Teams that regroup all
-    /// make this call, with [`IDLE`] if they have no pair.
+    /// make this call, with [`IDLE`] if they have no pair. `scratch` is as long as
+    /// [`scratch`](Self::scratch) asks for the pair.
     unsafe fn score(self, team: &impl Passes, pair: [Record; 2], floor: f64, scratch: Line) -> f64;
 }

@@ -1,9 +1,9 @@
 //! The scorers that no one recurrence gives: Jaro's, and the ratios over windows and words.
 //!
 //! Each is a [`Judge`](judge::Judge). It first rules pairs out by their sketches, and then takes
-//! several passes over the two [records](record) of each pair that is left. Every pass cuts the
-//! pair's table into strips, which a [team] runs: one thread for a short pair, and a block for a long
-//! one. The CPU runs the same judges, so its scores have the same bits.
+//! several passes over the two [records](record) of each pair that is left. A [team] runs
+//! each pass: one thread for a short pair, and a block for a long one, whose table it cuts into
+//! strips. The CPU runs the same judges, so its scores have the same bits.
 
 pub mod columns;
 pub mod common;
