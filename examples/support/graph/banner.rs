@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::reading::Reading;
-use super::rows::{is_comment, is_row};
+use super::rows::{self, is_comment, is_row};
 use super::text::{Block, Line};
 
 #[derive(Default)]
@@ -33,9 +33,8 @@ fn numbers<const N: usize>(&(line, text): &Line) -> Option<(usize, [u64; N])> {
 
 impl<'a> Banner<'a> {
     pub fn read(file: &'a [Block], extension: &str, reading: &Reading) -> Result<Self> {
-        let lines = || file.iter().flat_map(Block::lines);
-        let rows = || lines().filter(|line| is_row(line.1));
-        let top = lines().take_while(|line| !is_row(line.1));
+        let rows = || rows::of(file);
+        let top = file.iter().flat_map(Block::lines).take_while(|line| !is_row(line.1));
         let comments = Vec::from_iter(top.filter(|line| is_comment(line.1)));
         let mentioning = |word| comments.iter().find(|line| line.1.to_lowercase().contains(word));
         let mut banner = Self { name: "an edge list", comments: comments.len(), ..Self::default() };

@@ -12,7 +12,8 @@ use super::ids::{Ids, Types};
 use super::input::Bytes;
 use super::notes::{self, Tally};
 use super::reading::Reading;
-use super::rows::{self, At, Format, gaps, is_padded, is_row, required, without_attributes};
+use super::rows::{self, At, Format, gaps, is_padded, required};
+use super::separator::without_attributes;
 use super::table::{Row, Separator};
 use super::text::{BLOCK, Block, Line};
 use super::{numbers, parallel};
@@ -45,10 +46,9 @@ impl EdgeList {
         reading.layout()?;
         let file = rows::load(bytes)?;
         let banner = Banner::read(&file, extension, reading)?;
-        let is_top = |line: &Line| is_row(line.1) && banner.promise.is_none_or(|at| at.0 != line.0);
+        let is_top = |line: &Line| banner.promise.is_none_or(|at| at.0 != line.0);
         let reach = reading.skip.unwrap_or(0).saturating_add(TOP_ROWS);
-        let top: Vec<Line> =
-            file.iter().flat_map(Block::lines).filter(is_top).take(reach).collect();
+        let top = Vec::from_iter(rows::of(&file).filter(is_top).take(reach));
         let (mut list, head) = Format::settle(reading.loose, |is_loose| {
             let head = Head::find(&top, banner.last_comment, reading, is_loose)?;
             Ok((Self::parse(&file, &head, &banner, reading)?, head))

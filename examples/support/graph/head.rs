@@ -6,7 +6,8 @@ use super::header;
 use super::ids::Naming;
 use super::numbers::{is_failed_formula, is_number, starts_as_number};
 use super::reading::{Layout, Reading};
-use super::rows::{At, Format, gaps, is_padded, own_separator, shared_separator};
+use super::rows::{At, Format, gaps, is_padded};
+use super::separator;
 use super::table::{HEADINGS, Row, Separator};
 use super::text::Line;
 
@@ -43,7 +44,7 @@ impl Head {
             head.rows.iter().take(HEADINGS + 1).map(|row| row.get(head.layout.ends[0]));
         if reading.names || !(head.rows.is_empty() || sources.any(is_number)) {
             let below = &top[top.partition_point(|line| Some(line.0) <= reading.skip)..];
-            head = under(reading.separator.or(marked).or(Some(shared_separator(below))));
+            head = under(reading.separator.or(marked).or(Some(separator::of_text(below))));
             head.naming = if reading.names { Naming::AnyText } else { Naming::Words };
         } else if reading.skip.is_none() {
             head.pass_over_words();
@@ -59,7 +60,7 @@ impl Head {
         }
         let text = |row: &Row| top.iter().find(|line| line.0 == row.line).map_or("", |line| line.1);
         if let Some(first) = head.rows.first() {
-            let own = (!is_loose).then(|| own_separator(text(first)));
+            let own = (!is_loose).then(|| separator::of_numbers(text(first)));
             head.format.separator = head.format.separator.or(own);
             let full = head.header.as_ref().filter(|row| text(row).contains('\t')).unwrap_or(first);
             (head.width, head.is_aligned) = (full.cells.len(), is_padded(text(full)));

@@ -12,5 +12,6 @@ pub mod nodes;
 mod notes;
 pub mod reading;
 pub mod rows;
+mod separator;
 
 use super::{console, formula, input, numbers, parallel, table, text};

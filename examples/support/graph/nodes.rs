@@ -9,13 +9,31 @@ use super::header::counts_from;
 use super::ids::{Ids, Naming, Types};
 use super::input::Bytes;
 use super::numbers::is_number;
-use super::rows::{self, At, Format, is_row, required, shared_separator};
-use super::table::{HEADINGS, Row, Separator};
-use super::text::{Block, Line};
+use super::rows::{self, At, Format, is_padded, required};
+use super::separator;
+use super::table::{HEADINGS, Row};
 
 /// What a header calls the two fields.
 const HEADER: [&[&str]; 2] =
     [&["type", "node_type", "node type", "ntype"], &["id", "node_id", "node id", "node", "name"]];
+
+/// The line of the header, or 0, and the places of the type and the id.
+fn find_header(top: &[Row]) -> Result<(usize, [usize; 2])> {
+    for (at, header) in top.iter().enumerate() {
+        let place = |names: &[&str]| {
+            header.cells.iter().position(|name| names.contains(&&*name.to_lowercase()))
+        };
+        let ([Some(kind), Some(id)], rows) = (HEADER.map(place), &top[at + 1..]) else { continue };
+        let is_wider = rows.iter().all(|row| row.used() == header.used() + 1);
+        ensure!(
+            !(is_wider && (counts_from(0, rows) || counts_from(1, rows))),
+            "line {}: the rows have one more field, which may be a row name; name every column",
+            header.line
+        );
+        return Ok((header.line, [kind, id]));
+    }
+    Ok((0, [0, 1]))
+}
 
 /// The type of each node of a file.
 #[derive(Debug, Default)]
@@ -31,68 +49,31 @@ impl NodeTypes {
     /// Reads nodes that are written as those of `ids` are, and adds them to it.
     pub fn read(bytes: Bytes, ids: &mut Ids) -> Result<Self> {
         let file = rows::load(bytes)?;
-        let top: Vec<Line> = file
-            .iter()
-            .flat_map(Block::lines)
-            .filter(|line| is_row(line.1))
-            .take(HEADINGS + 1)
-            .collect();
-        // In `user 7 0.5,0.1`, the commas belong to the features.
-        let is_spaced = |(_, line): &Line| {
-            let mut words = line.split(' ').filter(|word| !word.is_empty());
-            words.next().is_some_and(|kind| !kind.contains(['\t', ';', ',']))
-                && words.next().is_some_and(is_number)
-        };
-        let separator =
-            Some(if top.iter().all(is_spaced) { Separator::Space } else { shared_separator(&top) });
-        let places = |&line: &Line| {
-            let row = Format { separator, is_loose: false }.cut(line);
-            let [kind, id] = HEADER.map(|names| {
-                row.cells.iter().position(|name| names.contains(&&*name.to_lowercase()))
-            });
-            Some((row.line, [kind?, id?]))
-        };
-        let (header, [kind, id]) = top.iter().find_map(places).unwrap_or((0, [0, 1]));
-        let cut = |&line: &Line| Format { separator, is_loose: false }.cut(line);
-        let rows = Vec::from_iter(top.iter().filter(|line| line.0 >= header).map(cut));
-        if let Some((names, rows)) = rows.split_first().filter(|_| header > 0) {
-            let is_wider = rows.iter().all(|row| row.used() == names.used() + 1);
-            ensure!(
-                !(is_wider && (counts_from(0, rows) || counts_from(1, rows))),
-                "line {header}: the rows have one more field, which may be a row name; name every column"
-            );
-        }
+        let top = Vec::from_iter(rows::of(&file).take(HEADINGS + 1));
+        let separator = Some(separator::of_nodes(&top));
         Format::settle(false, |is_loose| {
             let (format, mut types) = (Format { separator, is_loose }, Self::default());
-            let mut below = top.iter().filter(|line| line.0 > header).map(|&line| format.cut(line));
-            if ids.is_undecided() && !below.any(|row| is_number(row.get(id))) {
+            let top = Vec::from_iter(top.iter().map(|&line| format.cut(line)));
+            let (header, places @ [kind, id]) = find_header(&top)?;
+            let (headings, rows) = top.split_at(top.partition_point(|row| row.line <= header));
+            if ids.is_undecided() && !rows.iter().any(|row| is_number(row.get(id))) {
                 ids.naming = Naming::Words;
             }
             let mut add = |row: &Row, text: &str| {
-                ensure!(
-                    !is_loose || header == 0 || !rows::is_padded(text),
-                    "line {}: a field is empty",
-                    row.line
-                );
-                let advice = if row.line == top[0].0 {
-                    " (if it is a title or a header, start it with #)"
-                } else {
-                    ""
+                let may_be_shifted = is_loose && header > 0 && is_padded(text);
+                ensure!(!may_be_shifted, "line {}: a field is empty", row.line);
+                let advised = |error| match row.line == top[0].line {
+                    true => anyhow!("{error} (if it is a title or a header, start it with #)"),
+                    false => error,
                 };
-                types
-                    .add(row, [kind, id], ids)
-                    .map_err(|error| anyhow!("{error}{advice}"))
-                    .context(At(row.line))
+                types.add(row, places, ids).map_err(advised).context(At(row.line))
             };
             file.iter().try_for_each(|block| format.each(block, header + 1, &mut add).map(drop))?;
-            types.notes.push(format!(
-                "nodes, {}; columns: type {}, id {}",
-                format.name(),
-                kind + 1,
-                id + 1
-            ));
-            let headings = top.iter().take_while(|line| line.0 <= header);
-            types.notes.extend(headings.map(|line| format!("took line {} for a heading", line.0)));
+            let columns = format!("columns: type {}, id {}", kind + 1, id + 1);
+            types.notes.push(format!("nodes, {}; {columns}", format.name()));
+            types
+                .notes
+                .extend(headings.iter().map(|row| format!("took line {} for a heading", row.line)));
             Ok(types)
         })
     }

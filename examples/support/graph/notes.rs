@@ -39,14 +39,18 @@ pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> 
     notes.extend(
         other_columns(head).filter(|_| reading.columns.is_empty() && banner.promise.is_none()),
     );
-    if reading.skip.is_none()
-        && head.format.name().starts_with("comma")
-        && first.filled().zip(0..).all(|(name, place)| name.parse() == Ok(place))
-        && head.header.is_none()
+    let numbers_columns = head.format.name().starts_with("comma")
+        && reading.skip.is_none()
+        && first.filled().zip(0..).all(|(name, place)| name.parse() == Ok(place));
+    let counts_rest = first.filled().last() == Some(&tally.rows.saturating_sub(1).to_string())
+        && tally.rows > 2
+        && banner.promise.is_none();
+    for (is_so, role) in
+        [(numbers_columns, "numbers the columns"), (counts_rest, "counts the rest")]
     {
-        notes.push(format!(
-            "line {top} is read as an edge; if it numbers the columns, pass --skip {top}"
-        ));
+        if is_so && head.header.is_none() {
+            notes.push(format!("line {top} is read as an edge; if it {role}, pass --skip {top}"));
+        }
     }
     if are_names {
         let [src, dst] = head.layout.ends.map(|end| quoted(first.get(end)));
@@ -65,12 +69,6 @@ pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> 
     if let Some(line) = tally.joined {
         notes.push(format!(
             "line {line}: a quoted field spans lines; if they are rows, pass --loose"
-        ));
-    }
-    let counts_rest = first.filled().last() == Some(&tally.rows.saturating_sub(1).to_string());
-    if counts_rest && tally.rows > 2 && head.header.is_none() && banner.promise.is_none() {
-        notes.push(format!(
-            "line {top} is read as an edge; if it counts the rest, pass --skip {top}"
         ));
     }
     let is_marked =

@@ -5,9 +5,10 @@ use memchr::memchr_iter;
 use rayon::prelude::*;
 
 use super::input::Bytes;
-use super::numbers::{is_failed_formula, is_grouped, is_number};
-use super::table::Separator::{self, Semicolon, Space, Tab};
-use super::table::{Dialect, HEADINGS, Row, STRAY_QUOTE};
+use super::numbers::{is_failed_formula, is_number};
+use super::separator;
+use super::table::Separator::{self, Space, Tab};
+use super::table::{Dialect, Row, STRAY_QUOTE, opens_late};
 use super::text::{self, Block, Line};
 
 /// Where an error is.
@@ -27,6 +28,11 @@ pub fn load(bytes: Bytes) -> Result<Vec<Block>> {
         }
     }
     Ok(blocks.into_par_iter().map(Block::tidied).collect())
+}
+
+/// The lines of a file that are neither blank nor comments.
+pub fn of(file: &[Block]) -> impl Iterator<Item = Line<'_>> {
+    file.iter().flat_map(Block::lines).filter(|line| is_row(line.1))
 }
 
 /// `#NV,5` is none: it has a spreadsheet's error, in some language, and then a number.
@@ -55,43 +61,6 @@ pub fn is_padded(line: &str) -> bool {
 /// For each field between tabs, whether it is empty.
 pub fn gaps(line: &str) -> impl Iterator<Item = bool> {
     line.split('\t').map(|field| field.trim().is_empty())
-}
-
-/// A row without the attributes that NetworkX puts after an edge.
-pub fn without_attributes(line: &str) -> &str {
-    line.split_once(" {").filter(|_| line.ends_with('}')).map_or(line, |parts| parts.0)
-}
-
-/// The separator of a row of numbers: what ends its first field, but for marks between thousands,
-/// and for any that a text has before a tab.
-pub fn own_separator(line: &str) -> Separator {
-    let line = line.trim_start_matches(' ');
-    let mark = |c| Separator::MARKS.into_iter().find(|mark| mark.char() == c);
-    let follows_one_field = |mark: &Separator| {
-        let Some((first, _)) = line.split_once(mark.char()) else { return false };
-        is_grouped(first, |c| ", ".contains(c))
-            || *mark == Tab && first.starts_with(char::is_alphabetic)
-    };
-    let rest = match line.strip_prefix('"').and_then(|quoted| quoted.split_once('"')) {
-        Some((_, rest)) => rest,
-        None => line.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.'),
-    };
-    let next = match rest.strip_prefix(' ') {
-        Some(rest) => rest.trim_start_matches(' ').chars().next().and_then(mark),
-        None => rest.chars().find_map(mark),
-    };
-    [Tab, Semicolon].into_iter().find(follows_one_field).or(next).unwrap_or(Space)
-}
-
-/// The separator of rows of text: the rarest that half of the first rows have outside pairs of quotes.
-pub fn shared_separator(top: &[Line]) -> Separator {
-    let unquoted = |line: &Line| {
-        let parts = without_attributes(line.1).split('"');
-        parts.clone().step_by(1 + parts.count() % 2).collect()
-    };
-    let rows: Vec<String> = top.iter().take(HEADINGS + 1).map(unquoted).collect();
-    let count = |mark: Separator| rows.iter().filter(|row| row.contains(mark.char())).count();
-    Separator::MARKS.into_iter().find(|&mark| 2 * count(mark) >= rows.len()).unwrap_or(Space)
 }
 
 /// How a file's rows are written.
@@ -123,7 +92,7 @@ impl Format {
 
     /// The fields of one line.
     pub fn cut(self, (line, text): Line) -> Row {
-        let separator = self.separator.unwrap_or_else(|| own_separator(text));
+        let separator = self.separator.unwrap_or_else(|| separator::of_numbers(text));
         // A line that has no plain space may have a wider one.
         let is_plain = text.trim().contains([' ', '\t']);
         let (mut is_quoted, mut may_open) = (false, true);
@@ -178,7 +147,6 @@ fn each_of_table(
 ) -> Result<()> {
     let mut next = Dialect { separator, has_quoting: true }.parser(text, line);
     let (mut row, has_quotes) = (Row::default(), text.contains('"'));
-    let opens_late = |cell: &str| cell.starts_with(' ') && cell.trim().starts_with('"');
     while let Some(text) = next(&mut row) {
         let is_stray = || match is_comment(text) {
             true => text.contains('\n'),

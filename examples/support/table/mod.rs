@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use anyhow::{Result, bail, ensure};
 use csv::{StringRecord, WriterBuilder};
 use header::Header;
-pub use rows::{Dialect, Row, STRAY_QUOTE, Separator};
+pub use rows::{Dialect, Row, STRAY_QUOTE, Separator, opens_late};
 
 use super::console::quoted;
 use super::formula::defused;
@@ -84,7 +84,7 @@ impl Sheet {
         }
         let cell = &row.cells[self.header.column];
         ensure!(
-            !(self.header.is_padded() && cell.starts_with(' ') && cell.trim().starts_with('"')),
+            !(self.header.is_padded() && opens_late(cell)),
             "line {line}: the cell {} has a space before its quote; remove the space",
             quoted(cell)
         );

@@ -40,6 +40,11 @@ pub struct Row {
 pub const STRAY_QUOTE: &str = "a cell starts with a quote and does not end with one; put the whole \
                                cell in quotes, and double each quote within it";
 
+/// Whether a space before a cell's quote makes the parser take that quote for text.
+pub fn opens_late(cell: &str) -> bool {
+    cell.starts_with(' ') && cell.trim().starts_with('"')
+}
+
 impl Row {
     /// The cell at `place`, trimmed, or nothing if the row is shorter.
     pub fn get(&self, place: usize) -> &str {
