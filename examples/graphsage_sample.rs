@@ -29,8 +29,8 @@ const EPOCH_SECONDS: f64 = 1e-6;
 /// Samples the neighbourhoods of seed nodes, or runs a whole epoch.
 ///
 /// A line `a b` of EDGES makes b a neighbour of a. Nodes are whole numbers or names. Tabs, spaces,
-/// commas or semicolons separate the fields; a header, `#` and `%` comments, Matrix Market, KONECT
-/// and gzip are understood
+/// commas, semicolons or bars separate the fields; a header, `#` and `%` comments, Matrix Market,
+/// KONECT and gzip are understood
 #[derive(Parser)]
 #[command(name = "graphsage_sample")]
 struct Arguments {

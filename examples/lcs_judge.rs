@@ -43,20 +43,25 @@ fn run(arguments: &Arguments) -> Result<()> {
     let mut waiting: Option<(usize, String)> = None;
     let (name, mut is_doubted) = (input::name(&arguments.file), false);
     note(format_args!("{name}: strings that whitespace separates"));
+    let mut doubt = |line: usize, words: std::fmt::Arguments<'_>| {
+        if !std::mem::replace(&mut is_doubted, true) {
+            note(format_args!("{name}: line {line}: {words}"));
+        }
+    };
     let read: Result<()> = text::blocks(bytes, text::WORDS).try_for_each(|block| {
-        for (line, strings) in block?.tidied().lines() {
+        let block = block?.tidied();
+        for (line, strings) in (block.line..).zip(block.text.split_inclusive('\n')) {
             for string in text::words(strings) {
-                if !is_doubted && let Some(doubt) = doubt(string) {
-                    note(format_args!(
-                        "{name}: line {line}: {} is compared as it is; {doubt}",
-                        quoted(string)
-                    ));
-                    is_doubted = true;
+                if let Some(advice) = advice(string) {
+                    doubt(line, format_args!("{} is compared as it is; {advice}", quoted(string)));
                 }
                 match waiting.take() {
                     Some((_, first)) => judge.add(first, string.to_owned())?,
                     None => waiting = Some((line, string.to_owned())),
                 }
+            }
+            if waiting.is_some() && (strings.starts_with('\t') || strings.ends_with("\t\n")) {
+                doubt(line, format_args!("an empty cell is no string, so this pair spans lines"));
             }
         }
         Ok(())
@@ -77,7 +82,7 @@ fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// Advice for a string that looks like a part of another format.
-fn doubt(string: &str) -> Option<&'static str> {
+fn advice(string: &str) -> Option<&'static str> {
     if string.starts_with(['>', '@']) {
         return Some("for FASTA and FASTQ, use lcs_search");
     }

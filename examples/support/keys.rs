@@ -72,6 +72,9 @@ fn read_text(bytes: Bytes, mut receive: impl FnMut(&[u64]) + Send) -> Result<Vec
     if header > 0 {
         notes[0] += &format!(", below the header on line {header}");
     }
+    if top.as_ref().is_some_and(|top| top.text.starts_with("0\n")) {
+        notes[0] += "; if the 0 on line 1 is the header that pandas writes, pass --skip 1";
+    }
     let take = |(keys, doubt): (Vec<u64>, Option<String>)| {
         notes.extend(doubt.filter(|_| notes.len() == 1));
         receive(&keys);
@@ -119,12 +122,13 @@ fn parse(block: &Block, header: usize) -> Result<(Vec<u64>, Option<String>)> {
         if is_spaced && doubt.is_none() {
             doubt = Some(cause() + ", but is read as several keys");
         }
-        if doubt.is_none() && line.trim().contains('\t') {
+        let has_several = words(line).nth(1).is_some();
+        if doubt.is_none() && has_several && (number > 1 || line.contains('\t')) {
             doubt = Some(format!(
                 "line {number}: all its columns are read as keys; --column reads one, by its header"
             ));
         }
-        let is_row = header > 0 && words(line).count() > 1;
+        let is_row = header > 0 && has_several;
         ensure!(
             !is_row,
             "line {number}: several values under a header; pass --column with the keys' name"

@@ -30,6 +30,7 @@ fn an_empty_cell_shifts_no_other() {
         ("6\t\t8\n4\t5\t7\n", "line 1: the row has no target"),
         ("4\t5\t\n6\t\t8\n5\t6\t\n", "line 2: the row has no target"),
         ("4\t5\t\t1\n6\t\t8\t2\n", "line 2: the row has no target"),
+        ("2\t\n4\t5\n6\t7\n", "line 1: the row has no target"),
         ("4\t5\t7\n\t6\t8\n", "line 2: the row has no source"),
         ("\tfrom\tto\n0\t4\t5\n1\t\t6\n", "line 3: the row has no source"),
         ("from,to,year\n,,8\n4,5,7\n", "line 2: the row has no source"),
@@ -57,6 +58,8 @@ fn a_header_says_where_the_ends_are() {
         "role,:START_ID(Person),:END_ID\n1,4,5\n1,6,7\n",
         "edge_id,src_id,dst_id\n0,4,5\n1,6,7\n",
         "Trips from A to B\n#,x\nn;FromNodeId;ToNodeId\n0;4;5\n1;6;7\n",
+        "count,source,destination\n9,4,5\n9,6,7\n",
+        "year,origin_id,dest_id\n9,4,5\n9,6,7\n",
         "# time source target\n0 4 5\n1 6 7\n",
     ];
     for file in files {
@@ -112,6 +115,45 @@ fn a_quoted_cell_may_span_lines() {
     gives("", file, "4>5 6>7", "line 1: a quoted field spans lines");
     gives("--loose", file, "1>2 4>5 6>7", "source 1");
     gives("", "4\t5\t\"open\n6\t7\tx\n", "4>5 6>7", "--loose");
+}
+
+#[test]
+fn a_fault_elsewhere_makes_no_rows_of_a_quoted_cell() {
+    let top = "source,target,note\n1,2,\"a\n7,8,x\"\n";
+    sample("", format!("{top}3,4,\"Big\" one\n")).fails_with("line 4: a cell starts with a quote");
+    sample("", "1,2,\"a\n7,8,x\"\n3\t4\n").fails_with("line 3: ");
+    gives("", "1,2,\"a\n3,4,\"b\n", "1>2 3>4", "line 1: a quote is not closed");
+    gives("", "1,2,\"a\n3,4,5\" nail\n", "1>2 3>4", "line 1: a quote is not closed");
+    assert!(!sample("", "1,2,\"a\nb\",c\n").err.contains("differ in length"));
+}
+
+#[test]
+fn rows_that_look_like_comments_are_counted() {
+    let note = "lines taken for comments: 2";
+    gives("", "issue,source,target\n#12,1,2\n#13,1,3\n14,2,3\n", "2>3", note);
+    gives("--columns _,src,dst", "#ff0000,1,2\nred,2,3\n#00ff00,1,3\n", "2>3", note);
+    gives("--columns _,src,dst", "#ff0000,1,2\n#00ff00,1,3\n", "", note);
+    assert!(!sample("", "# Nodes: 2\n1 2\n").err.contains("comments"));
+}
+
+#[test]
+fn bars_separate_where_nothing_else_does() {
+    for file in ["4|5|0\n6|7|0\n", "Person.id|Person.id\n4|5\n6|7\n", "n|to|from\n0|5|4\n0|7|6\n"] {
+        gives("", file, "4>5 6>7", "bar-separated");
+    }
+    let named = "graphsage_sample - --fanout all --seeds gi|1,oak";
+    assert_eq!(listed(&run(named, "gi|1 gi|2\n").output()), "gi|1>gi|2");
+    assert_eq!(listed(&run(named, "gi|1 \"a,b\"\n").output()), "gi|1>a,b");
+    assert_eq!(listed(&run(named, "oak|yew\n").output()), "oak>yew");
+    assert_eq!(listed(&run(named, "oak|\"red fir\"\n").output()), "oak>red fir");
+    sample("", "1::1193::5\n")
+        .fails_with("only a tab, comma, semicolon, bar or space ends a field");
+}
+
+#[test]
+fn a_name_may_start_with_a_number() {
+    let ran = run("graphsage_sample - --fanout all --seeds oak", "oak,50 Cent\n50 Cent,yew\n");
+    assert_eq!(listed(&ran.output()), "oak>50 Cent");
 }
 
 #[test]
@@ -186,7 +228,14 @@ fn other_readings_get_a_note() {
     gives("", "0,4,5\n1,6,7\n", "1>6", "the first column may number the rows");
     gives("", "from,to\n8,4,5\n3,6,7\n", "3>6 8>4", "may be a row name");
     gives("", "# src weight dst\n4 9 5\n", "4>9", "line 1 may name the columns");
-    gives("", "0,1\n4,5\n", "4>5", "if it numbers the columns, pass --skip 1");
+    gives("", "# weight u v\n9 4 5\n", "9>4", "line 1 may name the columns");
+    gives("", "#,u,v\n9,4,5\n", "9>4", "line 1 may name the columns");
+    for file in ["0,1\n4,5\n", "0\t1\n4\t5\n", "0 1\n4 5\n"] {
+        gives("", file, "4>5", "if it numbers the columns, pass --skip 1");
+    }
+    let wider = "line 2 has more fields than the header";
+    gives("", "source,target\n1,200,2,300\n1,500,3,100\n", "1>200 1>500", wider);
+    gives("--columns src,dst,weight", "source,target,weight\n1,3,1,5\n", "1>3", wider);
     gives("", "1 0 0 1 1\n", "1>0", "even in a matrix");
     gives("", "oak,NA\n", "", "not as a missing value");
 }

@@ -31,6 +31,9 @@ fn a_table_needs_its_column() {
     }
     assert_eq!(keys("--column 0", ",0\n0,41\n1,7\n", "column 2, \"0\""), "7 41");
     assert_eq!(keys("", "0\t41\n", "all its columns are read as keys"), "0 41");
+    assert_eq!(keys("", "41 1\n7 2\n", "all its columns are read as keys"), "1 2 7 41");
+    assert_eq!(keys("", "0\n41\n7\n", "header that pandas writes, pass --skip 1"), "0 7 41");
+    assert_eq!(keys("--skip 1", "0\n41\n7\n", "decimal keys"), "7 41");
     run("skiplist_insert - --column key", "n,key\n0,41\n1,\n")
         .fails_with("line 3: \"\" is not a key");
 }

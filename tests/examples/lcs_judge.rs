@@ -29,6 +29,12 @@ fn other_formats_get_a_note() {
 }
 
 #[test]
+fn an_empty_cell_gets_a_note() {
+    let ran = run("lcs_judge", "ACGT\tACGA\nAC\t\nAG\tAT\n\tTT\n");
+    assert_eq!(ran.noting("line 2: an empty cell is no string"), "3\n1\n1\n");
+}
+
+#[test]
 fn the_subsequence() {
     assert_eq!(run("lcs_judge --subsequence", "TGGAC tatct A C").output(), "3\nTAC\n0\n\n");
 }

@@ -145,6 +145,7 @@ fn node_files() {
         "user\t7\nitem\t2\tf 0.1 0.2\nUSER\t3\nuser\t7\n",
         "user 7 1,2\nitem  2 3,4\nuser 3 5,6\n",
         "Nodes of 2026\n\nID;Type\n7;user\n;\n2.0;\"item\"\n3;user\n",
+        "name,id,type\nann,7,user\npen,2,item\nbob,3,user\n",
         "# nodes\nnode_type,node_id\nuser, 7\nitem,2\nuser,3,\n",
     ];
     for form in forms.into_iter().flat_map(saved_forms) {
@@ -212,6 +213,13 @@ fn many_blocks_are_read_in_order() {
         );
     }
     assert!(keys(numbers.replace('\n', " "), Format::Text).unwrap().into_iter().eq(0..4 * count));
+}
+
+#[test]
+fn an_inch_mark_cuts_no_later_cell() {
+    let rows = "3,4,\"a\n7,8,x\n9,9,b\"\n".repeat(BLOCK / 4);
+    let list = edges(format!("1,2,12\" vinyl\n{rows}"), &[]).unwrap();
+    assert_eq!(list.sources.len(), 1 + BLOCK / 4);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn records(table: impl AsRef<[u8]>) -> Vec<String> {
 
 #[test]
 fn records_and_their_lines() {
-    let cases: [(&str, &[&str]); 20] = [
+    let cases: [(&str, &[&str]); 22] = [
         ("id,name\n1,\"a, \"\"b\"\"\n\nc\"\n\n\n2, é\n", &["2:a, \"b\"\n\nc", "7: é"]),
         ("id;name\n1,5;a,b\n;\n2; \n3;c\n", &["2:a,b", "5:c"]),
         ("name\tsize, cm\n5\" a;b\t1\n", &["2:5\" a;b"]),
@@ -36,6 +36,8 @@ fn records_and_their_lines() {
         ("name;size, cm\na;1,5\n", &["2:a"]),
         ("name,x;y\na,1;2\nb,3\n", &["2:a", "3:b"]),
         ("\"name\",\"x;y\"\na,1;2\n", &["2:a"]),
+        ("id|name\n1|a,b\n", &["2:a,b"]),
+        ("name\na|b\nc|d\n", &["2:a|b", "3:c|d"]),
         ("id,name\n", &[]),
     ];
     for (text, expected) in cases {
@@ -53,6 +55,7 @@ fn doubtful_tables_are_refused() {
         ("id,title\n1,name\n", "\"title\"; if line 2 is the header, remove the lines above it"),
         ("id,title\n1,a\nname\n", "there is no column"),
         ("Name,NAME\na,b\n", "line 1: 2 columns are named \"name\""),
+        ("name,x\na,1\nname,x\nb,2\n", "line 3 repeats the header"),
         ("name,a;name\n", "line 1: either a comma or a semicolon may separate"),
         ("name, first\tage\nLee, Ann\t5\n", "With a tab, the columns are \"name, first\", \"age\""),
         ("name, first;age\nLee, Ann;5\n", "line 1: either a comma or a semicolon may separate"),

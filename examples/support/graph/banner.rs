@@ -78,7 +78,9 @@ impl<'a> Banner<'a> {
             }
             _ if extension == "mtx" => size = counted(),
             _ if reading.skip.is_none() => {
-                banner.promise = first.as_ref().and_then(numbers).map(|(at, [count])| (at, count));
+                // With a separator after it, the number is a source whose target is missing.
+                banner.promise =
+                    first.and_then(|(at, text)| Some((at, text.trim_matches(' ').parse().ok()?)));
                 banner.name = banner.promise.map_or(banner.name, |_| "a count and its rows");
             }
             _ => {}

@@ -12,7 +12,7 @@ use super::ids::{Ids, Types};
 use super::input::Bytes;
 use super::notes::{self, Tally};
 use super::reading::Reading;
-use super::rows::{self, At, Format, gaps, is_padded, required};
+use super::rows::{self, At, Format, gaps, has_odd_quotes, is_padded, required};
 use super::separator::without_attributes;
 use super::table::{Row, Separator};
 use super::text::{BLOCK, Block, Line};
@@ -96,15 +96,16 @@ impl EdgeList {
         let (line, count, top) = (row.line, row.cells.len(), head.rows[0].cells.len());
         let has_other_gaps =
             || gaps(text).count() == head.gaps.len() && gaps(text).ne(head.gaps.iter().copied());
-        let is_shifted = head.format.is_loose
-            && !reading.loose
+        let is_unasked = head.format.is_loose && !reading.loose;
+        let is_shifted = is_unasked
             && (head.is_aligned || is_padded(text))
             && (count != head.width || has_other_gaps());
         ensure!(
             !is_shifted,
             "line {line}: a run of tabs may hide an empty field; fill it, or pass --loose"
         );
-        if count != top && without_attributes(text) == text {
+        // The top row was cut from its first line alone, so it may differ from itself.
+        if count != top && line != head.rows[0].line && without_attributes(text) == text {
             self.tally.ragged.get_or_insert(line);
             ensure!(
                 !self.ids.are_names() || head.format.separator != Some(Separator::Space),
@@ -113,9 +114,16 @@ impl EdgeList {
                 head.rows[0].line
             );
         }
-        let is_header = head.header.as_ref().is_some_and(|names| names.filled().eq(row.filled()));
-        ensure!(!is_header, "line {line} repeats the header; remove it");
-        self.tally.joined = self.tally.joined.or(text.contains('\n').then_some(line));
+        head.header.iter().try_for_each(|header| header.check_repeat(row))?;
+        if let Some(opened) = self.tally.joined.filter(|_| is_unasked) {
+            let closes = has_odd_quotes(text) && row.filled().any(|field| field.ends_with('"'));
+            ensure!(
+                !closes,
+                "line {opened}: a quoted field spans lines; if they are rows, pass --loose"
+            );
+        }
+        let is_open = row.has_stray_quote || text.contains('\n');
+        self.tally.joined = self.tally.joined.or(is_open.then_some(line));
         self.tally.rows += 1;
         Ok(())
     }

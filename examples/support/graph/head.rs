@@ -20,7 +20,7 @@ pub struct Head {
     pub headings: Vec<Row>,
     pub header: Option<Row>,
     pub rows: Vec<Row>,
-    /// The line of a comment that names the ends, but not side by side as a header would.
+    /// The line of a comment that may name the columns, but has not the ends side by side.
     pub doubtful_comment: Option<usize>,
     /// A full row, as a table of tabs would have it: which of its fields are empty.
     pub gaps: Vec<bool>,
@@ -40,9 +40,14 @@ impl Head {
         };
         let marked = Separator::MARKS.into_iter().find(|&mark| under(Some(mark)).header.is_some());
         let mut head = under(reading.separator.or(marked.filter(|_| !is_loose)));
-        let mut sources =
-            head.rows.iter().take(HEADINGS + 1).map(|row| row.get(head.layout.ends[0]));
-        if reading.names || !(head.rows.is_empty() || sources.any(is_number)) {
+        // A name may start with a number, as in `50 Cent,Eminem`.
+        let [source, target] = head.layout.ends;
+        let is_numbered = |row: &Row| {
+            is_number(row.get(source)) && !row.get(target).starts_with(char::is_alphabetic)
+        };
+        if reading.names
+            || !(head.rows.is_empty() || head.rows.iter().take(HEADINGS + 1).any(is_numbered))
+        {
             let below = &top[top.partition_point(|line| Some(line.0) <= reading.skip)..];
             head = under(reading.separator.or(marked).or(Some(separator::of_text(below))));
             head.naming = if reading.names { Naming::AnyText } else { Naming::Words };
@@ -81,10 +86,11 @@ impl Head {
         let commented = Some(self.format.cut(comment)).filter(|names| {
             reach == 0 && rows.first().is_some_and(|row| row.used() == names.used())
         });
-        let distance =
-            commented.as_ref().and_then(header::ends).map(|[src, dst]| src.abs_diff(dst));
-        self.doubtful_comment = (distance > Some(1)).then_some(comment.0);
-        let commented = commented.filter(|_| distance == Some(1));
+        let is_followed =
+            |names: &Row| header::ends(names).is_some_and(|[a, b]| a.abs_diff(b) == 1);
+        let doubtful = commented.as_ref().filter(|names| names.used() > 2 && !is_followed(names));
+        self.doubtful_comment = doubtful.map(|names| names.line);
+        let commented = commented.filter(is_followed);
         self.header = place.map(|at| rows[at].clone()).or(commented);
         self.headings =
             self.rows.drain(..skipped.or(place.map(|at| at + 1)).unwrap_or(0)).collect();
@@ -118,7 +124,14 @@ impl Head {
     /// What to add to a message about the first row, if that may be a heading.
     pub fn advice(&self, line: usize, reading: &Reading) -> String {
         let may_be = line == self.rows[0].line && self.header.is_none() && reading.skip.is_none();
-        let advice = may_be.then(|| format!(" (if it is a title or a header, pass --skip {line})"));
+        let is_one_field = self.rows[0].cells.len() == 1;
+        let or = if is_one_field {
+            "; only a tab, comma, semicolon, bar or space ends a field"
+        } else {
+            ""
+        };
+        let advice =
+            may_be.then(|| format!(" (if it is a title or a header, pass --skip {line}){or}"));
         advice.unwrap_or_default()
     }
 }

@@ -18,12 +18,16 @@ fn plain(name: &str) -> String {
     name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
 }
 
-/// The same, without `id` and `node`. Neo4j's marks become words of ours: a bare `start` is more often a time.
+/// The same, without `id` and `node`. Rarer words and Neo4j's marks become words of ours: a bare `start` is more often a time.
 fn stem(name: &str) -> String {
     match name.trim() {
         name if name == "_start" || name.contains(":START_ID") => "from".into(),
         name if name == "_end" || name.contains(":END_ID") => "to".into(),
-        name => plain(name).replace("node", "").replace("id", ""),
+        name => match &*plain(name).replace("node", "").replace("id", "") {
+            "origin" => "source".into(),
+            "destination" | "dest" => "target".into(),
+            stem => stem.into(),
+        },
     }
 }
 

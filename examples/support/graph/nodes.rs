@@ -13,16 +13,16 @@ use super::rows::{self, At, Format, is_padded, required};
 use super::separator;
 use super::table::{HEADINGS, Row};
 
-/// What a header calls the two fields.
+/// What a header calls the two fields, the surest name first.
 const HEADER: [&[&str]; 2] =
     [&["type", "node_type", "node type", "ntype"], &["id", "node_id", "node id", "node", "name"]];
 
 /// The line of the header, or 0, and the places of the type and the id.
 fn find_header(top: &[Row]) -> Result<(usize, [usize; 2])> {
     for (at, header) in top.iter().enumerate() {
-        let place = |names: &[&str]| {
-            header.cells.iter().position(|name| names.contains(&&*name.to_lowercase()))
-        };
+        let place_of =
+            |name: &&str| header.cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        let place = |names: &[&str]| names.iter().find_map(place_of);
         let ([Some(kind), Some(id)], rows) = (HEADER.map(place), &top[at + 1..]) else { continue };
         let is_wider = rows.iter().all(|row| row.used() == header.used() + 1);
         ensure!(

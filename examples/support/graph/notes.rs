@@ -26,8 +26,16 @@ impl Tally {
 }
 
 pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> Vec<String> {
-    let Some(first) = head.rows.first() else { return vec!["no edges".into()] };
-    let (top, are_names) = (first.line, head.naming != Naming::Numbers);
+    let are_names = head.naming != Naming::Numbers;
+    // A comment above the edges can only be one of them if its first field may be text.
+    let may_be_rows = are_names || !head.layout.ends.contains(&0) || head.rows.is_empty();
+    let comments = tally.comments + if may_be_rows { banner.comments } else { 0 };
+    let comments = (comments > 0).then(|| {
+        format!("lines taken for comments: {comments}; quote a field that starts with # or %")
+    });
+    let Some(first @ &Row { line: top, .. }) = head.rows.first() else {
+        return ["no edges".into()].into_iter().chain(comments).collect();
+    };
     let (format, count) = (head.format.name(), first.cells.len());
     let mut notes =
         vec![format!("{}, {format}; of {count} columns, {}", banner.name, columns(head))];
@@ -39,7 +47,7 @@ pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> 
     notes.extend(
         other_columns(head).filter(|_| reading.columns.is_empty() && banner.promise.is_none()),
     );
-    let numbers_columns = head.format.name().starts_with("comma")
+    let numbers_columns = banner.comments == 0
         && reading.skip.is_none()
         && first.filled().zip(0..).all(|(name, place)| name.parse() == Ok(place));
     let counts_rest = first.filled().last() == Some(&tally.rows.saturating_sub(1).to_string())
@@ -57,19 +65,23 @@ pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> 
         let edge = format!("{src} to {dst} on line {top}{}", head.advice(top, reading));
         notes.push(format!("the nodes are names, and the first edge is {edge}"));
     }
-    if let (true, count @ 1..) = (are_names, tally.comments + banner.comments) {
-        notes.push(format!(
-            "lines taken for comments: {count}; quote a name that starts with # or %"
-        ));
+    notes.extend(comments);
+    if head.header.as_ref().is_some_and(|names| first.used() > names.cells.len()) {
+        let causes = "the first may be a row name, or a number may hold the separator";
+        notes.push(format!("line {top} has more fields than the header; {causes}"));
     }
     if let Some(line) = tally.ragged {
-        let effect = "each gives one edge, even in an adjacency list";
+        let effect =
+            "each gives one edge, even in an adjacency list, and a run of spaces is no empty field";
         notes.push(format!("rows differ in length, as lines {top} and {line} do; {effect}"));
     }
     if let Some(line) = tally.joined {
-        notes.push(format!(
-            "line {line}: a quoted field spans lines; if they are rows, pass --loose"
-        ));
+        notes.push(match head.format.is_loose {
+            true => format!("line {line}: a quote is not closed on it; the next lines are rows"),
+            false => {
+                format!("line {line}: a quoted field spans lines; if they are rows, pass --loose")
+            }
+        });
     }
     let is_marked =
         head.rows.iter().flat_map(Row::filled).any(|f| f.eq_ignore_ascii_case("undirected"));
@@ -93,9 +105,6 @@ fn other_columns(head: &Head) -> Option<String> {
     let is_open = header.and_then(header::ends).is_none();
     let cause = match head.doubtful_comment {
         Some(line) => format!("line {line} may name the columns"),
-        _ if header.is_some_and(|names| header::may_have_row_names(names, rows)) => {
-            "the first field may be a row name".into()
-        }
         _ if is_open && rows[0].used() > 2 && (counts_from(0, rows) || counts_from(1, rows)) => {
             "the first column may number the rows".into()
         }

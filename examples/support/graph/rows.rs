@@ -16,18 +16,22 @@ use super::text::{self, Block, Line};
 #[error("line {0}")]
 pub struct At(pub usize);
 
-/// A whole file, in blocks that do not end within quotes.
+/// A whole file, in blocks that do not end within quotes. Only a parser can tell an inch mark from a
+/// quote that opens a field, so all that follows a line with an odd number of them is one block.
 pub fn load(bytes: Bytes) -> Result<Vec<Block>> {
-    let (mut blocks, mut quotes) = (Vec::<Block>::new(), 0);
-    for block in text::blocks(bytes, text::LINES) {
-        let (block, is_open) = (block?, quotes % 2 == 1);
-        quotes += memchr_iter(b'"', block.text.as_bytes()).count();
-        match blocks.last_mut() {
-            Some(last) if is_open => last.text += &block.text,
-            _ => blocks.push(block),
-        }
+    let blocks: Vec<Block> = text::blocks(bytes, text::LINES).collect::<Result<_>>()?;
+    let mut blocks: Vec<Block> = blocks.into_par_iter().map(Block::tidied).collect();
+    let is_open =
+        |block: &Block| block.text.contains('"') && block.text.lines().any(has_odd_quotes);
+    if let Some(first) = blocks.par_iter().position_first(is_open) {
+        let rest = blocks.split_off(first + 1);
+        blocks[first].text.extend(rest.into_iter().map(|block| block.text));
     }
-    Ok(blocks.into_par_iter().map(Block::tidied).collect())
+    Ok(blocks)
+}
+
+pub fn has_odd_quotes(line: &str) -> bool {
+    memchr_iter(b'"', line.as_bytes()).count() % 2 == 1
 }
 
 /// The lines of a file that are neither blank nor comments.
@@ -110,7 +114,8 @@ impl Format {
             Some(inner) => inner.replace("\"\"", "\""),
             None => field.to_owned(),
         };
-        Row { line, cells: fields.map(bare).collect(), has_stray_quote: false }
+        let cells = fields.map(bare).collect();
+        Row { line, cells, has_stray_quote: is_quoted }
     }
 
     /// Hands `visit` each row from line `start` on, with its text. Returns the count of comments.

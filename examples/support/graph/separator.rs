@@ -2,7 +2,7 @@
 
 use super::numbers::{is_grouped, is_number};
 use super::table::HEADINGS;
-use super::table::Separator::{self, Semicolon, Space, Tab};
+use super::table::Separator::{self, Bar, Semicolon, Space, Tab};
 use super::text::Line;
 
 /// A row without the attributes that NetworkX puts after an edge.
@@ -28,18 +28,28 @@ pub fn of_numbers(line: &str) -> Separator {
         Some(rest) => rest.trim_start_matches(' ').chars().next().and_then(mark),
         None => rest.chars().find_map(mark),
     };
-    [Tab, Semicolon].into_iter().find(follows_one_field).or(next).unwrap_or(Space)
+    [Tab, Semicolon]
+        .into_iter()
+        .find(follows_one_field)
+        .or(next)
+        .unwrap_or_else(|| without_marks(line))
 }
 
 /// The separator of rows of text: the rarest that half of the first rows have outside pairs of quotes.
 pub fn of_text(top: &[Line]) -> Separator {
     let unquoted = |line: &Line| {
         let parts = without_attributes(line.1).split('"');
-        parts.clone().step_by(1 + parts.count() % 2).collect()
+        Vec::from_iter(parts.clone().step_by(1 + parts.count() % 2)).join("\"")
     };
     let rows: Vec<String> = top.iter().take(HEADINGS + 1).map(unquoted).collect();
     let count = |mark: Separator| rows.iter().filter(|row| row.contains(mark.char())).count();
-    Separator::MARKS.into_iter().find(|&mark| 2 * count(mark) >= rows.len()).unwrap_or(Space)
+    let marked = Separator::MARKS.into_iter().find(|&mark| 2 * count(mark) >= rows.len());
+    marked.unwrap_or_else(|| without_marks(&rows[rows.len() - 1]))
+}
+
+/// Spaces go before bars, which many names have.
+fn without_marks(line: &str) -> Separator {
+    if line.contains('|') && !line.trim().contains(char::is_whitespace) { Bar } else { Space }
 }
 
 /// That of a node file. In `user 7 0.5,0.1`, the commas belong to the features.

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use anyhow::{Result, bail, ensure};
 
-use super::rows::Separator::{Comma, Semicolon, Tab};
+use super::rows::Separator::{Bar, Comma, Semicolon, Tab};
 use super::rows::{Dialect, Row, Separator};
 
 /// A header of one name fits them all, and takes the first: its cells may then have commas.
-const SEPARATORS: [Separator; 3] = [Tab, Comma, Semicolon];
+const SEPARATORS: [Separator; 4] = [Tab, Comma, Semicolon, Bar];
 
 /// The header is among this many rows at the top.
 const TOP_ROWS: usize = 8;

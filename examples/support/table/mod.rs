@@ -1,4 +1,4 @@
-//! Tables with a header, whose cells commas, tabs or semicolons separate.
+//! Tables with a header, whose cells commas, tabs, semicolons or bars separate.
 
 pub mod header;
 mod rows;
@@ -56,6 +56,7 @@ impl Sheet {
             table.notes.push(format!("line {stray} has a stray quote, so all quotes are text"));
         }
         table.rows.iter().try_for_each(|row| table.check(row))?;
+        table.rows.iter().try_for_each(|row| table.header.row.check_repeat(row))?;
         table.check_joined_lines()?;
         Ok(table)
     }

@@ -1,5 +1,6 @@
 //! Cutting text into rows of cells.
 
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use csv::{ReaderBuilder, StringRecord};
 
@@ -13,6 +14,7 @@ pub enum Separator {
     Semicolon = b';',
     Comma = b',',
     Space = b' ',
+    Bar = b'|',
 }
 
 impl Separator {
@@ -64,6 +66,13 @@ impl Row {
     /// Whether a row of `len` cells fits under this header.
     pub fn fits(&self, len: usize) -> bool {
         (self.used()..=self.cells.len()).contains(&len)
+    }
+
+    /// Refuses a row that is this header again, as in files that were joined.
+    pub fn check_repeat(&self, row: &Self) -> Result<()> {
+        let is_repeat = self.filled().eq(row.filled()) && self.used() > 1;
+        ensure!(!is_repeat, "line {} repeats the header; remove it", row.line);
+        Ok(())
     }
 
     /// The names in a header, as an error lists them.
