@@ -33,7 +33,9 @@ fn auto_keeps_small_jobs_on_the_cpu() {
 #[test]
 fn auto_keeps_a_long_jaro_pair_on_the_cpu() {
     let line = "abcdefghij".repeat(50_000) + "\n";
-    let pairs = run("lcs_search - --scorer jaro-winkler", line.repeat(2)).noting("device: CPU");
+    let arguments = ["-", "--scorer", "jaro-winkler"];
+    let ran = feed(example("lcs_search").args(arguments), line.repeat(2).as_bytes());
+    let pairs = ran.noting("device: CPU");
     assert!(pairs.ends_with("1\t2\t1.000000\n"), "{pairs}");
 }
 
