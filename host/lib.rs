@@ -61,6 +61,9 @@ pub use cust;
 pub use device::{Backend, Device, DeviceOptions};
 pub use error::{Error, Result};
 pub use input::Input;
+// For the Python package, whose arrays NumPy allocates.
+#[doc(hidden)]
+pub use reserve::fits_host;
 pub use slice::{BufferSlice, Element};
 
 /// Runs the code of the manual as tests.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
@@ -10,9 +11,30 @@ use crate::error::{Error, Result};
 /// Items that one task of [`extend_with`] makes at the least.
 const GRAIN: usize = 1 << 13;
 
+/// The machine's memory and swap, in bytes, where the system may grant more than that.
+static MACHINE_BYTES: LazyLock<usize> = LazyLock::new(|| {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the structure holds only integers, and the call fills it.
+    unsafe {
+        let mut info: libc::sysinfo = std::mem::zeroed();
+        if libc::sysinfo(&mut info) == 0 {
+            let units = (info.totalram as usize).saturating_add(info.totalswap as usize);
+            return units.saturating_mul(info.mem_unit as usize);
+        }
+    }
+    usize::MAX
+});
+
+/// Refuses an allocation that is larger than the machine's memory and swap. A Linux that is set
+/// to overcommit would grant it, and kill the process while it is filled.
+pub fn fits_host(needed: usize) -> Result<()> {
+    if needed > *MACHINE_BYTES { Err(Error::OutOfHostMemory { needed }) } else { Ok(()) }
+}
+
 /// Makes room for `more` elements, with room to grow if there is memory for that too.
 pub(crate) fn room<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
     let needed = vector.len().saturating_add(more).saturating_mul(size_of::<T>());
+    fits_host(needed)?;
     (vector.try_reserve(more).or_else(|_| vector.try_reserve_exact(more)))
         .map_err(|_| Error::OutOfHostMemory { needed })
 }
@@ -24,6 +46,7 @@ pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
 
 /// An empty string with room for `capacity` bytes.
 pub(crate) fn string(capacity: usize) -> Result<String> {
+    fits_host(capacity)?;
     let mut string = String::new();
     string.try_reserve_exact(capacity).map_err(|_| Error::OutOfHostMemory { needed: capacity })?;
     Ok(string)

@@ -35,5 +35,6 @@ mod _native {
         matrix::{fill_matrix, fill_pairs, score},
         search::{groups, keep_first, search},
         texts::{Texts, default_process, is_missing},
+        vector::fits_host,
     };
 }

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -99,6 +100,15 @@ def test_another_scorer_gets_a_list_of_ours(scorer):
 def test_errors_name_their_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not overcommit")
+def test_results_larger_than_the_machine_are_refused_before_numpy_is_asked():
+    many = ["a"] * 10**6
+    with pytest.raises(MemoryError, match="out of host memory: 8000000000000 bytes"):
+        process.cdist(many, many, dtype=np.float64)
+    with pytest.raises(MemoryError, match="out of host memory"):
+        process.Matcher(many, fuzz.ratio, device="cpu").topk([None] * 10**6, k=10**6)
 
 
 def test_a_matcher_survives_pickling(device):

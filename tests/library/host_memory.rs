@@ -46,3 +46,20 @@ fn results_too_large_for_the_host() {
         assert_eq!(lcs::score(&device, "ab", "b").unwrap().lcs, 1);
     });
 }
+
+#[test]
+fn more_than_the_machine_has_is_refused() {
+    let info = std::fs::read_to_string("/proc/meminfo").unwrap();
+    let kib = |name: &str| -> usize {
+        let line = info.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        line.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let machine = (kib("MemTotal:") + kib("SwapTotal:")) << 10;
+    warpwright::fits_host(machine).unwrap();
+    let error = warpwright::fits_host(1 << 44).err();
+    assert!(matches!(error, Some(Error::OutOfHostMemory { needed, .. }) if needed == 1 << 44));
+
+    let strings = vec!["a"; 1 << 21];
+    let error = lcs::matrix(&Device::cpu(), &strings, &strings).err();
+    assert!(matches!(error, Some(Error::OutOfMemory { .. })), "{error:?}");
+}

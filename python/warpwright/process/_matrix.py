@@ -27,7 +27,9 @@ def _destination(
     out: Any, shape: tuple[int, int], dtype: DTypeLike | None, scoring: Scoring
 ) -> NDArray[Any]:
     if out is None:
-        return np.empty(shape, _dtype(dtype, scoring))
+        cell = _dtype(dtype, scoring)
+        _native.fits_host(shape[0] * shape[1] * cell.itemsize)
+        return np.empty(shape, cell)
     array = out if isinstance(out, np.ndarray) else np.asarray(memoryview(out))
     own = _dtype(array.dtype, scoring)
     if dtype is not None and _dtype(dtype, scoring) != own:
