@@ -12,6 +12,7 @@ import pytest
 pytest.importorskip("torch_geometric")
 
 ROOT = Path(__file__).parents[2]
+MANUAL = "".join(page.read_text() for page in sorted((ROOT / "docs").glob("*.md")))
 
 
 def figure(example, folder, device):
@@ -51,9 +52,7 @@ def test_on_cora(device, example, least):
     assert figure(example, Path(os.environ["WARPWRIGHT_DATA"]) / "graphs", device) > least
 
 
-@pytest.mark.parametrize(
-    "block", re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-)
+@pytest.mark.parametrize("block", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL))
 def test_the_manual(block):
     if "dask" in block:
         pytest.importorskip("dask.dataframe")
