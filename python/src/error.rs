@@ -4,6 +4,16 @@ use pyo3::PyErr;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use warpwright::Error;
 
+pyo3::create_exception!(
+    warpwright._native,
+    GpuMemoryError,
+    PyMemoryError,
+    "A GPU is full. The call changed nothing, and may succeed later or on the CPU."
+);
+
+/// The driver's code for a lack of memory, which it also gives for a context, a module or a launch.
+const CUDA_OUT_OF_MEMORY: u32 = 2;
+
 /// An exception, which `?` also makes from the crate's errors.
 pub struct Raised(PyErr);
 
@@ -13,9 +23,10 @@ impl From<Error> for Raised {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         Self(match error {
-            Error::OutOfMemory { .. } | Error::OutOfHostMemory { .. } => {
-                PyMemoryError::new_err(message)
+            Error::OutOfMemory { .. } | Error::Cuda { code: CUDA_OUT_OF_MEMORY, .. } => {
+                GpuMemoryError::new_err(message)
             }
+            Error::OutOfHostMemory { .. } => PyMemoryError::new_err(message),
             Error::LimitExceeded { .. }
             | Error::LengthMismatch { .. }
             | Error::InvalidInput { .. }

@@ -29,6 +29,7 @@ mod _native {
         array::Array,
         array::pinned,
         device::Device,
+        error::GpuMemoryError,
         graph::Sampler,
         lcs::{rouge_l, subsequence},
         map::Map,

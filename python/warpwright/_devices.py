@@ -1,14 +1,18 @@
-"""Naming devices, and keeping each open once it has been used."""
+"""Naming devices, keeping each open once it has been used, and coping with a full GPU."""
 
 import contextlib
 import os
 import re
-from typing import TypeAlias
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
-from ._native import Device
+from ._native import Device, GpuMemoryError
 
 # None, "cpu", "cuda", "cuda:N", a GPU's number, or a device of PyTorch or CuPy.
 DeviceLike: TypeAlias = object
+
+_Result = TypeVar("_Result")
 
 CPU = Device(None)
 _gpus: dict[int, Device] = {}
@@ -25,8 +29,35 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_gpus)
 
 
+def _torch_cuda() -> Any:
+    """Return `torch.cuda` if this process has already started it, and otherwise None."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    return cuda if cuda is not None and cuda.is_initialized() else None
+
+
+def _default_ordinal() -> int:
+    """Return PyTorch's current GPU, or else the GPU that was used first, or else GPU 0."""
+    if (cuda := _torch_cuda()) is not None:
+        return int(cuda.current_device())
+    return next(iter(_gpus), 0)
+
+
+def making_room(work: Callable[[], _Result]) -> _Result:
+    """Do `work`. If the GPU is full, have PyTorch release the memory it caches, and try once more.
+
+    The crate's calls change nothing when they run out of memory, so they are safe to repeat.
+    """
+    try:
+        return work()
+    except GpuMemoryError:
+        if (cuda := _torch_cuda()) is None:
+            raise
+    cuda.empty_cache()
+    return work()
+
+
 def _gpu(ordinal: int) -> Device:
-    return _gpus.get(ordinal) or _gpus.setdefault(ordinal, Device(ordinal))
+    return _gpus.get(ordinal) or _gpus.setdefault(ordinal, making_room(lambda: Device(ordinal)))
 
 
 def is_gpu_open() -> bool:
@@ -35,12 +66,15 @@ def is_gpu_open() -> bool:
 
 
 def best() -> Device:
-    """Return the GPU that was used first, or the first that there is, or the CPU."""
+    """Return the default GPU, or the CPU if there is none or it is too full to open."""
     global _may_have_gpu
     if _gpus or _may_have_gpu:
-        with contextlib.suppress(RuntimeError):
-            return _gpu(next(iter(_gpus), 0))
-        _may_have_gpu = False
+        try:
+            return _gpu(_default_ordinal())
+        except GpuMemoryError:
+            pass
+        except RuntimeError:
+            _may_have_gpu = False
     return CPU
 
 
@@ -51,9 +85,21 @@ def resolve(device: DeviceLike) -> Device:
     name = str(getattr(device, "id", device))
     if name == "cpu":
         return CPU
-    if match := re.fullmatch(r"cuda|(?:cuda:)?([0-9]{1,4})", name):
-        return _gpu(int(match[1] or 0))
+    if name == "cuda":
+        return _gpu(_default_ordinal())
+    if match := re.fullmatch(r"(?:cuda:)?([0-9]{1,4})", name):
+        return _gpu(int(match[1]))
     raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+
+
+def run(device: DeviceLike, work: Callable[[Device], _Result]) -> _Result:
+    """Do `work` on the device that a user names. If none is named, a full GPU gives way to the CPU."""
+    chosen = resolve(device)
+    if device is None and chosen is not CPU:
+        with contextlib.suppress(GpuMemoryError):
+            return making_room(lambda: work(chosen))
+        return work(CPU)
+    return making_room(lambda: work(chosen))
 
 
 def label(device: Device) -> str:

@@ -14,6 +14,7 @@ __all__ = [
     "VERSION",
     "Array",
     "Device",
+    "GpuMemoryError",
     "Map",
     "Sampler",
     "Texts",
@@ -37,6 +38,8 @@ VERSION: str
 _Lent: TypeAlias = object
 _Integers: TypeAlias = NDArray[np.int64]
 _Floats: TypeAlias = NDArray[np.float64]
+
+class GpuMemoryError(MemoryError): ...
 
 @final
 class Device:
