@@ -23,15 +23,13 @@
 #[doc(hidden)]
 pub mod device;
 #[doc(hidden)]
-pub mod fuzzy;
-#[doc(hidden)]
 pub mod graph;
 #[doc(hidden)]
-pub mod lcs;
-#[doc(hidden)]
-pub mod levenshtein;
+pub mod multipass;
 #[doc(hidden)]
 pub mod primitives;
+#[doc(hidden)]
+pub mod scorers;
 #[doc(hidden)]
 pub mod skiplist;
 #[doc(hidden)]

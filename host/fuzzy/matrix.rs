@@ -28,7 +28,7 @@ pub fn matrix<Q: Collection>(
     let method = Method::new(scorer, None)?;
     device.call(|| {
         let (kernels, compared) =
-            method.plan(device, Compared::two(queries.listing()?, targets.listing()?))?;
+            method.plan(device, Compared::two(queries.view()?, targets.view()?))?;
         text::matrix(device, &*kernels, &compared)
     })
 }
@@ -49,7 +49,7 @@ pub fn matrix_into<Q: Collection>(
     let method = Method::new(scorer, None)?;
     device.call(|| {
         let (kernels, compared) =
-            method.plan(device, Compared::two(queries.listing()?, targets.listing()?))?;
+            method.plan(device, Compared::two(queries.view()?, targets.view()?))?;
         text::matrix_into(device, &*kernels, &compared, matrix)
     })
 }

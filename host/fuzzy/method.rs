@@ -1,17 +1,17 @@
 //! How the text layer computes each scorer.
 
-use gpu_kernels::fuzzy::jaro::Jaro;
-use gpu_kernels::fuzzy::judge::Judge;
-use gpu_kernels::fuzzy::ratios::Ratios;
-use gpu_kernels::lcs::Lcs;
-use gpu_kernels::levenshtein::Levenshtein;
-use gpu_kernels::text::form;
-use gpu_kernels::text::scorer::Scorer as _;
+use gpu_kernels::multipass::scorer::MultiPass;
+use gpu_kernels::scorers::form;
+use gpu_kernels::scorers::jaro::Jaro;
+use gpu_kernels::scorers::lcs::Lcs;
+use gpu_kernels::scorers::levenshtein::Levenshtein;
+use gpu_kernels::scorers::ratios::Ratios;
+use gpu_kernels::text::scorer::BitParallel as _;
 
 use super::{Form, Metric, Scorer};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::text::{self, Compared, Compiled, Derived, Kernels, Listing, MAX_LEN, check_cutoff};
+use crate::text::{self, Compared, Compiled, Kernels, MAX_LEN, ProfileKind, View, check_cutoff};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -44,11 +44,11 @@ impl Kind {
     }
 
     /// What users are shown for one of the text layer's scores, and the score for what they are shown.
-    fn shown(self, score: f64) -> f64 {
+    fn reported(self, score: f64) -> f64 {
         match self {
-            Self::Lcs(lcs) => lcs.shown(score),
-            Self::Levenshtein(levenshtein) => levenshtein.shown(score),
-            Self::Jaro(jaro) => jaro.shown(score),
+            Self::Lcs(lcs) => lcs.reported(score),
+            Self::Levenshtein(levenshtein) => levenshtein.reported(score),
+            Self::Jaro(jaro) => jaro.reported(score),
             Self::Ratios(_) => score,
         }
     }
@@ -84,7 +84,7 @@ pub(super) struct Method {
     kind: Kind,
     sorts_words: bool,
     /// The least of the text layer's scores that passes.
-    pub floor: f64,
+    pub threshold: f64,
 }
 
 impl Method {
@@ -104,16 +104,16 @@ impl Method {
                 Kind::of_metric(metric, form)?
             }
         };
-        let floor = match cutoff {
-            Some(cutoff) => kind.shown(on_scale(scorer, cutoff)?),
+        let threshold = match cutoff {
+            Some(cutoff) => kind.reported(on_scale(scorer, cutoff)?),
             None => 0.0,
         };
-        Ok(Self { kind, sorts_words: scorer == Scorer::TokenSortRatio, floor })
+        Ok(Self { kind, sorts_words: scorer == Scorer::TokenSortRatio, threshold })
     }
 
     /// What users are shown for one of the text layer's scores.
-    pub fn shown(&self, score: f64) -> f64 {
-        self.kind.shown(score)
+    pub fn reported(&self, score: f64) -> f64 {
+        self.kind.reported(score)
     }
 
     /// The kernels for every query against every target, and what they read of those.
@@ -146,23 +146,26 @@ impl Method {
                 jaro.merges = compared.repays_places(is_zip);
                 jaro.reads()
             }
-            _ if self.sorts_words => Derived::SortedWords,
+            _ if self.sorts_words => ProfileKind::SortedWords,
             _ => return Ok((kind, compared)),
         };
         Ok((kind, compared.derive(device, derived)?))
     }
 
-    /// For each pair `(a[i], b[i])`, the text layer's score if it reaches the floor, and otherwise
+    /// For each pair `(a[i], b[i])`, the text layer's score if it reaches the threshold, and otherwise
     /// one that does not.
-    pub fn pairs(&self, device: &Device, a: Listing, b: Listing) -> Result<Vec<f64>> {
+    pub fn pairs(&self, device: &Device, a: View, b: View) -> Result<Vec<f64>> {
         text::check_pairs(device, &a, &b)?;
         let (kind, compared) = self.input(device, Compared::two(a, b), true)?;
         let [a, b] = compared.into_sides();
-        let judged =
-            |judging: Box<dyn text::Judging>| judging.pairs(device, &a, &b, self.floor)?.to_vec();
+        let judged = |judging: Box<dyn text::Judging>| {
+            judging.pairs(device, &a, &b, self.threshold)?.to_vec()
+        };
         match kind {
-            Kind::Lcs(lcs) => text::scores(device, lcs, &a, &b, self.floor),
-            Kind::Levenshtein(levenshtein) => text::scores(device, levenshtein, &a, &b, self.floor),
+            Kind::Lcs(lcs) => text::scores(device, lcs, &a, &b, self.threshold),
+            Kind::Levenshtein(levenshtein) => {
+                text::scores(device, levenshtein, &a, &b, self.threshold)
+            }
             Kind::Jaro(jaro) => judged(text::judging(device, jaro)),
             Kind::Ratios(ratios) => judged(text::judging(device, ratios)),
         }

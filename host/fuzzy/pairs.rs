@@ -5,7 +5,7 @@ use super::method::Method;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
-use crate::text::{Collection, Listing, Raw, Sequence};
+use crate::text::{Collection, Raw, Sequence, View};
 
 /// Compares one pair.
 ///
@@ -72,8 +72,8 @@ pub fn scores<A: Collection>(
     b: impl Collection<Symbol = A::Symbol>,
 ) -> Result<Vec<f64>> {
     let method = Method::new(scorer, None)?;
-    let mut scores = device.call(|| method.pairs(device, a.listing()?, b.listing()?))?;
-    scores.iter_mut().for_each(|score| *score = method.shown(*score));
+    let mut scores = device.call(|| method.pairs(device, a.view()?, b.view()?))?;
+    scores.iter_mut().for_each(|score| *score = method.reported(*score));
     Ok(scores)
 }
 
@@ -85,14 +85,16 @@ pub fn scores_with_cutoff<A: Collection>(
     b: impl Collection<Symbol = A::Symbol>,
     cutoff: f64,
 ) -> Result<Vec<Option<f64>>> {
-    reaching(device, Method::new(scorer, Some(cutoff))?, a.listing()?, b.listing()?)
+    reaching(device, Method::new(scorer, Some(cutoff))?, a.view()?, b.view()?)
 }
 
 fn one(device: &Device, method: Method, a: Raw, b: Raw) -> Result<Option<f64>> {
-    Ok(reaching(device, method, Listing::of(&[a])?, Listing::of(&[b])?)?[0])
+    Ok(reaching(device, method, View::of(&[a])?, View::of(&[b])?)?[0])
 }
 
-fn reaching(device: &Device, method: Method, a: Listing, b: Listing) -> Result<Vec<Option<f64>>> {
+fn reaching(device: &Device, method: Method, a: View, b: View) -> Result<Vec<Option<f64>>> {
     let scores = device.call(|| method.pairs(device, a, b))?;
-    reserve::from_fn(scores.len(), |i| (scores[i] >= method.floor).then(|| method.shown(scores[i])))
+    reserve::from_fn(scores.len(), |i| {
+        (scores[i] >= method.threshold).then(|| method.reported(scores[i]))
+    })
 }

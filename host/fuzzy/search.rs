@@ -64,12 +64,16 @@ impl<'a> Search<'a> {
         receive: &mut dyn FnMut(&mut Vec<Match>) -> ControlFlow<()>,
     ) -> Result<()> {
         let method = Method::new(self.scorer, self.cutoff)?;
-        self.settings.cutoff = method.floor;
+        self.settings.cutoff = method.threshold;
         let (kernels, compared) = method.plan(device, compared)?;
         self.settings.run(device, &*kernels, &compared, &mut |found| {
             reserve::extend_with(matches, found.len(), |i| {
-                let Found { query, target, score } = found[i];
-                Match { query: query as usize, target: target as usize, score: method.shown(score) }
+                let Found { query, target, key: score } = found[i];
+                Match {
+                    query: query as usize,
+                    target: target as usize,
+                    score: method.reported(score),
+                }
             })?;
             Ok(receive(matches))
         })

@@ -1,6 +1,6 @@
 //! Every query against every target.
 
-use gpu_kernels::lcs::Lcs;
+use gpu_kernels::scorers::lcs::Lcs;
 
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -26,7 +26,7 @@ pub fn matrix<Q: Collection>(
         text::matrix(
             device,
             &*Lcs::Similarity.kernels(device),
-            &Compared::two(queries.listing()?, targets.listing()?),
+            &Compared::two(queries.view()?, targets.view()?),
         )
     })
 }
@@ -54,7 +54,7 @@ pub fn matrix_into<Q: Collection>(
         text::matrix_into(
             device,
             &*Lcs::Similarity.kernels(device),
-            &Compared::two(queries.listing()?, targets.listing()?),
+            &Compared::two(queries.view()?, targets.view()?),
             matrix,
         )
     })

@@ -1,6 +1,6 @@
 //! One pair, and batches of pairs.
 
-use gpu_kernels::lcs::Lcs;
+use gpu_kernels::scorers::lcs::Lcs;
 
 use super::score::Score;
 use crate::buffer::Buffer;
@@ -83,7 +83,7 @@ pub fn lengths_with_cutoff<A: Collection>(
     cutoff: f64,
 ) -> Result<Buffer<u32>> {
     check_cutoff(cutoff, 1.0)?;
-    device.call(|| text::pairs(device, Lcs::Similarity, &a.listing()?, &b.listing()?, cutoff))
+    device.call(|| text::pairs(device, Lcs::Similarity, &a.view()?, &b.view()?, cutoff))
 }
 
 /// As [`lengths`], but gives each pair's full [`Score`], on the host.
@@ -120,7 +120,7 @@ fn many<T: Send>(
 ) -> Result<Vec<T>> {
     check_cutoff(cutoff, 1.0)?;
     device.call(|| {
-        let (a, b) = (a.listing()?, b.listing()?);
+        let (a, b) = (a.view()?, b.view()?);
         let lengths = text::pairs(device, Lcs::Similarity, &a, &b, cutoff)?.to_vec()?;
         let score = |i: usize| Score { lcs: lengths[i], a_len: a.len_of(i), b_len: b.len_of(i) };
         reserve::from_fn(lengths.len(), |i| finish(score(i)))

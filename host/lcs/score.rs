@@ -1,7 +1,7 @@
 //! The scores that follow from an LCS length.
 
-use gpu_kernels::lcs::Lcs;
-use gpu_kernels::text::scorer::Scorer;
+use gpu_kernels::scorers::lcs::Lcs;
+use gpu_kernels::text::scorer::BitParallel;
 
 use crate::text::MAX_LEN;
 
@@ -36,7 +36,7 @@ impl Score {
     /// otherwise, so that may differ from 100 times this in the last bit;
     /// [`Scorer::Ratio`](crate::fuzzy::Scorer::Ratio) has its bits.
     pub fn similarity(&self) -> f64 {
-        Lcs::Similarity.score(self.lcs, self.a_len, self.b_len)
+        Lcs::Similarity.rank_key(self.lcs, self.a_len, self.b_len)
     }
 
     /// ROUGE-L precision: `lcs / |a|`, and 0 if `a` is empty.

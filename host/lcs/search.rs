@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use gpu_kernels::lcs::Lcs;
+use gpu_kernels::scorers::lcs::Lcs;
 
 use super::score::Score;
 use crate::device::Device;
@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
         check_cutoff(self.settings.cutoff, 1.0)?;
         self.settings.run(device, &*Lcs::Similarity.kernels(device), &compared, &mut |found| {
             reserve::extend_with(matches, found.len(), |i| {
-                let (Found { query, target, score }, (a_len, b_len)) =
+                let (Found { query, target, key: score }, (a_len, b_len)) =
                     (found[i], compared.lens(&found[i]));
                 // The similarity is within far less than a symbol of the fraction that it stands for.
                 let lcs = (score * 0.5 * f64::from(a_len + b_len) + 0.5) as u32;

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use gpu_kernels::lcs::Lcs;
+use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::sequences::Text;
 use rayon::prelude::*;
@@ -15,7 +15,7 @@ use super::trace::trace;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
-use crate::text::{Compiled, Decoded, OpenPair, SealedSymbol, Sequence, halves};
+use crate::text::{Compiled, Decoded, OpenPair, SealedSymbol, Sequence, hirschberg};
 
 /// Splitting stops at this many cells: the bit table of such a piece is 32 KiB, and the host traces
 /// it in less time than another level takes on the device.
@@ -138,11 +138,11 @@ fn split_fully(pair: &dyn OpenPair, mut large: Vec<Rectangle>) -> Result<Vec<Rec
     while !large.is_empty() {
         let jobs: Vec<Job> = large.iter().map(|rectangle| rectangle.job(texts)).collect();
         // SAFETY: the halves are parts of the pair's texts.
-        let splits = halves::split::<Lcs>(&jobs, |halves| unsafe { pair.last_rows(halves) })?;
+        let splits = hirschberg::split::<Lcs>(&jobs, |halves| unsafe { pair.last_rows(halves) })?;
         let parts = (large.iter().zip(&jobs).zip(splits))
             .filter(|(_, split)| split.tally > 0)
             .flat_map(|((rectangle, job), split)| {
-                rectangle.split(halves::upper_rows(job), split.columns)
+                rectangle.split(hirschberg::upper_rows(job), split.columns)
             })
             .filter(|part| part.cells() > 0);
         let small: Vec<Rectangle>;

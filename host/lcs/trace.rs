@@ -1,7 +1,7 @@
 //! Tracing a subsequence back through a small table that is stored whole.
 
 use gpu_kernels::device::carry::Carries;
-use gpu_kernels::lcs::Lcs;
+use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::text::scorer::Recurrence;
 use gpu_kernels::text::sequences::Text;
 

@@ -1,41 +1,27 @@
-//! What every scorer of sequences shares: collections, paging, planning, cutoffs and top k.
-//!
-//! | layer | files |
-//! | --- | --- |
-//! | the shapes of work | `pairs`, `matrix`, `search/`, over `paging` |
-//! | the choice of CPU or GPU | `choice`, which gives one of the two `kernels` |
-//! | planning and launching | `cpu/`, `gpu/`, `halves` |
-//! | data | `collection`, `listing`, `store`, `order`, `lengths`, `sequence`; collections that are `derived` from others |
+//! What every scorer of sequences shares. Its folders are the stages of a job: `input`, `candidates`,
+//! `verify` and `collect`.
 
+mod candidates;
 mod choice;
-mod collection;
-mod cpu;
-mod derived;
-mod gpu;
-pub(crate) mod halves;
-mod kernels;
-mod lengths;
-mod listing;
-mod matrix;
-mod order;
-mod paging;
+mod collect;
+mod input;
 mod pairs;
 mod search;
-mod sequence;
-mod store;
 mod tuning;
+mod verify;
 
+pub(crate) use candidates::paging::Compared;
 pub(crate) use choice::{Compiled, judging};
-pub use collection::{Collection, Sequences};
-pub(crate) use cpu::{Masks, with_symbols};
-pub(crate) use gpu_kernels::fuzzy::derived::Derived;
+pub use collect::matches::Progress;
+pub(crate) use collect::matches::Search;
+pub(crate) use collect::scores::{matrix, matrix_into};
+pub(crate) use gpu_kernels::multipass::profiling::ProfileKind;
 pub(crate) use gpu_kernels::text::select::Found;
-pub(crate) use kernels::{Judging, Kernels, OpenPair};
-pub(crate) use listing::Listing;
-pub(crate) use matrix::{matrix, matrix_into};
-pub(crate) use paging::Compared;
+pub use input::collection::{Collection, Sequences};
+pub(crate) use input::sequence::{Decoded, Raw, SealedSymbol};
+pub use input::sequence::{MAX_LEN, Sequence, Symbol};
+pub(crate) use input::view::View;
 pub(crate) use pairs::{check_cutoff, check_pairs, pair, pairs, scores};
-pub use search::Progress;
-pub(crate) use search::{Search, search_calls};
-pub(crate) use sequence::{Decoded, Raw, SealedSymbol};
-pub use sequence::{MAX_LEN, Sequence, Symbol};
+pub(crate) use search::search_calls;
+pub(crate) use verify::cpu::{Masks, with_symbols};
+pub(crate) use verify::{Judging, Kernels, OpenPair, hirschberg};

@@ -1,12 +1,12 @@
 //! One pair, and batches of pairs.
 
 use super::choice::Compiled;
-use super::listing::Listing;
-use super::sequence::Decoded;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result, check_length};
 use crate::reserve;
+use crate::text::input::sequence::Decoded;
+use crate::text::input::view::View;
 
 pub(crate) fn check_cutoff(cutoff: f64, most: f64) -> Result<()> {
     if !(0.0..=most).contains(&cutoff) {
@@ -15,7 +15,7 @@ pub(crate) fn check_cutoff(cutoff: f64, most: f64) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn check_pairs(device: &Device, a: &Listing, b: &Listing) -> Result<()> {
+pub(crate) fn check_pairs(device: &Device, a: &View, b: &View) -> Result<()> {
     check_length("second sequences", b.count(), a.count())?;
     a.check_device(device).and(b.check_device(device))
 }
@@ -28,7 +28,7 @@ pub(crate) fn pair<S: Compiled>(
     cutoff: f64,
 ) -> Result<Option<u32>> {
     let [a, b] = pair.map(|side| side.text().len);
-    let reaches = |&measure: &u32| scorer.score(measure, a, b) >= cutoff;
+    let reaches = |&measure: &u32| scorer.rank_key(measure, a, b) >= cutoff;
     if !reaches(&S::best(a, b)) {
         return Ok(None);
     }
@@ -39,8 +39,8 @@ pub(crate) fn pair<S: Compiled>(
 pub(crate) fn pairs(
     device: &Device,
     scorer: impl Compiled,
-    a: &Listing,
-    b: &Listing,
+    a: &View,
+    b: &View,
     cutoff: f64,
 ) -> Result<Buffer<u32>> {
     check_pairs(device, a, b)?;
@@ -51,10 +51,10 @@ pub(crate) fn pairs(
 pub(crate) fn scores(
     device: &Device,
     scorer: impl Compiled,
-    a: &Listing,
-    b: &Listing,
+    a: &View,
+    b: &View,
     cutoff: f64,
 ) -> Result<Vec<f64>> {
     let measures = pairs(device, scorer, a, b, cutoff)?.to_vec()?;
-    reserve::from_fn(measures.len(), |i| scorer.score(measures[i], a.len_of(i), b.len_of(i)))
+    reserve::from_fn(measures.len(), |i| scorer.rank_key(measures[i], a.len_of(i), b.len_of(i)))
 }

@@ -25,7 +25,7 @@ pub const HELD_MATCHES: usize = 1 << 21;
 pub const CANDIDATES: usize = 1 << 24;
 /// Lists up to this long are sorted on the host, in less time than a device sort takes to launch.
 pub const HOST_SORT: usize = 1 << 11;
-/// Pairs of at least this many cells repay a closer look at their floors.
+/// Pairs of at least this many cells repay a closer look at their thresholds.
 pub const LONG_PAIR_CELLS: f64 = (1 << 20) as f64;
 
 /// The longest sequence that the CPU keeps in a vector's lane.
@@ -58,22 +58,22 @@ pub const TILE_BLOCKS: usize = 4;
 pub const ROWS_PER_TABLE: u64 = 1024;
 /// The lengths from which sequences may be taken as too long for a thread of the tile kernel.
 pub const LONG_FROM: [u32; 10] = [0, 257, 513, 1025, 2049, 4097, 8193, 16_385, 32_769, 65_537];
-/// The most memory for the carries between tiles, or for the scratch memory of judges.
+/// The most memory for the carries between tiles, or for the scratch memory of multi-pass scorers.
 pub const SAVED_BYTES: usize = 512 << 20;
 
 /// A GPU derives sequences itself if none is longer than the first of these, and together they are
 /// the second times as long as any. One of its threads takes about that many times as long as a core.
-pub const DERIVED_ON_DEVICE: (u32, u64) = (1024, 64);
+pub const PROFILES_ON_DEVICE: (u32, u64) = (1024, 64);
 /// The cells of Jaro's strips that take a core as long as sorting one symbol's place does.
-pub const PLACE_CELLS: f64 = 384.0;
-/// The lengths at which a judge's classes of records start.
-pub const RECORD_CLASSES: [u32; 8] =
+pub const INDEXING_CELLS: f64 = 384.0;
+/// The lengths at which a multi-pass scorer's classes of profiles start.
+pub const PROFILE_CLASSES: [u32; 8] =
     [0, 1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17, 1 << 20, 1 << 23];
-/// The most queries that a judge screens for each reading of a target.
-pub const GROUP_QUERIES: usize = 256;
+/// The most queries that a multi-pass scorer screens for each reading of a target.
+pub const ITEM_QUERIES: usize = 256;
 /// The shortest sequence that has enough strips to share among a block's threads.
-pub const TEAM_LEN: u32 = 96;
-/// The most cells of a judge's pair that one thread takes: about 50 ms for each pass.
+pub const GROUP_LEN: u32 = 96;
+/// The most cells of a multi-pass scorer's pair that one thread takes: about 50 ms for each pass.
 pub const LONE_CELLS: u64 = 1 << 22;
 
 /// A multiprocessor's time for one row of a tile in one warp.

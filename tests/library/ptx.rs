@@ -14,7 +14,7 @@ fn modules() -> impl Iterator<Item = &'static str> {
     let others = [
         include_str!("../../host/ptx/primitives.ptx"),
         SKIPLIST,
-        include_str!("../../host/ptx/derived.ptx"),
+        include_str!("../../host/ptx/profiles.ptx"),
         include_str!("../../host/ptx/graph.ptx"),
     ];
     SCORERS.iter().copied().chain(others)

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use xtask::cargo;
 
 const MODULES: [&str; 9] =
-    ["primitives", "skiplist", "text", "lcs", "levenshtein", "jaro", "ratios", "derived", "graph"];
+    ["primitives", "skiplist", "text", "lcs", "levenshtein", "jaro", "ratios", "profiles", "graph"];
 
 /// The crates that use the views as a user's would, and where their PTX goes.
 const USERS: [(&str, &str); 2] =

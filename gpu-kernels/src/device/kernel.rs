@@ -28,7 +28,7 @@ pub enum Module {
     Levenshtein,
     Jaro,
     Ratios,
-    Derived,
+    Profiles,
     Graph,
 }
 

@@ -1,10 +1,10 @@
 //! One pair, and the part of its table that matters.
 //!
-//! An alignment that reaches a floor stays within a *band* of diagonals. Leaving out cells beyond
-//! the band can only make a measure worse, so it is exact if it reaches the floor, and otherwise
+//! An alignment that reaches a threshold stays within a *band* of diagonals. Leaving out cells beyond
+//! the band can only make a measure worse, so it is exact if it reaches the threshold, and otherwise
 //! still misses it.
 
-use super::scorer::Scorer;
+use super::scorer::BitParallel;
 use super::sequences::Text;
 
 /// Rows in a step, whose carries fill a word.
@@ -36,20 +36,20 @@ impl Job {
         Self { columns, rows, above: UNBOUNDED, below: UNBOUNDED, reversed: false }
     }
 
-    /// What is needed to tell whether a pair reaches `floor`, and if so its measure. The longer
+    /// What is needed to tell whether a pair reaches `threshold`, and if so its measure. The longer
     /// sequence gives the columns, because those are worked on in parallel.
     #[inline(always)]
-    pub fn new(scorer: impl Scorer, a: Text, b: Text, floor: f64) -> Self {
+    pub fn new(scorer: impl BitParallel, a: Text, b: Text, threshold: f64) -> Self {
         let (columns, rows) = if a.len >= b.len { (a, b) } else { (b, a) };
-        let below = scorer.slack(floor, columns.len, rows.len);
+        let below = scorer.half_width(threshold, columns.len, rows.len);
         Self { columns, rows, above: below + (columns.len - rows.len), below, reversed: false }
     }
 
-    /// Whether the lengths leave the pair a chance to reach `floor`.
+    /// Whether the lengths leave the pair a chance to reach `threshold`.
     #[inline(always)]
-    pub fn may_reach<S: Scorer>(&self, scorer: S, floor: f64) -> bool {
+    pub fn may_reach<S: BitParallel>(&self, scorer: S, threshold: f64) -> bool {
         let (a, b) = (self.columns.len, self.rows.len);
-        scorer.may_reach(S::best(a, b), a, b, scorer.screen(floor))
+        scorer.may_reach(S::best(a, b), a, b, scorer.prefilter(threshold))
     }
 
     /// The first step that `width` columns from `first` have in the band, and the one after their

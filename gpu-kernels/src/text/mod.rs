@@ -12,7 +12,6 @@
 //! each query's best there.
 
 pub mod alphabet;
-pub mod form;
 pub mod job;
 pub mod planes;
 pub mod route;
@@ -65,7 +64,7 @@ macro_rules! scorer_kernels {
 }
 pub(crate) use scorer_kernels;
 
-scorer_kernels!(name_exports, S, [S: scorer::Scorer]);
+scorer_kernels!(name_exports, S, [S: scorer::BitParallel]);
 
 /// Declares the kernels of a scorer's module: `scorer_exports!(Lcs, "lcs")`.
 macro_rules! scorer_exports {

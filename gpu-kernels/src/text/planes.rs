@@ -7,7 +7,7 @@
 
 use super::job::{Job, STEP};
 use super::route::Pairs;
-use super::scorer::{Scorer, low_bits, start_row, tally};
+use super::scorer::{BitParallel, low_bits, start_row, tally};
 use super::tuning::{PLANE_THREADS, THREAD_ROWS};
 use crate::device::bits::{agreeing, spread_bit};
 use crate::device::carry::Carries;
@@ -29,7 +29,7 @@ pub struct Planes<S, const G: usize> {
     pub keys: Span<u64>,
 }
 
-impl<S: Scorer, const G: usize> Kernel for Planes<S, G> {
+impl<S: BitParallel, const G: usize> Kernel for Planes<S, G> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         thread.launch_bounds::<PLANE_THREADS, 4>();
@@ -61,7 +61,7 @@ struct Progress {
     tally: i32,
 }
 
-impl<S: Scorer, const G: usize> Planes<S, G> {
+impl<S: BitParallel, const G: usize> Planes<S, G> {
     /// The planes of the 32 columns from `first`.
     #[inline(always)]
     unsafe fn planes(thread: &impl Thread, job: &Job, first: u32) -> [[u32; 8]; G] {

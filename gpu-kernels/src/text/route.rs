@@ -5,7 +5,7 @@
 //! that the lanes of a warp finish together; and last those that need no work.
 
 use super::job::Job;
-use super::scorer::Scorer;
+use super::scorer::BitParallel;
 use super::sequences::Ordered;
 use super::sink::Sink;
 use super::tuning::{THREAD_ROWS, THREAD_STEPS};
@@ -62,7 +62,7 @@ pub struct Pairs<S> {
     pub scorer: S,
 }
 
-impl<S: Scorer> Pairs<S> {
+impl<S: BitParallel> Pairs<S> {
     /// The query, target and job of the pair with this number.
     #[inline(always)]
     pub unsafe fn get(&self, number: u64) -> (u32, u32, Job) {
@@ -76,7 +76,7 @@ impl<S: Scorer> Pairs<S> {
         };
         let (a, b) =
             (queries.sequences.get(query as usize), targets.sequences.get(target as usize));
-        (query, target, Job::new(self.scorer, a, b, self.sink.floor(query)))
+        (query, target, Job::new(self.scorer, a, b, self.sink.threshold(query)))
     }
 
     /// As [`get`](Self::get), given the pair's key.
@@ -98,14 +98,14 @@ pub struct Route<S> {
     pub widest: u32,
 }
 
-impl<S: Scorer> ForEach for Route<S> {
+impl<S: BitParallel> ForEach for Route<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (sink, (query, target, job)) = (&self.pairs.sink, self.pairs.get(i as u64));
         let rows = job.rows_of(128);
         let steps = job.columns.len.div_ceil(32).saturating_mul(rows);
         let (class, size) = if !sink.wants(query, target)
-            || !job.may_reach(self.pairs.scorer, sink.floor(query))
+            || !job.may_reach(self.pairs.scorer, sink.threshold(query))
         {
             sink.put_missed::<S>(query, target);
             (SETTLED, 0)
@@ -158,7 +158,7 @@ pub struct LayOut<S> {
     pub strip: u32,
 }
 
-impl<S: Scorer> Scan for LayOut<S> {
+impl<S: BitParallel> Scan for LayOut<S> {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         let (.., job) = self.pairs.with_key(self.keys.get(i));
@@ -190,7 +190,7 @@ pub struct Report<S> {
     pub scorer: S,
 }
 
-impl<S: Scorer> ForEach for Report<S> {
+impl<S: BitParallel> ForEach for Report<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let Task { job: Job { columns, rows, .. }, query, target, .. } = self.tasks.get(i);

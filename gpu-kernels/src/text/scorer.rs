@@ -1,6 +1,6 @@
 //! What the kernels need to know about a way of comparing sequences.
 //!
-//! A [`Recurrence`] yields a pair's *measure*, such as a length or a distance. A [`Scorer`] turns
+//! A [`Recurrence`] yields a pair's *measure*, such as a length or a distance. A [`BitParallel`] turns
 //! that into a *score*, never negative, by which pairs are cut off and ranked. Both are symmetric, so a
 //! kernel may take either sequence as its columns.
 
@@ -48,43 +48,43 @@ pub trait Recurrence: Copy + Send + Sync + 'static {
 
 /// A score, given a measure and the two lengths. It does not fall as the tally rises. The value
 /// chooses between formulas that share the kernels.
-pub trait Scorer: Recurrence {
+pub trait BitParallel: Recurrence {
     /// The PTX module that has its kernels.
     const MODULE: Module;
     /// What a matrix holds for a pair below the cutoff.
     const MISSED: u32;
-    /// Whether the CPU tries a long pair within a narrow band first, for a floor under its score.
+    /// Whether the CPU tries a long pair within a narrow band first, for a threshold under its score.
     const TRIES_NARROW_BAND: bool;
 
     /// The score.
-    fn score(self, measure: u32, a: u32, b: u32) -> f64;
+    fn rank_key(self, measure: u32, a: u32, b: u32) -> f64;
 
     /// What users are shown for a score, and the score for what they are shown.
     #[inline(always)]
-    fn shown(self, score: f64) -> f64 {
+    fn reported(self, score: f64) -> f64 {
         score
     }
 
     /// The best measure that these lengths allow. Its score falls as they move apart.
     fn best(a: u32, b: u32) -> u32;
 
-    /// What [`may_reach`](Self::may_reach) needs to know of a floor. It is not negative, and rises with it.
-    fn screen(self, floor: f64) -> f32;
+    /// What [`may_reach`](Self::may_reach) needs to know of a threshold. It is not negative, and rises with it.
+    fn prefilter(self, threshold: f64) -> f32;
 
-    /// A quick test that never rejects a pair whose score reaches the floor of `screen`. It spares
+    /// A quick test that never rejects a pair whose score reaches the threshold of `prefilter`. It spares
     /// most pairs the exact score, which is slow on GPUs with few double-precision units.
-    fn may_reach(self, measure: u32, a: u32, b: u32, screen: f32) -> bool;
+    fn may_reach(self, measure: u32, a: u32, b: u32, prefilter: f32) -> bool;
 
-    /// How far an alignment whose score reaches `floor` can stray outside the two diagonals that
+    /// How far an alignment whose score reaches `threshold` can stray outside the two diagonals that
     /// run through the table's corners.
-    fn slack(self, floor: f64, longer: u32, shorter: u32) -> u32;
+    fn half_width(self, threshold: f64, longer: u32, shorter: u32) -> u32;
 
     /// Whether lengths alone leave a chance to some sequence with a length in `a` and some in `b`.
     #[inline(always)]
-    fn lengths_may_reach(self, a: (u32, u32), b: (u32, u32), screen: f32) -> bool {
+    fn lengths_may_reach(self, a: (u32, u32), b: (u32, u32), prefilter: f32) -> bool {
         let closest_b = a.0.max(b.0).min(b.1);
         let closest_a = closest_b.max(a.0).min(a.1);
-        self.may_reach(Self::best(closest_a, closest_b), closest_a, closest_b, screen)
+        self.may_reach(Self::best(closest_a, closest_b), closest_a, closest_b, prefilter)
     }
 }
 

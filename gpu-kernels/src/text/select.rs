@@ -17,7 +17,7 @@ use crate::primitives::scan::Scan;
 pub struct Found {
     pub query: u32,
     pub target: u32,
-    pub score: f64,
+    pub key: f64,
 }
 
 /// Merges each `ways` sorted runs of each query's hits into one. There are `width` items for each
@@ -44,11 +44,11 @@ impl ForEach for Merge {
     unsafe fn item(&self, i: usize) {
         let (best, run) = (&self.best, self.run.max(1));
         let (query, at) = (i as u32 / self.width.max(1), i as u32 % self.width.max(1));
-        let count = best.counts.get(query as usize).min(best.room);
+        let count = best.counts.get(query as usize).min(best.capacity);
         if at >= count || at % run >= self.k {
             return;
         }
-        let first = query as usize * best.room as usize;
+        let first = query as usize * best.capacity as usize;
         let (hits, group) = (best.hits.skip(first), run.saturating_mul(self.ways).max(1));
         let (own, start) = (hits.get(at as usize), at - at % group);
         let (mut place, mut other) = (0, start);
@@ -64,7 +64,7 @@ impl ForEach for Merge {
     }
 }
 
-/// Raises each query's floor to the k-th of its sorted hits, if it has so many, and forgets them.
+/// Raises each query's threshold to the k-th of its sorted hits, if it has so many, and forgets them.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Raise {
@@ -78,8 +78,9 @@ impl ForEach for Raise {
     #[inline(always)]
     unsafe fn item(&self, query: usize) {
         let best = &self.best;
-        if best.counts.get(query).min(best.room) >= self.k {
-            best.floors.set(query, best.hits.get(query * best.room as usize + self.k as usize - 1));
+        if best.counts.get(query).min(best.capacity) >= self.k {
+            best.thresholds
+                .set(query, best.hits.get(query * best.capacity as usize + self.k as usize - 1));
         }
         best.counts.set(query, 0);
     }
@@ -94,9 +95,9 @@ pub struct Collect {
     pub best: Best,
     /// Room for every item.
     pub found: Span<Found>,
-    /// One zeroed word, which is raised if some query had no room for all its hits.
+    /// One zeroed word, which is raised if some query had no capacity for all its hits.
     pub overflow: Span<u32>,
-    /// See above. It is at most `best.room`.
+    /// See above. It is at most `best.capacity`.
     pub k: u32,
     /// The index of the first query.
     pub first_query: u32,
@@ -120,16 +121,13 @@ impl Scan for Collect {
     unsafe fn emit(&self, i: usize, before: u64, count: u64) {
         let ((query, place), best) = (self.query_and_place(i), &self.best);
         if count == 1 {
-            let Hit { precedence, score } =
-                best.hits.get(query * best.room as usize + place as usize);
-            let found = Found {
-                query: self.first_query + query as u32,
-                target: !(precedence as u32),
-                score,
-            };
+            let Hit { precedence, key } =
+                best.hits.get(query * best.capacity as usize + place as usize);
+            let found =
+                Found { query: self.first_query + query as u32, target: !(precedence as u32), key };
             self.found.set(before as usize, found);
         }
-        if best.counts.get(query) > best.room {
+        if best.counts.get(query) > best.capacity {
             atomic::raise(self.overflow.at(0));
         }
     }
@@ -156,7 +154,7 @@ impl ForEach for Unpack {
         let found = Found {
             query: self.first_query + (key >> bits) as u32,
             target: self.first_target + (key & !(u64::MAX << bits)) as u32,
-            score: f64::from_bits(self.list.values.get(i)),
+            key: f64::from_bits(self.list.values.get(i)),
         };
         self.found.set(i, found);
     }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::scorer::Scorer;
+use super::scorer::BitParallel;
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 
@@ -11,7 +11,7 @@ use crate::primitives::each::ForEach;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Hit {
     /// The score.
-    pub score: f64,
+    pub key: f64,
     /// The complement of the target's index in its whole collection, so that the first wins a tie.
     pub precedence: u64,
 }
@@ -20,7 +20,7 @@ impl Hit {
     /// Whether this ranks before `other`.
     #[inline(always)]
     pub fn beats(&self, other: &Self) -> bool {
-        self.score > other.score || self.score == other.score && self.precedence > other.precedence
+        self.key > other.key || self.key == other.key && self.precedence > other.precedence
     }
 }
 
@@ -28,14 +28,14 @@ impl Hit {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Best {
-    /// For each query, its *floor*: a hit that is known to be no better than its k-th best.
-    pub floors: Span<Hit>,
-    /// For each query, the hits that reach its floor. It goes on counting past `room`.
+    /// For each query, its *threshold*: a hit that is known to be no better than its k-th best.
+    pub thresholds: Span<Hit>,
+    /// For each query, the hits that reach its threshold. It goes on counting past `capacity`.
     pub counts: Span<u32>,
-    /// `room` for each query.
+    /// `capacity` for each query.
     pub hits: Span<Hit>,
     /// See `hits`.
-    pub room: u32,
+    pub capacity: u32,
 }
 
 /// The pairs that reach the cutoff, in no order.
@@ -97,7 +97,7 @@ impl Sink {
         stride: 0,
         cell: 1,
         list: List { keys: Span::EMPTY, values: Span::EMPTY, count: Span::EMPTY, target_bits: 0 },
-        best: Best { floors: Span::EMPTY, counts: Span::EMPTY, hits: Span::EMPTY, room: 0 },
+        best: Best { thresholds: Span::EMPTY, counts: Span::EMPTY, hits: Span::EMPTY, capacity: 0 },
         cutoff: 0.0,
         first_query: 0,
         first_target: 0,
@@ -130,17 +130,17 @@ impl Sink {
 
     /// The least score that can pass for `query`.
     #[inline(always)]
-    pub unsafe fn floor(&self, query: u32) -> f64 {
-        if self.best.floors.is_empty() {
+    pub unsafe fn threshold(&self, query: u32) -> f64 {
+        if self.best.thresholds.is_empty() {
             return self.cutoff;
         }
-        let floor = self.best.floors.get(query as usize).score;
-        if floor > self.cutoff { floor } else { self.cutoff }
+        let threshold = self.best.thresholds.get(query as usize).key;
+        if threshold > self.cutoff { threshold } else { self.cutoff }
     }
 
     /// Takes the measure of one pair, whose lengths are `a` and `b`.
     #[inline(always)]
-    pub unsafe fn put<S: Scorer>(
+    pub unsafe fn put<S: BitParallel>(
         &self,
         scorer: S,
         (query, target): (u32, u32),
@@ -148,7 +148,7 @@ impl Sink {
         a: u32,
         b: u32,
     ) {
-        let score = scorer.score(measure, a, b);
+        let score = scorer.rank_key(measure, a, b);
         if self.matrix.is_empty() {
             self.offer(query, target, score);
         } else {
@@ -158,7 +158,7 @@ impl Sink {
 
     /// Takes the score of one pair. A matrix is one of scores.
     #[inline(always)]
-    pub unsafe fn put_score(&self, query: u32, target: u32, score: f64) {
+    pub unsafe fn put_key(&self, query: u32, target: u32, score: f64) {
         if self.matrix.is_empty() {
             self.offer(query, target, score);
         } else {
@@ -166,31 +166,31 @@ impl Sink {
         }
     }
 
-    /// Lists one pair, if it is wanted and reaches its floor. There is no matrix.
+    /// Lists one pair, if it is wanted and reaches its threshold. There is no matrix.
     #[inline(always)]
     unsafe fn offer(&self, query: u32, target: u32, score: f64) {
         let passes = score >= self.cutoff && self.wants(query, target);
         let (list, best) = (&self.list, &self.best);
-        if passes && best.floors.is_empty() {
+        if passes && best.thresholds.is_empty() {
             let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
             if at < list.keys.len() {
                 list.keys.set(at, u64::from(query) << list.target_bits | u64::from(target));
                 list.values.set(at, score.to_bits());
             }
         } else if passes {
-            let hit = Hit { score, precedence: (!(self.first_target + target)).into() };
-            if !best.floors.get(query as usize).beats(&hit) {
+            let hit = Hit { key: score, precedence: (!(self.first_target + target)).into() };
+            if !best.thresholds.get(query as usize).beats(&hit) {
                 let at = atomic::fetch_add(best.counts.at(query as usize), 1);
-                if at < best.room {
-                    best.hits.set(query as usize * best.room as usize + at as usize, hit);
+                if at < best.capacity {
+                    best.hits.set(query as usize * best.capacity as usize + at as usize, hit);
                 }
             }
         }
     }
 
-    /// Takes a pair that is known to miss its floor.
+    /// Takes a pair that is known to miss its threshold.
     #[inline(always)]
-    pub unsafe fn put_missed<S: Scorer>(&self, query: u32, target: u32) {
+    pub unsafe fn put_missed<S: BitParallel>(&self, query: u32, target: u32) {
         if !self.matrix.is_empty() {
             self.set_cell(query, target, S::MISSED);
         }
@@ -223,7 +223,7 @@ pub struct Rate<S> {
     pub scorer: S,
 }
 
-impl<S: Scorer> ForEach for Rate<S> {
+impl<S: BitParallel> ForEach for Rate<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let width = (self.targets.len() - 1).max(1);
@@ -231,7 +231,7 @@ impl<S: Scorer> ForEach for Rate<S> {
         let len = |offsets: Span<u64>, at: usize| (offsets.get(at + 1) - offsets.get(at)) as u32;
         let cell = self.sink.cell(query as u32, target as u32);
         let score =
-            self.scorer.score(cell.read(), len(self.queries, query), len(self.targets, target));
-        cell.cast::<f64>().write(self.scorer.shown(score));
+            self.scorer.rank_key(cell.read(), len(self.queries, query), len(self.targets, target));
+        cell.cast::<f64>().write(self.scorer.reported(score));
     }
 }

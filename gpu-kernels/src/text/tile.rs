@@ -13,7 +13,7 @@
 //! and a block whose lengths rule out every pair does nothing.
 
 use super::job::STEP;
-use super::scorer::{Row, Scorer, low_bits, start_row, tally};
+use super::scorer::{BitParallel, Row, low_bits, start_row, tally};
 use super::sequences::{Ordered, Reader, Text};
 use super::sink::Sink;
 pub use super::tile_table::COLUMNS;
@@ -25,7 +25,7 @@ use crate::device::{Kernel, Span, Thread, atomic, unroll};
 
 /// Shared memory starts with the block's next item, and then with three words about its group.
 const NEXT_ITEM: u32 = 0;
-const LEAST_SCREEN: u32 = 4;
+const LEAST_PREFILTER: u32 = 4;
 const FIRST_INDEX: u32 = 8;
 const IS_FULL: u32 = 12;
 /// Then comes an [`End`] for each field of each word.
@@ -40,7 +40,7 @@ pub const fn shared_bytes(wide: bool) -> u32 {
 /// Sequences that are next to each other in the order of the columns.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Group {
+pub struct TileGroup {
     /// The position of the first.
     pub first: u32,
     /// How many there are. Packed, sequence `i` is in field `i / 32` of word `i % 32`.
@@ -64,7 +64,7 @@ pub struct TileWork {
     /// Those that are rows.
     pub rows: Ordered,
     /// The groups of columns.
-    pub groups: Span<Group>,
+    pub groups: Span<TileGroup>,
     /// Where the measures go.
     pub sink: Sink,
     /// If some group has several tiles: `saved_words` for each sequence in each block's range,
@@ -97,7 +97,7 @@ struct End {
     /// Its index, or [`End::NONE`].
     index: u32,
     len: u32,
-    screen: f32,
+    prefilter: f32,
     /// The columns of the word that count towards it.
     columns: u32,
 }
@@ -107,13 +107,13 @@ impl End {
 
     #[inline(always)]
     unsafe fn load(thread: &impl Thread, field: u32, word: u32) -> Self {
-        let [index, len, screen, columns] = thread.shared_load(ENDS + (field * 32 + word) * 16);
-        Self { index, len, screen: f32::from_bits(screen), columns }
+        let [index, len, prefilter, columns] = thread.shared_load(ENDS + (field * 32 + word) * 16);
+        Self { index, len, prefilter: f32::from_bits(prefilter), columns }
     }
 
     #[inline(always)]
     unsafe fn store(self, thread: &impl Thread, slot: u32) {
-        let words = [self.index, self.len, self.screen.to_bits(), self.columns];
+        let words = [self.index, self.len, self.prefilter.to_bits(), self.columns];
         unroll!(4: i < 4 => { thread.shared_store(ENDS + slot * 16 + i as u32 * 4, words[i]) });
     }
 }
@@ -123,14 +123,14 @@ impl End {
 struct Rows {
     index: u32,
     text: Text,
-    screen: f32,
+    prefilter: f32,
     /// Where its first saved word is. The others follow at the distance of a range.
     saved: u32,
     has_tile_before: bool,
     has_tile_after: bool,
 }
 
-impl<S: Scorer, const PACKED: bool> Kernel for Tiles<S, PACKED> {
+impl<S: BitParallel, const PACKED: bool> Kernel for Tiles<S, PACKED> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         if !PACKED {
@@ -156,16 +156,16 @@ impl<S: Scorer, const PACKED: bool> Kernel for Tiles<S, PACKED> {
     }
 }
 
-impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
+impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
     #[inline(always)]
     fn table(&self) -> TileTable {
         TileTable { start: TABLE, wide: self.0.columns.sequences.width > 1 }
     }
 
-    /// The screen of the sequence at `index`, which has a floor of its own if it `is_query`.
+    /// The prefilter of the sequence at `index`, which has a threshold of its own if it `is_query`.
     #[inline(always)]
-    unsafe fn screen(&self, index: u32, is_query: bool) -> f32 {
-        self.1.screen(if is_query { self.0.sink.floor(index) } else { self.0.sink.cutoff })
+    unsafe fn prefilter(&self, index: u32, is_query: bool) -> f32 {
+        self.1.prefilter(if is_query { self.0.sink.threshold(index) } else { self.0.sink.cutoff })
     }
 
     #[inline(always)]
@@ -176,9 +176,9 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
         let end = work.rows.order.len() as u32 - (item % ranges) as u32 * work.range;
         let first = end.saturating_sub(work.range);
         let row_lens = (work.rows.get(first).1.len, work.rows.get(end - 1).1.len);
-        let (lens, (screen, first_index, is_full)) =
+        let (lens, (prefilter, first_index, is_full)) =
             ((group.shortest, group.longest), self.summarize(thread, &group));
-        if is_full || !self.1.lengths_may_reach(lens, row_lens, screen) {
+        if is_full || !self.1.lengths_may_reach(lens, row_lens, prefilter) {
             return;
         }
         for tile in 0..if PACKED { 1 } else { group.tiles } {
@@ -192,7 +192,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
                     let rows = Rows {
                         index,
                         text: work.rows.sequences.get(index as usize),
-                        screen: self.screen(index, work.swapped),
+                        prefilter: self.prefilter(index, work.swapped),
                         saved: block * work.range + (position - first),
                         has_tile_before: tile > 0,
                         has_tile_after: !PACKED && tile + 1 < group.tiles,
@@ -200,7 +200,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
                     if self.1.lengths_may_reach(
                         lens,
                         (rows.text.len, rows.text.len),
-                        screen.max(rows.screen),
+                        prefilter.max(rows.prefilter),
                     ) {
                         self.compare(thread, &group, &rows);
                     }
@@ -210,12 +210,12 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
         }
     }
 
-    /// The least screen and the least index in a group, and whether the sink is full.
+    /// The least prefilter and the least index in a group, and whether the sink is full.
     #[inline(always)]
-    unsafe fn summarize(&self, thread: &impl Thread, group: &Group) -> (f32, u32, bool) {
+    unsafe fn summarize(&self, thread: &impl Thread, group: &TileGroup) -> (f32, u32, bool) {
         let (work, mut slot) = (&self.0, thread.thread_idx());
         if slot == 0 {
-            thread.shared_store(LEAST_SCREEN, u32::MAX);
+            thread.shared_store(LEAST_PREFILTER, u32::MAX);
             thread.shared_store(FIRST_INDEX, u32::MAX);
             thread.shared_store(IS_FULL, work.sink.is_full().into());
         }
@@ -223,18 +223,19 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
         while slot < group.count {
             let index = work.columns.order.get((group.first + slot) as usize);
             // Numbers that are not negative are ordered as their bits are, but for the sign of a zero.
-            thread.shared_min(LEAST_SCREEN, self.screen(index, !work.swapped).abs().to_bits());
+            thread
+                .shared_min(LEAST_PREFILTER, self.prefilter(index, !work.swapped).abs().to_bits());
             thread.shared_min(FIRST_INDEX, index);
             slot += TILE_THREADS;
         }
         thread.sync_threads();
-        let screen = f32::from_bits(thread.shared_word(LEAST_SCREEN));
-        (screen, thread.shared_word(FIRST_INDEX), thread.shared_word(IS_FULL) != 0)
+        let prefilter = f32::from_bits(thread.shared_word(LEAST_PREFILTER));
+        (prefilter, thread.shared_word(FIRST_INDEX), thread.shared_word(IS_FULL) != 0)
     }
 
     /// Fills the table and the ends of one tile.
     #[inline(always)]
-    unsafe fn build(&self, thread: &impl Thread, group: &Group, tile: u32) {
+    unsafe fn build(&self, thread: &impl Thread, group: &TileGroup, tile: u32) {
         let (work, stride) = (&self.0, group.stride.max(1));
         // What follows from this must not wait in registers while the rows run.
         let own = opaque(thread.thread_idx());
@@ -245,7 +246,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
             // The columns from this word's first to the last that the slot may have.
             let reach = ((slot + 1) * stride - 1).wrapping_sub(first_column);
             let mut end =
-                End { index: End::NONE, len: 0, screen: f32::INFINITY, columns: u32::MAX };
+                End { index: End::NONE, len: 0, prefilter: f32::INFINITY, columns: u32::MAX };
             if slot < group.count && (PACKED || reach <= 32) {
                 let (index, text) = work.columns.get(group.first + slot);
                 let columns =
@@ -253,7 +254,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
                 end = End {
                     index,
                     len: text.len,
-                    screen: self.screen(index, !work.swapped),
+                    prefilter: self.prefilter(index, !work.swapped),
                     columns,
                 };
             }
@@ -284,7 +285,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
     }
 
     #[inline(always)]
-    unsafe fn compare(&self, thread: &impl Thread, group: &Group, rows: &Rows) {
+    unsafe fn compare(&self, thread: &impl Thread, group: &TileGroup, rows: &Rows) {
         let (table, fields) = (self.table(), if PACKED { group.count.div_ceil(32) } else { 1 });
         let columns = match PACKED {
             true => {
@@ -402,7 +403,7 @@ impl<S: Scorer, const PACKED: bool> Tiles<S, PACKED> {
         let mut passed = 0_u32;
         unroll!(w < TILE_WORDS => {
             let end = End::load(thread, field, w as u32);
-            if self.1.may_reach(measure([row[0][w], row[1][w]], &end), end.len, len, end.screen.max(rows.screen)) {
+            if self.1.may_reach(measure([row[0][w], row[1][w]], &end), end.len, len, end.prefilter.max(rows.prefilter)) {
                 passed |= 1 << w;
             }
         });

@@ -19,7 +19,7 @@
 use core::marker::PhantomData;
 
 use super::job::{Job, STEP};
-use super::scorer::{Row, Scorer, low_bits, start_row, tally};
+use super::scorer::{BitParallel, Row, low_bits, start_row, tally};
 use super::sequences::Text;
 use crate::device::carry::Carries;
 use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
@@ -110,7 +110,7 @@ pub struct WavefrontWork {
 #[derive(Clone, Copy)]
 pub struct Wavefront<S, const W: usize, const D: usize>(pub WavefrontWork, pub PhantomData<S>);
 
-impl<S: Scorer, const W: usize, const D: usize> Kernel for Wavefront<S, W, D> {
+impl<S: BitParallel, const W: usize, const D: usize> Kernel for Wavefront<S, W, D> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         thread.launch_bounds::<WARP, 16>();
@@ -164,7 +164,7 @@ impl<S: Scorer, const W: usize, const D: usize> Kernel for Wavefront<S, W, D> {
     }
 }
 
-impl<S: Scorer, const W: usize, const D: usize> Wavefront<S, W, D> {
+impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
     const STRIP: u32 = strip_columns(W as u32);
     const TABLE: u32 = table_start(D as u32);
     const ROW_BYTES: u32 = W as u32 * WARP * 4;

@@ -20,7 +20,7 @@ fn ptx(module: Module) -> &'static str {
         Module::Levenshtein => concat!(include_str!("../../ptx/levenshtein.ptx"), "\0"),
         Module::Jaro => concat!(include_str!("../../ptx/jaro.ptx"), "\0"),
         Module::Ratios => concat!(include_str!("../../ptx/ratios.ptx"), "\0"),
-        Module::Derived => concat!(include_str!("../../ptx/derived.ptx"), "\0"),
+        Module::Profiles => concat!(include_str!("../../ptx/profiles.ptx"), "\0"),
         Module::Graph => concat!(include_str!("../../ptx/graph.ptx"), "\0"),
     }
 }

@@ -1,0 +1,190 @@
+//! Handing pairs to a multi-pass scorer.
+//!
+//! An *item* is one target against a item_queries of queries. Neighbouring threads have the same queries and
+//! targets of about one length. Each screens 32 queries at a time, and then scores those that are left,
+//! so a warp waits for the lane that has most and not for every query that some lane has. Items count
+//! from the longest profiles, and groups draw them from a counter, so all finish at about the same time.
+
+use super::group::{CoopGroup, OneThread, WholeBlock};
+use super::passes::Passes;
+use super::profile::{Line, Profile, Sketch};
+use super::scorer::{IDLE, MultiPass};
+use super::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS};
+use crate::device::{Kernel, Span, Thread, WARP, atomic};
+use crate::primitives::each::ForEach;
+use crate::text::sequences::Ordered;
+use crate::text::sink::Sink;
+
+/// What screening reads of a query.
+#[repr(C, align(16))]
+#[derive(Clone, Copy)]
+pub struct Query {
+    sketch: Sketch,
+    index: u32,
+    prefilter: f32,
+}
+
+/// Some pairs of profiles.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Work<S> {
+    /// The multi-pass scorer.
+    pub scorer: S,
+    /// The queries.
+    pub queries: Ordered,
+    /// The targets.
+    pub targets: Ordered,
+    /// One for each query. Without them, each target is paired with the query of its own index, and
+    /// the sink's matrix has one row.
+    pub prepared: Span<Query>,
+    /// Where the scores go.
+    pub sink: Sink,
+    /// The queries in a item_queries.
+    pub item_queries: u32,
+}
+
+impl<S: MultiPass> Work<S> {
+    /// The number of items.
+    #[inline(always)]
+    pub fn items(&self) -> usize {
+        self.prepared.len().div_ceil(self.item_queries.max(1) as usize).max(1)
+            * self.targets.order.len()
+    }
+
+    /// Does one item, unless the group `is_idle` and only keeps up with others. `scratch` is its own, and
+    /// enough for any pair.
+    #[inline(always)]
+    pub unsafe fn item(&self, group: &impl Passes, item: usize, is_idle: bool, scratch: Line) {
+        let (sink, targets) = (&self.sink, self.targets.order.len().max(1));
+        let (item, is_zip) = (self.items() - 1 - item, self.prepared.is_empty());
+        let (index, target) = self.targets.get((item % targets) as u32);
+        let (mut first, target) =
+            ((item / targets) as u32 * self.item_queries, Profile::new(target));
+        let mut end = (self.prepared.len() as u32).max(1).min(first + self.item_queries);
+        // All threads read the sink's one counter, so they do it once for an item. Those of a block could
+        // see it fill at different times.
+        if is_idle || sink.is_behind(0, index) || group.place().1 == 1 && sink.is_full() {
+            end = first;
+        }
+        while group.any(first < end) {
+            let mut left = match first < end {
+                true if !is_zip => self.prefilter(first, end, &target.header().sketch),
+                has_work => has_work.into(),
+            };
+            while group.any(left != 0) {
+                let (mut query, mut pair, mut threshold) = (index, [target; 2], IDLE);
+                if left != 0 && !is_zip {
+                    query = self.prepared.get((first + left.trailing_zeros()) as usize).index;
+                }
+                if left != 0 && sink.wants(query, index) {
+                    (pair[0], threshold) = (
+                        Profile::new(self.queries.sequences.get(query as usize)),
+                        sink.threshold(query),
+                    );
+                }
+                let is_wanted = threshold != IDLE;
+                let score = self.scorer.rank_key(group, pair, threshold, scratch);
+                if is_wanted && group.place().0 == 0 {
+                    let is_shown = !is_zip && !sink.matrix.is_empty();
+                    sink.put_key(
+                        query,
+                        index,
+                        if is_shown { self.scorer.reported(score) } else { score },
+                    );
+                }
+                left &= left.wrapping_sub(1);
+            }
+            first += 32;
+        }
+    }
+
+    /// A bit for each of up to 32 queries from `first` that may reach its threshold.
+    #[inline(always)]
+    unsafe fn prefilter(&self, first: u32, end: u32, target: &Sketch) -> u32 {
+        let mut left = 0;
+        for i in 0..32.min(end - first) {
+            let query = self.prepared.get((first + i) as usize);
+            left |= u32::from(self.scorer.may_reach(&query.sketch, target, query.prefilter)) << i;
+        }
+        left
+    }
+}
+
+/// Fills in what is prepared of each query.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Prepare<S>(pub Work<S>);
+
+impl<S: MultiPass> ForEach for Prepare<S> {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Work { scorer, queries, prepared, sink, .. } = &self.0;
+        let (index, text) = queries.get(i as u32);
+        let sketch = Profile::new(text).header().sketch;
+        prepared
+            .set(i, Query { sketch, index, prefilter: scorer.prefilter(sink.threshold(index)) });
+    }
+}
+
+/// The kernel. Each thread is a group, or with `BLOCKS` each block.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Scoring<S, const BLOCKS: bool>(pub Launch<S>);
+
+/// The work of one launch of [`Scoring`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Launch<S> {
+    /// The pairs.
+    pub work: Work<S>,
+    /// `words` for each group.
+    pub scratch: Span<u32>,
+    /// See `scratch`.
+    pub words: u32,
+    /// The number of groups. Other threads only keep up with their warps.
+    pub groups: u32,
+    /// One counter, of the items that have been drawn. It starts at 0.
+    pub drawn: Span<u32>,
+    /// The first item of this launch.
+    pub first: usize,
+    /// Its number of items, which is under 2^31.
+    pub items: u32,
+}
+
+impl<S: MultiPass, const BLOCKS: bool> Kernel for Scoring<S, BLOCKS> {
+    #[inline(always)]
+    unsafe fn run(&self, thread: &impl Thread) {
+        let Launch { work, scratch, words, groups, drawn, first, items } = &self.0;
+        if BLOCKS {
+            thread.launch_bounds::<GROUP_THREADS, 1>();
+            let (group, own) =
+                (WholeBlock(thread), scratch.skip(thread.block_idx() as usize * *words as usize));
+            loop {
+                let [item, _] = group.lead(|| [atomic::fetch_add(drawn.at(0), 1), 0]);
+                if item >= *items {
+                    return;
+                }
+                work.item(&group, first + item as usize, false, Line::new(own, 1, *words));
+            }
+        }
+        thread.launch_bounds::<LONE_THREADS, LONE_BLOCKS>();
+        let (index, lane) =
+            (thread.block_idx() * LONE_THREADS + thread.thread_idx(), thread.lane_id());
+        let lanes = groups.saturating_sub(index - lane).min(WARP);
+        let own = Line::new(scratch.skip(index.min(groups - 1) as usize), *groups, *words);
+        while thread.any(lanes > 0) {
+            let next = thread
+                .shuffle(if lane == 0 { atomic::fetch_add(drawn.at(0), lanes) } else { 0 }, 0);
+            if next >= *items {
+                return;
+            }
+            let is_idle = lane >= lanes || next + lane >= *items;
+            work.item(
+                &OneThread(thread),
+                first + (next + lane).min(items - 1) as usize,
+                is_idle,
+                own,
+            );
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! What a multi-pass scorer reads of one sequence.
+//!
+//! Each sequence is [turned](super::profiling) into a *profile* of 32-bit words: a [`Header`], and then its
+//! symbols. For the multi-pass scorers of words, three more parts follow: its words in order, the same without repeats,
+//! and where each of the latter ends. Each word in those has a space after it. For Jaro, a long
+//! sequence's [`Occurrence`]s may follow in order.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::tuning::INDEXED_FROM;
+use crate::device::Span;
+use crate::text::sequences::Text;
+
+/// What follows each word.
+pub const SPACE: u32 = b' ' as u32;
+
+/// Python's white space, which is Unicode's and the four separators of ASCII.
+#[inline(always)]
+pub fn is_space(symbol: u32) -> bool {
+    let within = |first: u32, last: u32| symbol.wrapping_sub(first) <= last - first;
+    let is_wide = || {
+        matches!(symbol, 0x85 | 0xA0 | 0x1680 | 0x202F | 0x205F | 0x3000)
+            | within(0x2000, 0x200A)
+            | within(0x2028, 0x2029)
+    };
+    within(9, 13) | within(28, SPACE) | (symbol > 127 && is_wide())
+}
+
+/// Enough about a sequence to rule most pairs out.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Sketch {
+    /// Symbols fall into 64 classes, with all white space in one. Each class has a bit that tells
+    /// whether it occurs, and shares another that tells whether it occurs twice.
+    pub symbols: [u32; 2],
+    /// A bit for the hash of each word. It is all ones if the spellings differ in length, or are empty.
+    pub words: [u32; 2],
+    /// The number of symbols.
+    pub len: u32,
+    /// Those that have no bit of their own.
+    pub spare: u32,
+}
+
+impl Sketch {
+    /// No spelling of the two sequences has more symbols in common, in any order.
+    #[inline(always)]
+    pub fn most_common(&self, other: &Self) -> u32 {
+        let both = |i: usize| (self.symbols[i] & other.symbols[i]).count_ones();
+        both(0) + both(1) + self.spare.min(other.spare)
+    }
+
+    /// If not, they share no word, and all spellings of each have its length.
+    #[inline(always)]
+    pub fn may_share_words(&self, other: &Self) -> bool {
+        (self.words[0] & other.words[0] | self.words[1] & other.words[1]) != 0
+    }
+}
+
+/// The start of a profile.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Header {
+    /// The sketch.
+    pub sketch: Sketch,
+    /// A symbol that no spelling has.
+    pub absent: u32,
+    /// The length of the sorted words, with their spaces.
+    pub sorted: u32,
+    /// The same, of the distinct ones.
+    pub distinct: u32,
+    /// The number of distinct words.
+    pub words: u32,
+    /// The bit of each [`Spelling`] that equals the one before it.
+    pub repeated: u32,
+}
+
+/// Words in a [`Header`].
+pub const HEADER_WORDS: usize = size_of::<Header>() / 4;
+
+/// One way to write a sequence. It is a bit, so that spellings make sets.
+pub type Spelling = u32;
+/// As it was given.
+pub const GIVEN: Spelling = 1;
+/// Its words in order, with a space between each two.
+pub const SORTED: Spelling = 2;
+/// The same, with each word once.
+pub const DISTINCT: Spelling = 4;
+
+/// One symbol of a sequence, and where it is.
+#[repr(C)]
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Occurrence {
+    pub position: u32,
+    pub symbol: u32,
+}
+
+impl Occurrence {
+    /// How many a profile has, if it is of a kind with places and has so many symbols.
+    #[inline(always)]
+    pub fn count(len: u32) -> u32 {
+        if len >= INDEXED_FROM { len } else { 0 }
+    }
+
+    /// What they are ordered by.
+    #[inline(always)]
+    pub fn key(self) -> u64 {
+        u64::from(self.symbol) << 32 | u64::from(self.position)
+    }
+}
+
+/// Words at equal distances in memory. Threads interleave theirs, so that a warp's lie together.
+#[derive(Clone, Copy)]
+pub struct Line {
+    words: Span<u32>,
+    stride: u32,
+    /// How many there are.
+    pub len: u32,
+}
+
+impl Line {
+    /// Every `stride`th of `words`, of which it takes `len`.
+    #[inline(always)]
+    pub fn new(words: Span<u32>, stride: u32, len: u32) -> Self {
+        Self { words, stride, len }
+    }
+
+    /// The `len` from position `from`.
+    #[inline(always)]
+    pub fn part(self, from: u32, len: u32) -> Self {
+        debug_assert!(from + len <= self.len);
+        Self { words: self.words.skip(from as usize * self.stride as usize), len, ..self }
+    }
+
+    /// The address of the word at position `i`.
+    #[inline(always)]
+    pub unsafe fn at(self, i: u32) -> *mut u32 {
+        debug_assert!(i < self.len);
+        self.words.at(i as usize * self.stride as usize)
+    }
+
+    /// Reads that word.
+    #[inline(always)]
+    pub unsafe fn get(self, i: u32) -> u32 {
+        self.at(i).read()
+    }
+
+    /// Writes that word.
+    #[inline(always)]
+    pub unsafe fn set(self, i: u32, value: u32) {
+        self.at(i).write(value);
+    }
+
+    /// Its memory, if the words are next to each other.
+    #[inline(always)]
+    pub fn span(self) -> Span<u32> {
+        assert_eq!(self.stride, 1);
+        self.words.part(0, self.len as usize)
+    }
+}
+
+/// One profile.
+#[derive(Clone, Copy)]
+pub struct Profile(Span<u32>);
+
+impl Profile {
+    /// The profile that is stored as `text`.
+    #[inline(always)]
+    pub fn new(text: Text) -> Self {
+        Self(text.bytes().cast())
+    }
+
+    /// Its header. Fields are read as they are needed, which spares registers.
+    #[inline(always)]
+    pub unsafe fn header(self) -> Header {
+        self.0.cast().get(0)
+    }
+
+    #[inline(always)]
+    fn line(self, from: u32, len: u32) -> Line {
+        Line::new(self.0.skip(HEADER_WORDS + from as usize), 1, len)
+    }
+
+    /// The symbols of one spelling.
+    #[inline(always)]
+    pub unsafe fn spelling(self, spelling: Spelling) -> Line {
+        let Header { sketch, sorted, distinct, .. } = self.header();
+        match spelling {
+            GIVEN => self.line(0, sketch.len),
+            SORTED => self.line(sketch.len, sorted.saturating_sub(1)),
+            _ => self.line(sketch.len + sorted, distinct.saturating_sub(1)),
+        }
+    }
+
+    /// The places in order, if there are any. The profile has no words.
+    #[inline(always)]
+    pub unsafe fn places(self) -> Span<Occurrence> {
+        self.0.skip(HEADER_WORDS + self.header().sketch.len as usize).cast()
+    }
+
+    /// The distinct words, and the position after each one's space.
+    #[inline(always)]
+    pub unsafe fn words(self) -> (Line, Line) {
+        let Header { sketch, sorted, distinct, words, .. } = self.header();
+        let ends = sketch.len + sorted + distinct;
+        (self.line(ends - distinct, distinct), self.line(ends, words))
+    }
+}

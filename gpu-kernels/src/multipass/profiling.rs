@@ -1,0 +1,274 @@
+//! Other ways to write a sequence, which some scorers compare in its place.
+//!
+//! One thread writes each, and allocates nothing. Many short sequences get a thread of the device
+//! each, so that only their symbols are uploaded. The host runs the same code on the others.
+
+use core::cmp::Ordering;
+
+use super::profile::{DISTINCT, HEADER_WORDS, Header, Occurrence, SORTED, SPACE, Sketch, is_space};
+use crate::device::{Span, partition_point};
+use crate::primitives::each::ForEach;
+use crate::text::sequences::{Store, Text};
+
+/// What is made of each sequence.
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum ProfileKind {
+    /// Its words in order, with a space between each two.
+    SortedWords,
+    /// A multi-pass scorer's profile of it.
+    Symbols,
+    /// The same, with its words.
+    Words,
+    /// The same, with its places.
+    Positions,
+}
+
+/// Where a word starts in its text, and its length.
+pub type Word = [u32; 2];
+
+impl ProfileKind {
+    /// The number of kinds.
+    pub const COUNT: usize = 4;
+
+    /// The length of what is made of any `len` symbols, unless that depends on them. A profile has
+    /// room for the most words there can be, all distinct.
+    #[inline]
+    pub fn len(self, len: u32) -> Option<u32> {
+        let parts = match self {
+            Self::SortedWords => return None,
+            Self::Symbols => 0,
+            Self::Words => 2 * (len + 1) + len.div_ceil(2),
+            Self::Positions => 2 * Occurrence::count(len),
+        };
+        Some(HEADER_WORDS as u32 + len + parts)
+    }
+
+    /// The most symbols of a sequence of which no more than `len` is made.
+    #[inline]
+    pub fn most_symbols(self, len: u32) -> u32 {
+        let fits = |symbols: usize| self.len(symbols as u32).is_none_or(|own| own <= len);
+        partition_point(len.min(1 << 30) as usize + 1, fits).saturating_sub(1) as u32
+    }
+
+    /// The most words that it sorts among so many `symbols`, of so many `texts`.
+    #[inline(always)]
+    pub fn most_words(self, symbols: u64, texts: usize) -> usize {
+        let has_words = matches!(self, Self::SortedWords | Self::Words);
+        if has_words { (symbols as usize + texts) / 2 } else { 0 }
+    }
+
+    /// Writes what is made of `text` to `out`, which has its length. `words` is scratch memory for
+    /// the [most](Self::most_words) there can be.
+    #[inline(always)]
+    pub unsafe fn write<const ON_HOST: bool>(self, text: Text, out: Span<u32>, words: Span<Word>) {
+        let words = if words.is_empty() { words } else { sorted_words::<ON_HOST>(text, words) };
+        if self == Self::SortedWords {
+            join(text, words, out);
+            return;
+        }
+        let (symbols, mut header) = (out.skip(HEADER_WORDS), Header::default());
+        (header.sketch, header.absent) = (copy_and_sketch(text, symbols), absent(text));
+        let rest = symbols.skip(text.len as usize);
+        if self == Self::Words {
+            add_words(text, words, rest, &mut header);
+        } else if !rest.is_empty() {
+            add_places::<ON_HOST>(text, rest.cast());
+        }
+        out.cast().set(0, header);
+    }
+}
+
+/// The length of the [`SortedWords`](ProfileKind::SortedWords) of some symbols.
+pub fn sorted_len<T: Copy + Into<u32>>(symbols: &[T]) -> u32 {
+    let (mut spaced, mut is_in_word) = (0_u32, false);
+    for &symbol in symbols {
+        let is_letter = !is_space(symbol.into());
+        spaced += u32::from(is_letter) + u32::from(is_letter & !is_in_word);
+        is_in_word = is_letter;
+    }
+    spaced.saturating_sub(1)
+}
+
+/// The kernel, with an item for each of the `texts`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct WriteProfiles {
+    /// What is made.
+    pub derived: ProfileKind,
+    /// What it is made of.
+    pub texts: Store,
+    /// Where it goes.
+    pub made: Store,
+    /// Scratch memory for the [most](ProfileKind::most_words) that all texts can have.
+    pub words: Span<Word>,
+}
+
+impl ForEach for WriteProfiles {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Self { derived, texts, made, words } = self;
+        let (text, before) = (texts.get(i), texts.offsets.get(i) - texts.base);
+        let own = words.part(derived.most_words(before, i), derived.most_words(text.len.into(), 1));
+        derived.write::<false>(text, made.get(i).bytes().cast(), own);
+    }
+}
+
+/// A GPU's thread cannot call the standard library's sort. It runs Shell's, which needs no stack.
+#[inline(always)]
+unsafe fn sort<const ON_HOST: bool, T: Copy>(items: Span<T>, order: impl Fn(T, T) -> Ordering) {
+    if ON_HOST {
+        return items.as_mut_slice().sort_unstable_by(|&a, &b| order(a, b));
+    }
+    let mut gap = 1;
+    while 9 * gap < items.len() {
+        gap = 3 * gap + 1;
+    }
+    while gap > 0 {
+        for next in gap..items.len() {
+            let (item, mut at) = (items.get(next), next);
+            while at >= gap && order(item, items.get(at - gap)).is_lt() {
+                items.set(at, items.get(at - gap));
+                at -= gap;
+            }
+            items.set(at, item);
+        }
+        gap /= 3;
+    }
+}
+
+#[inline(always)]
+unsafe fn compare(text: Text, [a, a_len]: Word, [b, b_len]: Word) -> Ordering {
+    for i in 0..a_len.min(b_len) {
+        let (x, y) = (text.get(a + i), text.get(b + i));
+        if x != y {
+            return x.cmp(&y);
+        }
+    }
+    a_len.cmp(&b_len)
+}
+
+/// The words of a text in order, at the start of `room`.
+#[inline(always)]
+unsafe fn sorted_words<const ON_HOST: bool>(text: Text, room: Span<Word>) -> Span<Word> {
+    let (mut count, mut start) = (0, 0);
+    for at in 0..text.len + 1 {
+        if at == text.len || is_space(text.get(at)) {
+            if at > start {
+                room.set(count, [start, at - start]);
+                count += 1;
+            }
+            start = at + 1;
+        }
+    }
+    sort::<ON_HOST, _>(
+        room.part(0, count),
+        #[inline(always)]
+        |a, b| compare(text, a, b),
+    );
+    room.part(0, count)
+}
+
+/// Writes each word and a space, the last only if it fits. Returns how many symbols that is.
+#[inline(always)]
+unsafe fn join(text: Text, words: Span<Word>, out: Span<u32>) -> u32 {
+    let mut end = 0;
+    for index in 0..words.len() {
+        let [start, len] = words.get(index);
+        for i in 0..len {
+            out.set(end + i as usize, text.get(start + i));
+        }
+        end += len as usize + 1;
+        if end <= out.len() {
+            out.set(end - 1, SPACE);
+        }
+    }
+    end as u32
+}
+
+/// Writes the three parts of a profile that its sorted `words` give, and what its header says of them.
+#[inline(always)]
+unsafe fn add_words(text: Text, words: Span<Word>, out: Span<u32>, header: &mut Header) {
+    header.sorted = join(text, words, out);
+    let mut same = 0;
+    while header.sorted == text.len + 1
+        && same < text.len
+        && out.get(same as usize) == text.get(same)
+    {
+        same += 1;
+    }
+    let mut count = 0;
+    for index in 0..words.len() {
+        if count == 0 || compare(text, words.get(count - 1), words.get(index)).is_ne() {
+            words.set(count, words.get(index));
+            count += 1;
+        }
+    }
+    let (words, out) = (words.part(0, count), out.skip(header.sorted as usize));
+    (header.distinct, header.words) = (join(text, words, out), count as u32);
+    header.repeated = u32::from(same + 1 == header.sorted && same == text.len) * SORTED
+        + u32::from(header.distinct == header.sorted) * DISTINCT;
+    let (ends, mut end, mut hashes) = (out.skip(header.distinct as usize), 0, 0);
+    for index in 0..count {
+        let [start, len] = words.get(index);
+        end += len + 1;
+        ends.set(index, end);
+        hashes |= 1 << (hash(text.part(start, len)) >> 58);
+    }
+    header.sketch.words = halves(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
+}
+
+#[inline(always)]
+unsafe fn add_places<const ON_HOST: bool>(text: Text, places: Span<Occurrence>) {
+    for position in 0..text.len {
+        places.set(position as usize, Occurrence { position, symbol: text.get(position) });
+    }
+    sort::<ON_HOST, _>(places, |a, b| a.key().cmp(&b.key()));
+}
+
+#[inline(always)]
+unsafe fn hash(word: Text) -> u64 {
+    let mut hash = 0_u64;
+    for i in 0..word.len {
+        hash = (hash.rotate_left(26) ^ u64::from(word.get(i))).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    }
+    hash
+}
+
+#[inline(always)]
+fn halves(bits: u64) -> [u32; 2] {
+    [bits as u32, (bits >> 32) as u32]
+}
+
+#[inline(always)]
+unsafe fn copy_and_sketch(text: Text, out: Span<u32>) -> Sketch {
+    let (mut once, mut twice) = (0_u64, 0);
+    for i in 0..text.len {
+        let symbol = text.get(i);
+        out.set(i as usize, symbol);
+        // The letters of most alphabets are consecutive, so their low bits tell them apart.
+        let class = 1 << (if is_space(symbol) { SPACE } else { symbol } % 64);
+        (once, twice) = (once | class, twice | once & class);
+    }
+    // A small letter's second bit is the first of its capital, which is rare.
+    let (bits, len) = (once | twice.rotate_left(32), text.len);
+    Sketch { symbols: halves(bits), words: [0; 2], len, spare: len - bits.count_ones() }
+}
+
+/// A symbol that the text lacks, and no space.
+#[inline(always)]
+unsafe fn absent(text: Text) -> u32 {
+    // The `values` from `top` down are more than the text's symbols among them, and so is one half.
+    let (mut top, mut values) = (u32::MAX, text.len + 1);
+    while values > 1 && text.width > 1 {
+        let (half, mut taken) = (values / 2, 0);
+        for i in 0..text.len {
+            taken += u32::from(top.wrapping_sub(text.get(i)) < half);
+        }
+        if taken == 0 {
+            break;
+        }
+        (top, values) = if taken < half { (top, half) } else { (top - half, values - half) };
+    }
+    top
+}

@@ -1,0 +1,131 @@
+//! The window of one sequence that is most like another, by seaweed combing (Tiskin, 2008).
+//!
+//! A *strand* enters the table at each symbol of the long sequence, and bears its position from 1.
+//! One enters at each symbol of the short sequence too, and bears 0. Two strands meet in each cell.
+//! They cross, unless the symbols match or they have crossed before. A window's LCS is then its width,
+//! less the strands that both enter and leave within it. So one pass serves every window.
+
+use super::group::{CoopGroup, Pass};
+use super::profile::Line;
+use super::tuning::COMB_COLUMNS;
+use crate::device::unroll;
+use crate::text::job::STEP;
+
+/// Takes the place of a strand that has been read, once that which entered there is seen to leave.
+const HAS_LEFT: u32 = u32::MAX;
+
+/// One cell. `along` runs the length of the long sequence, and the strand that is returned goes on
+/// across the short one.
+#[inline(always)]
+pub fn meet(along: &mut u32, across: u32, is_match: bool) -> u32 {
+    let onward = if is_match { *along } else { across.max(*along) };
+    *along = *along + across - onward;
+    onward
+}
+
+struct Comb {
+    short: Line,
+    long: Line,
+    /// It pads the last strip, which then lets every strand through.
+    absent: u32,
+    strands: Line,
+}
+
+impl Pass for Comb {
+    /// The symbols, and their strands.
+    type Strip = [[u32; COMB_COLUMNS]; 2];
+
+    #[inline(always)]
+    unsafe fn begin(&self, index: u32) -> Self::Strip {
+        let mut symbols = [self.absent; COMB_COLUMNS];
+        unroll!(i < COMB_COLUMNS => {
+            let at = index * COMB_COLUMNS as u32 + i as u32;
+            if at < self.short.len {
+                symbols[i] = self.short.get(at);
+            }
+        });
+        [symbols, [0; COMB_COLUMNS]]
+    }
+
+    #[inline(always)]
+    unsafe fn step(
+        &self,
+        _team: &impl CoopGroup,
+        [symbols, along]: &mut Self::Strip,
+        index: u32,
+        step: u32,
+    ) {
+        let (first, end) = (step * STEP, self.long.len.min(step * STEP + STEP));
+        let load =
+            |at: u32| (self.long.get(at), if index > 0 { self.strands.get(at) } else { at + 1 });
+        let mut next = load(first);
+        for at in first..end {
+            let (symbol, mut across) = core::mem::replace(&mut next, load((at + 1).min(end - 1)));
+            unroll!(i < COMB_COLUMNS => { across = meet(&mut along[i], across, symbols[i] == symbol) });
+            self.strands.set(at, across);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn end(&self, _strip: Self::Strip, _index: u32) -> u32 {
+        0
+    }
+}
+
+/// The LCS length and the width of the window of `long` that has the best ratio with `short`.
+/// Windows are as wide as `short`, which is not empty, or are clipped at either end. `long` lacks
+/// the symbol `absent`, and `scratch` is as long as it.
+#[inline(always)]
+pub unsafe fn best(
+    group: &impl CoopGroup,
+    [short, long]: [Line; 2],
+    absent: u32,
+    scratch: Line,
+) -> [u32; 2] {
+    let strands = scratch.part(0, long.len);
+    group.run(
+        &Comb { short, long, absent, strands },
+        short.len.div_ceil(COMB_COLUMNS as u32),
+        long.len,
+    );
+    group.lead(
+        #[inline(always)]
+        || slide(strands, short.len),
+    )
+}
+
+/// Whether one window, given as its LCS length and width, is better than another for so `many` symbols.
+#[inline(always)]
+pub fn is_better(window: [u32; 2], other: [u32; 2], many: u32) -> bool {
+    u64::from(window[0]) * u64::from(many + other[1])
+        > u64::from(other[0]) * u64::from(many + window[1])
+}
+
+/// The best window of up to `widest` symbols, given the strand that leaves at each. It spoils those.
+#[inline(always)]
+pub unsafe fn slide(strands: Line, widest: u32) -> [u32; 2] {
+    let (mut best, mut within) = ([0, widest], 0);
+    let mut consider = |within: u32, width: u32| {
+        if is_better([width - within, width], best, widest) {
+            best = [width - within, width];
+        }
+    };
+    let mut next = strands.get(0);
+    for end in 1..strands.len + 1 {
+        let entered = core::mem::replace(&mut next, strands.get(end.min(strands.len - 1)));
+        let start = end.saturating_sub(widest);
+        if start > 0 {
+            within -= u32::from(strands.get(start - 1) == HAS_LEFT);
+        }
+        if entered > start {
+            strands.set(entered - 1, HAS_LEFT);
+            within += 1;
+        }
+        consider(within, end - start);
+    }
+    for width in (1..widest).rev() {
+        within -= u32::from(strands.get(strands.len - width - 1) == HAS_LEFT);
+        consider(within, width);
+    }
+    best
+}

@@ -1,0 +1,71 @@
+//! The words that two profiles share, and those that they do not.
+
+use super::profile::{Line, Profile};
+use crate::device::unroll;
+
+/// A place among the distinct words of one profile.
+struct Cursor {
+    symbols: Line,
+    ends: Line,
+    index: u32,
+    /// Where that word starts.
+    start: u32,
+    /// The symbols of the unshared words before it.
+    own: u32,
+}
+
+impl Cursor {
+    #[inline(always)]
+    unsafe fn new(profile: Profile) -> Self {
+        let (symbols, ends) = profile.words();
+        Self { symbols, ends, index: 0, start: 0, own: 0 }
+    }
+
+    /// The word, with its space. After the last there is nothing.
+    #[inline(always)]
+    unsafe fn word(&self) -> Line {
+        let end = if self.index < self.ends.len { self.ends.get(self.index) } else { self.start };
+        self.symbols.part(self.start, end - self.start)
+    }
+}
+
+/// Whether each of two words comes no later than the other. Nothing comes after every word.
+#[inline(always)]
+unsafe fn is_next([a, b]: [Line; 2]) -> [bool; 2] {
+    if a.len == 0 || b.len == 0 {
+        return [a.len > 0, b.len > 0];
+    }
+    for i in 0..a.len.min(b.len) - 1 {
+        let (x, y) = (a.get(i), b.get(i));
+        if x != y {
+            return [x < y, y < x];
+        }
+    }
+    [a.len <= b.len, b.len <= a.len]
+}
+
+/// The length of the words that each profile has and the other lacks, with a space after each. They
+/// are written to `copies`, if there are any.
+#[inline(always)]
+pub unsafe fn unshared(pair: [Profile; 2], copies: Option<[Line; 2]>) -> [u32; 2] {
+    let mut cursors = [Cursor::new(pair[0]), Cursor::new(pair[1])];
+    loop {
+        let words = [cursors[0].word(), cursors[1].word()];
+        let is_next = is_next(words);
+        if is_next == [false; 2] {
+            return [cursors[0].own, cursors[1].own];
+        }
+        unroll!(2: side < 2 => {
+            let (cursor, word) = (&mut cursors[side], words[side]);
+            if !is_next[1 - side] {
+                if let Some(copies) = copies {
+                    (0..word.len).for_each(|i| copies[side].set(cursor.own + i, word.get(i)));
+                }
+                cursor.own += word.len;
+            }
+            if is_next[side] {
+                (cursor.index, cursor.start) = (cursor.index + 1, cursor.start + word.len);
+            }
+        });
+    }
+}

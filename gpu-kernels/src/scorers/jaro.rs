@@ -1,0 +1,91 @@
+//! Jaro similarity, with Winkler's bonus for a common prefix.
+
+use crate::device::Module;
+use crate::multipass::passes::Passes;
+use crate::multipass::profile::{GIVEN, Line, Profile, Sketch};
+use crate::multipass::profiling::ProfileKind;
+use crate::multipass::scorer::{IDLE, MultiPass};
+use crate::multipass::tuning::INDEXED_FROM;
+
+/// The most symbols of a prefix that count.
+const PREFIX: u32 = 4;
+/// Only a similarity above this gets the bonus.
+const THRESHOLD: f64 = 0.7;
+
+/// The multi-pass scorer.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Jaro {
+    /// The bonus for each symbol of the prefix, from 0 to 1. Plain Jaro has none.
+    pub prefix_weight: f64,
+    /// Whether users are shown 1 less the similarity. The score is then rounded as that is, so that
+    /// pairs tie where they are shown the same.
+    pub is_distance: bool,
+    /// Whether long profiles have their places. That changes no score.
+    pub merges: bool,
+}
+
+impl MultiPass for Jaro {
+    const MODULE: Module = Module::Jaro;
+
+    #[inline(always)]
+    fn reads(self) -> ProfileKind {
+        if self.merges { ProfileKind::Positions } else { ProfileKind::Symbols }
+    }
+
+    #[inline(always)]
+    fn scratch(self, words: u32) -> u32 {
+        words / 32 + 2
+    }
+
+    #[inline(always)]
+    fn cost(self, words: u32) -> u32 {
+        if self.merges && words >= 3 * INDEXED_FROM { 2 } else { 16 }
+    }
+
+    #[inline(always)]
+    fn reported(self, score: f64) -> f64 {
+        if self.is_distance { 1.0 - score } else { score }
+    }
+
+    /// The least that the matched shares of the two sequences can add up to.
+    #[inline(always)]
+    fn prefilter(self, threshold: f64) -> f32 {
+        let bonus = f64::from(PREFIX) * self.prefix_weight;
+        let before_bonus = if bonus < 0.999 { (threshold - bonus) / (1.0 - bonus) } else { 0.0 };
+        (3.0 * before_bonus.max(THRESHOLD).min(threshold) - 1.000_01) as f32
+    }
+
+    #[inline(always)]
+    fn may_reach(self, a: &Sketch, b: &Sketch, prefilter: f32) -> bool {
+        let (a_len, b_len) = (a.len as f32, b.len as f32);
+        a.most_common(b) as f32 * (a_len + b_len) >= prefilter * a_len * b_len
+    }
+
+    #[inline(always)]
+    unsafe fn rank_key(
+        self,
+        group: &impl Passes,
+        [a, b]: [Profile; 2],
+        threshold: f64,
+        scratch: Line,
+    ) -> f64 {
+        if threshold == IDLE {
+            return 0.0;
+        }
+        let (rows, columns) = (a.spelling(GIVEN), b.spelling(GIVEN));
+        let [matches, misplaced] = group.matches([a, b], scratch);
+        if matches == 0 {
+            return f64::from(u32::from(rows.len + columns.len == 0));
+        }
+        let share = |part: u32, whole: u32| f64::from(part) / f64::from(whole);
+        let in_order = share(matches - misplaced / 2, matches);
+        let jaro = (share(matches, rows.len) + share(matches, columns.len) + in_order) / 3.0;
+        let (mut prefix, most) = (0, PREFIX.min(rows.len).min(columns.len));
+        while jaro > THRESHOLD && prefix < most && rows.get(prefix) == columns.get(prefix) {
+            prefix += 1;
+        }
+        let similarity = (jaro + f64::from(prefix) * self.prefix_weight * (1.0 - jaro)).min(1.0);
+        self.reported(self.reported(similarity))
+    }
+}

@@ -1,0 +1,3 @@
+//! The candidates stage.
+
+pub mod paging;

@@ -1,0 +1,141 @@
+//! The lengths of a collection's sequences.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::sequence::{SealedSequence, check_len};
+use crate::error::{Error, Result, check_limit};
+use crate::reserve;
+
+/// The most sequences in a collection.
+const MAX_COUNT: usize = u32::MAX as usize - 1;
+
+/// A bound on consecutive sequences.
+#[derive(Clone, Copy)]
+pub(crate) struct Size {
+    pub sequences: usize,
+    pub symbols: u64,
+}
+
+/// Lengths that are within the limits.
+pub(crate) struct Lengths {
+    /// Where each sequence starts, in symbols, and where the last ends.
+    pub offsets: Vec<u64>,
+    pub longest: u32,
+    /// The bytes of the sequence that has the most.
+    pub largest: usize,
+    /// For each `chunk` of sequences: whether some symbol needs more than a byte.
+    wide: Vec<bool>,
+    chunk: usize,
+}
+
+impl Lengths {
+    pub fn of(sequences: &[impl SealedSequence + Sync]) -> Result<Self> {
+        check_count(sequences.len())?;
+        let first = sequences.first().map_or(0, |first| first.raw().bytes().len());
+        let chunk = ((1 << 20) / (first + 1)).clamp(1, 1 << 12);
+        let mut offsets = reserve::from_fn(sequences.len() + 1, |_| 0)?;
+        let measure = |(ends, sequences): (&mut [u64], &[_])| {
+            let (mut sum, mut longest, mut largest, mut widest) = (0, 0, 0, 1);
+            for (end, sequence) in ends.iter_mut().zip(sequences) {
+                let (len, width) = SealedSequence::raw(sequence).shape();
+                (longest, largest, widest) =
+                    (len.max(longest), largest.max(len * width), width | widest);
+                sum += len as u64;
+                *end = sum;
+            }
+            (sum, longest, largest, widest > 1)
+        };
+        let mut chunks: Vec<_> = offsets[1..]
+            .par_chunks_mut(chunk)
+            .zip(sequences.par_chunks(chunk))
+            .map(measure)
+            .collect();
+        let longest = chunks.iter().map(|chunk| chunk.1).max().unwrap_or(0);
+        check_len(longest)?;
+        chunks.iter_mut().fold(0, |before, chunk| before + std::mem::replace(&mut chunk.0, before));
+        (offsets[1..].par_chunks_mut(chunk).zip(&chunks).with_min_len((1 << 15) / chunk))
+            .for_each(|(ends, chunk)| ends.iter_mut().for_each(|end| *end += chunk.0));
+        let largest = chunks.iter().map(|chunk| chunk.2).max().unwrap_or(0);
+        let wide = chunks.iter().map(|chunk| chunk.3).collect();
+        Ok(Self { offsets, longest: longest as u32, largest, wide, chunk })
+    }
+
+    /// Those of sequences of words, which lie end to end among so many `symbols`.
+    pub fn of_offsets(offsets: Vec<u64>, symbols: usize) -> Result<Self> {
+        let spans_all = offsets.first() == Some(&0) && offsets.last() == Some(&(symbols as u64));
+        let lens = || {
+            offsets.par_windows(2).with_min_len(1 << 16).map(|ends| ends[1].checked_sub(ends[0]))
+        };
+        if !spans_all || lens().any(|len| len.is_none()) {
+            return Err(Error::invalid("the offsets must rise from 0 to the number of tokens"));
+        }
+        check_count(offsets.len() - 1)?;
+        let longest = lens().max().flatten().unwrap_or(0) as usize;
+        check_len(longest)?;
+        Ok(Self::wide(offsets, longest))
+    }
+
+    /// Those of sequences of words, given 0 and then each one's length. They may pass the limit on
+    /// users' sequences.
+    pub fn of_words(mut lens: Vec<u64>) -> Self {
+        let longest = lens.iter().copied().max().unwrap_or(0);
+        (1..lens.len()).for_each(|i| lens[i] += lens[i - 1]);
+        Self::wide(lens, longest as usize)
+    }
+
+    fn wide(offsets: Vec<u64>, longest: usize) -> Self {
+        Self {
+            offsets,
+            longest: longest as u32,
+            largest: 4 * longest,
+            wide: vec![true],
+            chunk: usize::MAX,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline]
+    pub fn len_of(&self, index: usize) -> u32 {
+        (self.offsets[index + 1] - self.offsets[index]) as u32
+    }
+
+    pub fn symbols(&self, range: &Range<usize>) -> u64 {
+        self.offsets[range.end] - self.offsets[range.start]
+    }
+
+    /// The mean length, or 0.
+    pub fn mean(&self) -> f64 {
+        self.symbols(&(0..self.count())) as f64 / self.count().max(1) as f64
+    }
+
+    /// The bytes for each symbol when the sequences in `range` are stored together.
+    pub fn width(&self, range: &Range<usize>) -> usize {
+        let chunks = range.start / self.chunk..range.end.div_ceil(self.chunk);
+        if self.wide[chunks].contains(&true) { 4 } else { 1 }
+    }
+
+    /// The sequences from `start` that fit in `size`: at least one.
+    pub fn take(&self, start: usize, size: Size) -> Range<usize> {
+        let end = self.count().min(start.saturating_add(size.sequences));
+        let candidates = &self.offsets[start + 1..=end.max(start + 1)];
+        let fitting = candidates.partition_point(|&end| end - self.offsets[start] <= size.symbols);
+        start..start + fitting.max(1)
+    }
+
+    /// The sequences in `range`, in parts that fit in `size`.
+    pub fn cut(&self, range: Range<usize>, size: Size) -> Vec<Range<usize>> {
+        let from = |start: usize| {
+            (start < range.end).then(|| start..self.take(start, size).end.min(range.end))
+        };
+        std::iter::successors(from(range.start), |last| from(last.end)).collect()
+    }
+}
+
+fn check_count(count: usize) -> Result<()> {
+    check_limit("the number of sequences", count, MAX_COUNT)
+}

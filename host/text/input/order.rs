@@ -1,0 +1,148 @@
+//! Sequences in order of length.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use gpu_kernels::primitives::hash::Generator;
+use rayon::prelude::*;
+
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+use crate::primitives::salt;
+use crate::reserve;
+
+/// The indices of some sequences, shortest first and otherwise ascending.
+pub(crate) struct Order {
+    pub indices: Vec<u32>,
+    pub on_device: Buffer<u32>,
+    runs: Vec<Run>,
+    /// The samples so far, with their strides.
+    samples: Mutex<Vec<(usize, Arc<Order>)>>,
+}
+
+/// The sequences of one length.
+struct Run {
+    len: u32,
+    /// The position after the last.
+    end: usize,
+    /// The symbols before that position.
+    symbols: u64,
+}
+
+/// What a plan needs to know about some sequences.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LengthStats {
+    pub count: f64,
+    pub symbols: f64,
+    pub longest: u32,
+}
+
+impl Order {
+    /// That of all the sequences between `offsets`.
+    pub fn new(device: &Device, offsets: &[u64]) -> Result<Self> {
+        let len_of = |index: u32| (offsets[index as usize + 1] - offsets[index as usize]) as u32;
+        let indices = sort(offsets.len() - 1, len_of)?;
+        let runs = runs(indices.len(), |position| len_of(indices[position]));
+        Self::upload(device, indices, runs)
+    }
+
+    fn upload(device: &Device, indices: Vec<u32>, runs: Vec<Run>) -> Result<Self> {
+        Ok(Self {
+            on_device: Buffer::upload(device, &indices)?,
+            indices,
+            runs,
+            samples: Mutex::default(),
+        })
+    }
+
+    /// One sequence from each `stride` of them, drawn at random, so that no input can make them all poor.
+    pub fn sample(&self, stride: usize) -> Result<Arc<Self>> {
+        let samples = || self.samples.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, sample)) = samples().iter().find(|sample| sample.0 == stride) {
+            return Ok(sample.clone());
+        }
+        let (count, random) = (self.indices.len() / stride, Generator::new(salt()));
+        let drawn = |i: usize| i * stride + random.below(i as u64, stride as u64) as usize;
+        let indices = reserve::from_fn(count, |i| self.indices[drawn(i)])?;
+        // The upload is waited for, because the next reader may be on another queue.
+        let (device, runs) = (self.on_device.device(), runs(count, |i| self.len_at(drawn(i))));
+        let sample = Arc::new(device.call(|| Self::upload(device, indices, runs))?);
+        samples().push((stride, sample.clone()));
+        Ok(sample)
+    }
+
+    pub fn len_at(&self, position: usize) -> u32 {
+        self.runs[self.runs.partition_point(|run| run.end <= position)].len
+    }
+
+    /// The number of sequences that are shorter than `len`.
+    pub fn shorter_than(&self, len: u32) -> usize {
+        self.runs[..self.runs.partition_point(|run| run.len < len)].last().map_or(0, |run| run.end)
+    }
+
+    pub fn stats(&self, positions: &Range<usize>) -> LengthStats {
+        if positions.is_empty() {
+            return LengthStats::default();
+        }
+        let symbols_before = |position: usize| {
+            let run = &self.runs[self.runs.partition_point(|run| run.end < position)];
+            run.symbols - (run.end - position) as u64 * u64::from(run.len)
+        };
+        LengthStats {
+            count: positions.len() as f64,
+            symbols: (symbols_before(positions.end) - symbols_before(positions.start)) as f64,
+            longest: self.len_at(positions.end - 1),
+        }
+    }
+}
+
+/// The runs among `count` lengths that never fall.
+fn runs(count: usize, len_at: impl Fn(usize) -> u32) -> Vec<Run> {
+    let (mut runs, mut start, mut symbols) = (Vec::new(), 0, 0);
+    while start < count {
+        let (len, mut last, mut end) = (len_at(start), start, count);
+        while end - last > 1 {
+            let middle = last.midpoint(end);
+            *(if len_at(middle) == len { &mut last } else { &mut end }) = middle;
+        }
+        symbols += (end - start) as u64 * u64::from(len);
+        runs.push(Run { len, end, symbols });
+        start = end;
+    }
+    runs
+}
+
+/// A stable sort of the indices below `count`: by counting, but for the few long sequences.
+fn sort(count: usize, len_of: impl Fn(u32) -> u32 + Sync) -> Result<Vec<u32>> {
+    const BUCKETS: usize = 256;
+    const CHUNK: usize = 1 << 14;
+    let chunk = |index: usize| (index * CHUNK) as u32..count.min((index + 1) * CHUNK) as u32;
+    let bucket = |index: u32| (len_of(index) as usize).min(BUCKETS - 1);
+    let tally = |index: usize| {
+        let mut counts = [0_u32; BUCKETS];
+        chunk(index).for_each(|index| counts[bucket(index)] += 1);
+        counts
+    };
+    let mut places: Vec<_> = (0..count.div_ceil(CHUNK)).into_par_iter().map(tally).collect();
+    let (mut before, mut long) = (0, 0);
+    for bucket in 0..BUCKETS {
+        long = before as usize;
+        places
+            .iter_mut()
+            .for_each(|places| before += std::mem::replace(&mut places[bucket], before));
+    }
+    let sorted = reserve::from_fn(count, |_| AtomicU32::new(0))?;
+    places.into_par_iter().enumerate().for_each(|(index, mut places)| {
+        for index in chunk(index) {
+            let place = &mut places[bucket(index)];
+            // Each place is written once, and read only after the threads have been joined.
+            sorted[*place as usize].store(index, Relaxed);
+            *place += 1;
+        }
+    });
+    let mut sorted: Vec<u32> = sorted.into_iter().map(AtomicU32::into_inner).collect();
+    sorted[long..].par_sort_unstable_by_key(|&index| (len_of(index), index));
+    Ok(sorted)
+}

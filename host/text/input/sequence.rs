@@ -1,0 +1,190 @@
+//! The host types that count as sequences.
+
+use std::borrow::Cow;
+
+use gpu_kernels::device::Span;
+use gpu_kernels::text::sequences::Text;
+
+use crate::error::{Result, check_limit};
+use crate::reserve;
+
+/// The most symbols in one sequence: 268,435,456, more than any human chromosome has.
+pub const MAX_LEN: usize = 1 << 28;
+
+/// What a sequence is made of: `u8`, `char` or `u32`. The trait is sealed.
+pub trait Symbol: SealedSymbol + Copy + Send + Sync + 'static {}
+
+pub trait SealedSymbol: Sized {
+    fn raw(symbols: &[Self]) -> Raw<'_>;
+    fn from_code(code: u32) -> Self;
+}
+
+impl Symbol for u8 {}
+impl Symbol for char {}
+impl Symbol for u32 {}
+
+impl SealedSymbol for u8 {
+    fn raw(symbols: &[u8]) -> Raw<'_> {
+        Raw::Bytes(symbols)
+    }
+
+    fn from_code(code: u32) -> u8 {
+        code as u8
+    }
+}
+
+impl SealedSymbol for char {
+    fn raw(symbols: &[char]) -> Raw<'_> {
+        Raw::Words(bytemuck::cast_slice(symbols))
+    }
+
+    fn from_code(code: u32) -> char {
+        char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+}
+
+impl SealedSymbol for u32 {
+    fn raw(symbols: &[u32]) -> Raw<'_> {
+        Raw::Words(symbols)
+    }
+
+    fn from_code(code: u32) -> u32 {
+        code
+    }
+}
+
+/// One sequence on the host: a `str` or `String`, a slice, array or `Vec` of a [`Symbol`], or a
+/// reference to any of these. The trait is sealed.
+pub trait Sequence: SealedSequence + Sync {
+    /// What it is made of. Only sequences of the same symbols can be compared.
+    type Symbol: Symbol;
+}
+
+pub trait SealedSequence {
+    fn raw(&self) -> Raw<'_>;
+}
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $sequence:ty: $symbol:ty => |$this:ident| $raw:expr;)*) => {$(
+        impl<$($generics)*> Sequence for $sequence {
+            type Symbol = $symbol;
+        }
+
+        impl<$($generics)*> SealedSequence for $sequence {
+            fn raw(&self) -> Raw<'_> {
+                let $this = self;
+                $raw
+            }
+        }
+    )*};
+}
+
+sequences! {
+    [] str: char => |text| Raw::Utf8(text);
+    [] String: char => |text| text.as_str().raw();
+    [T: Symbol] [T]: T => |symbols| T::raw(symbols);
+    [T: Symbol, const N: usize] [T; N]: T => |symbols| T::raw(symbols);
+    [T: Symbol] Vec<T>: T => |symbols| T::raw(symbols);
+    [S: Sequence + ?Sized] &S: S::Symbol => |sequence| (**sequence).raw();
+}
+
+/// A sequence as it lies in host memory.
+#[derive(Clone, Copy)]
+pub enum Raw<'a> {
+    Bytes(&'a [u8]),
+    Words(&'a [u32]),
+    Utf8(&'a str),
+}
+
+impl<'a> Raw<'a> {
+    /// The number of symbols, and the bytes that each needs: 1 or 4.
+    #[inline]
+    pub(crate) fn shape(self) -> (usize, usize) {
+        match self {
+            Self::Bytes(bytes) => (bytes.len(), 1),
+            Self::Words(words) => (words.len(), 4),
+            Self::Utf8(text) if text.is_ascii() => (text.len(), 1),
+            Self::Utf8(text) => (text.chars().count(), 4),
+        }
+    }
+
+    /// Its memory, which is its symbols if each needs one byte.
+    #[inline]
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Words(words) => bytemuck::cast_slice(words),
+            Self::Utf8(text) => text.as_bytes(),
+        }
+    }
+
+    /// Fills `words` with the symbols from position `from` on, of the `len` that there are.
+    #[inline]
+    pub(crate) fn widen(self, len: usize, from: usize, words: &mut [u32]) {
+        match self {
+            Self::Words(own) => words.copy_from_slice(&own[from..][..words.len()]),
+            Self::Utf8(text) if text.len() != len => {
+                words
+                    .iter_mut()
+                    .zip(text.chars().skip(from))
+                    .for_each(|(word, c)| *word = c.into());
+            }
+            _ => {
+                words.iter_mut().zip(&self.bytes()[from..]).for_each(|(word, &b)| *word = b.into())
+            }
+        }
+    }
+
+    /// Decodes a user's sequence, unless it is too long.
+    #[inline]
+    pub(crate) fn decode_checked(self) -> Result<Decoded<'a>> {
+        check_len(self.shape().0).and_then(|()| self.decode())
+    }
+
+    /// Decodes one that has been checked, or a profile, which may be longer than its sequence.
+    #[inline]
+    pub(crate) fn decode(self) -> Result<Decoded<'a>> {
+        let (len, width) = self.shape();
+        Ok(match self {
+            _ if width == 1 => Decoded::Bytes(self.bytes()),
+            Self::Utf8(text) => {
+                let mut words = reserve::with_capacity(len)?;
+                words.extend(text.chars().map(u32::from));
+                Decoded::Words(words.into())
+            }
+            _ => Decoded::Words(bytemuck::cast_slice(self.bytes()).into()),
+        })
+    }
+}
+
+impl SealedSequence for Raw<'_> {
+    fn raw(&self) -> Raw<'_> {
+        *self
+    }
+}
+
+pub(crate) fn check_len(len: usize) -> Result<()> {
+    check_limit("the length of a sequence", len, MAX_LEN)
+}
+
+/// A sequence on the host whose symbols all have the same width.
+pub(crate) enum Decoded<'a> {
+    Bytes(&'a [u8]),
+    Words(Cow<'a, [u32]>),
+}
+
+impl Decoded<'_> {
+    pub fn raw(&self) -> Raw<'_> {
+        match self {
+            Self::Bytes(bytes) => Raw::Bytes(bytes),
+            Self::Words(words) => Raw::Words(words),
+        }
+    }
+
+    /// A view for the CPU's kernels, valid while this lives.
+    #[inline]
+    pub fn text(&self) -> Text {
+        let (bytes, width) = (self.raw().bytes(), if let Self::Bytes(_) = self { 1 } else { 4 });
+        Text::new(Span::new(bytes.as_ptr().cast_mut(), bytes.len()), width)
+    }
+}

@@ -1,0 +1,209 @@
+//! A collection whose lengths are known, wherever its symbols are.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use gpu_kernels::text::sequences::Text;
+use rayon::prelude::*;
+
+use super::lengths::{Lengths, Size};
+use super::sequence::{Decoded, Raw, SealedSequence};
+use super::store::{Piece, Store};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Error, Result};
+
+/// Longer texts are decoded or derived before they are uploaded, and not part by part.
+const LONG_TEXT: u32 = 1 << 18;
+
+/// A collection for the length of one call.
+#[derive(Clone)]
+pub struct View<'a> {
+    pub(crate) lengths: Arc<Lengths>,
+    home: Home<'a>,
+    /// The bytes for each symbol in an upload, at the most.
+    width: usize,
+}
+
+#[derive(Clone)]
+enum Home<'a> {
+    Host(Arc<dyn OnHost + 'a>),
+    Device(Arc<Store>),
+}
+
+/// Sequences on the host, with their type erased.
+pub(crate) trait OnHost: Send + Sync {
+    /// One sequence. If it has to be made, that is done in `made`.
+    fn raw_at<'a>(&'a self, index: usize, made: &'a mut Vec<u32>) -> Result<Raw<'a>>;
+
+    /// The sequences in `range` on `device`, if that can make them sooner than they are uploaded.
+    fn made_on(&self, _device: &Device, _range: &Range<usize>) -> Result<Option<Store>> {
+        Ok(None)
+    }
+
+    /// Fills `part` with the symbols from offset `from` on, at `width` bytes each. The `long`
+    /// sequences are words already, in order of index.
+    fn pack(
+        &self,
+        offsets: &[u64],
+        long: &[(usize, Vec<u32>)],
+        from: u64,
+        width: usize,
+        mut part: &mut [u8],
+    ) -> Result<()> {
+        let mut index = offsets.partition_point(|&start| start <= from) - 1;
+        let (mut skipped, mut made) = ((from - offsets[index]) as usize, Vec::new());
+        while !part.is_empty() {
+            let len = (offsets[index + 1] - offsets[index]) as usize;
+            let raw = match long.binary_search_by_key(&index, |long| long.0) {
+                Ok(at) => Raw::Words(&long[at].1),
+                Err(_) => self.raw_at(index, &mut made)?,
+            };
+            let own;
+            (own, part) = part.split_at_mut(part.len().min((len - skipped) * width));
+            match width {
+                1 => own.copy_from_slice(&raw.bytes()[skipped..][..own.len()]),
+                _ => raw.widen(len, skipped, bytemuck::cast_slice_mut(own)),
+            }
+            (index, skipped) = (index + 1, 0);
+        }
+        Ok(())
+    }
+}
+
+impl<S: SealedSequence + Sync> OnHost for &[S] {
+    #[inline]
+    fn raw_at<'a>(&'a self, index: usize, _made: &'a mut Vec<u32>) -> Result<Raw<'a>> {
+        Ok(self[index].raw())
+    }
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn of<S: SealedSequence + Sync>(sequences: &'a [S]) -> Result<Self> {
+        Ok(Self::on_host(Arc::new(Lengths::of(sequences)?), sequences))
+    }
+
+    /// The `lengths` are those of the `sequences`.
+    pub(crate) fn on_host(lengths: Arc<Lengths>, sequences: impl OnHost + 'a) -> Self {
+        let width = lengths.width(&(0..lengths.count()));
+        Self { lengths, home: Home::Host(Arc::new(sequences)), width }
+    }
+
+    pub(crate) fn of_store(store: &Arc<Store>) -> Self {
+        Self { lengths: store.lengths.clone(), home: Home::Device(store.clone()), width: 0 }
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.lengths.count()
+    }
+
+    pub(crate) fn len_of(&self, index: usize) -> u32 {
+        self.lengths.len_of(index)
+    }
+
+    pub(crate) fn is_on_host(&self) -> bool {
+        matches!(self.home, Home::Host(_))
+    }
+
+    /// Where they are, if not on the host.
+    pub(crate) fn store(&self) -> Option<&Store> {
+        if let Home::Device(store) = &self.home { Some(store) } else { None }
+    }
+
+    /// The device memory that an upload of it all takes, with its offsets and order.
+    pub(crate) fn upload_bytes(&self) -> usize {
+        self.lengths.symbols(&(0..self.count())) as usize * self.width + 12 * self.count()
+    }
+
+    /// The most whose upload takes about `bytes`.
+    pub(crate) fn fitting(&self, bytes: usize) -> Size {
+        let symbols = bytes.checked_div(self.width).map_or(u64::MAX, |symbols| symbols as u64);
+        Size { sequences: bytes / 16, symbols }
+    }
+
+    /// Fails if the sequences are on another device.
+    pub(crate) fn check_device(&self, device: &Device) -> Result<()> {
+        match &self.home {
+            Home::Device(store) if !device.shares_memory_with(store.device()) => {
+                Err(Error::WrongDevice)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails at once, and not after ever smaller pieces, if some sequence cannot be uploaded.
+    pub(crate) fn check_room(&self, device: &Device) -> Result<()> {
+        let needed = if self.is_on_host() { self.lengths.largest } else { 0 };
+        if needed > device.queue().pool().room() {
+            return Err(Error::OutOfMemory { needed, in_use: device.memory_in_use() });
+        }
+        Ok(())
+    }
+
+    /// Lends `work` one sequence where it lies, without an upload.
+    #[inline]
+    pub(crate) fn in_place<R>(
+        &self,
+        index: usize,
+        work: impl FnOnce(Text) -> Result<R>,
+    ) -> Result<R> {
+        match &self.home {
+            Home::Host(sequences) => {
+                work(sequences.raw_at(index, &mut Vec::new())?.decode()?.text())
+            }
+            Home::Device(store) => work(store.text(index)),
+        }
+    }
+
+    /// The sequences in `range`, on `device`.
+    pub(crate) fn piece(&self, device: &Device, range: Range<usize>) -> Result<Piece> {
+        Ok(Piece::new(self.upload(device, range.clone())?, range))
+    }
+
+    /// A store on `device` that has the sequences in `range`.
+    pub(crate) fn upload(&self, device: &Device, range: Range<usize>) -> Result<Arc<Store>> {
+        match &self.home {
+            Home::Device(store) => self.check_device(device).map(|()| store.clone()),
+            Home::Host(sequences) => match sequences.made_on(device, &range)? {
+                Some(store) => Ok(Arc::new(store)),
+                None => self.upload_symbols(device, range)?.indexed().map(Arc::new),
+            },
+        }
+    }
+
+    /// As [`upload`](Self::upload) for sequences on the host, without the offsets by which kernels
+    /// find them.
+    pub(crate) fn upload_symbols(&self, device: &Device, range: Range<usize>) -> Result<Store> {
+        let Home::Host(sequences) = &self.home else { unreachable!("they are uploaded") };
+        let (lengths, width) = (&self.lengths, self.lengths.width(&range));
+        let bytes = Buffer::unfilled(device, lengths.symbols(&range) as usize * width)?;
+        // Each part would read a long text from its start, to find where its own characters are.
+        let candidates =
+            if width > 1 && lengths.longest > LONG_TEXT { range.clone() } else { 0..0 };
+        let long = candidates.into_par_iter().filter(|&index| lengths.len_of(index) > LONG_TEXT);
+        let as_words = |index: usize| {
+            let (mut made, mut words) = (Vec::new(), Vec::new());
+            let raw = sequences.raw_at(index, &mut made)?;
+            // Other symbols are found without reading those before them.
+            if let Raw::Utf8(_) = raw
+                && let Decoded::Words(decoded) = raw.decode()?
+            {
+                words = decoded.into_owned();
+            }
+            Ok((index, if made.is_empty() { words } else { made }))
+        };
+        let (mut long, failure) =
+            (long.map(as_words).collect::<Result<Vec<_>>>()?, OnceLock::new());
+        long.retain(|(_, words)| !words.is_empty());
+        let pack = |at: usize, part: &mut [u8]| {
+            let from = lengths.offsets[range.start] + (at / width) as u64;
+            _ = sequences
+                .pack(&lengths.offsets, &long, from, width, part)
+                .map_err(|error| failure.set(error));
+        };
+        // SAFETY: the buffer is new.
+        unsafe { device.queue().upload_with(bytes.span(), pack) }?;
+        failure.into_inner().map_or(Ok(()), Err)?;
+        Ok(Store::new(bytes, width as u32, lengths.clone(), range))
+    }
+}

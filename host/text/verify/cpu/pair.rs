@@ -1,0 +1,250 @@
+//! Pairs of any length.
+//!
+//! A strip of a few words runs down its rows of the band in registers, and leaves their carries to
+//! the next strip. A large pair is cut into a grid of blocks, whose anti-diagonals run in parallel.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use gpu_kernels::device::carry::Carries;
+use gpu_kernels::text::job::{Job, STEP};
+use gpu_kernels::text::scorer::{BitParallel, low_bits, start_row, tally};
+use gpu_kernels::text::sequences::Text;
+use rayon::prelude::*;
+
+use super::masks::{Masks, with_symbols};
+use crate::error::Result;
+use crate::reserve;
+
+/// Words in a strip: as many as stay in the registers of x86-64.
+const STRIP: usize = 8;
+/// The fewest cells in a block of the grid, about a quarter of a millisecond of work.
+const BLOCK_CELLS: u64 = 1 << 24;
+/// Sequences up to this long keep their row and carries on the stack.
+const SMALL: u32 = 2048;
+/// How many times narrower the band of a first try is.
+const NARROWING: u32 = 64;
+
+/// One word of each vector.
+type Word = [u64; 2];
+/// The carries of one step, on each chain.
+type Step = [u32; 2];
+
+/// As [`measure`], for a job of two whole sequences. A narrow band gives a measure that is no better than
+/// the true one, and so a band that holds the best alignment. For similar sequences that is narrow too.
+#[inline]
+pub unsafe fn measure_by_bands<S: BitParallel>(
+    scorer: S,
+    job: &Job,
+    is_parallel: impl Fn() -> bool,
+) -> Result<u32> {
+    let within = |half_width: u32| Job {
+        above: job.above - job.below + half_width,
+        below: half_width,
+        ..*job
+    };
+    let (mut job, trial) = (*job, within(job.below / NARROWING));
+    // SAFETY: the caller's contract.
+    unsafe {
+        if S::TRIES_NARROW_BAND && trial.cells() * 4 < job.cells() && trial.below >= STEP {
+            let (worst, a, b) =
+                (measure::<S>(&trial, &is_parallel)?, job.columns.len, job.rows.len);
+            let half_width = scorer.half_width(scorer.rank_key(worst, a, b), a, b);
+            if half_width <= trial.below {
+                return Ok(worst);
+            }
+            job = within(half_width.min(job.below));
+        }
+        measure::<S>(&job, is_parallel)
+    }
+}
+
+/// The measure of a job, on all threads if it is large and `is_parallel` says so.
+#[inline]
+pub unsafe fn measure<S: BitParallel>(
+    job: &Job,
+    is_parallel: impl FnOnce() -> bool,
+) -> Result<u32> {
+    let (columns, rows) = (job.columns, job.rows);
+    let finish = |row: &[Word]| {
+        let tally_of = |(word, first): (&Word, u32)| {
+            let half = |shift: u32| {
+                tally::<S>(
+                    word.map(|vector| (vector >> shift) as u32),
+                    low_bits(columns.len.saturating_sub(first + shift)),
+                )
+            };
+            half(0) + half(32)
+        };
+        S::finish(row.iter().zip((0..).step_by(64)).map(tally_of).sum(), rows.len)
+    };
+    // SAFETY: the caller's contract.
+    unsafe {
+        let mut bytes = [0; 128];
+        if !job.reversed && columns.len <= 128 && narrow(columns, &mut bytes) {
+            let (level, len) = (Level::new(), columns.len);
+            return Ok(with_symbols!(rows, |rows| match len {
+                ..=64 => finish(
+                    &dispatch!(level, simd => without_table::<S, _, _, 1>(simd, &bytes, len, rows))
+                ),
+                _ => finish(
+                    &dispatch!(level, simd => without_table::<S, _, _, 2>(simd, &bytes, len, rows))
+                ),
+            }));
+        }
+        if columns.len.max(rows.len) > SMALL {
+            return Ok(finish(&last_row::<S>(job, is_parallel())?));
+        }
+        let row =
+            &mut [S::start(u64::MAX); SMALL as usize / 64][..columns.len.div_ceil(64) as usize];
+        block::<S>(job, (0, row), (0, &mut [S::FIRST_CARRIES; (SMALL / STEP) as usize]));
+        Ok(finish(row))
+    }
+}
+
+/// Copies a text's symbols to the start of `bytes`, and tells whether they are all bytes.
+#[inline]
+unsafe fn narrow(text: Text, bytes: &mut [u8]) -> bool {
+    fn copy<T: Copy + Into<u32>>(symbols: &[T], bytes: &mut [u8]) -> bool {
+        bytes.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = symbol.into() as u8);
+        symbols.iter().fold(0, |bits, &symbol| bits | symbol.into()) < 256
+    }
+    // SAFETY: the caller's contract.
+    unsafe { with_symbols!(text, |symbols| copy(symbols, bytes)) }
+}
+
+/// Pairs this short are over in the time that a table takes to set up. The first `len` of `columns`
+/// are instead the lanes of `W` vectors, and each row is compared with them all at once.
+#[inline(always)]
+fn without_table<S: BitParallel, I: Simd, T: Copy + Into<u32>, const W: usize>(
+    simd: I,
+    columns: &[u8; 128],
+    len: u32,
+    rows: &[T],
+) -> [Word; W] {
+    let mut row = start_row::<S, u64, W>(&[u64::MAX; W]);
+    for &symbol in rows {
+        let (mut matches, symbol) = ([0; W], symbol.into());
+        for (w, matches) in matches.iter_mut().enumerate() {
+            let in_use = !u64::MAX.unbounded_shl(len.saturating_sub(64 * w as u32));
+            let equal = u8x64::from_slice(simd, &columns[64 * w..][..64]).simd_eq(symbol as u8);
+            *matches = if symbol < 256 { equal.to_bitmask() & in_use } else { 0 };
+        }
+        S::step(&mut row, &matches, None, &mut Carries::new(S::FIRST_CARRIES));
+    }
+    std::array::from_fn(|w| [row[0][w], row[1][w]])
+}
+
+pub unsafe fn last_row<S: BitParallel>(job: &Job, is_parallel: bool) -> Result<Vec<Word>> {
+    let mut row = reserve::filled(job.columns.len.div_ceil(64) as usize, S::start(u64::MAX))?;
+    let mut carries = reserve::filled(job.rows.len.div_ceil(STEP) as usize, S::FIRST_CARRIES)?;
+    let threads = rayon::current_num_threads() as u64;
+    // Blocks must be narrower than the band for several of an anti-diagonal to lie in it.
+    let across = u64::from(job.rows.len / job.rows_of(0).max(1)).max(1);
+    let side =
+        (job.cells() * across / BLOCK_CELLS).isqrt().min(8 * threads * across).min(4096) as usize;
+    if !is_parallel || threads == 1 || side < 2 * across as usize {
+        // SAFETY: the caller's contract.
+        unsafe { block::<S>(job, (0, &mut row), (0, &mut carries)) };
+        return Ok(row);
+    }
+    let (words, steps) =
+        (row.len().div_ceil(side).next_multiple_of(STRIP), carries.len().div_ceil(side));
+    let (bands, layers) = (row.len().div_ceil(words), carries.len().div_ceil(steps));
+    for diagonal in 0..bands + layers - 1 {
+        let (first_band, last_layer) =
+            (diagonal.saturating_sub(layers - 1), diagonal.min(layers - 1));
+        let row_parts = row.chunks_mut(words).enumerate().skip(first_band);
+        let carry_parts = carries.chunks_mut(steps).enumerate().take(last_layer + 1).rev();
+        let blocks = row_parts
+            .zip(carry_parts)
+            .map(|((band, row), (layer, carries))| ((band * words, row), (layer * steps, carries)));
+        let in_band = blocks.filter(|((word, row), (step, carries))| {
+            let (first, end) = job.steps(*word as u32 * 64, row.len() as u32 * 64);
+            (first as usize) < step + carries.len() && *step < end as usize
+        });
+        // SAFETY: the caller's contract.
+        Vec::from_iter(in_band)
+            .into_par_iter()
+            .for_each(|(row, carries)| unsafe { block::<S>(job, row, carries) });
+    }
+    Ok(row)
+}
+
+/// Takes some words of the row down some steps, and their carries across those words. Each comes
+/// with the index of its first.
+unsafe fn block<S: BitParallel>(
+    job: &Job,
+    (word, row): (usize, &mut [Word]),
+    (step, carries): (usize, &mut [Step]),
+) {
+    for (words, word) in row.chunks_mut(STRIP).zip((word as u32..).step_by(STRIP)) {
+        let (first, end) = job.steps(word * 64, STRIP as u32 * 64);
+        let (first, end) = ((first as usize).max(step), (end as usize).min(step + carries.len()));
+        if first >= end {
+            continue;
+        }
+        let part = Job {
+            columns: job.window(job.columns, word * 64, STRIP as u32 * 64),
+            rows: job.window(job.rows, first as u32 * STEP, (end - first) as u32 * STEP),
+            ..*job
+        };
+        let carries = &mut carries[first - step..];
+        macro_rules! strips {
+            ($($width:literal)*) => {
+                match words.len() {
+                    $($width => strip::<S, $width>(&part, words, carries),)*
+                    _ => strip::<S, STRIP>(&part, words, carries),
+                }
+            };
+        }
+        // SAFETY: these are parts of the caller's texts.
+        unsafe { strips!(1 2 3 4 5 6 7) };
+    }
+}
+
+unsafe fn strip<S: BitParallel, const W: usize>(
+    job: &Job,
+    words: &mut [Word],
+    carries: &mut [Step],
+) {
+    let words: &mut [Word; W] = words.try_into().expect("the strip has this many words");
+    Masks::<W>::with(|masks| {
+        // SAFETY: the caller's contract.
+        unsafe {
+            if job.reversed {
+                with_symbols!(job.columns, |symbols| masks.add(0, symbols.iter().copied().rev()));
+                with_symbols!(job.rows, |rows| {
+                    sweep::<S, W, _>(
+                        masks,
+                        rows.rchunks(32).map(|step| step.iter().rev()),
+                        words,
+                        carries,
+                    )
+                });
+            } else {
+                with_symbols!(job.columns, |symbols| masks.add(0, symbols.iter().copied()));
+                with_symbols!(job.rows, |rows| {
+                    sweep::<S, W, _>(masks, rows.chunks(32).map(|step| step.iter()), words, carries)
+                });
+            }
+        }
+    });
+}
+
+#[inline(never)]
+fn sweep<'a, S: BitParallel, const W: usize, T: Copy + Into<u32> + 'a>(
+    masks: &Masks<'_, W>,
+    steps: impl Iterator<Item = impl ExactSizeIterator<Item = &'a T>>,
+    words: &mut [Word; W],
+    carries: &mut [Step],
+) {
+    let mut row = [words.map(|word| word[0]), words.map(|word| word[1])];
+    for (step, carried) in steps.zip(carries) {
+        let (mut carries, rows) = (Carries::new(*carried), step.len() as u32);
+        for &symbol in step {
+            S::step(&mut row, masks.of(symbol), None, &mut carries);
+        }
+        *carried = carries.passed_on(rows);
+    }
+    *words = std::array::from_fn(|w| [row[0][w], row[1][w]]);
+}

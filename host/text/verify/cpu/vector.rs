@@ -1,0 +1,116 @@
+//! Vectors whose lanes are words of different sequences.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x64, u16x32, u32x16, u64x4, u64x8};
+use gpu_kernels::device::carry::Adder;
+use gpu_kernels::text::scorer::{BitParallel, Row};
+
+/// A vector of unsigned lanes.
+pub trait Vector<I: Simd>: SimdInt<I, Element: bytemuck::Pod + Into<u64>> {
+    const BITS: u32 = 8 * size_of::<Self::Element>() as u32;
+
+    /// The low bits of `value`.
+    fn element(value: u64) -> Self::Element;
+
+    #[inline(always)]
+    fn of(simd: I, value: u64) -> Self {
+        Self::splat(simd, Self::element(value))
+    }
+
+    /// What a lane's worth of rows carry into the first column, on one chain.
+    #[inline(always)]
+    fn first_carries<S: BitParallel>(simd: I, chain: usize) -> Self {
+        Self::of(simd, u64::from(S::FIRST_CARRIES[chain]) * 0x1_0000_0001)
+    }
+
+    /// One `group` of `W` vectors from a row of masks.
+    #[inline(always)]
+    fn load<const W: usize>(simd: I, masks: &[u64], group: usize) -> [Self; W] {
+        let (elements, mut vectors) = (bytemuck::cast_slice(masks), [Self::of(simd, 0); W]);
+        for (w, vector) in vectors.iter_mut().enumerate() {
+            *vector = Self::from_slice(simd, &elements[(group * W + w) * Self::LEN..][..Self::LEN]);
+        }
+        vectors
+    }
+}
+
+macro_rules! vectors {
+    ($($vector:ident: $lane:ty),*) => {$(
+        impl<I: Simd> Vector<I> for $vector<I> {
+            #[inline(always)]
+            fn element(value: u64) -> $lane {
+                value as $lane
+            }
+        }
+    )*};
+}
+vectors!(u8x64: u8, u16x32: u16, u32x16: u32, u64x8: u64, u64x4: u64);
+
+/// Adds numbers whose words are the same lane of several vectors. Each lane's carries are packed as
+/// those of `Carries` are.
+pub struct Lanes<I, V> {
+    incoming: [V; 2],
+    pub outgoing: [V; 2],
+    simd: I,
+}
+
+impl<I: Simd, V: Vector<I>> Lanes<I, V> {
+    #[inline(always)]
+    pub fn new(incoming: [V; 2]) -> Self {
+        let simd = incoming[0].token();
+        Self { incoming, outgoing: [V::of(simd, 0); 2], simd }
+    }
+}
+
+impl<I: Simd, V: Vector<I>> Adder<V> for Lanes<I, V> {
+    #[inline(always)]
+    fn add<const W: usize>(&mut self, chain: usize, a: &[V; W], b: &[V; W]) -> [V; W] {
+        let (mut sums, mut carry) =
+            ([V::of(self.simd, 0); W], self.incoming[chain] >> (V::BITS - 1));
+        for w in 0..W {
+            sums[w] = a[w] + b[w] + carry;
+            carry = ((a[w] & b[w]) | ((a[w] | b[w]) & !sums[w])) >> (V::BITS - 1);
+        }
+        self.incoming[chain] = self.incoming[chain] + self.incoming[chain];
+        self.outgoing[chain] = self.outgoing[chain] + self.outgoing[chain] + carry;
+        sums
+    }
+}
+
+/// The columns of `W` vectors that sequences of these lengths have, one in each lane.
+#[inline(always)]
+pub fn in_use<I: Simd, V: Vector<I>, const W: usize>(
+    simd: I,
+    lens: impl Iterator<Item = u32>,
+) -> [V; W] {
+    let mut columns = [V::of(simd, 0); W];
+    for (lane, len) in lens.enumerate() {
+        for (w, word) in (0..).zip(&mut columns) {
+            word[lane] = V::element(!u64::MAX.unbounded_shl(len.saturating_sub(w * V::BITS)));
+        }
+    }
+    columns
+}
+
+/// Each lane's gains, and if there can be losses, its columns without one. So it is never negative.
+#[inline(always)]
+pub fn count<S: BitParallel, I: Simd, V: Vector<I>, const W: usize>(
+    row: &Row<V, W>,
+    in_use: &[V; W],
+) -> V {
+    let mut count = V::of(in_use[0].token(), 0);
+    for w in 0..W {
+        let word = [row[0][w], row[1][w]];
+        count += (S::gains(word) & in_use[w]).count_ones();
+        if let Some(losses) = S::losses(word) {
+            count += (!losses & in_use[w]).count_ones();
+        }
+    }
+    count
+}
+
+/// The measure of a lane with this [`count`].
+#[inline(always)]
+pub fn measure_of<S: BitParallel>(count: u32, columns: u32, rows: u32) -> u32 {
+    S::finish(count as i32 - S::losses([0_u32; 2]).map_or(0, |_| columns as i32), rows)
+}

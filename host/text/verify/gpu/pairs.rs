@@ -1,0 +1,259 @@
+//! Pairs that are taken one by one: routing them, and launching their kernels.
+
+use gpu_kernels::device::Span;
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::planes::{self, Planes};
+use gpu_kernels::text::route::{
+    ClassStarts, KEY_BITS, LayOut, Pairs, Report, Route, SETTLED, WIDTHS, steps_of_class,
+};
+use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::sequences::Ordered;
+use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::tuning::PLANE_THREADS;
+use gpu_kernels::text::wavefront::{Task, strip_columns};
+
+use super::alphabet::Numbered;
+use super::limits::Limits;
+use super::plan::first_thread_class;
+use super::wavefront::{self, Batch, MaskTable};
+use crate::backend::Shape;
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
+use crate::pieces::Budget;
+use crate::primitives::Scanner;
+use crate::text::input::store::{Piece, SortedRange};
+use crate::text::tuning::{FEW_PAIRS, ROUTED_PAIRS};
+use crate::text::verify::Grid;
+
+/// Numbered pairs of two pieces' sequences.
+pub(super) struct PairWork<'a> {
+    device: &'a Device,
+    pieces: [&'a Piece; 2],
+    /// Each of the first with each of the second. Without them, sequences are paired by index.
+    sides: Option<[SortedRange<'a>; 2]>,
+    count: usize,
+    cells: f64,
+    longest: [u32; 2],
+    sink: Sink,
+    /// No query's threshold is lower.
+    threshold: f64,
+    budget: Budget,
+}
+
+impl<'a> PairWork<'a> {
+    pub fn grid(block: &Grid<'a>, sides: [SortedRange<'a>; 2]) -> Self {
+        let [a, b] = sides.each_ref().map(SortedRange::stats);
+        Self {
+            device: block.device,
+            pieces: [sides[0].piece, sides[1].piece],
+            count: sides[0].count() * sides[1].count(),
+            sides: Some(sides),
+            cells: a.symbols * b.symbols,
+            longest: [a.longest, b.longest],
+            sink: block.sink,
+            threshold: block.thresholds.least,
+            budget: block.budget,
+        }
+    }
+
+    pub fn zip(device: &'a Device, pieces: [&'a Piece; 2], sink: Sink, budget: Budget) -> Self {
+        let count = pieces[0].range.len();
+        let [a, b] = pieces.map(|piece| piece.store.lengths.symbols(&piece.range) as f64);
+        let longest = pieces.map(|piece| piece.store.lengths.longest);
+        Self {
+            device,
+            pieces,
+            sides: None,
+            count,
+            cells: a * b / count as f64,
+            longest,
+            sink,
+            threshold: sink.cutoff,
+            budget,
+        }
+    }
+
+    /// No pair has more rows.
+    fn most_rows(&self) -> u32 {
+        self.longest[0].min(self.longest[1])
+    }
+
+    pub unsafe fn run(&self, scorer: impl BitParallel) -> Result<()> {
+        if self.count == 0 {
+            return Ok(());
+        }
+        let columns = self.longest[0].max(self.longest[1]);
+        let symbols =
+            Numbered::new(self.device, self.pieces, self.cells, self.most_rows(), columns)?;
+        let most_strips = columns.div_ceil(strip_columns(2)).max(1) as usize;
+        let most = ROUTED_PAIRS.min(self.budget.bytes / 512).min((1 << 31) / most_strips).max(1);
+        for first in (0..self.count).step_by(most) {
+            // SAFETY: the caller's contract, and the symbols are the pieces'.
+            unsafe {
+                match most.min(self.count - first) {
+                    count @ ..=FEW_PAIRS => self.run_few(scorer, &symbols, first, count),
+                    count => self.run_many(scorer, &symbols, first, count),
+                }
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Lays pairs out on the host, all for the wavefront.
+    unsafe fn run_few<S: BitParallel>(
+        &self,
+        scorer: S,
+        symbols: &Numbered,
+        first: usize,
+        count: usize,
+    ) -> Result<()> {
+        let task = |pair: usize| {
+            let (query, target) = match &self.sides {
+                Some([a, b]) => (a.indices()[pair / b.count()], b.indices()[pair % b.count()]),
+                None => (pair as u32, pair as u32),
+            };
+            let text =
+                |side: usize, index: u32| symbols.text(side, self.pieces[side], index as usize);
+            let job = Job::new(scorer, text(0, query), text(1, target), self.threshold);
+            // A matrix needs its cell even so.
+            let is_needed = self.sink.wants(query, target) && job.may_reach(scorer, self.threshold);
+            (is_needed || !self.sink.matrix.is_empty()).then_some(Task {
+                query,
+                target,
+                ..wavefront::task(job)
+            })
+        };
+        let tasks: Vec<Task> = (first..first + count).filter_map(task).collect();
+        let jobs: Vec<Job> = tasks.iter().map(|task| task.job).collect();
+        // SAFETY: the caller's contract, and each task has a tally.
+        unsafe {
+            let tallies = wavefront::tallies::<S>(self.device, &jobs, symbols.alphabet)?;
+            self.report(
+                scorer,
+                &Buffer::upload(self.device, &tasks)?,
+                &Buffer::upload(self.device, &tallies)?,
+            )
+        }
+    }
+
+    unsafe fn report(
+        &self,
+        scorer: impl BitParallel,
+        tasks: &Buffer<Task>,
+        tallies: &Buffer<u32>,
+    ) -> Result<()> {
+        let report =
+            Report { tasks: tasks.span(), tallies: tallies.span(), sink: self.sink, scorer };
+        // SAFETY: the caller's contract.
+        unsafe { self.device.for_each(tasks.len(), report) }
+    }
+
+    /// Routes pairs on the device.
+    unsafe fn run_many<S: BitParallel>(
+        &self,
+        scorer: S,
+        symbols: &Numbered,
+        first: usize,
+        count: usize,
+    ) -> Result<()> {
+        let (device, table) = (self.device, MaskTable::new(symbols.alphabet));
+        let [queries, targets] = [0, 1].map(|side| Ordered {
+            sequences: symbols.views[side],
+            order: self.sides.as_ref().map_or(Span::EMPTY, |sides| sides[side].view().order),
+        });
+        let pairs = Pairs { queries, targets, sink: self.sink, first: first as u64, scorer };
+        let (mut keys, starts) =
+            (Buffer::unfilled(device, count)?, Buffer::unfilled(device, SETTLED as usize + 1)?);
+        // SAFETY: the caller's contract. There is a key for each pair, and each kernel gets the keys
+        // of classes that it can take.
+        unsafe {
+            device.for_each(count, Route { pairs, keys: keys.span(), widest: table.widest })?;
+            device.sort(&mut keys, &mut Buffer::empty(device), KEY_BITS)?;
+            device
+                .for_each(starts.len(), ClassStarts { keys: keys.span(), starts: starts.span() })?;
+            let starts = starts.download()?;
+            let between = |first: usize, end: usize| {
+                keys.span().part(starts[first] as usize, (starts[end] - starts[first]) as usize)
+            };
+            // The narrowest strips also take the pairs that would be slow in a thread.
+            let threads = first_thread_class(device, &starts);
+            for (class, end) in [(0, 1), (1, 2), (2, threads)] {
+                self.run_wavefront(pairs, between(class, end), WIDTHS[class], &table)?;
+            }
+            let (bytes, mut class) =
+                (symbols.alphabet.bits.div_ceil(8).next_power_of_two(), threads);
+            let mut rest = between(threads, SETTLED as usize);
+            while !rest.is_empty() {
+                while starts[SETTLED as usize] - starts[class + 1] >= rest.len() as u32 {
+                    class += 1;
+                }
+                // A step takes as long as 128 cells do in the fastest kernels, for each byte of a symbol.
+                let each = steps_of_class(class as u32) * 128.0 * f64::from(bytes + S::COST / 2);
+                let count =
+                    ((Limits::of(device, 1).cells as f64 / each) as usize).clamp(1, rest.len());
+                self.launch_planes(pairs, rest.part(0, count), bytes)?;
+                rest = rest.skip(count);
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn launch_planes<S: BitParallel>(
+        &self,
+        pairs: Pairs<S>,
+        keys: Span<u64>,
+        bytes: u32,
+    ) -> Result<()> {
+        let queue = self.device.queue();
+        let shape = Shape {
+            blocks: keys.len().div_ceil(PLANE_THREADS as usize),
+            threads: PLANE_THREADS,
+            shared_bytes: planes::SHARED_BYTES * S::VECTORS as u32,
+        };
+        // SAFETY: the caller's contract.
+        unsafe {
+            match bytes {
+                1 => queue.launch(&Planes::<S, 1> { pairs, keys }, shape),
+                2 => queue.launch(&Planes::<S, 2> { pairs, keys }, shape),
+                _ => queue.launch(&Planes::<S, 4> { pairs, keys }, shape),
+            }
+        }
+    }
+
+    /// Runs the pairs of `keys` with up to so many `words` a lane.
+    unsafe fn run_wavefront<S: BitParallel>(
+        &self,
+        pairs: Pairs<S>,
+        keys: Span<u64>,
+        mut words: u32,
+        table: &MaskTable,
+    ) -> Result<()> {
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let device = self.device;
+        let (tasks, scanner) =
+            (Buffer::unfilled(device, keys.len())?, Scanner::for_items(device, keys.len())?);
+        let totals = loop {
+            let lay_out = LayOut { pairs, keys, tasks: tasks.span(), strip: strip_columns(words) };
+            // SAFETY: the caller's contract, and there is a task for each key.
+            let totals = unsafe { scanner.total(keys.len(), lay_out) }?;
+            if words == 2 || wavefront::fills_device(device, totals as u32 as usize) {
+                break totals as u64;
+            }
+            words /= 2;
+        };
+        let (strips, elements) = (totals as u32 as usize, strip_columns(words) as usize / 32);
+        let batch = Batch {
+            tasks,
+            words,
+            strips,
+            carries: 1 + (totals >> 32) as usize * elements,
+            states: strips * elements,
+            most_rows: self.most_rows(),
+        };
+        // SAFETY: the caller's contract, and the batch is as it was laid out.
+        unsafe { self.report(pairs.scorer, &batch.tasks, &batch.tallies::<S>(table)?) }
+    }
+}
