@@ -74,8 +74,11 @@ fn fanout(text: &str) -> Result<Fanout, String> {
     }
 }
 
+#[global_allocator]
+static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
+
 fn main() -> ExitCode {
-    console::finish(run(&Arguments::parse()))
+    console::finish(|| run(&Arguments::parse()))
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
@@ -100,8 +103,11 @@ fn run(arguments: &Arguments) -> Result<()> {
         .collect::<Result<_>>()
         .context("--seeds")?;
     let seconds = if seeds.is_empty() { BUILD_SECONDS + EPOCH_SECONDS } else { BUILD_SECONDS };
-    let graph =
-        build(&arguments.backend.open(list.sources.len() as f64 * seconds)?, &list, &types)?;
+    let graph = build(
+        &arguments.backend.open(warpwright::Estimate::new(list.sources.len() as f64 * seconds))?,
+        &list,
+        &types,
+    )?;
     let draws = SampleOptions::new().weighted(graph.is_weighted()).replace(arguments.replace);
     let mut sampler = Sampler::new(&graph, arguments.fanout.iter().cloned(), draws)?;
     let mut out = BufWriter::new(std::io::stdout().lock());

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use support::backend::{Backend, lcs_seconds};
+use support::backend::Backend;
 use support::console::{self, note, quoted};
 use support::{input, text};
-use warpwright::{Device, lcs};
+use warpwright::lcs::{self, Candidates, Search};
+use warpwright::{Device, Estimate};
 
 /// The cases held before they are answered: enough to fill a GPU, in bounded memory.
 const BATCH_BYTES: usize = 64 << 20;
@@ -33,8 +34,11 @@ struct Arguments {
     backend: Backend,
 }
 
+#[global_allocator]
+static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
+
 fn main() -> ExitCode {
-    console::finish(run(&Arguments::parse()))
+    console::finish(|| run(&Arguments::parse()))
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
@@ -93,11 +97,9 @@ fn advice(string: &str) -> Option<&'static str> {
 struct Judge<'a> {
     arguments: &'a Arguments,
     device: Option<Device>,
-    /// Whether `auto` has chosen the CPU only because the cases so far were few.
-    may_switch: bool,
     cases: Vec<[String; 2]>,
     bytes: usize,
-    cells: f64,
+
     answered: usize,
     time: Duration,
     out: BufWriter<StdoutLock<'static>>,
@@ -105,25 +107,26 @@ struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn new(arguments: &'a Arguments) -> Result<Self> {
-        let may_switch = matches!(arguments.backend, Backend::Auto);
-        let device = if may_switch { None } else { Some(arguments.backend.open(0.0)?) };
         let out = BufWriter::new(std::io::stdout().lock());
-        Ok(Self {
+        let mut judge = Self {
             arguments,
-            device,
-            may_switch,
+            device: None,
             cases: Vec::new(),
             bytes: 0,
-            cells: 0.0,
             answered: 0,
             time: Duration::ZERO,
             out,
-        })
+        };
+        if arguments.backend != Backend::Auto {
+            // A missing GPU is reported before any input is read.
+            judge.device(Estimate::new(0.0))?;
+        }
+        Ok(judge)
     }
 
     fn add(&mut self, a: String, b: String) -> Result<()> {
         self.bytes += a.len() + b.len();
-        self.cells += a.len() as f64 * b.len() as f64;
+
         self.cases.push([a, b]);
         if self.bytes >= BATCH_BYTES || self.cases.len() >= BATCH_CASES {
             self.answer()
@@ -132,32 +135,39 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn device(&mut self) -> Result<Device> {
-        let seconds = lcs_seconds(self.cells);
-        if self.may_switch && Backend::repays_cuda(seconds) {
-            (self.device, self.may_switch) = (None, false);
+    /// The device for a batch. It is chosen and named for the first. Under `auto`, the library then chooses
+    /// again for each.
+    fn device(&mut self, batch: Estimate) -> Result<Device> {
+        if let Some(device) = &self.device {
+            return Ok(device.clone());
         }
-        let device = self.device.take().map_or_else(|| self.arguments.backend.open(seconds), Ok)?;
-        Ok(self.device.insert(device).clone())
+        let device = self.arguments.backend.open(batch)?;
+        let stays = self.arguments.backend != Backend::Auto
+            || device.backend() == warpwright::Backend::Cuda;
+        self.device = Some(if stays { device.clone() } else { Device::auto() });
+        Ok(device)
     }
 
     fn answer(&mut self) -> Result<()> {
-        let (device, mut cases, start) =
-            (self.device()?, std::mem::take(&mut self.cases), Instant::now());
+        let mut cases = std::mem::take(&mut self.cases);
         cases.iter_mut().flatten().for_each(|string| string.make_ascii_uppercase());
+        let (a, b): (Vec<_>, Vec<_>) = cases.iter().map(|[a, b]| (a, b)).unzip();
+        let pairs = Candidates::zip(&a, &b)?;
+        let device = self.device(Search::new().estimate(&pairs)?)?;
+        let start = Instant::now();
         if self.arguments.subsequence {
             for [a, b] in &cases {
                 let common = lcs::subsequence(&device, a, b)?.symbols;
                 writeln!(self.out, "{}\n{}", common.len(), String::from_iter(&common))?;
             }
         } else {
-            let (a, b): (Vec<_>, Vec<_>) = cases.iter().map(|[a, b]| (a, b)).unzip();
-            for length in lcs::lengths(&device, a, b)?.to_vec()? {
-                writeln!(self.out, "{length}")?;
+            for score in Search::new().scores(&device, &pairs)?.into_iter().flatten() {
+                writeln!(self.out, "{}", score.lcs)?;
             }
         }
-        (self.bytes, self.answered, self.time) =
-            (0, self.answered + cases.len(), self.time + start.elapsed());
+        self.bytes = 0;
+        self.answered += cases.len();
+        self.time += start.elapsed();
         Ok(self.out.flush()?)
     }
 }

@@ -92,8 +92,11 @@ enum Heights {
     Random,
 }
 
+#[global_allocator]
+static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
+
 fn main() -> ExitCode {
-    console::finish(run(&Arguments::parse()))
+    console::finish(|| run(&Arguments::parse()))
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
@@ -116,7 +119,8 @@ fn fill<V: Value>(
     write: fn(&mut dyn Write, (u64, V)) -> std::io::Result<()>,
 ) -> Result<()> {
     let (keys, sample) = load(arguments)?;
-    let device = arguments.backend.open(keys.len() as f64 * KEY_SECONDS)?;
+    let device =
+        arguments.backend.open(warpwright::Estimate::new(keys.len() as f64 * KEY_SECONDS))?;
     let first = |count: Option<usize>| &keys[..count.unwrap_or(usize::MAX).min(keys.len())];
     let heights = match arguments.heights {
         Heights::Learned => skiplist::Heights::Learned,

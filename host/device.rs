@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::backend::{Engine, LentStream, Queue};
 use crate::error::Result;
@@ -68,12 +68,36 @@ impl DeviceOptions {
 /// Freed memory is kept for later calls, up to a sixteenth of a GPU's memory or 256 MiB on the CPU.
 /// [`Device::trim`] gives it back.
 #[derive(Clone)]
-pub struct Device(Queue);
+pub struct Device(Choice);
+
+#[derive(Clone)]
+enum Choice {
+    Named(Queue),
+    Automatic(Arc<Automatic>),
+}
+
+/// The CPU, and a GPU that is opened when something first needs it.
+struct Automatic {
+    cpu: Device,
+    open_gpu: fn() -> Result<Device>,
+    /// The GPU, or the CPU if none could be opened.
+    best: OnceLock<Device>,
+}
 
 impl Device {
-    /// The first GPU if CUDA can be used, and otherwise the CPU.
+    /// The first GPU if CUDA can be used, and otherwise the CPU. CUDA starts when it is first needed.
+    ///
+    /// A comparison of strings whose input and result are on the host runs on the CPU all the same if
+    /// its [`Estimate`](crate::Estimate) is small, or if the GPU is full.
     pub fn auto() -> Self {
-        Self::cuda(0).unwrap_or_else(|_| Self::cpu())
+        Self::auto_with(|| Self::cuda(0))
+    }
+
+    /// As [`Device::auto`], with another way to open the GPU.
+    #[doc(hidden)]
+    pub fn auto_with(open_gpu: fn() -> Result<Self>) -> Self {
+        let automatic = Automatic { cpu: Self::cpu(), open_gpu, best: OnceLock::new() };
+        Self(Choice::Automatic(Arc::new(automatic)))
     }
 
     /// The CPU.
@@ -118,11 +142,11 @@ impl Device {
     #[cfg(feature = "_testing")]
     #[doc(hidden)]
     pub fn faults(&self) -> &crate::backend::Faults {
-        &self.0.faults
+        &self.queue().faults
     }
 
     fn on(engine: Engine, options: &DeviceOptions) -> Self {
-        Self(Queue::new(engine, options.memory_limit))
+        Self(Choice::Named(Queue::new(engine, options.memory_limit)))
     }
 
     /// The kind of device.
@@ -137,31 +161,47 @@ impl Device {
 
     /// The bytes of device memory that live objects and running calls hold.
     pub fn memory_in_use(&self) -> usize {
-        self.0.pool().in_use()
+        self.queue().pool().in_use()
     }
 
     /// Frees the memory that is kept for later calls.
     pub fn trim(&self) {
-        self.0.pool().trim();
+        match &self.0 {
+            Choice::Named(queue) => queue.pool().trim(),
+            Choice::Automatic(both) => {
+                both.best.get().into_iter().chain([&both.cpu]).for_each(Self::trim)
+            }
+        }
     }
 
     /// Waits for all work on this GPU, your own kernels too. A buffer that they read may then be dropped.
     /// The library's calls need no such wait, and the CPU has nothing to wait for.
     pub fn synchronize(&self) -> Result<()> {
-        self.call(|| self.0.wait_for_context())
+        self.call(|| self.queue().wait_for_context())
     }
 
     pub(crate) fn engine(&self) -> &Engine {
-        self.0.engine()
+        self.queue().engine()
     }
 
     pub(crate) fn queue(&self) -> &Queue {
-        &self.0
+        match &self.0 {
+            Choice::Named(queue) => queue,
+            Choice::Automatic(both) => both
+                .best
+                .get_or_init(|| (both.open_gpu)().unwrap_or_else(|_| both.cpu.clone()))
+                .queue(),
+        }
+    }
+
+    /// The CPU that a job may run on instead, if no device was named.
+    pub(crate) fn alternative(&self) -> Option<&Self> {
+        if let Choice::Automatic(both) = &self.0 { Some(&both.cpu) } else { None }
     }
 
     /// The same device, with its work on a side queue.
     pub(crate) fn side(&self, index: usize) -> Self {
-        Self(self.0.side(index))
+        Self(Choice::Named(self.queue().side(index)))
     }
 
     /// Whether kernels here can use memory of `other`.
@@ -172,9 +212,9 @@ impl Device {
     /// The body of a public call. Whether it succeeds, fails or panics, its launches finish first,
     /// so none of them outlives a borrow.
     pub(crate) fn call<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.check_process()?;
+        self.queue().check_process()?;
         let result = catch_unwind(AssertUnwindSafe(body));
-        let finished = self.0.synchronize();
+        let finished = self.queue().synchronize();
         result
             .unwrap_or_else(|panic| resume_unwind(panic))
             .and_then(|value| finished.map(|()| value))

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | [`skiplist`] | an ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF |
 //! | [`lcs`] | longest common subsequence: pairs, matrices, similarity search and the subsequence itself |
-//! | [`fuzzy`] | the same shapes by Levenshtein, Jaro-Winkler, and the partial, token and weighted ratios |
+//! | [`fuzzy`] | the same shapes by the edit distances, Jaro-Winkler, and the partial, token and weighted ratios |
 //! | [`prepare`] | strings made ready for comparison: case, punctuation, and words as token ids |
 //! | [`matches`](mod@matches) | groups of connected matches, and a filter for near duplicates |
 //! | [`graph`] | GraphSAGE neighbour sampling: from seed nodes to a reindexed mini-batch |
@@ -46,6 +46,7 @@ mod input;
 pub mod lcs;
 pub mod matches;
 mod pieces;
+mod plan;
 pub mod prepare;
 mod primitives;
 mod reserve;
@@ -61,10 +62,17 @@ pub use cust;
 pub use device::{Backend, Device, DeviceOptions};
 pub use error::{Error, Result};
 pub use input::Input;
-// For the Python package, whose arrays NumPy allocates.
-#[doc(hidden)]
-pub use reserve::fits_host;
+pub use plan::Estimate;
 pub use slice::{BufferSlice, Element};
+pub use text::{Flow, Match, Scoring, Search};
+
+/// What the Python package and the examples need beyond the public API. It changes freely.
+#[doc(hidden)]
+pub mod _internal {
+    pub use crate::backend::fits_host;
+    pub use crate::reserve::{from_fn, push, room, with_capacity};
+    pub use crate::text::{Mixed, Raw, SymbolKind};
+}
 
 /// Runs the code of the manual as tests.
 #[cfg(doctest)]

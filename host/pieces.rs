@@ -31,6 +31,11 @@ impl Budget {
     pub fn for_long_kernels(self) -> Self {
         Self { queues: self.queues.min(LONG_KERNEL_QUEUES), ..self }
     }
+
+    /// For pieces that have no copies to hide.
+    pub fn one_at_a_time(self) -> Self {
+        Self { queues: 1, ..self }
+    }
 }
 
 impl Device {

@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use warpwright::Error;
+use warpwright::fuzzy::{Scorer, Search};
+use warpwright::lcs::{self, Sequences};
 use warpwright::matches::{Groups, KeepFirst};
+use warpwright::{Device, Error};
 
-use crate::rig::{refusal, runner};
+use crate::rig::{Rig, refusal, runner};
+
+on_every_backend!(blank_records_match_nothing);
 
 const RECORDS: usize = 24;
 
@@ -78,4 +82,33 @@ fn no_records_and_too_many() {
     assert_eq!(KeepFirst::new(0).unwrap().kept().count(), 0);
     assert!(matches!(Groups::new(usize::MAX), Err(Error::OutOfHostMemory { .. })));
     assert!(matches!(KeepFirst::new(usize::MAX), Err(Error::OutOfHostMemory { .. })));
+}
+
+fn blank_records_match_nothing(rig: Rig) {
+    let device = rig.device();
+    let names = ["", "a", " \t", "", "a", "\u{3000}", " \t"];
+    let uploaded = Sequences::new(&device, &names).unwrap();
+    for (scorer, cutoff) in
+        [(Scorer::Ratio, 90.0), (Scorer::Levenshtein, 1.0), (Scorer::WRatio, 0.0)]
+    {
+        let mut search = Search::new(scorer).cutoff(cutoff);
+        assert_eq!(search.groups(&device, names).unwrap().labels().unwrap(), [0, 1, 2, 3, 1, 5, 6]);
+        assert!(search.keep_first(&device, &uploaded).unwrap().kept().eq([0, 1, 2, 3, 5, 6]));
+    }
+    // A token is never white space.
+    let tokens: [&[u32]; 4] = [&[], &[32], &[], &[32]];
+    assert!(
+        lcs::Search::new().cutoff(0.9).keep_first(&device, tokens).unwrap().kept().eq([0, 1, 2])
+    );
+}
+
+#[test]
+fn a_cutoff_on_the_wrong_scale_or_none_is_refused() {
+    let refused = |mut search: Search| refusal(search.keep_first(&Device::cpu(), ["a", "b"]));
+    assert!(
+        refused(Search::new(Scorer::Ratio).cutoff(0.9)).ends_with("similarity of 0.9, pass 90")
+    );
+    assert!(refused(Search::new(Scorer::WRatio).cutoff(1.0)).ends_with("pass 100"));
+    assert!(refused(Search::new(Scorer::Ratio)).contains("needs a cutoff"));
+    assert!(refused(Search::new(Scorer::Jaro).cutoff(0.9).top(1)).contains("no top k"));
 }

@@ -1,6 +1,7 @@
 //! Prepared text is that of RapidFuzz and `rouge-score`, and ids follow first occurrence.
 
 use proptest::prelude::*;
+use unicode_properties::GeneralCategoryGroup::{Letter, Mark, Number};
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 use warpwright::prepare::{self, Vocabulary};
 
@@ -22,10 +23,26 @@ const KNOWN: [[&str; 3]; 12] = [
     ["東京😀Ｘ", "東京 ｘ", ""],
 ];
 
-fn plain_simple(text: &str) -> String {
-    use GeneralCategoryGroup::{Letter, Number};
-    let is_other = |c: char| !matches!(c.general_category_group(), Letter | Number);
-    text.replace(is_other, " ").trim().to_lowercase()
+/// `text` with a space for each character that `is_kept` rejects, given the characters on either side.
+fn spaced(text: &str, is_kept: impl Fn([Option<GeneralCategoryGroup>; 3], char) -> bool) -> String {
+    let all = Vec::from_iter(text.chars());
+    let group = |at: usize| all.get(at).map(|c| c.general_category_group());
+    let own = |at: usize| {
+        if is_kept([at.wrapping_sub(1), at, at + 1].map(group), all[at]) { all[at] } else { ' ' }
+    };
+    String::from_iter((0..all.len()).map(own)).trim().to_lowercase()
+}
+
+fn plain_default(text: &str) -> String {
+    spaced(text, |[_, own, _], _| matches!(own, Some(Letter | Number)))
+}
+
+fn plain_with_marks(text: &str) -> String {
+    spaced(text, |groups, c| match groups {
+        [_, Some(Letter | Number | Mark), _] => true,
+        [Some(Letter | Mark), _, Some(Letter | Mark)] => matches!(c, '\u{200C}' | '\u{200D}'),
+        _ => false,
+    })
 }
 
 fn plain_rouge(text: &str) -> String {
@@ -36,17 +53,38 @@ fn plain_rouge(text: &str) -> String {
 #[test]
 fn known_answers() {
     let column = |column: usize| KNOWN.map(|row| row[column]);
-    assert_eq!(prepare::simple(&column(0)).unwrap(), column(1));
-    assert_eq!(prepare::rouge(&column(0)).unwrap(), column(2));
+    assert_eq!(prepare::default_process(&column(0)).unwrap(), column(1));
+    assert_eq!(prepare::rouge_score_tokens(&column(0)).unwrap(), column(2));
+}
+
+#[test]
+fn our_own_preparation_keeps_the_words_of_every_script() {
+    let texts = [
+        "हिंदी, भाषा!",
+        "Cafe\u{301}s",
+        "می\u{200C}روم",
+        "Добрый  день",
+        "❤\u{FE0F} \u{301}",
+        "It's 3.5",
+    ];
+    let mut words = ["हिंदी  भाषा", "cafe\u{301}s", "می\u{200C}روم", "добрый  день", "", "it s 3 5"]
+        .map(String::from);
+    assert_eq!(prepare::simple(&texts).unwrap(), words);
+    words.iter_mut().for_each(|text| *text = text.replace("  ", " "));
+    assert_eq!(prepare::rouge(&texts).unwrap(), words);
 }
 
 #[test]
 fn arbitrary_text() {
-    let text = prop_oneof!["[aZ9_ .'ΣΑςʰªǅⅧⓐİ\u{301}\u{212A}]{0,12}", "\\PC{0,20}"];
+    let text = prop_oneof!["[aZ9_ .'ΣΑςʰªǅⅧⓐİ\u{301}\u{93F}\u{200D}\u{212A}]{0,12}", "\\PC{0,20}"];
     let property = |texts: Vec<String>| {
         let plain = |f: fn(&str) -> String| texts.iter().map(|text| f(text)).collect::<Vec<_>>();
-        prop_assert_eq!(prepare::simple(&texts).unwrap(), plain(plain_simple));
-        prop_assert_eq!(prepare::rouge(&texts).unwrap(), plain(plain_rouge));
+        prop_assert_eq!(prepare::default_process(&texts).unwrap(), plain(plain_default));
+        prop_assert_eq!(
+            prepare::default_process_with_marks(&texts).unwrap(),
+            plain(plain_with_marks)
+        );
+        prop_assert_eq!(prepare::rouge_score_tokens(&texts).unwrap(), plain(plain_rouge));
         Ok(())
     };
     runner(300).run(&prop::collection::vec(text, 0..20), property).unwrap();

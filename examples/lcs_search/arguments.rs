@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
+use warpwright::fuzzy::Scorer;
 
-use crate::scorer::Scorer;
+use crate::scorer;
 use crate::support::backend::Backend;
 use crate::support::table::Separator;
 
@@ -27,8 +28,8 @@ pub struct Arguments {
     /// all the other queries
     #[arg(long, value_name = "K")]
     pub top: Option<usize>,
-    /// How to measure similarity
-    #[arg(long, value_enum, default_value_t)]
+    /// How to measure similarity: one of RapidFuzz's ratios, or the normalized similarity of a metric
+    #[arg(long, default_value = "ratio", value_parser = scorer::parser())]
     pub scorer: Scorer,
     /// Compare the words that whitespace separates, instead of characters
     #[arg(long)]
@@ -66,10 +67,16 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Prepare {
-    /// Lower case, with spaces for punctuation: RapidFuzz's default_process
+    /// Lower case, with spaces for punctuation
     Simple,
-    /// The words of rouge-score without stemming, so that the ratio is ROUGE-L F1
+    /// The same words in any script, so that the ratio is ROUGE-L F1
     Rouge,
+    /// Exactly RapidFuzz's default_process, which drops combining marks
+    DefaultProcess,
+    /// Exactly RapidFuzz's default_process_with_marks
+    DefaultProcessWithMarks,
+    /// As rouge, with exactly the tokens of rouge-score: ASCII letters and digits
+    RougeScore,
 }
 
 impl Arguments {
@@ -77,6 +84,10 @@ impl Arguments {
     pub fn check(&self) -> Result<()> {
         let cutoff = self.cutoff;
         ensure!((0.0..=1.0).contains(&cutoff), "--cutoff must be from 0 to 1, not {cutoff}");
+        ensure!(
+            !self.unique || cutoff == 0.0 || cutoff > 0.01,
+            "--cutoff {cutoff} would drop nearly every record: it is from 0 to 1, so 90% is 0.9"
+        );
         let stdin = Some(Path::new("-"));
         ensure!(
             Some(&*self.queries) != stdin || self.targets.as_deref() != stdin,
@@ -96,13 +107,18 @@ impl Arguments {
         );
         ensure!(
             !(self.words && self.scorer.splits_words()),
-            "token-sort, token-set and wratio find the words by themselves; drop --words"
+            "the token scorers and wratio find the words by themselves; drop --words"
         );
         Ok(())
     }
 
+    /// Whether the texts are prepared as ROUGE does.
+    pub fn is_rouge(&self) -> bool {
+        matches!(self.prepare, Some(Prepare::Rouge | Prepare::RougeScore))
+    }
+
     /// Whether the symbols that are compared are words.
     pub fn by_words(&self) -> bool {
-        self.words || (self.prepare == Some(Prepare::Rouge) && !self.scorer.splits_words())
+        self.words || (self.is_rouge() && !self.scorer.splits_words())
     }
 }

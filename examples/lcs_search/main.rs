@@ -3,12 +3,12 @@
 mod arguments;
 mod file;
 mod scorer;
-mod search;
 #[path = "../support/mod.rs"]
 mod support;
 mod symbols;
 
 use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -16,44 +16,65 @@ use anyhow::Result;
 use arguments::Arguments;
 use clap::Parser;
 use file::File;
-use scorer::Scorer;
-use search::Pair;
-use support::backend::lcs_seconds;
 use support::console::{self, note};
 use support::formula::cell;
-use symbols::{Symbols, prepared, set_aside_blank};
-use warpwright::matches::KeepFirst;
+
+use symbols::{as_words, prepared};
+use warpwright::fuzzy::{Candidates, Match, Scorer, Search};
+use warpwright::lcs::Sequence;
+
+#[global_allocator]
+static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
 
 fn main() -> ExitCode {
-    console::finish(run(&Arguments::parse()))
+    console::finish(|| run(&Arguments::parse()))
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
     arguments.check()?;
     let files = File::read_all(arguments)?;
-    let mut texts: Vec<_> =
+    let texts: Vec<_> =
         files.iter().map(|file| prepared(file, arguments)).collect::<Result<_>>()?;
-    let unique_places = arguments.unique.then(|| set_aside_blank(&mut texts[0]));
-    let symbols = Symbols::new(texts, arguments)?;
-    let (cost, most_rows) = arguments.scorer.cost();
-    let device = arguments.backend.open(cost * lcs_seconds(symbols.cells(most_rows)))?;
+    match arguments.by_words() {
+        true => search(&as_words(texts, arguments)?, &files, arguments),
+        false => search(&texts, &files, arguments),
+    }
+}
 
-    let (mut out, start) = (BufWriter::new(io::stdout().lock()), Instant::now());
-    let summary = if let Some(places) = unique_places {
-        let records = files[0].records.len();
-        let mut filter = KeepFirst::new(records)?;
-        search::run(&device, &symbols, arguments, |pair| {
-            Ok(filter.add(places[pair.query], places[pair.target])?)
-        })?;
+/// Searches the sequences of the first file in those of the second, or in themselves.
+fn search<S: Sequence>(sides: &[Vec<S>], files: &[File], arguments: &Arguments) -> Result<()> {
+    let candidates = match sides.get(1) {
+        Some(targets) => Candidates::grid(&sides[0], targets),
+        None => Candidates::within(&sides[0]),
+    }?;
+    let search =
+        Search::new(arguments.scorer).cutoff(scorer::scaled(arguments.cutoff, arguments.scorer));
+    let search = arguments.top.into_iter().fold(search, Search::top);
+    let device = arguments.backend.open(search.estimate(&candidates)?)?;
+    let bar = console::progress_bar(1);
+    let mut search = search.progress(|progress| {
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+    });
+
+    let mut out = BufWriter::new(io::stdout().lock());
+    let start = Instant::now();
+    let summary = if arguments.unique {
+        let filter = search.keep_first(&device, &sides[0])?;
+        bar.finish_and_clear();
         files[0].write(&mut out, filter.kept())?;
-        format!("kept {} of {records} records", filter.kept().count())
+        format!("kept {} of {} records", filter.kept().count(), sides[0].len())
     } else {
-        let mut count = 0_u64;
-        print_header(&mut out, arguments)?;
-        search::run(&device, &symbols, arguments, |pair| {
-            count += 1;
-            Ok(print_pair(&mut out, &pair, &files, arguments.text)?)
+        let table = PairTable { files, candidates: &candidates, arguments };
+        let mut count = 0;
+        let mut written = table.header(&mut out);
+        search.stream_matches(&device, &candidates, |matches| {
+            count += matches.len();
+            written = bar.suspend(|| matches.iter().try_for_each(|one| table.row(&mut out, one)));
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
+        bar.finish_and_clear();
+        written?;
         format!("{count} match{}", if count == 1 { "" } else { "es" })
     };
     out.flush()?;
@@ -61,22 +82,33 @@ fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn print_header(out: &mut impl Write, arguments: &Arguments) -> io::Result<()> {
-    let lcs = if arguments.scorer == Scorer::Ratio { "\tlcs" } else { "" };
-    let texts = if arguments.text { "\tquery_text\ttarget_text" } else { "" };
-    writeln!(out, "query\ttarget{lcs}\tsimilarity{texts}")
+/// The matches as TSV.
+struct PairTable<'a> {
+    files: &'a [File],
+    candidates: &'a Candidates<'a>,
+    arguments: &'a Arguments,
 }
 
-fn print_pair(out: &mut impl Write, pair: &Pair, files: &[File], text: bool) -> io::Result<()> {
-    let query = &files[0].records[pair.query];
-    let target = &files[files.len() - 1].records[pair.target];
-    write!(out, "{}\t{}", cell(&query.name), cell(&target.name))?;
-    if let Some(lcs) = pair.lcs {
-        write!(out, "\t{lcs}")?;
+impl PairTable<'_> {
+    fn header(&self, out: &mut impl Write) -> io::Result<()> {
+        let lcs = if self.arguments.scorer == Scorer::Ratio { "\tlcs" } else { "" };
+        let texts = if self.arguments.text { "\tquery_text\ttarget_text" } else { "" };
+        writeln!(out, "query\ttarget{lcs}\tsimilarity{texts}")
     }
-    write!(out, "\t{:.6}", pair.similarity)?;
-    if text {
-        write!(out, "\t{}\t{}", cell(&query.text), cell(&target.text))?;
+
+    fn row(&self, out: &mut impl Write, found: &Match) -> io::Result<()> {
+        let query = &self.files[0].records[found.query];
+        let target = &self.files[self.files.len() - 1].records[found.target];
+        let similarity = found.score / self.arguments.scorer.perfect();
+        write!(out, "{}\t{}", cell(&query.name), cell(&target.name))?;
+        if self.arguments.scorer == Scorer::Ratio {
+            let (a, b) = self.candidates.lengths(found.query, found.target);
+            write!(out, "\t{}", (similarity * f64::from(a + b) / 2.0).round() as u32)?;
+        }
+        write!(out, "\t{similarity:.6}")?;
+        if self.arguments.text {
+            write!(out, "\t{}\t{}", cell(&query.text), cell(&target.text))?;
+        }
+        writeln!(out)
     }
-    writeln!(out)
 }

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use clap::ValueEnum;
-use warpwright::Device;
+use warpwright::{Device, Estimate};
 
 use super::console::note;
 
 /// Where to run.
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Backend {
     /// The GPU if there is one and the job repays starting it, otherwise the CPU
     #[default]
@@ -18,27 +18,22 @@ pub enum Backend {
     Cuda,
 }
 
-/// Starting CUDA and loading the kernels takes about this long.
-const CUDA_START_SECONDS: f64 = 0.5;
-
 impl Backend {
-    /// Opens the device for a job that would take one core about `core_seconds`, and names it.
-    pub fn open(self, core_seconds: f64) -> Result<Device> {
+    /// Opens the device for a job, and names it with the reason for the choice.
+    pub fn open(self, job: Estimate) -> Result<Device> {
+        let is_small = || job.backend(rayon::current_num_threads()) == warpwright::Backend::Cpu;
         let device = match self {
+            Self::Cpu => Device::cpu(),
             Self::Cuda => Device::cuda(0)?,
-            Self::Auto if Self::repays_cuda(core_seconds) => Device::auto(),
-            Self::Auto | Self::Cpu => Device::cpu(),
+            Self::Auto if is_small() => {
+                note(format_args!("device: {}, since the job is small", Device::cpu().name()));
+                return Ok(Device::cpu());
+            }
+            Self::Auto => Device::auto(),
         };
-        note(format_args!("device: {}", device.name()));
+        let lacks_gpu = self == Self::Auto && device.backend() == warpwright::Backend::Cpu;
+        let reason = if lacks_gpu { ", since no GPU can be used" } else { "" };
+        note(format_args!("device: {}{reason}", device.name()));
         Ok(device)
     }
-
-    pub fn repays_cuda(core_seconds: f64) -> bool {
-        core_seconds / rayon::current_num_threads() as f64 > CUDA_START_SECONDS
-    }
-}
-
-/// The seconds that one core takes for this many LCS cells.
-pub fn lcs_seconds(cells: f64) -> f64 {
-    cells / 5e10
 }

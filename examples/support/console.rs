@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A read of more bytes than this shows its progress.
@@ -57,8 +57,12 @@ impl<R: Read> Read for ByteProgress<R> {
     }
 }
 
-/// Reports how a program ended. A closed pipe means that the reader has had enough.
-pub fn finish(result: Result<()>) -> ExitCode {
+/// Runs a program, and reports how it ended. A closed pipe means that the reader has had enough.
+pub fn finish(run: impl FnOnce() -> Result<()>) -> ExitCode {
+    // The pool would otherwise start on first use, and panic if it cannot.
+    let threads = rayon::ThreadPoolBuilder::new().build_global();
+    let result =
+        threads.context("cannot start threads, perhaps for lack of memory").and_then(|()| run());
     let closed = |error: &anyhow::Error| {
         error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
     };

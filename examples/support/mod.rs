@@ -10,6 +10,7 @@ pub mod formula;
 pub mod graph;
 pub mod input;
 pub mod keys;
+pub mod memory;
 mod numbers;
 mod parallel;
 pub mod records;

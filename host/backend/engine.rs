@@ -66,8 +66,10 @@ impl Engine {
 
     /// The same for host memory that kernels can read.
     pub(super) fn allocate_pinned(&self, bytes: usize) -> Result<Option<*mut u8>> {
-        self.gpu()
-            .map_or_else(|| Ok(host_memory::allocate(bytes)), |cuda| cuda.allocate_pinned(bytes))
+        match self.gpu() {
+            Some(cuda) => super::fits_host(bytes).and_then(|()| cuda.allocate_pinned(bytes)),
+            None => Ok(host_memory::allocate(bytes)),
+        }
     }
 
     /// As [`free`](Self::free), for what `allocate_pinned` returned.

@@ -6,7 +6,6 @@ use gpu_kernels::device::Span;
 use rayon::prelude::*;
 
 use super::shape::ALIGNMENT;
-use crate::reserve;
 
 /// Bytes that one task copies or fills.
 const PART: usize = 1 << 18;
@@ -19,7 +18,7 @@ fn layout(bytes: usize) -> Option<Layout> {
 
 /// Zeroed memory, so that even its first use reads initialized bytes.
 pub fn allocate(bytes: usize) -> Option<*mut u8> {
-    reserve::fits_host(bytes).ok()?;
+    super::fits_host(bytes).ok()?;
     // SAFETY: the layout is not empty. The padding is between a word and `ALIGNMENT` long.
     unsafe {
         let base = std::ptr::NonNull::new(alloc::alloc_zeroed(layout(bytes)?))?.as_ptr();

@@ -6,15 +6,18 @@ mod emulator;
 mod engine;
 #[cfg(feature = "_testing")]
 mod faults;
+mod fork_gate;
+mod host_limit;
 mod host_memory;
 mod pool;
 mod queue;
 mod shape;
 
-pub(crate) use cuda::LentStream;
+pub(crate) use cuda::{LentStream, has_started as cuda_has_started};
 pub(crate) use engine::Engine;
 #[cfg(feature = "_testing")]
 pub use faults::Faults;
+pub use host_limit::fits_host;
 pub(crate) use pool::Block;
 pub(crate) use queue::Queue;
 pub(crate) use shape::{ALIGNMENT, SIDE_QUEUES, Shape};

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::engine::Engine;
+use super::fork_gate::{self, Section};
 use super::shape::ALIGNMENT;
 use crate::error::{Error, Result};
 
@@ -64,11 +65,11 @@ impl Pool {
     }
 
     pub fn in_use(&self) -> usize {
-        self.lock().in_use
+        self.lock().0.in_use
     }
 
     pub fn trim(&self) {
-        self.evict(&mut self.lock(), 0);
+        self.evict(&mut self.lock().0, 0);
     }
 
     /// The most that further allocations can take together.
@@ -77,7 +78,8 @@ impl Pool {
     }
 
     pub fn allocate(&self, needed: usize, queue: usize) -> Result<Block> {
-        let mut state = self.lock();
+        let mut locked = self.lock();
+        let state = &mut *locked.0;
         let out_of_memory = Error::OutOfMemory { needed, in_use: state.in_use };
         let room = self.limit - state.in_use;
         let Some(bytes) = size_class(needed).filter(|&bytes| bytes <= room) else {
@@ -92,10 +94,10 @@ impl Pool {
             state.cached_bytes -= block.bytes;
             block
         } else {
-            self.evict(&mut state, room - bytes);
+            self.evict(state, room - bytes);
             let mut start = self.engine.allocate(bytes)?;
             if start.is_none() && state.cached_bytes > 0 {
-                self.evict(&mut state, 0);
+                self.evict(state, 0);
                 start = self.engine.allocate(bytes)?;
             }
             Block { start: start.ok_or(out_of_memory)?, bytes, queue, is_pinned: false }
@@ -116,7 +118,9 @@ impl Pool {
             // SAFETY: the engine allocated the block, and no buffer holds it.
             return unsafe { self.engine.free_pinned(block.start, block.bytes, block.queue) };
         }
-        let (mut state, limit) = (self.lock(), self.engine.cache_limit());
+        let limit = self.engine.cache_limit();
+        let mut locked = self.lock();
+        let state = &mut *locked.0;
         state.in_use -= block.bytes;
         state.cached_bytes += block.bytes;
         // A block too large to keep goes first, and so does not push the others out.
@@ -125,7 +129,7 @@ impl Pool {
         } else {
             state.cached.push_back(block);
         }
-        self.evict(&mut state, limit);
+        self.evict(state, limit);
     }
 
     /// Frees the oldest cached blocks until at most `keep` bytes remain.
@@ -138,8 +142,10 @@ impl Pool {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    /// A forked child may use the pool, so no fork happens while it is locked.
+    fn lock(&self) -> (MutexGuard<'_, State>, Section) {
+        let section = fork_gate::enter();
+        (self.state.lock().unwrap_or_else(PoisonError::into_inner), section)
     }
 }
 

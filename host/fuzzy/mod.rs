@@ -1,12 +1,13 @@
-//! The scorers that people match strings with: Levenshtein, Jaro-Winkler, and the ratios over windows
-//! and words. Each has the definition, the scale and the last bits that RapidFuzz gives it.
+//! The scorers that people match strings with: the edit distances, Jaro-Winkler, and the ratios over
+//! windows and words. Each has the definition, the scale and the last bits that RapidFuzz gives it.
 //!
 //! | shape | call |
 //! | --- | --- |
 //! | one pair | [`score`], [`score_with_cutoff`] |
 //! | a batch of pairs | [`scores`], [`scores_with_cutoff`] |
-//! | every query against every target | [`matrix()`], [`matrix_into`] |
+//! | every query against every target | [`matrix`], [`matrix_into`] |
 //! | the pairs that reach a cutoff, or the best for each query | [`Search`] |
+//! | your own list of pairs | [`Search`], with [`Candidates::list`] |
 //!
 //! Sequences and collections are those of [`lcs`](crate::lcs). Symbols are compared exactly, so
 //! [prepare](crate::prepare) text first where case and punctuation should not count.
@@ -24,13 +25,14 @@
 //! # Ok::<(), warpwright::Error>(())
 //! ```
 
-mod matrix;
-mod method;
-mod pairs;
+mod calls;
 mod scorer;
-mod search;
+mod table;
 
-pub use matrix::{matrix, matrix_into};
-pub use pairs::{score, score_with_cutoff, scores, scores_with_cutoff};
-pub use scorer::{Form, Metric, Scorer};
-pub use search::{Match, Search};
+pub use calls::{matrix, matrix_into, score, score_with_cutoff, scores, scores_with_cutoff};
+#[doc(inline)]
+pub use gpu_kernels::scorers::{form::Form, weighted::Weights};
+pub use scorer::{Match, NamedScorer, Search};
+pub use table::{Metric, Scorer};
+
+pub use crate::text::Candidates;

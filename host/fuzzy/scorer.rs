@@ -1,108 +1,77 @@
-//! The choice of scorer.
+//! What can be asked of a scorer, and how the engine runs it.
 
-/// A way to compare two sequences. A higher score is better, except for [distances](Self::is_distance).
-///
-/// The ratios are from 0 to 100, and the other similarities from 0 to 1. A cutoff is on its scorer's
-/// scale. Two empty sequences get the [perfect](Self::perfect) score, unless the scorer says otherwise.
-///
-/// A cutoff is compared with the rounded score, and 1 − 4/5 rounds to just below 0.2. Lower it a little,
-/// as in `0.2 - 1e-9`, to keep the pairs whose exact score equals it.
-///
-/// A *word* is a run of symbols between white space, as Python's `str.split` finds them. Bytes and
-/// `u32` tokens count as the characters with their numbers. **So give the token ratios and `WRatio`
-/// text as `str`:** they would split UTF-8 bytes at 0x85 and 0xA0, and the ids of a
-/// [`Vocabulary`](crate::prepare::Vocabulary) at 9 to 13, 28 to 32 and others.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Scorer {
-    /// The fewest insertions, deletions and substitutions. A cutoff is the most that pass.
-    Levenshtein,
-    /// `1 − distance / max(|a|, |b|)`, from 0 to 1.
-    NormalizedLevenshtein,
-    /// The share of symbols that have a partner nearby, and of those that are in order, from 0 to 1.
-    Jaro,
-    /// Jaro. Above 0.7, each of up to four common first symbols closes a tenth of the gap to 1.
-    JaroWinkler,
-    /// The same, with another share than a tenth. It must be from 0 to 1.
-    JaroWinklerWithWeight(f64),
-    /// `2·LCS / (|a| + |b|)`, as a percentage.
-    Ratio,
-    /// The ratio, but 0 for two empty sequences.
-    QRatio,
-    /// The best ratio of the shorter with a window of its length in the other, which may be clipped at
-    /// either end. Two of equal length each take a turn as the shorter.
-    PartialRatio,
-    /// The ratio, with the words of each in order.
-    TokenSortRatio,
-    /// The best ratio among three sequences: the shared words, and those followed by each one's other
-    /// words. It is 100 if one has all the words of the other, and 0 if either has none.
-    TokenSetRatio,
-    /// The better of the token sort and token set ratios.
-    TokenRatio,
-    /// The partial ratio, with the words of each in order.
-    PartialTokenSortRatio,
-    /// 100 if they share a word, 0 if either has none, and otherwise the partial ratio of their
-    /// distinct words in order.
-    PartialTokenSetRatio,
-    /// The better of those two.
-    PartialTokenRatio,
-    /// The best of the ratio and 0.95 of the token ratio. If one is at least 1.5 times as long, the latter
-    /// gives way to 0.9 of the partial ratio and 0.95 × 0.9 of the partial token ratio; past 8 times, 0.9
-    /// becomes 0.6. It is 0 if either is empty.
-    WRatio,
-    /// Any metric, in any form. The first five scorers are short for some of these.
-    Metric(Metric, Form),
+use std::mem::discriminant;
+
+use gpu_kernels::multipass::profiling::ProfileKind;
+use gpu_kernels::scorers::distance::Distance;
+use gpu_kernels::scorers::form::DISTANCE_LIMIT;
+
+use super::table::{METRICS, RATIOS};
+use super::{Form, Metric, Scorer, Weights};
+use crate::error::{Error, Result, check_limit};
+use crate::text::{self, Candidates, Cutoff, Method, Scale, Scoring, SealedScoring};
+
+const FORMS: [(&str, Form); 4] = [
+    ("distance", Form::Distance),
+    ("similarity", Form::Similarity),
+    ("normalized_distance", Form::NormalizedDistance),
+    ("normalized_similarity", Form::NormalizedSimilarity),
+];
+
+/// A search by any [`Scorer`]. [`Search`](crate::Search) has its calls.
+pub type Search<'a> = text::Search<'a, Scorer>;
+
+/// A match of a [`Search`].
+pub type Match = text::Match<f64>;
+
+impl Search<'_> {
+    /// A search that keeps every pair.
+    pub fn new(scorer: Scorer) -> Self {
+        Self::by(scorer)
+    }
 }
 
-/// A distance between two sequences, which has a greatest value for their lengths.
+/// A scorer with the names that RapidFuzz has for it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Metric {
-    /// The fewest insertions, deletions and substitutions: at most the longer length.
-    Levenshtein,
-    /// The fewest insertions and deletions: at most the sum of the lengths.
-    Indel,
-    /// The symbols of the longer that are not in a longest common subsequence: at most all.
-    Lcs,
-    /// 1 less the Jaro-Winkler similarity with this weight for a prefix: at most 1. Plain Jaro has weight 0.
-    JaroWinkler(f64),
-}
-
-/// How a [`Metric`] is reported.
-///
-/// ```
-/// use warpwright::fuzzy::{self, Form, Metric, Scorer};
-///
-/// let indel = |form| fuzzy::score(&warpwright::Device::auto(), Scorer::Metric(Metric::Indel, form), "flaw", "lawn");
-/// assert_eq!((indel(Form::Distance)?, indel(Form::Similarity)?), (2.0, 6.0));
-/// assert_eq!(indel(Form::NormalizedDistance)?, 0.25);
-/// # Ok::<(), warpwright::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Form {
-    /// The distance.
-    Distance,
-    /// What it leaves of the greatest.
-    Similarity,
-    /// Its share of the greatest, from 0 to 1.
-    NormalizedDistance,
-    /// 1 less that share.
-    NormalizedSimilarity,
+pub struct NamedScorer {
+    /// `fuzz` for a ratio, and otherwise the metric, such as `Levenshtein`.
+    pub module: &'static str,
+    /// The ratio or the form, such as `WRatio` or `normalized_distance`.
+    pub function: &'static str,
+    /// The scorer, with RapidFuzz's default options.
+    pub scorer: Scorer,
 }
 
 impl Scorer {
+    /// Every ratio, and every metric in every form.
+    pub fn all() -> impl Iterator<Item = NamedScorer> {
+        let ratios = RATIOS.iter().map(|&(function, scorer)| NamedScorer {
+            module: "fuzz",
+            function,
+            scorer,
+        });
+        ratios.chain(METRICS.iter().flat_map(|&(module, metric)| {
+            FORMS.map(|(function, form)| NamedScorer {
+                module,
+                function,
+                scorer: Self::Metric(metric, form),
+            })
+        }))
+    }
+
     /// The best score there is: 100 for the ratios, 0 for distances, infinity for a [`Form::Similarity`]
-    /// that counts symbols, and 1 for the other similarities.
-    ///
-    /// ```
-    /// assert_eq!(warpwright::fuzzy::Scorer::WRatio.perfect(), 100.0);
-    /// ```
+    /// that counts, and 1 for the other similarities.
     pub fn perfect(self) -> f64 {
+        if self.is_distance() { 0.0 } else { self.highest() }
+    }
+
+    /// The top of its scale: 100, 1, or infinity if its scores are counts.
+    pub fn highest(self) -> f64 {
         match self.metric() {
             None => 100.0,
-            _ if self.is_distance() => 0.0,
-            Some((Metric::JaroWinkler(_), _) | (_, Form::NormalizedSimilarity)) => 1.0,
+            Some((Metric::JaroWinkler(_), _)) => 1.0,
+            Some((_, form)) if form.is_normalized() => 1.0,
             Some(_) => f64::INFINITY,
         }
     }
@@ -112,17 +81,83 @@ impl Scorer {
         matches!(self.metric(), Some((_, Form::Distance | Form::NormalizedDistance)))
     }
 
-    /// What it is short for, unless it is a ratio.
-    pub(super) fn metric(self) -> Option<(Metric, Form)> {
-        let jaro = |weight| Some((Metric::JaroWinkler(weight), Form::Similarity));
-        match self {
-            Self::Levenshtein => Some((Metric::Levenshtein, Form::Distance)),
-            Self::NormalizedLevenshtein => Some((Metric::Levenshtein, Form::NormalizedSimilarity)),
-            Self::Jaro => jaro(0.0),
-            Self::JaroWinkler => jaro(0.1),
-            Self::JaroWinklerWithWeight(weight) => jaro(weight),
-            Self::Metric(metric, form) => Some((metric, form)),
-            _ => None,
+    /// Whether a query and a target can change places without changing their score.
+    pub fn is_symmetric(self) -> bool {
+        !matches!(self, Self::Metric(Metric::WeightedLevenshtein(w), _) if w.insertion != w.deletion)
+    }
+
+    /// Whether it finds the words in a text by itself, as the token ratios and `WRatio` do.
+    pub fn splits_words(self) -> bool {
+        let none: &[&str; 0] = &[];
+        let reads = Candidates::within(none).ok().and_then(|none| self.row(&none).1.reads());
+        matches!(reads, Some(ProfileKind::SortedWords | ProfileKind::Words))
+    }
+
+    /// The metric and the form that it stands for, each in its plainest spelling. A ratio has none.
+    pub fn metric(self) -> Option<(Metric, Form)> {
+        const PLAIN: Weights = Weights::new(1, 1, 1);
+        const INDEL: Weights = Weights::new(1, 1, 2);
+        Some(match self {
+            Self::Levenshtein => (Metric::Levenshtein, Form::Distance),
+            Self::NormalizedLevenshtein => (Metric::Levenshtein, Form::NormalizedSimilarity),
+            Self::Jaro => (Metric::JaroWinkler(0.0), Form::Similarity),
+            Self::JaroWinkler => (Metric::JaroWinkler(0.1), Form::Similarity),
+            Self::Metric(Metric::WeightedLevenshtein(PLAIN), form) => (Metric::Levenshtein, form),
+            Self::Metric(Metric::WeightedLevenshtein(INDEL), form) => (Metric::Indel, form),
+            Self::Metric(metric, form) => (metric, form),
+            _ => return None,
+        })
+    }
+
+    /// Refuses options that make no sense, and input that the scorer cannot take.
+    fn check(self, candidates: &Candidates) -> Result<()> {
+        match self.metric() {
+            Some((Metric::JaroWinkler(weight), _)) if !(0.0..=1.0).contains(&weight) => {
+                Err(Error::invalid(format!("the prefix weight must be from 0 to 1, not {weight}")))
+            }
+            Some((Metric::WeightedLevenshtein(weights), _)) => {
+                let longest = candidates.longest();
+                let most = weights.maximum(longest, 0) + weights.maximum(0, longest);
+                check_limit(
+                    "the greatest weighted distance",
+                    most as usize,
+                    DISTANCE_LIMIT as usize - 1,
+                )
+            }
+            None if candidates.has_tokens() && self.splits_words() => Err(Error::invalid(format!(
+                "{self:?} splits text into words, and tokens have no white space: pass the text \
+                 itself, or compare tokens by a scorer such as the ratio or Levenshtein"
+            ))),
+            _ => Ok(()),
         }
+    }
+}
+
+/// Two spellings of one scorer are equal.
+impl PartialEq for Scorer {
+    fn eq(&self, other: &Self) -> bool {
+        match (self.metric(), other.metric()) {
+            (None, None) => discriminant(self) == discriminant(other),
+            (own, others) => own == others,
+        }
+    }
+}
+
+impl Scoring for Scorer {
+    type Score = f64;
+
+    #[inline]
+    fn score(value: f64, _lengths: impl FnOnce() -> (u32, u32)) -> f64 {
+        value
+    }
+}
+
+impl SealedScoring for Scorer {
+    fn method(self, cutoff: Option<f64>, candidates: &Candidates) -> Result<Method> {
+        self.check(candidates)?;
+        let cutoff =
+            Cutoff::new(cutoff, Scale { top: self.highest(), is_distance: self.is_distance() })?;
+        let (cost, verifier) = self.row(candidates);
+        Ok(Method::new(verifier, cutoff, cost))
     }
 }

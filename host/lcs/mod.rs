@@ -4,8 +4,9 @@
 //! | --- | --- |
 //! | one pair | [`score`], [`score_with_cutoff`] |
 //! | a batch of pairs | [`lengths`], [`scores`], and each `_with_cutoff` |
-//! | every query against every target | [`matrix()`], [`matrix_into`] |
+//! | every query against every target | [`matrix`], [`matrix_into`] |
 //! | the pairs above a cutoff, or the best for each query | [`Search`] |
+//! | your own list of pairs | [`Search`], with [`Candidates::list`] |
 //! | the subsequence itself | [`subsequence`] |
 //!
 //! Symbols are compared exactly. A `str` is a sequence of Unicode scalar values; pass its bytes to
@@ -29,21 +30,20 @@
 //! # Ok::<(), warpwright::Error>(())
 //! ```
 
+mod calls;
 mod edits;
-mod matrix;
-mod pairs;
 mod score;
 mod search;
 mod subsequence;
 mod trace;
 
-pub use edits::{Edit, EditKind};
-pub use matrix::{matrix, matrix_into};
-pub use pairs::{
-    lengths, lengths_with_cutoff, score, score_with_cutoff, scores, scores_with_cutoff,
+pub use calls::{
+    lengths, lengths_with_cutoff, matrix, matrix_into, score, score_with_cutoff, scores,
+    scores_with_cutoff,
 };
+pub use edits::{Edit, EditKind};
 pub use score::Score;
-pub use search::{Match, Search};
+pub use search::{Match, Search, Similarity};
 pub use subsequence::{Subsequence, subsequence};
 
-pub use crate::text::{Collection, MAX_LEN, Progress, Sequence, Sequences, Symbol};
+pub use crate::text::{Candidates, Collection, MAX_LEN, Progress, Sequence, Sequences, Symbol};

@@ -1,90 +1,54 @@
-//! Similarity search: the pairs at or above a cutoff, and the best targets of each query.
-
-use std::fmt;
-use std::ops::ControlFlow;
+//! LCS similarity as a scorer of the engine.
 
 use gpu_kernels::scorers::lcs::Lcs;
 
 use super::score::Score;
-use crate::device::Device;
 use crate::error::Result;
-use crate::reserve;
-use crate::text::{
-    self, Collection, Compared, Compiled, Found, Progress, check_cutoff, search_calls,
-};
+use crate::text::{self, Candidates, Cost, Cutoff, Method, Scale, Scoring, SealedScoring};
 
-/// A query and a target that are similar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Match {
-    /// The index of the query.
-    pub query: usize,
-    /// The index of the target.
-    pub target: usize,
-    /// Their score, with the query as `a`.
-    pub score: Score,
-}
+/// The time of LCS, which is the unit of all others.
+pub(super) const COST: Cost = Cost::bit_parallel(1);
 
-/// A search by [similarity](Score::similarity). It works in tiles, and never holds the matrix.
-///
-/// Matches come in order of query. Those of one query are in order of target or, with
-/// [`top`](Search::top), best first and ties by target.
-///
-/// ```
-/// # use std::ops::ControlFlow;
-/// # use warpwright::{Device, Error, lcs::Search};
-/// let mut search = Search::new().try_progress(|_| ControlFlow::Break(()));
-/// assert_eq!(search.run(&Device::auto(), ["a"], ["b"]), Err(Error::Cancelled));
-/// ```
-#[derive(Default)]
-pub struct Search<'a> {
-    settings: text::Search<'a>,
-}
+/// The scorer of [`Search`]. It cuts off and ranks by [`Score::similarity`], and reports the whole [`Score`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Similarity;
 
-impl<'a> Search<'a> {
+/// A search by LCS similarity, which is from 0 to 1. [`Search`](crate::Search) has its calls.
+pub type Search<'a> = text::Search<'a, Similarity>;
+
+/// A match of a [`Search`]. Its score has the query as `a`.
+pub type Match = text::Match<Score>;
+
+impl Search<'_> {
     /// A search that keeps every pair.
     pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Keeps only pairs whose similarity is at least `cutoff`, which is from 0 to 1.
-    pub fn cutoff(mut self, cutoff: f64) -> Self {
-        self.settings.cutoff = cutoff;
-        self
-    }
-
-    search_calls!();
-
-    fn find(
-        &mut self,
-        device: &Device,
-        compared: Compared,
-        matches: &mut Vec<Match>,
-        receive: &mut dyn FnMut(&mut Vec<Match>) -> ControlFlow<()>,
-    ) -> Result<()> {
-        check_cutoff(self.settings.cutoff, 1.0)?;
-        self.settings.run(device, &*Lcs::Similarity.kernels(device), &compared, &mut |found| {
-            reserve::extend_with(matches, found.len(), |i| {
-                let (Found { query, target, key: score }, (a_len, b_len)) =
-                    (found[i], compared.lens(&found[i]));
-                // The similarity is within far less than a symbol of the fraction that it stands for.
-                let lcs = (score * 0.5 * f64::from(a_len + b_len) + 0.5) as u32;
-                Match {
-                    query: query as usize,
-                    target: target as usize,
-                    score: Score { lcs, a_len, b_len },
-                }
-            })?;
-            Ok(receive(matches))
-        })
+        Self::by(Similarity)
     }
 }
 
-impl fmt::Debug for Search<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Search")
-            .field("cutoff", &self.settings.cutoff)
-            .field("top", &self.settings.top)
-            .finish_non_exhaustive()
+impl Default for Search<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Scoring for Similarity {
+    type Score = Score;
+
+    #[inline]
+    fn score(similarity: f64, lengths: impl FnOnce() -> (u32, u32)) -> Score {
+        let (a_len, b_len) = lengths();
+        // The similarity is within far less than a symbol of the fraction that it stands for.
+        Score { lcs: (similarity * 0.5 * f64::from(a_len + b_len) + 0.5) as u32, a_len, b_len }
+    }
+}
+
+impl SealedScoring for Similarity {
+    fn method(self, cutoff: Option<f64>, _candidates: &Candidates) -> Result<Method> {
+        Ok(Method::new(
+            text::bit_parallel(Lcs::Similarity),
+            Cutoff::new(cutoff, Scale::UNIT)?,
+            COST,
+        ))
     }
 }

@@ -5,11 +5,12 @@ use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::text::scorer::Recurrence;
 use gpu_kernels::text::sequences::Text;
 
+use crate::error::Result;
 use crate::text::{Masks, with_symbols};
 
 /// The matched `[column, row]` positions of one longest common subsequence, ascending. The texts
 /// are in host memory.
-pub unsafe fn trace(columns: Text, rows: Text) -> Vec<[u32; 2]> {
+pub unsafe fn trace(columns: Text, rows: Text) -> Result<Vec<[u32; 2]>> {
     let height = rows.len as usize;
     // Each word of columns in turn, with its value after each row.
     let mut table = Vec::with_capacity(columns.len.div_ceil(64) as usize * height);
@@ -28,7 +29,7 @@ pub unsafe fn trace(columns: Text, rows: Text) -> Vec<[u32; 2]> {
                     v[0][0]
                 }
             )));
-        });
+        })?;
     }
 
     // Each row goes back to its last step up. That is a match unless the row above has it too.
@@ -47,6 +48,7 @@ pub unsafe fn trace(columns: Text, rows: Text) -> Vec<[u32; 2]> {
         (column, row, count) = (first + bit + 1 - is_match, row - 1, count + is_match);
     }
     matched.truncate(count);
+    matched.shrink_to_fit();
     matched.reverse();
-    matched
+    Ok(matched)
 }

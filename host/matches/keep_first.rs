@@ -32,7 +32,7 @@ impl KeepFirst {
     }
 
     /// Takes a match. Pairs must come in order of query, each with `query < target`, as
-    /// [`stream_within`](crate::lcs::Search::stream_within) gives them without a `top`.
+    /// [`stream_within`](crate::Search::stream_within) gives them without a `top`.
     pub fn add(&mut self, query: usize, target: usize) -> Result<()> {
         super::check_range(query, target, self.is_kept.len())?;
         if query >= target {

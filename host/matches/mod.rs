@@ -1,26 +1,24 @@
 //! What follows from the matches within one collection: its [`Groups`], and the records that
 //! [`KeepFirst`] keeps.
 //!
-//! Both take a pair of indices at a time and store none, so they serve any scorer, and a streamed
-//! search with any number of matches.
+//! [`Search::groups`](crate::Search::groups) and [`Search::keep_first`](crate::Search::keep_first) give
+//! them for any scorer. Both types take a pair of indices at a time and store none, so they serve any
+//! number of matches, and pairs that you found in another way too.
 //!
 //! ```
-//! use warpwright::matches::{Groups, KeepFirst};
 //! use warpwright::{Device, lcs::Search};
 //!
+//! let device = Device::auto();
 //! let names = ["cold", "cord", "card", "mild"];
-//! let (mut groups, mut filter) = (Groups::new(names.len())?, KeepFirst::new(names.len())?);
-//! for found in Search::new().cutoff(0.75).run_within(&Device::auto(), names)? {
-//!     groups.add(found.query, found.target)?;
-//!     filter.add(found.query, found.target)?;
-//! }
-//! assert_eq!(groups.labels()?, [0, 0, 0, 3]);
-//! assert!(filter.kept().eq([0, 2, 3]));
+//! let mut search = Search::new().cutoff(0.75);
+//! assert_eq!(search.groups(&device, names)?.labels()?, [0, 0, 0, 3]);
+//! assert!(search.keep_first(&device, names)?.kept().eq([0, 2, 3]));
 //! # Ok::<(), warpwright::Error>(())
 //! ```
 
 mod groups;
 mod keep_first;
+mod search;
 
 pub use groups::Groups;
 pub use keep_first::KeepFirst;

@@ -2,8 +2,10 @@
 //!
 //! | call | result for each string |
 //! | --- | --- |
-//! | [`simple()`] | its letters and numbers in lower case, as by RapidFuzz's `default_process` |
-//! | [`rouge()`] | the tokens of `rouge-score`, with a space between them |
+//! | [`simple()`] | its words in lower case, with spaces for punctuation |
+//! | [`rouge()`] | the same words, with one space between them |
+//! | [`default_process`], [`default_process_with_marks`] | exactly what RapidFuzz's functions give |
+//! | [`rouge_score_tokens`] | exactly the tokens of `rouge-score` |
 //! | [`Vocabulary::encode`] | a `u32` for each word, to compare words instead of characters |
 //!
 //! ```
@@ -21,8 +23,8 @@ mod simple;
 mod vocabulary;
 
 use rayon::prelude::*;
-pub use rouge::rouge;
-pub use simple::simple;
+pub use rouge::{rouge, rouge_score_tokens};
+pub use simple::{default_process, default_process_with_marks, simple};
 pub use vocabulary::Vocabulary;
 
 use crate::error::Result;

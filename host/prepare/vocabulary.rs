@@ -15,9 +15,7 @@ use crate::reserve;
 ///
 /// Collections that are compared with each other must be encoded by the same vocabulary.
 ///
-/// **Ids are not for the token ratios or `WRatio`.** Those [scorers](crate::fuzzy::Scorer) find the
-/// words by themselves, and take ids such as 9 to 13 and 28 to 32 for white space, so their scores
-/// mean nothing. Pass them the text as `str`.
+/// The token ratios and `WRatio` find the words in a text by themselves, and refuse ids.
 ///
 /// ```
 /// let mut vocabulary = warpwright::prepare::Vocabulary::new();

@@ -1,27 +1,40 @@
-//! What every scorer of sequences shares. Its folders are the stages of a job: `input`, `candidates`,
-//! `verify` and `collect`.
+//! The string engine, under [`lcs`](crate::lcs) and [`fuzzy`](crate::fuzzy).
+//!
+//! A call enters at `search`, and passes through four stages, a folder for each:
+//!
+//! | stage | job |
+//! | --- | --- |
+//! | `input` | measures the sequences, uploads them, profiles them and sorts them by length |
+//! | `candidates` | says which pairs are compared, and cuts them into blocks that fit |
+//! | `verify` | scores a block, on the CPU or the GPU |
+//! | `collect` | turns scores into a result: all of them, those above a cutoff, or a top k |
+//!
+//! `method` is a scorer and a `cutoff` as the stages see them, and `task` holds what one call shares.
+//! `estimate` gives a job's time to the planner, and `progress` reports to the caller.
 
 mod candidates;
-mod choice;
 mod collect;
+mod cutoff;
+mod estimate;
 mod input;
-mod pairs;
+mod method;
+mod progress;
 mod search;
+mod task;
 mod tuning;
 mod verify;
 
-pub(crate) use candidates::paging::Compared;
-pub(crate) use choice::{Compiled, judging};
-pub use collect::matches::Progress;
-pub(crate) use collect::matches::Search;
-pub(crate) use collect::scores::{matrix, matrix_into};
-pub(crate) use gpu_kernels::multipass::profiling::ProfileKind;
-pub(crate) use gpu_kernels::text::select::Found;
-pub use input::collection::{Collection, Sequences};
-pub(crate) use input::sequence::{Decoded, Raw, SealedSymbol};
-pub use input::sequence::{MAX_LEN, Sequence, Symbol};
-pub(crate) use input::view::View;
-pub(crate) use pairs::{check_cutoff, check_pairs, pair, pairs, scores};
-pub(crate) use search::search_calls;
+pub use candidates::Candidates;
+pub(crate) use cutoff::{Cutoff, Scale};
+pub(crate) use estimate::Cost;
+pub use input::collection::{Collection, Mixed, Sequences};
+pub(crate) use input::sequence::{Decoded, SealedSymbol};
+pub use input::sequence::{MAX_LEN, Raw, Sequence, Symbol, SymbolKind};
+pub use method::Scoring;
+pub(crate) use method::{Method, SealedScoring};
+pub(crate) use progress::Monitor;
+pub use progress::{Flow, Progress};
+pub use search::{Match, Search};
 pub(crate) use verify::cpu::{Masks, with_symbols};
-pub(crate) use verify::{Judging, Kernels, OpenPair, hirschberg};
+pub(crate) use verify::pair::OpenPair;
+pub(crate) use verify::{Env, Verifier, bit_parallel, hirschberg, multi_pass, on_sorted_words};

@@ -1,95 +1,295 @@
-//! The calls that every public `Search` has.
+//! The public calls of every scorer.
 
-/// Goes in the `impl<'a>` of a `Search` that has its `settings`. Its method `find` appends matches to
-/// a vector, and shows that to a callback after each block.
-macro_rules! search_calls {
-    () => {
-        /// Keeps only the `k` most similar targets of each query.
-        pub fn top(mut self, k: usize) -> Self {
-            self.settings.top = Some(k);
-            self
-        }
+use std::fmt;
+use std::ops::ControlFlow;
 
-        /// Calls `callback` after each block of work, which is a few times a second.
-        pub fn progress(self, mut callback: impl FnMut(Progress) + Send + 'a) -> Self {
-            self.try_progress(move |progress| {
-                callback(progress);
-                ControlFlow::Continue(())
-            })
-        }
+use gpu_kernels::text::select::Found;
 
-        /// As [`progress`](Search::progress), which it replaces, with a callback that can stop the
-        /// search. The search then returns [`Error::Cancelled`](crate::Error::Cancelled).
-        pub fn try_progress(
-            mut self,
-            callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a,
-        ) -> Self {
-            self.settings.progress = Some(Box::new(callback));
-            self
-        }
+use super::candidates::Candidates;
+use super::collect::scores::Cell;
+use super::input::collection::Collection;
+use super::method::{Method, Scoring};
+use super::progress::{Callback, Flow, Monitor, Progress};
+use super::task::Task;
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::plan::Estimate;
+use crate::reserve;
 
-        /// Compares each query with each target.
-        pub fn run<Q: Collection>(
-            &mut self,
-            device: &Device,
-            queries: Q,
-            targets: impl Collection<Symbol = Q::Symbol>,
-        ) -> Result<Vec<Match>> {
-            device.call(|| self.collect(device, Compared::two(queries.view()?, targets.view()?)))
-        }
-
-        /// Compares a collection with itself. Each pair is reported once, with `query < target`. With
-        /// [`top`](Search::top), each sequence instead gets its best matches among all the others.
-        pub fn run_within(
-            &mut self,
-            device: &Device,
-            sequences: impl Collection,
-        ) -> Result<Vec<Match>> {
-            device.call(|| self.collect(device, Compared::within(sequences.view()?)))
-        }
-
-        /// As [`run`](Search::run), in bounded memory however many pairs match: `receive` gets the
-        /// matches in order, some whole queries at a time, and can stop the search.
-        pub fn stream<Q: Collection>(
-            &mut self,
-            device: &Device,
-            queries: Q,
-            targets: impl Collection<Symbol = Q::Symbol>,
-            mut receive: impl FnMut(&[Match]) -> ControlFlow<()>,
-        ) -> Result<()> {
-            device.call(|| {
-                self.deliver(device, Compared::two(queries.view()?, targets.view()?), &mut receive)
-            })
-        }
-
-        /// As [`run_within`](Search::run_within), delivered as by [`stream`](Search::stream).
-        pub fn stream_within(
-            &mut self,
-            device: &Device,
-            sequences: impl Collection,
-            mut receive: impl FnMut(&[Match]) -> ControlFlow<()>,
-        ) -> Result<()> {
-            device.call(|| self.deliver(device, Compared::within(sequences.view()?), &mut receive))
-        }
-
-        fn collect(&mut self, device: &Device, compared: Compared) -> Result<Vec<Match>> {
-            let mut all = Vec::new();
-            self.find(device, compared, &mut all, &mut |_| ControlFlow::Continue(()))?;
-            Ok(all)
-        }
-
-        fn deliver(
-            &mut self,
-            device: &Device,
-            compared: Compared,
-            receive: &mut dyn FnMut(&[Match]) -> ControlFlow<()>,
-        ) -> Result<()> {
-            self.find(device, compared, &mut Vec::new(), &mut |some| {
-                let flow = receive(some);
-                some.clear();
-                flow
-            })
-        }
-    };
+/// A query and a target that are similar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Match<T> {
+    /// The index of the query.
+    pub query: usize,
+    /// The index of the target.
+    pub target: usize,
+    /// Their score.
+    pub score: T,
 }
-pub(crate) use search_calls;
+
+/// A scorer with its options. [`lcs::Search`](crate::lcs::Search) and
+/// [`fuzzy::Search`](crate::fuzzy::Search) are this type.
+///
+/// It turns any [`Candidates`] into [`matches`](Self::matches) or into [`scores`](Self::scores). Matches
+/// come in order of query. Those of one query are in order of target or, with [`top`](Self::top), best
+/// first and ties by target. Finding them never holds the matrix.
+///
+/// ```
+/// use warpwright::fuzzy::{Candidates, Scorer, Search};
+///
+/// let device = warpwright::Device::auto();
+/// let names = ["Martha", "Dwayne", "Marhta"];
+/// let mut search = Search::new(Scorer::Levenshtein).cutoff(2.0);
+/// let matches = search.run_within(&device, names)?;
+/// assert_eq!((matches.len(), matches[0].query, matches[0].target), (1, 0, 2));
+///
+/// let mine = Candidates::list(&names, &names, &[(2, 0), (1, 0)])?;
+/// assert_eq!(search.scores(&device, &mine)?, [Some(2.0), None]);
+/// # Ok::<(), warpwright::Error>(())
+/// ```
+pub struct Search<'a, S> {
+    scorer: S,
+    pub(crate) cutoff: Option<f64>,
+    pub(crate) top: Option<usize>,
+    progress: Option<Box<Callback<'a>>>,
+}
+
+impl<'a, S: Scoring> Search<'a, S> {
+    pub(crate) fn by(scorer: S) -> Self {
+        Self { scorer, cutoff: None, top: None, progress: None }
+    }
+
+    /// Keeps only the pairs whose exact score is `cutoff` or better. It is on the scorer's scale.
+    pub fn cutoff(mut self, cutoff: f64) -> Self {
+        self.cutoff = Some(cutoff);
+        self
+    }
+
+    /// Keeps only the `k` best matches of each query.
+    pub fn top(mut self, k: usize) -> Self {
+        self.top = Some(k);
+        self
+    }
+
+    /// Calls `callback` a few times a second, also within one long pair, and perhaps from another thread.
+    /// If it returns [`ControlFlow::Break`], the call ends with [`Error::Cancelled`].
+    ///
+    /// ```
+    /// # use std::ops::ControlFlow;
+    /// # use warpwright::{Device, Error, lcs::Search};
+    /// let mut search = Search::new().progress(|_| ControlFlow::Break(()));
+    /// assert_eq!(search.run(&Device::auto(), ["a"], ["b"]), Err(Error::Cancelled));
+    /// ```
+    pub fn progress<F: Flow>(
+        mut self,
+        mut callback: impl FnMut(Progress) -> F + Send + 'a,
+    ) -> Self {
+        self.progress = Some(Box::new(move |progress| callback(progress).stops()));
+        self
+    }
+
+    /// The [`matches`](Self::matches) of each query with each target.
+    pub fn run<Q: Collection>(
+        &mut self,
+        device: &Device,
+        queries: Q,
+        targets: impl Collection<Symbol = Q::Symbol>,
+    ) -> Result<Vec<Match<S::Score>>> {
+        self.matches(device, &Candidates::grid(&queries, &targets)?)
+    }
+
+    /// The [`matches`](Self::matches) of a collection with itself. Each pair is reported once, with
+    /// `query < target`. With [`top`](Self::top), each sequence instead gets its best among all the others.
+    pub fn run_within(
+        &mut self,
+        device: &Device,
+        sequences: impl Collection,
+    ) -> Result<Vec<Match<S::Score>>> {
+        self.matches(device, &Candidates::within(&sequences)?)
+    }
+
+    /// As [`run`](Self::run), delivered as by [`stream_matches`](Self::stream_matches).
+    pub fn stream<Q: Collection>(
+        &mut self,
+        device: &Device,
+        queries: Q,
+        targets: impl Collection<Symbol = Q::Symbol>,
+        receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.stream_matches(device, &Candidates::grid(&queries, &targets)?, receive)
+    }
+
+    /// As [`run_within`](Self::run_within), delivered as by [`stream_matches`](Self::stream_matches).
+    pub fn stream_within(
+        &mut self,
+        device: &Device,
+        sequences: impl Collection,
+        receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.stream_matches(device, &Candidates::within(&sequences)?, receive)
+    }
+
+    /// The candidates that pass the cutoff and are among their query's top k.
+    ///
+    /// # Errors
+    ///
+    /// Without a cutoff the number of matches is known, and too many for the host are refused at once.
+    pub fn matches(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+    ) -> Result<Vec<Match<S::Score>>> {
+        let is_certain = self.method(candidates)?.passes_all();
+        let mut matches =
+            reserve::with_capacity(if is_certain { candidates.kept(self.top) } else { 0 })?;
+        self.find(device, candidates, &mut |task, found| {
+            Self::append(&mut matches, task, found).map(ControlFlow::Continue)
+        })?;
+        Ok(matches)
+    }
+
+    /// As [`matches`](Self::matches), in bounded memory however many pairs match. `receive` gets them in
+    /// order, some whole queries at a time, and can stop the search.
+    pub fn stream_matches(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+        mut receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut matches = Vec::new();
+        self.find(device, candidates, &mut |task, found| {
+            matches.clear();
+            Self::append(&mut matches, task, found).map(|()| receive(&matches))
+        })
+    }
+
+    /// The score of each candidate in their own order, or `None` if it misses the cutoff.
+    pub fn scores(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+    ) -> Result<Vec<Option<S::Score>>> {
+        let mut scores = reserve::from_fn(candidates.len(), |_| None)?;
+        self.scores_into(device, candidates, &mut scores, |score| score).map(|()| scores)
+    }
+
+    /// As [`scores`](Self::scores), into the caller's memory and as any type. The scores need not fit on
+    /// the device.
+    ///
+    /// ```
+    /// use warpwright::fuzzy::{Candidates, Scorer, Search};
+    ///
+    /// let grid = Candidates::grid(&["ab", "xy"], &["ab", "abc"])?;
+    /// let mut matrix = [0_u8; 4];
+    /// let as_byte = |score: Option<f64>| score.map_or(0, |score| score.round() as u8);
+    /// Search::new(Scorer::Ratio).cutoff(50.0).scores_into(&warpwright::Device::auto(), &grid, &mut matrix, as_byte)?;
+    /// assert_eq!(matrix, [100, 80, 0, 0]);
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `scores` must have an element for each candidate, and the search no top k. After any other error
+    /// `scores` holds no result.
+    pub fn scores_into<T: Send>(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+        scores: &mut [T],
+        convert: impl Fn(Option<S::Score>) -> T + Sync,
+    ) -> Result<()> {
+        if self.top.is_some() {
+            return Err(Error::invalid("a top k selects matches; scores are given for every pair"));
+        }
+        self.execute(device, candidates, |task| task.scores_into::<S, T>(scores, &convert))
+    }
+
+    /// About how long these candidates take. [`Device::auto`] chooses between the CPU and the GPU by it.
+    pub fn estimate(&self, candidates: &Candidates) -> Result<Estimate> {
+        Ok(self.method(candidates)?.estimate(candidates))
+    }
+
+    /// The cell of each candidate, on the device.
+    pub(crate) fn cells<C: Cell>(&self, device: &Device, all: &Candidates) -> Result<Buffer<C>> {
+        let method = self.method(all)?;
+        let monitor = Monitor::new(None, 0);
+        device.call(|| Task::run(device, &method, all, &monitor, |task| task.cells()))
+    }
+
+    /// The cell of each candidate, in the caller's memory.
+    pub(crate) fn cells_into<C: Cell>(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+        cells: &mut [C],
+    ) -> Result<()> {
+        self.execute(device, candidates, |task| {
+            task.cells_into(cells, |_, block, cells| block.download_into(cells))
+        })
+    }
+
+    /// Hands `receive` the matches of some whole queries at a time, each only once.
+    pub(crate) fn find(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+        receive: &mut dyn FnMut(&Task, &[Found]) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let top = self.top;
+        // The task starts again on the CPU if the GPU fills up.
+        let mut next_query = 0;
+        self.execute(device, candidates, |task| {
+            task.matches(top, &mut |found| {
+                let found = &found[found.partition_point(|one| one.query < next_query)..];
+                let Some(last) = found.last() else { return Ok(ControlFlow::Continue(())) };
+                next_query = last.query + 1;
+                receive(task, found)
+            })
+        })
+    }
+
+    pub(crate) fn method(&self, candidates: &Candidates) -> Result<Method> {
+        self.scorer.method(self.cutoff, candidates)
+    }
+
+    /// The monitor of a call that covers so many `pairs`.
+    pub(crate) fn monitor(&mut self, pairs: usize) -> Monitor<'_> {
+        Monitor::new(self.progress.as_deref_mut(), pairs as u64)
+    }
+
+    /// Runs a collector on the device that the planner chooses.
+    fn execute(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+        mut collect: impl FnMut(&Task) -> Result<()>,
+    ) -> Result<()> {
+        let method = self.method(candidates)?;
+        let monitor = self.monitor(candidates.compared(self.top));
+        device.planned(
+            || candidates.is_on_host().then(|| method.estimate(candidates)),
+            |device| Task::run(device, &method, candidates, &monitor, &mut collect),
+        )
+    }
+
+    fn append(matches: &mut Vec<Match<S::Score>>, task: &Task, found: &[Found]) -> Result<()> {
+        let Task { method, given, .. } = task;
+        reserve::extend_with(matches, found.len(), |i| {
+            let (query, target) = (found[i].query as usize, found[i].target as usize);
+            let score = S::score(method.reported(found[i].key), || given.lengths(query, target));
+            Match { query, target, score }
+        })
+    }
+}
+
+impl<S: Scoring> fmt::Debug for Search<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Search")
+            .field("scorer", &self.scorer)
+            .field("cutoff", &self.cutoff)
+            .field("top", &self.top)
+            .finish_non_exhaustive()
+    }
+}

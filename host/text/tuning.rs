@@ -10,19 +10,48 @@ pub const THREAD_CELLS: u64 = 1 << 34;
 pub const WINDOW_STEPS: u32 = 1 << 15;
 /// The most strips in a launch. Those of one pair start one after another, [`STRIP_LAG`] apart.
 pub const LAUNCH_STRIPS: usize = 1 << 16;
-/// The emulator's [`LAUNCH_CELLS`] and [`WINDOW_STEPS`], which small tests reach.
-pub const EMULATED: (u64, u32) = (1 << 26, 1 << 6);
+/// The most time that one group may spend on a multi-pass pair, or on all its pairs of one launch.
+pub const LONGEST_PAIR: f64 = 6e8;
+/// The GPU sweeps a longer pair if both sequences have this many symbols. Otherwise a core is faster.
+pub const SWEPT_FROM: u32 = 4096;
+/// The most blocks for each multiprocessor in a launch of a sweep: about 20 ms.
+pub const SWEEP_BLOCKS: usize = 128;
+/// The launches of a sweep that are queued at a time.
+pub const SWEEP_LAUNCHES: usize = 16;
 
-/// The most sequences in a page of targets, and the most bytes.
-pub const PAGE: (usize, usize) = (1 << 24, 1 << 30);
+/// The seconds that one core takes for a cell of LCS.
+pub const CORE_CELL_SECONDS: f64 = 2e-11;
+/// The seconds that it takes for a pair, besides its cells.
+pub const CORE_PAIR_SECONDS: f64 = 1e-9;
+/// The seconds that sending a symbol to a GPU takes.
+pub const UPLOAD_SYMBOL_SECONDS: f64 = 3e-10;
+/// The fewest cells that are worth waking another thread for.
+pub const TASK_CELLS: f64 = (1 << 18) as f64;
+/// What a pair of a zip costs the CPU besides its table, counted in cells.
+pub const PAIR_CELLS: f64 = 1024.0;
+/// The rows that a column has beside its band, because columns are taken in strips.
+pub const BAND_OVERHEAD: f64 = 1024.0;
+
+/// The most targets in a page.
+pub const PAGE_TARGETS: usize = 1 << 24;
+/// The most bytes in a page, or in a block of queries.
+pub const PAGE_BYTES: usize = 1 << 30;
+/// The fewest rows in a block of a matrix that is downloaded, if they fit. They fill a tile.
+pub const FEWEST_ROWS: usize = 64;
+/// A matrix with a cutoff is filled by a search if fewer than one pair in this many passes.
+pub const SPARSE: usize = 32;
+/// The pairs that are sampled to find that out.
+pub const SAMPLED_PAIRS: usize = 256;
+/// A smaller matrix with a cutoff is always filled by a search.
+pub const SAMPLED_FROM: usize = 1 << 15;
 /// The most queries in a block.
 pub const BLOCK_QUERIES: usize = 1 << 20;
 /// The queries in a search's first block, before it knows how many pairs match.
 pub const FIRST_QUERIES: usize = 1 << 12;
 /// The most matches that are held for a block of more than one query.
 pub const HELD_MATCHES: usize = 1 << 21;
-/// The most candidates for the best of a block's queries: 512 MiB, with their second copy.
-pub const CANDIDATES: usize = 1 << 24;
+/// The most hits for the top k of a block's queries: 512 MiB, with their second copy.
+pub const HELD_HITS: usize = 1 << 24;
 /// Lists up to this long are sorted on the host, in less time than a device sort takes to launch.
 pub const HOST_SORT: usize = 1 << 11;
 /// Pairs of at least this many cells repay a closer look at their thresholds.
@@ -47,10 +76,10 @@ pub const DIRECT_ROWS: u32 = 48;
 /// each scheduler more than two warps.
 pub const WIDE_LANE_ROWS: u32 = 20;
 /// Warps for each multiprocessor that keep its four schedulers busy. With fewer strips than this
-/// the wavefront is bound by latency, so the host narrows the strips and halves the pairs.
+/// the wavefront is bound by latency, so the host narrows the strips and splits the pairs.
 pub const BUSY_WARPS: usize = 8;
-/// The fewest rows for which running a pair's halves towards the middle repays joining them.
-pub const HALVING_ROWS: u32 = 4096;
+/// The fewest rows for which a Hirschberg split repays joining the two halves.
+pub const SPLIT_ROWS: u32 = 4096;
 
 /// Blocks of the tile kernel that a multiprocessor holds.
 pub const TILE_BLOCKS: usize = 4;
@@ -61,15 +90,16 @@ pub const LONG_FROM: [u32; 10] = [0, 257, 513, 1025, 2049, 4097, 8193, 16_385, 3
 /// The most memory for the carries between tiles, or for the scratch memory of multi-pass scorers.
 pub const SAVED_BYTES: usize = 512 << 20;
 
-/// A GPU derives sequences itself if none is longer than the first of these, and together they are
-/// the second times as long as any. One of its threads takes about that many times as long as a core.
-pub const PROFILES_ON_DEVICE: (u32, u64) = (1024, 64);
-/// The cells of Jaro's strips that take a core as long as sorting one symbol's place does.
+/// The longest sequence whose profile a GPU writes itself.
+pub const LONGEST_PROFILED_ON_DEVICE: u64 = 1024;
+/// How many times faster a core writes a profile than one thread of a GPU does.
+pub const CORE_SPEEDUP: u64 = 64;
+/// The cells of Jaro's strips that take a core as long as one entry of a position index does.
 pub const INDEXING_CELLS: f64 = 384.0;
 /// The lengths at which a multi-pass scorer's classes of profiles start.
 pub const PROFILE_CLASSES: [u32; 8] =
     [0, 1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17, 1 << 20, 1 << 23];
-/// The most queries that a multi-pass scorer screens for each reading of a target.
+/// The most queries that a multi-pass scorer prefilters for each reading of a target.
 pub const ITEM_QUERIES: usize = 256;
 /// The shortest sequence that has enough strips to share among a block's threads.
 pub const GROUP_LEN: u32 = 96;
@@ -80,8 +110,10 @@ pub const LONE_CELLS: u64 = 1 << 22;
 pub const TILE_ROW: f64 = 33.0;
 /// The same for a warp that has a scheduler to itself.
 pub const LONE_TILE_ROW: f64 = 200.0;
-/// Building a tile's table, and reporting one sequence against it, counted in rows.
-pub const TILE_OVERHEAD: (f64, f64) = (50.0, 5.0);
+/// Building a tile's table, counted in rows.
+pub const TABLE_ROWS: f64 = 50.0;
+/// Reporting one sequence against a tile, counted in rows.
+pub const REPORT_ROWS: f64 = 5.0;
 /// The host's time to plan a tile.
 pub const TILE_PLANNING: f64 = 10.0;
 /// A multiprocessor's time for one word and row in the planes kernel.
@@ -98,7 +130,13 @@ pub const STRIP_OVERHEAD: f64 = 450.0;
 pub const STRIP_LAG: f64 = 4000.0;
 /// A multiprocessor's time to route a pair.
 pub const ROUTING: f64 = 30.0;
-/// The launches and waits that any work in tiles takes, and any in pairs.
-pub const FIXED: (f64, f64) = (10_000.0, 80_000.0);
+/// The launches and waits that any work in tiles takes.
+pub const TILES_SETUP: f64 = 10_000.0;
+/// The same for work in pairs.
+pub const PAIRS_SETUP: f64 = 80_000.0;
+/// One thread's time on a busy GPU, for a cell of a multi-pass scorer whose cost is 1.
+pub const LONE_CELL: f64 = 0.3;
+/// Its time for each symbol of a pair, in the parts that one thread does alone.
+pub const LONE_SYMBOL: f64 = 300.0;
 /// No block of the tile kernel may take longer than this alone.
 pub const LONGEST_BLOCK: f64 = 1e8;

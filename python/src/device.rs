@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 use crate::error::Result;
+use crate::threads::detached;
 
 /// The CPU, or the GPU with an ordinal.
 #[pyclass(frozen, from_py_object, module = "warpwright._native")]
@@ -23,13 +24,16 @@ impl Device {
 impl Device {
     #[new]
     fn new(py: Python<'_>, ordinal: Option<u16>) -> Result<Self> {
-        let Some(number) = ordinal else { return Ok(Self::cpu()) };
-        Ok(Self { open: py.detach(|| warpwright::Device::cuda(number.into()))?, ordinal })
+        let open = match ordinal {
+            Some(number) => detached(py, || Ok(warpwright::Device::cuda(number.into())?))?,
+            None => warpwright::Device::cpu(),
+        };
+        Ok(Self { open, ordinal })
     }
 
     #[getter]
-    fn name(&self) -> String {
-        self.open.name()
+    fn name(&self, py: Python<'_>) -> Result<String> {
+        detached(py, || Ok(self.open.name()))
     }
 
     fn trim(&self, py: Python<'_>) {

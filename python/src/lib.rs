@@ -4,19 +4,23 @@
 
 mod array;
 mod arrow;
+mod comparison;
 mod device;
 mod error;
 mod graph;
+mod items;
 mod job;
 mod lcs;
 mod lent;
 mod map;
-mod matrix;
+
 mod rows;
 mod scorer;
+mod scores;
 mod search;
 mod texts;
 mod threads;
+mod tokens;
 mod vector;
 
 #[pyo3::pymodule]
@@ -31,11 +35,18 @@ mod _native {
         device::Device,
         error::GpuMemoryError,
         graph::Sampler,
+        items::is_missing,
         lcs::{rouge_l, subsequence},
         map::Map,
-        matrix::{fill_matrix, fill_pairs, score},
+        scorer::scorers,
+        scores::{fill_scores, score},
         search::{groups, keep_first, search},
-        texts::{Texts, default_process, is_missing},
+        texts::{Texts, prepare_one},
         vector::fits_host,
     };
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::threads::watch_forks(module.py())
+    }
 }

@@ -1,71 +1,59 @@
-//! A scorer and its cutoff, as the package names them.
+//! The crate's scorers, as the package names them.
 
 use pyo3::prelude::*;
-use warpwright::fuzzy::{Form, Metric, Scorer, Search};
+use warpwright::fuzzy::{Metric, NamedScorer, Scorer, Search, Weights};
 
-use crate::error::{Result, invalid};
+use crate::error::invalid;
 
+/// Each scorer's module and function, whether it is a distance, and the top of its scale.
+#[pyfunction]
+pub fn scorers() -> Vec<(&'static str, &'static str, bool, f64)> {
+    let row = |one: NamedScorer| {
+        (one.module, one.function, one.scorer.is_distance(), one.scorer.highest())
+    };
+    Scorer::all().map(row).collect()
+}
+
+/// `warpwright._scorers.Scoring`, as it is written.
 #[derive(FromPyObject)]
-struct Named {
-    family: String,
-    name: String,
-    prefix_weight: f64,
+struct Fields {
+    module: String,
+    function: String,
+    prefix_weight: Option<f64>,
+    weights: Option<[u32; 3]>,
+    pad: bool,
     cutoff: Option<f64>,
 }
 
-/// `warpwright._scorers.Scoring`.
+/// A scorer with its options and its cutoff.
 #[derive(Clone, Copy)]
-pub struct Scoring {
+pub struct Settings {
     pub scorer: Scorer,
+    /// Whether sequences of different lengths may be compared.
+    pub pad: bool,
     pub cutoff: Option<f64>,
 }
 
-impl Scoring {
+impl Settings {
     pub fn search<'a>(self) -> Search<'a> {
         self.cutoff.into_iter().fold(Search::new(self.scorer), Search::cutoff)
     }
-
-    pub fn passes(self, score: f64) -> bool {
-        self.cutoff.is_none_or(|cutoff| {
-            if self.scorer.is_distance() { score <= cutoff } else { score >= cutoff }
-        })
-    }
 }
 
-impl<'py> FromPyObject<'_, 'py> for Scoring {
+impl<'py> FromPyObject<'_, 'py> for Settings {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let named: Named = object.extract()?;
-        Ok(Self { scorer: scorer(&named)?, cutoff: named.cutoff })
+        let Fields { module, function, prefix_weight, weights, pad, cutoff } = object.extract()?;
+        let named = Scorer::all().find(|one| one.module == module && one.function == function);
+        let named =
+            named.ok_or_else(|| invalid(format!("there is no scorer {module}.{function}")))?;
+        let weighted = |[a, b, c]: [u32; 3]| Metric::WeightedLevenshtein(Weights::new(a, b, c));
+        let with_options = prefix_weight.map(Metric::JaroWinkler).or(weights.map(weighted));
+        let scorer = match (with_options, named.scorer.metric()) {
+            (Some(metric), Some((_, form))) => Scorer::Metric(metric, form),
+            _ => named.scorer,
+        };
+        Ok(Self { scorer, pad, cutoff })
     }
-}
-
-fn scorer(named: &Named) -> Result<Scorer> {
-    let unknown = || invalid(format!("there is no scorer {}.{}", named.family, named.name));
-    let metric = match (named.family.as_str(), named.name.as_str()) {
-        ("fuzz", "ratio") => return Ok(Scorer::Ratio),
-        ("fuzz", "QRatio") => return Ok(Scorer::QRatio),
-        ("fuzz", "partial_ratio") => return Ok(Scorer::PartialRatio),
-        ("fuzz", "token_sort_ratio") => return Ok(Scorer::TokenSortRatio),
-        ("fuzz", "token_set_ratio") => return Ok(Scorer::TokenSetRatio),
-        ("fuzz", "token_ratio") => return Ok(Scorer::TokenRatio),
-        ("fuzz", "partial_token_sort_ratio") => return Ok(Scorer::PartialTokenSortRatio),
-        ("fuzz", "partial_token_set_ratio") => return Ok(Scorer::PartialTokenSetRatio),
-        ("fuzz", "partial_token_ratio") => return Ok(Scorer::PartialTokenRatio),
-        ("fuzz", "WRatio") => return Ok(Scorer::WRatio),
-        ("Levenshtein", _) => Metric::Levenshtein,
-        ("Indel", _) => Metric::Indel,
-        ("LCSseq", _) => Metric::Lcs,
-        ("Jaro" | "JaroWinkler", _) => Metric::JaroWinkler(named.prefix_weight),
-        _ => return Err(unknown()),
-    };
-    let form = match named.name.as_str() {
-        "distance" => Form::Distance,
-        "similarity" => Form::Similarity,
-        "normalized_distance" => Form::NormalizedDistance,
-        "normalized_similarity" => Form::NormalizedSimilarity,
-        _ => return Err(unknown()),
-    };
-    Ok(Scorer::Metric(metric, form))
 }

@@ -1,235 +1,101 @@
-//! Python's strings and other sequences, copied so that they can be read without the GIL.
+//! A collection of strings, as the package holds it.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyCapsule, PyInt, PyString, PyTuple};
+use pyo3::types::{PyCapsule, PyString, PyTuple};
+use warpwright::_internal::{Raw, SymbolKind};
 use warpwright::lcs::Sequences;
 use warpwright::prepare;
 
 use crate::arrow;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, invalid};
+use crate::items::Items;
 use crate::threads::detached;
-use crate::vector;
+use crate::tokens::Tokens;
 
-/// Symbols from here on are no characters.
-const BEYOND_UNICODE: u32 = 0x11_0000;
+/// The items that are present, on the device with this ordinal.
+pub type Kept = (Option<u16>, Arc<Sequences<u32>>);
 
-/// Some items, each a sequence or missing.
-#[derive(Default)]
-pub struct Items {
-    /// The items that are text, end to end.
-    text: String,
-    /// Where each item ends there.
-    ends: Vec<usize>,
-    /// The others, as the numbers that RapidFuzz compares.
-    hashed: BTreeMap<usize, Vec<u64>>,
-    /// The items that are not missing.
-    pub present: Vec<usize>,
-    /// Those, on the device that last kept them.
-    kept: Mutex<Option<Kept>>,
-}
-
-type Kept = (Option<u16>, Arc<Sequences<char>>);
-
-/// Whether RapidFuzz skips `item`: `None`, NaN or pandas' `NA`.
-#[pyfunction]
-pub fn is_missing(item: &Bound<'_, PyAny>) -> bool {
-    item.is_none()
-        || item.len().is_err()
-            && (item.extract::<f64>().is_ok_and(f64::is_nan)
-                || item.get_type().name().is_ok_and(|name| name == "NAType"))
-}
-
-/// The code points of a string, lone surrogates too.
-fn code_points(text: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
-    let bytes = text.call_method1("encode", ("utf-32-le", "surrogatepass"))?;
-    let (units, _) = bytes.cast::<PyBytes>()?.as_bytes().as_chunks();
-    Ok(units.iter().map(|&unit| u32::from_le_bytes(unit).into()).collect())
-}
-
-/// A character's code point, and anything else's hash. That of -1 would be that of -2.
-fn symbol(element: &Bound<'_, PyAny>) -> PyResult<u64> {
-    if element.is_instance_of::<PyString>() && element.len()? == 1 {
-        return Ok(code_points(element)?[0]);
-    }
-    let hash = element.hash()?;
-    Ok(if hash == -2 && element.is_instance_of::<PyInt>() && element.eq(-1)? { -1 } else { hash }
-        as u64)
-}
-
-fn wrong_type(item: &Bound<'_, PyAny>, index: usize, expected: &str) -> PyErr {
-    let found = item.get_type().name().map_or_else(|_| "?".into(), |name| name.to_string());
-    PyTypeError::new_err(format!("expected {expected}, but item {index} is of type {found}"))
-}
-
-impl Items {
-    fn push(&mut self, item: Option<&str>) -> Result<()> {
-        self.ends.try_reserve(1)?;
-        if let Some(text) = item {
-            self.text.try_reserve(text.len())?;
-            self.present.try_reserve(1)?;
-            self.text.push_str(text);
-            self.present.push(self.ends.len());
-        }
-        self.ends.push(self.text.len());
-        Ok(())
-    }
-
-    /// With `is_text`, other sequences are refused, and a lone surrogate becomes a space.
-    pub fn push_object(&mut self, item: &Bound<'_, PyAny>, is_text: bool) -> Result<()> {
-        let symbols = if let Ok(text) = item.cast_exact::<PyString>().or_else(|_| item.cast()) {
-            match text.to_str() {
-                Ok(text) => return self.push(Some(text)),
-                Err(_) => code_points(item)?,
-            }
-        } else if let Ok(bytes) = item.cast::<PyBytes>() {
-            bytes.as_bytes().iter().map(|&byte| byte.into()).collect()
-        } else if is_missing(item) {
-            return self.push(None);
-        } else if is_text {
-            return Err(wrong_type(item, self.len(), "a string").into());
-        } else if item.len().is_err() {
-            return Err(wrong_type(item, self.len(), "a string or another sequence").into());
-        } else {
-            // The elements of a tensor are tensors, which hash by their addresses.
-            let elements =
-                if item.hasattr("tolist")? { item.call_method0("tolist")? } else { item.clone() };
-            elements.try_iter()?.map(|element| symbol(&element?)).collect::<PyResult<Vec<_>>>()?
-        };
-        let character = |&symbol: &u64| {
-            u32::try_from(symbol).ok().and_then(char::from_u32).or(is_text.then_some(' '))
-        };
-        match symbols.iter().map(character).collect::<Option<String>>() {
-            Some(text) => self.push(Some(&text)),
-            None => {
-                self.hashed.insert(self.len(), symbols);
-                self.push(Some(""))
-            }
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn is_present(&self, index: usize) -> bool {
-        self.present.len() == self.len() || self.present.binary_search(&index).is_ok()
-    }
-
-    /// The index of the item that has this place among those that are present.
-    pub fn index(&self, place: usize) -> usize {
-        if self.present.len() == self.len() { place } else { self.present[place] }
-    }
-
-    /// Whether all are text.
-    pub fn is_text(&self) -> bool {
-        self.hashed.is_empty()
-    }
-
-    fn text(&self, index: usize) -> &str {
-        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
-    }
-
-    /// Some items that are text.
-    pub fn texts(&self, chosen: &[usize]) -> Result<Vec<&str>> {
-        vector::from_fn(chosen.len(), |place| self.text(chosen[place]))
-    }
-
-    /// The items that are present, all text, on `device`. They stay there for later calls.
-    pub fn kept_on(&self, device: &Device) -> Option<Arc<Sequences<char>>> {
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if kept.as_ref().is_none_or(|kept| kept.0 != device.ordinal) {
-            // Those that do not fit are paged from the host.
-            let uploaded = Sequences::new(&device.open, &self.texts(&self.present).ok()?).ok();
-            *kept = uploaded.map(|uploaded| (device.ordinal, Arc::new(uploaded)));
-        }
-        kept.as_ref().map(|kept| Arc::clone(&kept.1))
-    }
-
-    /// The items after `prepare`, which takes those that are present.
-    pub fn prepared(
-        &self,
-        prepare: fn(&[&str]) -> warpwright::Result<Vec<String>>,
-    ) -> Result<Self> {
-        let (mut texts, mut items) =
-            (prepare(&self.texts(&self.present)?)?.into_iter(), Self::default());
-        for index in 0..self.len() {
-            items.push(self.is_present(index).then(|| texts.next()).flatten().as_deref())?;
-        }
-        Ok(items)
-    }
-}
-
-/// Some items of two collections, as tokens that are equal and in order where their symbols are.
-pub fn tokens(sides: [(&Items, &[usize]); 2]) -> [Vec<Vec<u32>>; 2] {
-    let hashes =
-        sides.iter().flat_map(|(items, chosen)| chosen.iter().filter_map(|i| items.hashed.get(i)));
-    let mut beyond: Vec<u64> =
-        hashes.flatten().copied().filter(|&symbol| symbol >= BEYOND_UNICODE.into()).collect();
-    beyond.sort_unstable();
-    beyond.dedup();
-    let token = |symbol: &u64| {
-        beyond.binary_search(symbol).map_or(*symbol as u32, |rank| BEYOND_UNICODE + rank as u32)
-    };
-    sides.map(|(items, chosen)| {
-        let of_item = |index: &usize| match items.hashed.get(index) {
-            Some(symbols) => symbols.iter().map(token).collect(),
-            None => items.text(*index).chars().map(u32::from).collect(),
-        };
-        chosen.iter().map(of_item).collect()
-    })
-}
-
-/// Evaluates `$body` with the chosen items of two collections, as collections of one kind of symbol. With
-/// `kept`, the second may be its items that are present, on the device.
-macro_rules! with_sides {
-    ($first:expr, $second:expr $(, kept = $kept:expr)?; |$a:ident, $b:ident| $body:expr) => {{
-        let (first, second): ((&Items, &[usize]), (&Items, &[usize])) = ($first, $second);
-        if !(first.0.is_text() && second.0.is_text()) {
-            let [$a, $b] = &$crate::texts::tokens([first, second]);
-            $body
-        } $(else if let Some(kept) = $kept.and_then(|device| second.0.kept_on(device)) {
-            let ($a, $b) = (&first.0.texts(first.1)?, &*kept);
-            $body
-        })? else {
-            let ($a, $b) = (&first.0.texts(first.1)?, &second.0.texts(second.1)?);
-            $body
-        }
-    }};
-}
-pub(crate) use with_sides;
-
-/// A collection, for Python.
-#[pyclass(frozen, from_py_object, module = "warpwright._native")]
-#[derive(Clone)]
+#[pyclass(frozen, module = "warpwright._native")]
 pub struct Texts {
-    pub items: Arc<Items>,
-    /// Whether it is worth keeping on a device.
-    pub is_reused: bool,
+    pub items: Items,
+    tokens: Tokens,
+    /// A collection that is reused stays on each device that has compared it. The lock is taken only
+    /// under the GIL, so never while the process forks.
+    kept: Option<Mutex<Vec<Kept>>>,
+}
+
+/// The items after the function of `warpwright::prepare` with this `name`.
+fn prepared(items: &Items, name: &str) -> Result<Items> {
+    let texts = items.texts()?;
+    let texts = match name {
+        "default_process" => prepare::default_process(&texts),
+        "default_process_with_marks" => prepare::default_process_with_marks(&texts),
+        "rouge" => prepare::rouge(&texts),
+        "rouge_score_tokens" => prepare::rouge_score_tokens(&texts),
+        "unchanged" => Ok(Vec::new()),
+        _ => return Err(invalid(format!("there is no preparation {name:?}"))),
+    }?;
+    let mut texts = texts.iter();
+    let mut prepared = Items::default();
+    for index in 0..items.len() {
+        let text = items.get(index).map(|given| texts.next().map_or(given, |text| Raw::Utf8(text)));
+        prepared.push(text, SymbolKind::Character)?;
+    }
+    Ok(prepared)
 }
 
 impl Texts {
-    fn of(py: Python<'_>, mut items: Items, simplify: bool) -> Result<Self> {
-        if simplify {
-            items = detached(py, || items.prepared(|texts| prepare::simple(texts)))?;
-        }
-        Ok(Self { items: Arc::new(items), is_reused: false })
+    fn of(py: Python<'_>, items: Items, tokens: Tokens, prepare: Option<&str>) -> Result<Self> {
+        let items = match prepare {
+            Some(name) => detached(py, || prepared(&items, name))?,
+            None => items,
+        };
+        Ok(Self { items, tokens, kept: None })
+    }
+
+    /// Its copy on `device`, or without one its copy on any.
+    pub fn kept(&self, _py: Python<'_>, device: Option<&Device>) -> Option<Kept> {
+        let kept = self.kept.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.iter().rfind(|kept| device.is_none_or(|device| device.ordinal == kept.0)).cloned()
+    }
+
+    /// Its copy on `device`, which is made now if it is reused and fits there.
+    pub fn keep_on(&self, py: Python<'_>, device: &Device) -> Option<Kept> {
+        let all = self.kept.as_ref()?;
+        self.kept(py, Some(device)).or_else(|| {
+            let uploaded =
+                detached(py, || Ok(self.items.collection(true)?.upload(&device.open)?));
+            let kept = (device.ordinal, Arc::new(uploaded.ok()?));
+            all.lock().unwrap_or_else(PoisonError::into_inner).push(kept.clone());
+            Some(kept)
+        })
     }
 }
 
 #[pymethods]
 impl Texts {
+    /// Reads `objects`, as text if they are to be prepared. They can be compared with `like`.
     #[new]
-    fn new(objects: &Bound<'_, PyAny>, simplify: bool) -> Result<Self> {
+    #[pyo3(signature = (objects, prepare, like, is_reused))]
+    fn new(
+        objects: &Bound<'_, PyAny>,
+        prepare: Option<&str>,
+        like: Option<&Self>,
+        is_reused: bool,
+    ) -> Result<Self> {
+        let py = objects.py();
+        let tokens = Tokens::new(py, like.map(|like| &like.tokens));
         let mut items = Items::default();
         let mut push = |item: &Bound<'_, PyAny>| -> Result<()> {
-            items.push_object(item, simplify)?;
+            match prepare {
+                Some(name) => items.push_text(item, name == "default_process"),
+                None => items.push_object(item, &tokens),
+            }?;
             if items.len() % 4096 == 0 {
-                objects.py().check_signals()?;
+                py.check_signals()?;
             }
             Ok(())
         };
@@ -238,61 +104,56 @@ impl Texts {
             Ok(tuple) => tuple.iter_borrowed().try_for_each(|item| push(&item))?,
             Err(_) => objects.try_iter()?.try_for_each(|item| push(&item?))?,
         }
-        Self::of(objects.py(), items, simplify)
+        Ok(Self { kept: is_reused.then(Mutex::default), ..Self::of(py, items, tokens, prepare)? })
     }
 
     /// `None` if the stream is not one of strings.
     #[staticmethod]
-    fn from_arrow(stream: &Bound<'_, PyCapsule>, simplify: bool) -> Result<Option<Self>> {
+    fn from_arrow(
+        stream: &Bound<'_, PyCapsule>,
+        prepare: Option<&str>,
+        is_reused: bool,
+    ) -> Result<Option<Self>> {
+        let py = stream.py();
+        let Ok(chunks) = arrow::chunks(stream) else { return Ok(None) };
         let mut items = Items::default();
-        for chunk in arrow::chunks(stream)? {
-            let Some(strings) = arrow::strings(&chunk) else { return Ok(None) };
-            stream.py().detach(|| strings.into_iter().try_for_each(|text| items.push(text)))?;
+        let mut push = |text: Option<&str>| items.push(text.map(Raw::Utf8), SymbolKind::Character);
+        if !py.detach(|| arrow::for_each_string(&chunks, &mut push))? {
+            return Ok(None);
         }
-        Self::of(stream.py(), items, simplify).map(Some)
+        let texts = Self::of(py, items, Tokens::new(py, None), prepare)?;
+        Ok(Some(Self { kept: is_reused.then(Mutex::default), ..texts }))
     }
 
-    /// The same items, which stay on a device once they are compared there.
-    fn reused(&self) -> Self {
-        Self { is_reused: true, ..self.clone() }
-    }
-
-    /// Some of the items. One that does not exist is missing.
-    fn take(&self, py: Python<'_>, indices: Vec<usize>) -> Result<Self> {
-        let (from, mut items) = (&self.items, Items::default());
-        for index in indices {
-            items
-                .hashed
-                .extend(from.hashed.get(&index).map(|symbols| (items.ends.len(), symbols.clone())));
-            items.push((index < from.len() && from.is_present(index)).then(|| from.text(index)))?;
+    /// Some of the items, which can be compared with whatever these can. One that does not exist is missing.
+    fn take(&self, py: Python<'_>, indices: &Bound<'_, PyAny>) -> Result<Self> {
+        let mut items = Items::default();
+        for index in indices.try_iter()? {
+            let index = Some(index?.extract()?).filter(|&index| index < self.items.len());
+            items.push(index.and_then(|index| self.items.get(index)), self.items.kind())?;
         }
-        Self::of(py, items, false)
+        Self::of(py, items, Tokens::new(py, None), None)
     }
 
     fn __len__(&self) -> usize {
         self.items.len()
     }
 
-    /// About how many symbols they have.
-    #[getter]
-    fn size(&self) -> usize {
-        self.items.text.len() + self.items.hashed.values().map(Vec::len).sum::<usize>()
-    }
-
     #[getter]
     fn first_missing(&self) -> Option<usize> {
-        let (present, len) = (&self.items.present, self.items.len());
-        (present.len() < len).then(|| (0..len).find(|&i| present.get(i) != Some(&i))).flatten()
+        let items = &self.items;
+        (!items.is_complete()).then(|| (0..items.len()).find(|&i| items.get(i).is_none())).flatten()
     }
 }
 
-/// One string, as `Texts` simplifies it.
+/// One string after the preparation with this `name`.
 #[pyfunction]
-pub fn default_process(sentence: &Bound<'_, PyAny>) -> Result<String> {
+pub fn prepare_one<'py>(sentence: &Bound<'py, PyAny>, name: &str) -> Result<Bound<'py, PyString>> {
     let mut items = Items::default();
-    items.push_object(sentence, true)?;
-    if items.present.is_empty() {
-        return Err(wrong_type(sentence, 0, "a string").into());
+    if crate::items::is_missing(sentence) {
+        return Err(items.wrong_type(sentence, "a string").into());
     }
-    detached(sentence.py(), || Ok(prepare::simple(&[items.text])?.concat()))
+    items.push_text(sentence, name == "default_process")?;
+    let items = detached(sentence.py(), || prepared(&items, name))?;
+    Ok(PyString::from_bytes(sentence.py(), items.texts()?[0].as_bytes())?)
 }

@@ -86,6 +86,21 @@ def test_the_best(scorer):
     )
 
 
+def test_partitions_that_are_iterators_lose_no_rows():
+    lazy = dask.bag.from_sequence(NAMES[:60], npartitions=3).map_partitions(iter)
+    expected = within(process.Matcher(NAMES[:60], fuzz.ratio).within(score_cutoff=80))
+    assert rows(spread.join(NAMES[:60], lazy, score_cutoff=80, tile_size=25)) == expected
+    assert rows(spread.join(lazy, lazy, score_cutoff=80)) == expected
+    assert rows(spread.self_join(lazy, score_cutoff=80)) == [r for r in expected if r[0] < r[1]]
+
+
+def test_a_series_keeps_its_positions_whatever_its_labels():
+    names = pd.Series(NAMES[:40], index=range(40, 0, -1))
+    expected = within(process.Matcher(names, fuzz.ratio).within(NAMES[:9], score_cutoff=80))
+    for choices in [names, dd.from_pandas(names, npartitions=3, sort=False)]:
+        assert rows(spread.join(NAMES[:9], choices, score_cutoff=80, tile_size=15)) == expected
+
+
 def test_nothing_to_join():
     assert rows(spread.join([], NAMES, score_cutoff=50)) == rows(spread.top_k(NAMES, [])) == []
 

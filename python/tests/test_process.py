@@ -3,6 +3,7 @@
 import functools
 import pickle
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,7 +92,7 @@ def test_another_scorer_gets_a_list_of_ours(scorer):
             ValueError,
             "item 1 is missing",
         ),
-        (lambda: Levenshtein.distance("a", "b", weights=(2, 1, 1)), ValueError, r"\(1, 1, 2\)"),
+        (lambda: Levenshtein.distance("a", "b", weights=(1.5, 1, 1)), ValueError, "whole numbers"),
         (lambda: process.rouge_l(["a"], [[1]]), TypeError, "token ids"),
         (lambda: process.subsequence(None, "a"), ValueError, "missing"),
         (lambda: process.cdist(["a"] * 10**6, ["b"] * 10**6), MemoryError, "allocate"),
@@ -121,6 +122,19 @@ def test_a_matcher_survives_pickling(device):
         ("AB", "b"),
         [[0, 1]],
     )
+
+
+def test_the_matchers_of_stored_format_1_load():
+    stored = pickle.loads((Path(__file__).parent / "pickles/matchers-1.pickle").read_bytes())
+    assert stored["list"].topk(["BERGEN"]).indices.tolist() == [[2]]
+    assert (stored["keys"].keys, stored["keys"].all(["xb"]).tolist()) == (("x", "y"), [[2, 4]])
+    assert stored["tokens"].topk([[1, 2**40]]).scores.tolist() == [[1]]
+    assert stored["gpu"].topk(["Bergan"]).indices.tolist() == [[1]]
+
+
+def test_a_matcher_of_a_missing_gpu_works_after_pickling():
+    matcher = pickle.loads(pickle.dumps(process.Matcher(["a", "b"], fuzz.ratio, device="cuda:99")))
+    assert matcher.topk(["b"]).indices.tolist() == [[1]]
 
 
 def test_extract_iter_is_lazy():

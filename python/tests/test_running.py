@@ -9,7 +9,7 @@ import pytest
 from warpwright import fuzz, process
 
 SET_UP = """
-import os, random, signal, sys, threading
+import os, random, signal, sys, threading, time
 import warpwright
 from warpwright import fuzz, process
 device, rng = sys.argv[1], random.Random(1)
@@ -30,7 +30,10 @@ def run(script, device):
     [
         "process.cdist([text * 20 for text in texts] * 20, [text * 20 for text in texts] * 20, scorer=fuzz.partial_ratio, device=device)",
         "process.Matcher(texts * 5000, fuzz.partial_ratio, device=device).topk(k=300, exclude_self=True)",
-        "process.cpdist([texts[0] * 30000], [texts[1] * 30000], device='cpu')",
+        "process.cpdist([texts[0] * 300000], [texts[1] * 300000], device=device)",
+        "process.cpdist([texts[0] * 30000], [texts[1] * 30000], scorer=fuzz.partial_ratio, device=device)",
+        "process.extractOne(texts[0] * 30000, [texts[1] * 30000], scorer=warpwright.distance.OSA.distance, device=device)",
+        "process.subsequence(texts[0] * 100000, texts[1] * 100000, device=device)",
     ],
 )
 def test_ctrl_c_ends_a_call_of_hours(device, call):
@@ -43,8 +46,11 @@ try:
     {call}
 except KeyboardInterrupt:
     print("stopped", fuzz.ratio("ab", "ab"))
+before = time.process_time()
+time.sleep(0.3)
+print("idle" if time.process_time() - before < 0.1 else "busy")
 """
-    assert run(script, device) == ["stopped", "100.0"]
+    assert run(script, device) == ["stopped", "100.0", "idle"]
 
 
 def test_a_fork_uses_the_cpu_and_is_refused_the_gpu(device):
@@ -64,6 +70,35 @@ if os.fork() == 0:
 os.wait()
 """
     assert run(script, device) == ["True", "100000", "True"]
+
+
+def test_forks_beside_working_threads_hang_nothing(device):
+    script = """
+import numpy as np
+keys = warpwright.SkipSet(np.arange(9), device=device)
+is_done = False
+def insert():
+    while not is_done:
+        keys.insert(np.random.default_rng().integers(0, 2**60, 100_000))
+def compare():
+    while not is_done:
+        process.Matcher(texts, fuzz.WRatio, device=device).topk(texts[:20], workers=-1)
+threads = [threading.Thread(target=work) for work in (insert, compare)]
+for thread in threads:
+    thread.start()
+for _ in range(8):
+    time.sleep(0.05)
+    if (child := os.fork()) == 0:
+        signal.alarm(30)
+        try:
+            assert len(keys) >= 9 and keys.contains([3]).all()
+        except RuntimeError as error:
+            assert device != "cpu" and "fork" in str(error)
+        os._exit(int(process.cdist(texts[:9], texts, workers=-1)[0, 0] != 100))
+    print(os.waitpid(child, 0)[1])
+is_done = True
+"""
+    assert run(script, device) == ["0"] * 8
 
 
 def test_only_numpy_is_imported():
@@ -94,7 +129,7 @@ def test_an_error_in_the_callback_ends_the_call():
         process.cdist(["a"], ["b"], progress=lambda done: done / 0)
 
 
-def test_a_long_jaro_pair_does_not_start_cuda():
+def test_only_a_job_that_repays_it_asks_for_the_gpu():
     script = """
 from warpwright import _devices
 from warpwright.distance import JaroWinkler, Levenshtein
@@ -102,5 +137,6 @@ _devices.best = lambda: print("asked") or _devices.CPU
 a, b = ("".join(rng.choices("abcdef ", k=200_000)) for _ in range(2))
 print(JaroWinkler.similarity(a, a))
 print(Levenshtein.distance(a, b, score_cutoff=1))
+print(process.cpdist([a] + texts * 50, [a] + texts * 50).min())
 """
-    assert run(script, "cpu") == ["1.0", "asked", "2"]
+    assert run(script, "cpu") == ["1.0", "2", "asked", "100.0"]

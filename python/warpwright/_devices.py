@@ -14,7 +14,7 @@ DeviceLike: TypeAlias = object
 
 _Result = TypeVar("_Result")
 
-CPU = Device(None)
+CPU: Device = Device(None)
 _gpus: dict[int, Device] = {}
 _may_have_gpu = True
 
@@ -60,11 +60,6 @@ def _gpu(ordinal: int) -> Device:
     return _gpus.get(ordinal) or _gpus.setdefault(ordinal, making_room(lambda: Device(ordinal)))
 
 
-def is_gpu_open() -> bool:
-    """Return whether using a GPU costs no start-up any more."""
-    return bool(_gpus)
-
-
 def best() -> Device:
     """Return the default GPU, or the CPU if there is none or it is too full to open."""
     global _may_have_gpu
@@ -100,6 +95,14 @@ def run(device: DeviceLike, work: Callable[[Device], _Result]) -> _Result:
             return making_room(lambda: work(chosen))
         return work(CPU)
     return making_room(lambda: work(chosen))
+
+
+def if_present(device: DeviceLike) -> DeviceLike:
+    """Return a device that a pickle names, or None for the default if this machine lacks it."""
+    try:
+        return device if device is None or resolve(device) else None
+    except RuntimeError:
+        return None
 
 
 def label(device: Device) -> str:

@@ -1,35 +1,19 @@
 """Knowing a scorer by its name, and checking its options as RapidFuzz does."""
 
+import math
 import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _texts
-from ._jobs import Cost
+from . import _native, _texts
 from ._native import Texts
 from ._texts import Processor
 
-# The time that each takes for a pair, roughly, counted in that of LCS.
-_RATIOS = {
-    "ratio": 1,
-    "QRatio": 1,
-    "WRatio": 60,
-    "partial_ratio": 60,
-    "token_sort_ratio": 2,
-    "token_set_ratio": 30,
-    "token_ratio": 30,
-    "partial_token_sort_ratio": 60,
-    "partial_token_set_ratio": 60,
-    "partial_token_ratio": 60,
-}
-_METRICS = {"Levenshtein": 3, "Indel": 1, "LCSseq": 1, "Jaro": 16, "JaroWinkler": 16}
-# Past this length, one merge matches the symbols of a Jaro pair.
-_JARO_MERGES_FROM = 256
-_FORMS = ("distance", "similarity", "normalized_distance", "normalized_similarity")
-_OPTIONS = {"Levenshtein": ["weights"], "JaroWinkler": ["prefix_weight"]}
-_WEIGHTS = {(1, 1, 1): "Levenshtein", (1, 1, 2): "Indel"}
+# The crate's table. For each module and function: whether it is a distance, and its highest score.
+SCORERS = {(row[0], row[1]): row[2:] for row in _native.scorers()}
+_OPTIONS = {"Levenshtein": ["weights"], "JaroWinkler": ["prefix_weight"], "Hamming": ["pad"]}
 _LARGEST = 2**64 - 1
 
 
@@ -44,25 +28,32 @@ class Cells(NamedTuple):
 class Scoring(NamedTuple):
     """A scorer with valid options."""
 
-    family: str
-    name: str
-    prefix_weight: float = 0.0
+    module: str
+    function: str
+    prefix_weight: float | None = None
+    weights: tuple[int, ...] | None = None
+    pad: bool = True
     cutoff: float | None = None
 
     @property
     def is_distance(self) -> bool:
         """Whether a lower score is better."""
-        return self.name.endswith("distance")
+        return SCORERS[self.module, self.function][0]
 
     @property
     def is_count(self) -> bool:
         """Whether its scores are whole numbers."""
-        return self.name in _FORMS[:2] and not self.family.startswith("Jaro")
+        return math.isinf(SCORERS[self.module, self.function][1])
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the two sequences can change places."""
+        return self.weights is None or self.weights[0] == self.weights[1]
 
     @property
     def highest(self) -> float:
         """The top of its scale."""
-        return _LARGEST if self.is_count else 100.0 if self.family == "fuzz" else 1.0
+        return _LARGEST if self.is_count else SCORERS[self.module, self.function][1]
 
     @property
     def worst(self) -> float:
@@ -75,12 +66,6 @@ class Scoring(NamedTuple):
         if self.is_count and self.is_distance and self.cutoff is not None:
             return self.cutoff + 1
         return self.worst
-
-    @property
-    def cost(self) -> Cost:
-        """The time that it takes."""
-        times = _RATIOS.get(self.name) or _METRICS[self.family]
-        return Cost(times, _JARO_MERGES_FROM) if self.family.startswith("Jaro") else Cost(times)
 
     @property
     def dtype(self) -> type[np.generic]:
@@ -107,9 +92,9 @@ class Scoring(NamedTuple):
         factor = _unsigned(int(multiplier), "score_multiplier") if self.is_count else multiplier
         return Cells(self.missed, self.worst, factor)
 
-    def read(self, items: Any, processor: Processor) -> Texts:
+    def read(self, items: Any, processor: Processor, **options: Any) -> Texts:
         """Return a collection of which every item needs a score. A missing one has no count."""
-        return _texts.read(items, processor, may_miss=not self.is_count)
+        return _texts.read(items, processor, may_miss=not self.is_count, **options)
 
 
 def _unsigned(value: int, what: str) -> int:
@@ -120,33 +105,43 @@ def _unsigned(value: int, what: str) -> int:
 
 def _named(scorer: Any) -> Scoring:
     path = str(getattr(scorer, "__module__", "")).split(".")
-    family, name = path[-1].split("_")[0], getattr(scorer, "__name__", None)
+    name = path[-1].split("_")[0], str(getattr(scorer, "__name__", None))
     # A wrapper from `functools.wraps` has the names of what it wraps.
-    if path[0] in ("rapidfuzz", "warpwright") and not hasattr(scorer, "__wrapped__"):
-        if name in _RATIOS if family == "fuzz" else family in _METRICS and name in _FORMS:
-            return Scoring(family, str(name))
+    is_wrapper = hasattr(scorer, "__wrapped__")
+    if path[0] in ("rapidfuzz", "warpwright") and name in SCORERS and not is_wrapper:
+        return Scoring(*name)
+    ratios = [function for module, function in SCORERS if module == "fuzz"]
+    metrics = [module for module, function in SCORERS if function == "distance"]
     raise ValueError(
         f"{scorer!r} is not a scorer that warpwright has. From RapidFuzz or from warpwright, it "
-        f"takes these of fuzz: {', '.join(_RATIOS)}; and {', '.join(_FORMS)} of these modules of "
-        f"distance: {', '.join(_METRICS)}"
+        f"takes these of fuzz: {', '.join(ratios)}; and all four forms of these modules of "
+        f"distance: {', '.join(metrics)}"
     )
+
+
+def _weights(given: Any) -> tuple[int, ...]:
+    weights = tuple(map(int, given))
+    if len(weights) != 3 or weights != tuple(given):
+        raise ValueError(f"weights must be three whole numbers, not {given!r}")
+    if not all(0 <= weight < 2**32 for weight in weights):
+        raise OverflowError(f"each weight must be from 0 to 2**32 - 1, not {given!r}")
+    return weights
 
 
 def recognize(scorer: Any, options: Mapping[str, Any] | None) -> Scoring:
     """Return what `scorer` computes, given its keyword arguments."""
-    scoring, options = _named(scorer), options or {}
-    known = _OPTIONS.get(scoring.family, [])
+    scoring = _named(scorer)
+    options = options or {}
+    known = _OPTIONS.get(scoring.module, [])
     if unknown := [name for name in options if name not in known]:
         raise TypeError(
-            f"{scoring.family}.{scoring.name} got an unexpected keyword argument {unknown[0]!r}: "
-            f"its options are {', '.join(known) or 'none'}"
+            f"{scoring.module}.{scoring.function} got an unexpected keyword argument "
+            f"{unknown[0]!r}: its options are {', '.join(known) or 'none'}"
         )
     if (weights := options.get("weights")) is not None:
-        if tuple(weights) not in _WEIGHTS:
-            raise ValueError(f"weights must be (1, 1, 1) or (1, 1, 2), not {weights!r}")
-        return scoring._replace(family=_WEIGHTS[tuple(weights)])
-    if scoring.family == "JaroWinkler":
-        if not 0 <= (weight := options.get("prefix_weight", 0.1)) <= 1:
+        return scoring._replace(weights=_weights(weights))
+    if "prefix_weight" in options:
+        if not 0 <= (weight := options["prefix_weight"]) <= 1:
             raise ValueError(f"prefix_weight must be from 0 to 1, not {weight!r}")
         return scoring._replace(prefix_weight=weight)
-    return scoring
+    return scoring._replace(pad=bool(options["pad"])) if "pad" in options else scoring

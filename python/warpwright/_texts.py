@@ -8,11 +8,14 @@ from ._native import Texts, is_missing
 Processor: TypeAlias = Callable[[Any], Sequence[Hashable]] | None
 
 _UTILS = {"warpwright.utils", "rapidfuzz.utils", "rapidfuzz.utils_cpp", "rapidfuzz.utils_py"}
+_PREPARATIONS = {"default_process", "default_process_with_marks", "rouge_score_tokens"}
 
 
-def _is_default(processor: Processor) -> bool:
+def _preparation(processor: Processor) -> str | None:
+    """Return the name under which the native module has `processor`, if it does."""
     name = getattr(processor, "__name__", None)
-    return name == "default_process" and getattr(processor, "__module__", None) in _UTILS
+    is_known = getattr(processor, "__module__", None) in _UTILS and name in _PREPARATIONS
+    return name if is_known and not hasattr(processor, "__wrapped__") else None
 
 
 def is_column(items: object) -> bool:
@@ -20,11 +23,12 @@ def is_column(items: object) -> bool:
     return hasattr(items, "__arrow_c_stream__") and str(getattr(items, "dtype", "")) != "object"
 
 
-def _through_arrow(column: Any, simplify: bool) -> Texts | None:
+def _through_arrow(column: Any, prepare: str | None, is_reused: bool) -> Texts | None:
     try:
-        return Texts.from_arrow(column.__arrow_c_stream__(), simplify)
+        stream = column.__arrow_c_stream__()
     except Exception:  # Its objects are read instead, and show any fault of their own.
         return None
+    return Texts.from_arrow(stream, prepare, is_reused)
 
 
 def _processed(item: object, processor: Callable[[Any], object], may_miss: bool) -> object:
@@ -44,19 +48,37 @@ def objects(items: Any) -> Iterable[Any]:
     return list(items.to_list()) if is_column(items) and hasattr(items, "to_list") else items
 
 
-def read(items: Any, processor: Processor, may_miss: bool = True) -> Texts:
-    """Return a collection, after `processor`. Unless it `may_miss`, that is given missing items too."""
-    simplify = _is_default(processor)
-    if processor is not None and not simplify:
-        return Texts((_processed(item, processor, may_miss) for item in objects(items)), False)
-    texts = _through_arrow(items, simplify) if is_column(items) else None
-    texts = Texts(objects(items), simplify) if texts is None else texts
+def read(
+    items: Any,
+    processor: Processor,
+    may_miss: bool = True,
+    like: Texts | None = None,
+    is_reused: bool = False,
+) -> Texts:
+    """Return a collection, after `processor`. Unless it `may_miss`, that is given missing items too.
+
+    Of two collections that are compared, the second must be read `like` the first, so that equal
+    tokens get equal numbers. One that `is_reused` stays on the devices that compare it.
+    """
+    prepare = _preparation(processor)
+    if processor is not None and prepare is None:
+        processed = (_processed(item, processor, may_miss) for item in objects(items))
+        return Texts(processed, None, like, is_reused)
+    texts = _through_arrow(items, prepare, is_reused) if is_column(items) else None
+    texts = Texts(objects(items), prepare, like, is_reused) if texts is None else texts
     if not may_miss and (index := texts.first_missing) is not None:
-        raise (TypeError if simplify else ValueError)(
+        raise (TypeError if prepare else ValueError)(
             f"item {index} is missing, and a scorer that counts has no score for that: "
             "drop it, or use a normalized scorer"
         )
     return texts
+
+
+def values_of(collection: Any, what: str) -> Any:
+    """Return the items of a collection in order. A lone string is none."""
+    if isinstance(collection, str | bytes | bytearray):
+        raise TypeError(f"{what} must be a collection of strings: put one string in a list")
+    return keyed(collection)[1]
 
 
 def keyed(choices: Any) -> tuple[Sequence[Any] | None, Any]:

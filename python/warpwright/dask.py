@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import dask
+import dask.bag
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from . import _native, _texts, fuzz
+from . import _jobs, _native, _texts, fuzz
 from ._devices import DeviceLike
-from ._jobs import Work, plan
 from ._scorers import Scoring, recognize
 from ._texts import Processor
 
@@ -53,13 +53,14 @@ class _Search:
     def tile(self, queries: Any, first_query: int, choices: Any, first_choice: int) -> pd.DataFrame:
         """Return the matches of two tiles, or without `queries` those within one."""
         b = _texts.read(choices, self.processor)
-        a = b if queries is None else _texts.read(queries, self.processor)
-        job = plan(Work.of_all(a, b), self.scoring.cost, self.workers, self.device)
+        a = None if queries is None else _texts.read(queries, self.processor, like=b)
         pairing = "all" if queries is not None else "later" if self.top is None else "others"
-        starts, indices, scores = _native.search(
-            job, self.scoring, None if queries is None else a, b, self.top, pairing
+        starts, indices, scores = _jobs.run(
+            lambda job: _native.search(job, self.scoring, a, b, self.top, pairing),
+            self.workers,
+            self.device,
         )
-        rows = np.arange(first_query, first_query + len(a)).repeat(np.diff(starts))
+        rows = np.arange(first_query, first_query + len(starts) - 1).repeat(np.diff(starts))
         return self.frame(rows, indices + first_choice, scores)
 
     def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
@@ -75,8 +76,10 @@ class _Search:
     def run(self, queries: Any, choices: Any, tile_size: int) -> Any:
         """Return the lazy frame. Without `choices`, the queries are compared with each other."""
         rows = _tiles(queries, tile_size)
-        columns = rows if choices is None else _tiles(choices, tile_size)
-        tile, merge, partitions = dask.delayed(self.tile), dask.delayed(self.merge), []
+        columns = rows if choices is None or choices is queries else _tiles(choices, tile_size)
+        tile = dask.delayed(self.tile)
+        merge = dask.delayed(self.merge)
+        partitions = []
         for i, (some, first) in enumerate(rows):
             skipped = i if choices is None and self.top is None else 0
             parts = [
@@ -103,12 +106,15 @@ def _tiles(strings: Any, size: int) -> list[tuple[Any, Any]]:
     """Return each tile and the position of its first string, both lazy."""
     if (size := operator.index(size)) < 1:
         raise ValueError(f"tile_size must be at least 1, not {size}")
-    if isinstance(strings, str) or getattr(strings, "ndim", 1) != 1:
+    if getattr(strings, "ndim", 1) != 1:
         raise TypeError("expected a collection of strings: of a frame, pass one column")
+    if isinstance(strings, dask.bag.Bag):
+        # A partition may be an iterator, and each tile is read by many tasks.
+        strings = strings.map_partitions(list)
     if dask.is_dask_collection(strings):
         tiles = list(strings.to_delayed())
     else:
-        values = _texts.keyed(strings)[1]
+        values = _texts.values_of(strings, "each side")
         by_position = getattr(values, "iloc", values)
         pieces = (
             _Tile(list(_texts.objects(by_position[at : at + size])))

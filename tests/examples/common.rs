@@ -1,5 +1,7 @@
 //! What holds for every example.
 
+use std::process::{Command, Stdio};
+
 use super::{example, feed, run};
 
 /// Each example with arguments that read stdin, and input for it.
@@ -25,7 +27,7 @@ fn help_names_the_back_ends() {
 fn auto_keeps_small_jobs_on_the_cpu() {
     for (name, arguments, input) in ALL {
         let ran = feed(example(name).args(arguments), input.as_bytes());
-        assert!(ran.err.contains("device: CPU"), "{ran:?}");
+        assert!(ran.err.contains("since the job is small"), "{ran:?}");
         assert_eq!(ran.output(), run(&format!("{name} {}", arguments.join(" ")), input).output());
     }
 }
@@ -35,8 +37,39 @@ fn auto_keeps_a_long_jaro_pair_on_the_cpu() {
     let line = "abcdefghij".repeat(50_000) + "\n";
     let arguments = ["-", "--scorer", "jaro-winkler"];
     let ran = feed(example("lcs_search").args(arguments), line.repeat(2).as_bytes());
-    let pairs = ran.noting("device: CPU");
+    let pairs = ran.noting("since the job is small");
     assert!(pairs.ends_with("1\t2\t1.000000\n"), "{pairs}");
+}
+
+#[test]
+fn auto_asks_for_the_gpu_for_a_large_job() {
+    // The lengths rule these pairs out, which the estimate does not count on.
+    let input = ["a".repeat(1 << 17), "b".repeat(1 << 20)].join("\n");
+    let mut search = example("lcs_search");
+    let ran =
+        feed(search.args(["-", "--cutoff", "0.5"]).env("RAYON_NUM_THREADS", "1"), input.as_bytes());
+    let device =
+        if cfg!(feature = "_gpu-tests") { "device: NVIDIA" } else { "since no GPU can be used" };
+    assert_eq!(ran.noting(device).lines().count(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_memory_is_an_error() {
+    let inputs = [
+        ("lcs_judge", "ab ".repeat(100).replace(' ', &"c".repeat(2 << 20))),
+        ("lcs_search", "a\n".repeat(20 << 20)),
+        ("skiplist_insert", "1\n".repeat(40 << 20)),
+        ("graphsage_sample", "1 2\n".repeat(30 << 20)),
+    ];
+    for (name, input) in inputs {
+        let mut limited = Command::new("sh");
+        limited
+            .args(["-c", r#"ulimit -d 200000; exec "$0" - --backend cpu"#])
+            .arg(example(name).get_program());
+        limited.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        feed(limited.env("RAYON_NUM_THREADS", "2"), input.as_bytes()).fails_with("memory");
+    }
 }
 
 #[test]

@@ -57,7 +57,10 @@ fn prepared_text() {
         rows("lcs_search - --prepare rouge", "The cat sat.\nthe CAT, it sat down\n"),
         "1 2 3 0.750000\n"
     );
-    let without_words = run("lcs_search - --prepare rouge --cutoff 0.1", "東京\n大阪\n");
+    assert_eq!(rows("lcs_search - --prepare rouge", "Добрый день\nдень!\n"), "1 2 1 0.666667\n");
+    assert_eq!(rows("lcs_search - --prepare simple", "कि\nकी\n"), "1 2 1 0.500000\n");
+    assert_eq!(rows("lcs_search - --prepare default-process", "कि\nकी\n"), "1 2 1 1.000000\n");
+    let without_words = run("lcs_search - --prepare rouge-score --cutoff 0.1", "東京\n大阪\n");
     assert!(without_words.err.contains("leaves empty: 2"), "{without_words:?}");
     assert_eq!(without_words.output().lines().count(), 1);
     run("lcs_search - --prepare rouge", ">a\nAC\n").fails_with("drop --prepare rouge");
@@ -122,6 +125,7 @@ fn unique_records_keep_their_format() {
     assert_eq!(unique(" --column name", "name\n\"Lee, Ann\"\n"), "name\n\"Lee, Ann\"\n");
     assert_eq!(unique("", ""), "");
 
+    run("lcs_search - --unique --cutoff 0.009", "a\n").fails_with("nearly every record");
     run("lcs_search - --unique", "a\n").fails_with("--cutoff");
     for other in ["other", "--top 1", "--text"] {
         run(&format!("lcs_search - {other} --unique --cutoff 1"), "a\n")
@@ -141,8 +145,8 @@ fn unique_counts_the_cells_that_it_changes() {
 #[test]
 fn unique_keeps_records_with_nothing_to_compare() {
     let cases = [
-        ("--prepare rouge", "東京\na\n大阪\nA\n", "東京\na\n大阪\n"),
-        ("--prepare rouge --scorer token-sort", "東京\na\n大阪\nA\n", "東京\na\n大阪\n"),
+        ("--prepare rouge-score", "東京\na\n大阪\nA\n", "東京\na\n大阪\n"),
+        ("--prepare rouge-score --scorer token-sort", "東京\na\n大阪\nA\n", "東京\na\n大阪\n"),
         ("--prepare simple", "!!!\na\nA\n???\n", "!!!\na\n???\n"),
         ("--column name", "id,name\n1,\n2,a\n3,a\n4, \n", "id,name\n1,\n2,a\n4, \n"),
         ("--ignore-case", ">a\n>b\nA\n>c\nA\n>d\n", ">a\n>b\nA\n>d\n"),
@@ -166,6 +170,8 @@ fn other_scorers() {
         ("token-sort", "0.684211"),
         ("token-set", "1.000000"),
         ("wratio", "0.855000"),
+        ("damerau-levenshtein", "0.400000"),
+        ("prefix", "0.000000"),
     ];
     let input = "New York Mets!\nthe Mets of New-York City\n";
     for (scorer, similarity) in known {
@@ -181,7 +187,7 @@ fn other_scorers_take_the_other_options() {
     let output =
         |rest: &str, input: &str| run(&format!("lcs_search - --scorer {rest}"), input).output();
     assert!(output("levenshtein --words --top 1", "a bc\na d\n").ends_with("2\t1\t0.500000\n"));
-    assert!(output("token-sort --prepare rouge", "Ab, c\nC aé\n").ends_with("\t0.857143\n"));
+    assert!(output("token-sort --prepare rouge-score", "Ab, c\nC aé\n").ends_with("\t0.857143\n"));
     assert_eq!(output("token-set --unique --cutoff 1", "a b\nb c a\nc\n"), "a b\nc\n");
     for scorer in ["token-sort", "token-set", "wratio"] {
         run(&format!("lcs_search - --words --scorer {scorer}"), "a\n").fails_with("drop --words");
@@ -203,7 +209,7 @@ fn an_exact_score_passes_its_cutoff() {
         ("partial", 0.2, "abcdefghij\nzzzzzzzzzzdzzfzzzzzzzzzz\n".into()),
     ];
     for scorer in ["ratio", "levenshtein", "token-sort", "token-set", "wratio"] {
-        cases.extend([20, 55, 93].map(|same| (scorer, same as f64 / 100.0, pair(same))));
+        cases.extend([7, 20, 55, 57, 93].map(|same| (scorer, same as f64 / 100.0, pair(same))));
     }
     for (scorer, exact, input) in cases {
         assert!(passes(scorer, exact, &input), "{scorer} at {exact}");

@@ -7,7 +7,7 @@ use warpwright::fuzzy::{self, Search};
 use warpwright::lcs::Sequences;
 use warpwright::{Device, Error};
 
-use super::SCORERS;
+use super::{SCORERS, every_kind};
 use crate::rig::{Rig, refusal};
 
 on_every_backend!(empty_collections_have_no_results, a_search_reports_progress_and_can_be_stopped);
@@ -15,7 +15,7 @@ on_every_backend!(empty_collections_have_no_results, a_search_reports_progress_a
 fn empty_collections_have_no_results(rig: Rig) {
     let (device, none): (_, [&str; 0]) = (rig.device(), []);
     let uploaded = Sequences::new(&device, &none).unwrap();
-    for scorer in SCORERS {
+    for scorer in every_kind() {
         assert_eq!(fuzzy::scores(&device, scorer, none, &uploaded), Ok(vec![]));
         assert!(fuzzy::matrix(&device, scorer, ["a"], none).unwrap().is_empty());
         assert_eq!(Search::new(scorer).top(1).run(&device, &uploaded, ["a"]), Ok(vec![]));
@@ -31,7 +31,7 @@ fn a_search_reports_progress_and_can_be_stopped(rig: Rig) {
         .run_within(&device, names)
         .unwrap();
     assert_eq!(last, Some((3, 3)));
-    let mut search = Search::new(Jaro).try_progress(|_| ControlFlow::Break(()));
+    let mut search = Search::new(Jaro).progress(|_| ControlFlow::Break(()));
     assert_eq!(search.run(&device, names, names), Err(Error::Cancelled));
 }
 
@@ -57,7 +57,12 @@ fn a_cutoff_must_be_on_its_scorers_scale() {
 fn other_bad_input_is_named() {
     let cpu = Device::cpu();
     for weight in [-0.1, 1.1, f64::NAN] {
-        let message = refusal(fuzzy::score(&cpu, JaroWinklerWithWeight(weight), "a", "a"));
+        let message = refusal(fuzzy::score(
+            &cpu,
+            Metric(fuzzy::Metric::JaroWinkler(weight), fuzzy::Form::Similarity),
+            "a",
+            "a",
+        ));
         assert_eq!(message, format!("the prefix weight must be from 0 to 1, not {weight}"));
     }
     for scorer in SCORERS {
@@ -69,5 +74,22 @@ fn other_bad_input_is_named() {
             refusal(fuzzy::matrix_into(&cpu, scorer, ["a"], ["a"], &mut []))
                 .contains("elements in the matrix")
         );
+    }
+}
+
+#[test]
+fn word_scorers_refuse_token_ids_and_the_others_take_them() {
+    let cpu = Device::cpu();
+    let ids = [[9_u32, 10, 11, 500]];
+    let uploaded = Sequences::new(&cpu, &ids).unwrap();
+    for scorer in every_kind() {
+        let is_by_words = format!("{scorer:?}").contains("Token") || scorer == WRatio;
+        assert_eq!(scorer.splits_words(), is_by_words);
+        match fuzzy::scores(&cpu, scorer, ids, &uploaded) {
+            Ok(scores) => assert!(!is_by_words && scores == [scorer.perfect()], "{scorer:?}"),
+            Err(error) => {
+                assert!(is_by_words && error.to_string().contains("tokens have no white"))
+            }
+        }
     }
 }

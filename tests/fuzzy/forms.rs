@@ -4,17 +4,18 @@ use rand::RngExt;
 use warpwright::Device;
 use warpwright::fuzzy::{self, Form, Metric, Scorer};
 
-use super::{ALPHABETS, Expected, family, oracle};
+use super::{ALPHABETS, Expected, OTHER_METRICS, family, oracle, reported};
 use crate::lcs::{edited, random};
 use crate::rig::{Rig, refusal, rng};
 
 on_every_backend!(every_form_agrees_in_every_shape, a_band_keeps_a_pair_at_its_cutoff);
 
-fn scorers() -> impl Iterator<Item = Scorer> {
+fn scorers(others: &[Metric]) -> impl Iterator<Item = Scorer> {
     let forms =
         [Form::Distance, Form::Similarity, Form::NormalizedDistance, Form::NormalizedSimilarity];
     [Metric::Levenshtein, Metric::Indel, Metric::Lcs, Metric::JaroWinkler(0.1)]
         .into_iter()
+        .chain(others.to_vec())
         .flat_map(move |metric| forms.map(|form| Scorer::Metric(metric, form)))
 }
 
@@ -22,7 +23,8 @@ fn every_form_agrees_in_every_shape(rig: Rig) {
     let rng = &mut rng(1);
     let lens = Vec::from_iter((0..rig.size(12, 300)).map(|_| rng.random_range(0..14)));
     let texts = family(rng, ALPHABETS[1], lens.into_iter().chain([0, 33, 65]));
-    scorers().for_each(|scorer| Expected::new(scorer, &texts).check_every_shape(&rig.device()));
+    scorers(&OTHER_METRICS)
+        .for_each(|scorer| Expected::new(scorer, &texts).check_every_shape(&rig.device()));
 }
 
 fn a_band_keeps_a_pair_at_its_cutoff(rig: Rig) {
@@ -31,12 +33,16 @@ fn a_band_keeps_a_pair_at_its_cutoff(rig: Rig) {
     // The best alignment runs along the edge of the band.
     let shifted = [&a[100..], &[1; 70]].concat();
     for b in [edited(rng, ALPHABETS[1], &a, 0.03), shifted] {
-        for scorer in scorers() {
+        for scorer in scorers(&[]) {
             let expected = oracle::score(scorer, &a, &b);
             let at = |cutoff| fuzzy::score_with_cutoff(&device, scorer, &a, &b, cutoff);
             let better =
                 if scorer.is_distance() { expected.next_down() } else { expected.next_up() };
-            assert_eq!((at(expected), at(better)), (Ok(Some(expected)), Ok(None)), "{scorer:?}");
+            assert_eq!(
+                (at(expected), at(better)),
+                (Ok(Some(expected)), Ok(reported(scorer, expected, better))),
+                "{scorer:?}"
+            );
         }
     }
 }

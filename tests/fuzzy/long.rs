@@ -1,12 +1,14 @@
-//! The judges on sequences that are long enough for blocks to share them.
+//! The multi-pass scorers on sequences that are long enough for a block, or many launches, to share them.
 
-use warpwright::Device;
+use std::ops::ControlFlow;
+
 use warpwright::fuzzy::Scorer::*;
 use warpwright::fuzzy::{self, Search};
 use warpwright::lcs::MAX_LEN;
+use warpwright::{Device, DeviceOptions, Error};
 
-use super::{ALPHABETS, Expected, family, oracle, triples};
-use crate::lcs::random;
+use super::{ALPHABETS, Expected, OTHER_METRICS, family, oracle, text_of, texts_of, triples};
+use crate::lcs::{edited, random};
 use crate::rig::{Rig, rng};
 
 on_every_backend!(
@@ -14,8 +16,10 @@ on_every_backend!(
     windows_around_each_strip_agree,
     a_planted_window_is_found_in_long_texts,
     many_long_pairs_agree,
+    a_pair_too_long_for_one_launch_agrees,
+    one_long_pair_can_be_stopped,
     jaro_agrees_around_each_way_to_match,
-    jaro_matches_at_its_reach_and_no_further,
+    jaro_matches_within_its_window_and_no_further,
 );
 
 fn lengths_around_each_class_agree(rig: Rig) {
@@ -34,7 +38,7 @@ fn windows_around_each_strip_agree(rig: Rig) {
         let (a, b) = (random(rng, alphabet, a_len), random(rng, alphabet, b_len));
         for scorer in [PartialRatio, WRatio] {
             assert_eq!(
-                fuzzy::score(&device, scorer, &b, &a),
+                fuzzy::score(&device, scorer, text_of(&b), text_of(&a)),
                 Ok(oracle::score(scorer, &a, &b)),
                 "{scorer:?}, {a_len}"
             );
@@ -61,6 +65,7 @@ fn a_planted_window_is_found_in_long_texts(rig: Rig) {
 
 fn many_long_pairs_agree(rig: Rig) {
     let texts = family(&mut rng(4), ALPHABETS[1], (0..rig.size(6, 60)).map(|i| 200 + 7 * i));
+    let texts = texts_of(&texts);
     for scorer in [Jaro, PartialRatio, WRatio] {
         let one = |q: usize, t: usize| {
             fuzzy::score(&Device::cpu(), scorer, &texts[q], &texts[t]).unwrap()
@@ -70,6 +75,51 @@ fn many_long_pairs_agree(rig: Rig) {
         let found = Search::new(scorer).run_within(&rig.device(), &texts).unwrap();
         assert_eq!(triples(found), Vec::from_iter(expected), "{scorer:?}");
     }
+}
+
+fn a_pair_too_long_for_one_launch_agrees(rig: Rig) {
+    let rng = &mut rng(10);
+    // The CPU sweeps nothing, and shorter pairs check it against the definitions.
+    let len = if rig == Rig::Cpu { 600 } else { rig.size(2200, 100_000) };
+    let a = random(rng, ALPHABETS[1], len);
+    let texts = texts_of(&[edited(rng, ALPHABETS[1], &a, 0.1), random(rng, ALPHABETS[1], 40), a]);
+    let distances = [OTHER_METRICS[0], OTHER_METRICS[1], OTHER_METRICS[5], OTHER_METRICS[6]];
+    let distances = distances.map(|metric| Metric(metric, fuzzy::Form::Distance));
+    for scorer in [PartialRatio, TokenSetRatio].into_iter().chain(distances) {
+        // A core takes too long for the largest tables of some metrics.
+        let len = if scorer.is_distance() { len.min(40_000) } else { len };
+        let texts =
+            Vec::from_iter(texts.iter().map(|text| String::from_iter(text.chars().take(len))));
+        let expected = Search::new(scorer).run_within(&Device::cpu(), &texts).unwrap();
+        assert_eq!(Search::new(scorer).run_within(&rig.device(), &texts).unwrap(), expected);
+        let pair = fuzzy::score(&rig.device(), scorer, &texts[0], &texts[2]);
+        assert_eq!(pair, Ok(expected[1].score), "{scorer:?}");
+    }
+}
+
+#[test]
+fn a_long_multi_pass_pair_is_many_short_launches() {
+    let device = Rig::Emulator.fresh(DeviceOptions::new());
+    let (a, b) = ("ab".repeat(1500), "b".repeat(2500));
+    assert_eq!(fuzzy::score(&device, PartialRatio, a, b), Ok(50.0));
+    let launches = device.faults().launches();
+    assert!(launches.iter().filter(|&&name| name == "sweep").count() > 2, "{launches:?}");
+    assert!(!launches.contains(&"by_blocks"));
+}
+
+/// Each of these pairs would take minutes or hours.
+fn one_long_pair_can_be_stopped(rig: Rig) {
+    let len = if rig == Rig::Emulator { 200_000 } else { 20_000_000 };
+    let (a, b) = ("ab".repeat(len / 2), "cab".repeat(len / 3));
+    let osa = Metric(fuzzy::Metric::Osa, fuzzy::Form::Distance);
+    for scorer in [Ratio, Levenshtein, PartialRatio, osa] {
+        let device = rig.fresh(DeviceOptions::new());
+        let mut search = Search::new(scorer).progress(|_| ControlFlow::Break(()));
+        assert_eq!(search.run(&device, [&a], [&b]), Err(Error::Cancelled), "{scorer:?}");
+        assert_eq!(device.memory_in_use(), 0);
+    }
+    let mut search = warpwright::lcs::Search::new().progress(|_| ControlFlow::Break(()));
+    assert_eq!(search.subsequence(&rig.device(), &a, &b), Err(Error::Cancelled));
 }
 
 fn jaro_agrees_around_each_way_to_match(rig: Rig) {
@@ -84,20 +134,20 @@ fn jaro_agrees_around_each_way_to_match(rig: Rig) {
         expected.check_matrix(&rig.device());
         expected.check_pairs(&rig.device());
     }
-    // Enough pairs for a thread each, and enough texts for the device to sort their places.
+    // Enough pairs for a thread each, and enough texts for the device to write their position indexes.
     let texts = family(&mut rng(9), ALPHABETS[1], (0..rig.size(50, 100)).map(|i| 256 + i));
     Expected::new(Jaro, &texts).check_matrix(&rig.device());
 }
 
-fn jaro_matches_at_its_reach_and_no_further(rig: Rig) {
+fn jaro_matches_within_its_window_and_no_further(rig: Rig) {
     for len in [10, 32, 33, 64, 65, 128, 200, 256, 1001, rig.size(1002, 1 << 20)] {
         let with_one = |fill: u32, at: usize| {
             Vec::from_iter((0..len).map(|i| if i == at { 255 } else { fill }))
         };
-        let (reach, share) = (len / 2 - 1, 1.0 / len as f64);
-        for (first, apart) in [(0, reach), (0, reach + 1), (len - 1 - reach, reach)] {
+        let (window, share) = (len / 2 - 1, 1.0 / len as f64);
+        for (first, apart) in [(0, window), (0, window + 1), (len - 1 - window, window)] {
             let (a, b) = (with_one(1, first), with_one(2, first + apart));
-            let expected = if apart == reach { (share + share + 1.0) / 3.0 } else { 0.0 };
+            let expected = if apart == window { (share + share + 1.0) / 3.0 } else { 0.0 };
             let scores = fuzzy::scores(&rig.device(), Jaro, [&a, &b], [&b, &a]);
             assert_eq!(scores, Ok(vec![expected; 2]), "{len}, {first}, {apart}");
         }
@@ -106,7 +156,7 @@ fn jaro_matches_at_its_reach_and_no_further(rig: Rig) {
 
 #[test]
 #[ignore = "needs 2 GB of memory"]
-fn a_record_may_be_longer_than_a_sequence() {
+fn a_profile_may_be_longer_than_a_sequence() {
     let long = vec![b'a'; MAX_LEN];
     let share = 3.0 / MAX_LEN as f64;
     assert_eq!(fuzzy::score(&Device::cpu(), Jaro, b"aaab", &long), Ok((0.75 + share + 1.0) / 3.0));

@@ -1,11 +1,14 @@
 mod bad_input;
-mod derived;
+mod candidates;
 mod forms;
 mod levenshtein;
 mod long;
+mod metrics;
 mod oracle;
+mod profiles;
 mod public_data;
 mod shapes;
+mod ties;
 mod values;
 
 use rand::RngExt;
@@ -14,7 +17,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use warpwright::Device;
 use warpwright::fuzzy::Scorer::{self, *};
-use warpwright::fuzzy::{self, Match, Search};
+use warpwright::fuzzy::{self, Form, Match, Search, Weights};
 
 use crate::lcs::{edited, random};
 
@@ -23,7 +26,7 @@ const SCORERS: [Scorer; 15] = [
     NormalizedLevenshtein,
     Jaro,
     JaroWinkler,
-    JaroWinklerWithWeight(0.3),
+    Metric(fuzzy::Metric::JaroWinkler(0.3), Form::Similarity),
     Ratio,
     QRatio,
     PartialRatio,
@@ -36,13 +39,42 @@ const SCORERS: [Scorer; 15] = [
     WRatio,
 ];
 
+/// The metrics that none of those has.
+const OTHER_METRICS: [fuzzy::Metric; 7] = [
+    fuzzy::Metric::Osa,
+    fuzzy::Metric::DamerauLevenshtein,
+    fuzzy::Metric::Hamming,
+    fuzzy::Metric::Prefix,
+    fuzzy::Metric::Postfix,
+    weighted(2, 3, 4),
+    weighted(1, 2, 5),
+];
+
+const fn weighted(insertion: u32, deletion: u32, substitution: u32) -> fuzzy::Metric {
+    fuzzy::Metric::WeightedLevenshtein(Weights::new(insertion, deletion, substitution))
+}
+
+/// A scorer for each ratio and each metric.
+fn every_kind() -> impl Iterator<Item = Scorer> {
+    SCORERS.into_iter().chain(OTHER_METRICS.map(|metric| Metric(metric, Form::Distance)))
+}
+
+/// Code points.
 type Text = Vec<u32>;
+
+fn text_of(text: &[u32]) -> String {
+    text.iter().map(|&code| char::from_u32(code).unwrap()).collect()
+}
+
+fn texts_of(texts: &[Text]) -> Vec<String> {
+    texts.iter().map(|text| text_of(text)).collect()
+}
 
 /// Letters with white space. The last has the highest symbols there are, and some that sort before a space.
 const ALPHABETS: [&[u32]; 3] = [
     &[97, 98, 97, 98, 32],
     &[97, 98, 99, 100, 101, 102, 103, 104, 105, 65, 161, 32, 32, 9],
-    &[0, 1, 0x4E2D, 0x1F600, u32::MAX, u32::MAX - 1, 0x3000, 28],
+    &[0, 1, 0x4E2D, 0x1F600, 0x10_FFFF, 0x10_FFFE, 0x3000, 28],
 ];
 
 /// A text of each length, and after each a relative: edited, cut, or with its words shuffled or repeated.
@@ -70,8 +102,16 @@ fn family(
     lens.into_iter().flat_map(two).collect()
 }
 
-fn reaches(scorer: Scorer, score: f64, cutoff: f64) -> bool {
-    if scorer.is_distance() { score <= cutoff } else { score >= cutoff }
+/// What a cutoff makes of a rounded score. No two exact scores in these tests are within 1e-12.
+fn reported(scorer: Scorer, score: f64, cutoff: f64) -> Option<f64> {
+    let passes = if scorer.is_distance() { score <= cutoff } else { score >= cutoff };
+    let is_fraction = |whole: u32| (cutoff * f64::from(whole)).round() / f64::from(whole) == cutoff;
+    match passes {
+        true => Some(score),
+        false => {
+            ((score - cutoff).abs() < 1e-12 && (1..=1 << 24).any(is_fraction)).then_some(cutoff)
+        }
+    }
 }
 
 fn best_first(scorer: Scorer, a: f64, b: f64) -> std::cmp::Ordering {
@@ -86,6 +126,7 @@ fn triples(matches: Vec<Match>) -> Vec<(usize, usize, f64)> {
 struct Expected<'a> {
     scorer: Scorer,
     texts: &'a [Text],
+    strings: Vec<String>,
     scores: Vec<f64>,
 }
 
@@ -93,7 +134,12 @@ impl<'a> Expected<'a> {
     fn new(scorer: Scorer, texts: &'a [Text]) -> Self {
         let n = texts.len();
         let score = |i: usize| oracle::score(scorer, &texts[i / n], &texts[i % n]);
-        Self { scorer, texts, scores: (0..n * n).into_par_iter().map(score).collect() }
+        Self {
+            scorer,
+            texts,
+            strings: texts_of(texts),
+            scores: (0..n * n).into_par_iter().map(score).collect(),
+        }
     }
 
     /// Scores that some pairs have exactly, from a high one down.
@@ -101,6 +147,10 @@ impl<'a> Expected<'a> {
         let mut scores = self.scores.clone();
         scores.sort_by(|&a, &b| best_first(self.scorer, a, b));
         [self.texts.len() * 3 / 2, scores.len() / 5, scores.len() / 2].map(|at| scores[at])
+    }
+
+    fn passing(&self, query: usize, target: usize, cutoff: f64) -> Option<f64> {
+        reported(self.scorer, self.scores[query * self.texts.len() + target], cutoff)
     }
 
     fn matches(
@@ -112,8 +162,10 @@ impl<'a> Expected<'a> {
         let n = self.texts.len();
         let of_query = |q: usize| {
             let wanted = (0..n).filter(|&t| !is_within || t > q || top.is_some() && t < q);
-            let mut all: Vec<_> = wanted.map(|t| (q, t, self.scores[q * n + t])).collect();
-            all.retain(|found| cutoff.is_none_or(|cutoff| reaches(self.scorer, found.2, cutoff)));
+            let score = |t: usize| {
+                cutoff.map_or(Some(self.scores[q * n + t]), |cutoff| self.passing(q, t, cutoff))
+            };
+            let mut all: Vec<_> = wanted.filter_map(|t| Some((q, t, score(t)?))).collect();
             if let Some(k) = top {
                 all.sort_by(|a, b| best_first(self.scorer, a.2, b.2));
                 all.truncate(k);
@@ -126,7 +178,7 @@ impl<'a> Expected<'a> {
     fn check_matrix(&self, device: &Device) {
         let (n, scorer) = (self.texts.len(), self.scorer);
         let matrix =
-            fuzzy::matrix(device, scorer, self.texts, self.texts).unwrap().to_vec().unwrap();
+            fuzzy::matrix(device, scorer, &self.strings, &self.strings).unwrap().to_vec().unwrap();
         assert_eq!(matrix.len(), n * n);
         for (i, (score, expected)) in matrix.iter().zip(&self.scores).enumerate() {
             assert_eq!(
@@ -142,11 +194,10 @@ impl<'a> Expected<'a> {
     fn check_pairs(&self, device: &Device) {
         let (n, scorer) = (self.texts.len(), self.scorer);
         let (a, b): (Vec<_>, Vec<_>) =
-            (0..n * n).map(|i| (&self.texts[i / n], &self.texts[i % n])).unzip();
+            (0..n * n).map(|i| (&self.strings[i / n], &self.strings[i % n])).unzip();
         assert_eq!(fuzzy::scores(device, scorer, &a, &b).unwrap(), self.scores, "{scorer:?}");
         let cutoff = self.cutoffs()[1];
-        let expected =
-            self.scores.iter().map(|&score| reaches(scorer, score, cutoff).then_some(score));
+        let expected = self.scores.iter().map(|&score| reported(scorer, score, cutoff));
         let scores = fuzzy::scores_with_cutoff(device, scorer, &a, &b, cutoff).unwrap();
         assert_eq!(scores, Vec::from_iter(expected), "{scorer:?} at {cutoff}");
     }
@@ -162,8 +213,8 @@ impl<'a> Expected<'a> {
             let search = cutoff.into_iter().fold(Search::new(scorer), Search::cutoff);
             let mut search = top.into_iter().fold(search, Search::top);
             let found = match is_within {
-                true => search.run_within(device, self.texts),
-                false => search.run(device, self.texts, self.texts),
+                true => search.run_within(device, &self.strings),
+                false => search.run(device, &self.strings, &self.strings),
             };
             assert_eq!(triples(found.unwrap()), self.matches(cutoff, top, is_within), "{search:?}");
         }

@@ -1,9 +1,9 @@
 //! Each scorer as its definition says, sharing nothing with the library.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use warpwright::fuzzy::Scorer::{self, *};
-use warpwright::fuzzy::{self, Form};
+use warpwright::fuzzy::{self, Form, Weights};
 
 use crate::lcs::plain as lcs;
 
@@ -17,6 +17,52 @@ pub fn levenshtein(a: &[u32], b: &[u32]) -> usize {
         }
     }
     row[b.len()]
+}
+
+/// The whole table, in which `transposed` may offer each cell a further way to be reached.
+fn edit_table(
+    a: &[u32],
+    b: &[u32],
+    weights: Weights,
+    mut transposed: impl FnMut(&[Vec<u64>], usize, usize) -> Option<u64>,
+) -> f64 {
+    let [insertion, deletion, substitution] =
+        [weights.insertion, weights.deletion, weights.substitution].map(u64::from);
+    let mut table = vec![Vec::from_iter((0..=b.len() as u64).map(|j| j * insertion))];
+    for i in 1..=a.len() {
+        let mut row = vec![i as u64 * deletion];
+        for j in 1..=b.len() {
+            let diagonal = table[i - 1][j - 1] + substitution * u64::from(a[i - 1] != b[j - 1]);
+            let plain = diagonal.min(table[i - 1][j] + deletion).min(row[j - 1] + insertion);
+            row.push(plain.min(transposed(&table, i, j).unwrap_or(plain)));
+        }
+        table.push(row);
+    }
+    table[a.len()][b.len()] as f64
+}
+
+fn osa(a: &[u32], b: &[u32]) -> f64 {
+    edit_table(a, b, Weights::new(1, 1, 1), |table, i, j| {
+        (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+            .then(|| table[i - 2][j - 2] + 1)
+    })
+}
+
+/// As Lowrance and Wagner (1975) give it, from the last row and the last column with each symbol.
+fn damerau(a: &[u32], b: &[u32]) -> f64 {
+    let mut last_row = HashMap::new();
+    let mut last_column = None;
+    edit_table(a, b, Weights::new(1, 1, 1), |table, i, j| {
+        if j == 1 {
+            last_row.extend((i > 1).then(|| (a[i - 2], i - 1)));
+            last_column = None;
+        }
+        let from = last_row.get(&b[j - 1]).copied().zip(last_column);
+        if a[i - 1] == b[j - 1] {
+            last_column = Some(j);
+        }
+        from.map(|(k, l): (usize, usize)| table[k - 1][l - 1] + (i - k + j - l - 1) as u64)
+    })
 }
 
 fn jaro(a: &[u32], b: &[u32], weight: f64) -> f64 {
@@ -94,10 +140,26 @@ fn by_sets(a: &[u32], b: &[u32], is_partial: bool) -> f64 {
 
 fn in_form(metric: fuzzy::Metric, form: Form, a: &[u32], b: &[u32]) -> f64 {
     let longer = a.len().max(b.len()) as f64;
+    let equal = |(x, y): &(&u32, &u32)| x == y;
     let (distance, greatest) = match (metric, form) {
         (fuzzy::Metric::Levenshtein, _) => (levenshtein(a, b) as f64, longer),
         (fuzzy::Metric::Indel, _) => (indel(a, b), (a.len() + b.len()) as f64),
         (fuzzy::Metric::Lcs, _) => (longer - f64::from(lcs(a, b)), longer),
+        (fuzzy::Metric::Osa, _) => (osa(a, b), longer),
+        (fuzzy::Metric::DamerauLevenshtein, _) => (damerau(a, b), longer),
+        (fuzzy::Metric::Hamming, _) => {
+            (longer - a.iter().zip(b).filter(equal).count() as f64, longer)
+        }
+        (fuzzy::Metric::Prefix, _) => {
+            (longer - a.iter().zip(b).take_while(equal).count() as f64, longer)
+        }
+        (fuzzy::Metric::Postfix, _) => {
+            (longer - a.iter().rev().zip(b.iter().rev()).take_while(equal).count() as f64, longer)
+        }
+        (fuzzy::Metric::WeightedLevenshtein(weights), _) => {
+            let of = |a: &[u32], b: &[u32]| edit_table(a, b, weights, |_, _, _| None);
+            (of(a, b), of(&vec![0; a.len()], &vec![1; b.len()]))
+        }
         (fuzzy::Metric::JaroWinkler(weight), Form::Similarity | Form::NormalizedSimilarity) => {
             return jaro(a, b, weight);
         }
@@ -121,7 +183,7 @@ pub fn score(scorer: Scorer, a: &[u32], b: &[u32]) -> f64 {
         NormalizedLevenshtein => 1.0 - of(Levenshtein) / longer.max(1.0),
         Jaro => jaro(a, b, 0.0),
         JaroWinkler => jaro(a, b, 0.1),
-        JaroWinklerWithWeight(weight) => jaro(a, b, weight),
+
         QRatio | WRatio if shorter == 0 => 0.0,
         Ratio | QRatio => ratio(a, b),
         PartialRatio => partial(a, b),

@@ -5,9 +5,8 @@ use std::process::{Command, Stdio};
 
 use warpwright::Device;
 use warpwright::fuzzy::Scorer::{JaroWinkler, Levenshtein};
-use warpwright::fuzzy::{self, Search};
+use warpwright::fuzzy::{self, NamedScorer, Scorer, Search};
 
-use super::SCORERS;
 use crate::rig::public_data;
 
 fn lines(name: &str) -> Vec<String> {
@@ -51,9 +50,9 @@ fn every_bit_agrees_with_rapidfuzz() {
     targets.extend((0..8).map(|i| title(300, 20 * (i + 1), i)));
     let edited = targets.iter().step_by(3).map(|text| text.chars().skip(1).chain(['x']).collect());
     let queries: Vec<String> = targets[..60].iter().cloned().chain(edited).collect();
-    for scorer in SCORERS {
+    for NamedScorer { module, function, scorer, .. } in Scorer::all() {
         let mut python = Command::new("python3");
-        python.args(["-c", include_str!("wheel.py"), &format!("{scorer:?}")]);
+        python.args(["-c", include_str!("wheel.py"), module, function]);
         let mut python = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         write!(python.stdin.take().unwrap(), "{}\0{}", queries.join("\n"), targets.join("\n"))
             .unwrap();

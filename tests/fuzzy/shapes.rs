@@ -7,13 +7,13 @@ use warpwright::fuzzy::Scorer::*;
 use warpwright::fuzzy::{self, Search};
 use warpwright::lcs::Sequences;
 
-use super::{ALPHABETS, Expected, SCORERS, family, oracle, triples};
+use super::{ALPHABETS, Expected, SCORERS, family, oracle, reported, text_of, texts_of, triples};
 use crate::rig::{Rig, rng};
 
 on_every_backend!(
     short_texts_agree_in_every_shape,
     lengths_around_each_word_agree,
-    floors_from_samples_lose_no_match,
+    thresholds_from_samples_lose_no_match,
     one_pair_agrees_at_its_own_score,
     uploaded_collections_serve_many_calls,
     little_memory_changes_nothing,
@@ -36,7 +36,7 @@ fn lengths_around_each_word_agree(rig: Rig) {
     }
 }
 
-fn floors_from_samples_lose_no_match(rig: Rig) {
+fn thresholds_from_samples_lose_no_match(rig: Rig) {
     let (rng, device) = (&mut rng(4), rig.device());
     let lens: Vec<usize> = (0..rig.size(130, 400)).map(|_| rng.random_range(0..12)).collect();
     let texts = family(rng, ALPHABETS[1], lens);
@@ -53,13 +53,14 @@ fn one_pair_agrees_at_its_own_score(rig: Rig) {
         SCORERS.into_iter().flat_map(|scorer| texts.windows(2).map(move |pair| (scorer, pair)))
     {
         let expected = oracle::score(scorer, &pair[0], &pair[1]);
-        assert_eq!(fuzzy::score(&device, scorer, &pair[0], &pair[1]), Ok(expected), "{scorer:?}");
-        let at = |cutoff| fuzzy::score_with_cutoff(&device, scorer, &pair[0], &pair[1], cutoff);
+        let (a, b) = (text_of(&pair[0]), text_of(&pair[1]));
+        assert_eq!(fuzzy::score(&device, scorer, &a, &b), Ok(expected), "{scorer:?}");
+        let at = |cutoff| fuzzy::score_with_cutoff(&device, scorer, &a, &b, cutoff);
         assert_eq!(at(expected), Ok(Some(expected)), "{scorer:?}");
         if expected != scorer.perfect() {
             let better =
                 if scorer == Levenshtein { expected.next_down() } else { expected.next_up() };
-            assert_eq!(at(better), Ok(None), "{scorer:?}");
+            assert_eq!(at(better), Ok(reported(scorer, expected, better)), "{scorer:?}");
         }
     }
 }
@@ -68,15 +69,17 @@ fn uploaded_collections_serve_many_calls(rig: Rig) {
     let (texts, device) = (family(&mut rng(6), ALPHABETS[1], 0..12), rig.device());
     let bytes: Vec<Vec<u8>> =
         texts.iter().map(|text| text.iter().map(|&symbol| symbol as u8).collect()).collect();
-    let (of_bytes, of_words) =
-        (Sequences::new(&device, &bytes).unwrap(), Sequences::new(&device, &texts).unwrap());
+    let (of_bytes, of_words) = (
+        Sequences::new(&device, &bytes).unwrap(),
+        Sequences::new(&device, &texts_of(&texts)).unwrap(),
+    );
     for scorer in SCORERS {
         let (table, mut matrix) = (Expected::new(scorer, &texts), vec![0.0; texts.len().pow(2)]);
         fuzzy::matrix_into(&device, scorer, &bytes, &of_bytes, &mut matrix).unwrap();
         assert_eq!(matrix, table.scores, "{scorer:?}");
         let diagonal = Vec::from_iter(matrix.into_iter().step_by(texts.len() + 1));
         assert_eq!(
-            fuzzy::scores(&device, scorer, &of_words, &texts).unwrap(),
+            fuzzy::scores(&device, scorer, &of_words, &table.strings).unwrap(),
             diagonal,
             "{scorer:?}"
         );
@@ -91,15 +94,15 @@ fn little_memory_changes_nothing(rig: Rig) {
     for scorer in [Levenshtein, Jaro, TokenSortRatio, WRatio] {
         let (table, mut matrix, mut all) =
             (Expected::new(scorer, &texts), vec![0.0; 80 * 80], Vec::new());
-        fuzzy::matrix_into(&device, scorer, &texts, &texts, &mut matrix).unwrap();
+        fuzzy::matrix_into(&device, scorer, &table.strings, &table.strings, &mut matrix).unwrap();
         assert_eq!(matrix, table.scores, "{scorer:?}");
-        let best = Search::new(scorer).top(2).run(&device, &texts, &texts).unwrap();
+        let best = Search::new(scorer).top(2).run(&device, &table.strings, &table.strings).unwrap();
         assert_eq!(triples(best), table.matches(None, Some(2), false), "{scorer:?}");
         let receive = |some: &[fuzzy::Match]| {
             all.extend(some);
             ControlFlow::Continue(())
         };
-        Search::new(scorer).stream_within(&device, &texts, receive).unwrap();
+        Search::new(scorer).stream_within(&device, &table.strings, receive).unwrap();
         assert_eq!(triples(all), table.matches(None, None, true), "{scorer:?}");
         assert_eq!(device.memory_in_use(), 0);
     }

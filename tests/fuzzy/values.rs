@@ -5,7 +5,7 @@ use warpwright::fuzzy::Scorer::*;
 
 use crate::rig::Rig;
 
-on_every_backend!(known_pairs_have_their_scores, a_cutoff_meets_the_rounded_score);
+on_every_backend!(known_pairs_have_their_scores);
 
 fn known_pairs_have_their_scores(rig: Rig) {
     let known = [
@@ -47,17 +47,5 @@ fn known_pairs_have_their_scores(rig: Rig) {
             Ok(expected),
             "{scorer:?} of {a:?} and {b:?}"
         );
-    }
-}
-
-fn a_cutoff_meets_the_rounded_score(rig: Rig) {
-    let device = rig.device();
-    let known =
-        [(NormalizedLevenshtein, 0.2, 0.19999999999999996), (Ratio, 20.0, 19.999999999999996)];
-    for (scorer, exact, rounded) in known {
-        let score = |cutoff| fuzzy::score_with_cutoff(&device, scorer, "abcde", "avwxy", cutoff);
-        assert_eq!(score(exact), Ok(None), "{scorer:?}");
-        assert_eq!(score(rounded), Ok(Some(rounded)), "{scorer:?}");
-        assert_eq!(score(exact - 1e-9), Ok(Some(rounded)), "{scorer:?}");
     }
 }

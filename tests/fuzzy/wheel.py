@@ -1,22 +1,16 @@
-"""Print RapidFuzz's matrix for the named scorer, given lines of queries, NUL, and targets."""
+"""Writes RapidFuzz's matrix for one scorer. Standard input has the queries, a NUL and the targets."""
 
-import struct
 import sys
 
-from rapidfuzz import distance, fuzz
+import rapidfuzz
 
-OTHERS = {
-    "levenshtein": distance.Levenshtein.distance,
-    "normalizedlevenshtein": distance.Levenshtein.normalized_similarity,
-    "jaro": distance.Jaro.similarity,
-    "jarowinkler": distance.JaroWinkler.similarity,
-    "jarowinklerwithweight(0.3)": lambda a, b: distance.JaroWinkler.similarity(
-        a, b, prefix_weight=0.3
-    ),
-}
-SCORERS = OTHERS | {name.replace("_", "").lower(): getattr(fuzz, name) for name in dir(fuzz)}
 
-scorer = SCORERS[sys.argv[1].lower()]
-queries, targets = (side.split("\n") for side in sys.stdin.buffer.read().decode().split("\0"))
-for query in queries:
-    sys.stdout.buffer.write(struct.pack(f"{len(targets)}d", *(scorer(query, t) for t in targets)))
+def main(module: str, function: str) -> None:
+    package = rapidfuzz if module == "fuzz" else rapidfuzz.distance
+    scorer = getattr(getattr(package, module), function)
+    queries, targets = (side.split("\n") for side in sys.stdin.buffer.read().decode().split("\0"))
+    matrix = rapidfuzz.process.cdist(queries, targets, scorer=scorer, dtype="float64", workers=-1)
+    sys.stdout.buffer.write(matrix.tobytes())
+
+
+main(*sys.argv[1:])

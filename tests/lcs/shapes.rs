@@ -149,7 +149,7 @@ fn one_long_query_among_short_ones_still_reports_progress() {
         ControlFlow::Break(())
     };
     assert_eq!(
-        Search::new().top(1).try_progress(stop).run(&device, &queries, &targets),
+        Search::new().top(1).progress(stop).run(&device, &queries, &targets),
         Err(Error::Cancelled)
     );
     assert_eq!(first, Some(1024));
@@ -198,7 +198,7 @@ fn cancelled_from_the_progress_callback(rig: Rig) {
         matches += found.len();
         ControlFlow::Continue(())
     };
-    let result = Search::new().cutoff(1.0).try_progress(stop).stream_within(&device, &all, receive);
+    let result = Search::new().cutoff(1.0).progress(stop).stream_within(&device, &all, receive);
     assert_eq!((result, calls, matches, device.memory_in_use()), (Err(Error::Cancelled), 2, 0, 0));
 }
 

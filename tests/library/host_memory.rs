@@ -1,5 +1,6 @@
 //! A result that the host has no memory for is an error.
 
+use warpwright::_internal::fits_host;
 use warpwright::lcs::{self, Search};
 use warpwright::prepare::{self, Vocabulary};
 use warpwright::skiplist::SkipMap;
@@ -55,11 +56,23 @@ fn more_than_the_machine_has_is_refused() {
         line.split_whitespace().next().unwrap().parse().unwrap()
     };
     let machine = (kib("MemTotal:") + kib("SwapTotal:")) << 10;
-    warpwright::fits_host(machine).unwrap();
-    let error = warpwright::fits_host(1 << 44).err();
+    fits_host(machine / 8).unwrap();
+    assert!(fits_host(machine).is_err());
+    let error = fits_host(1 << 44).err();
     assert!(matches!(error, Some(Error::OutOfHostMemory { needed, .. }) if needed == 1 << 44));
 
     let strings = vec!["a"; 1 << 21];
     let error = lcs::matrix(&Device::cpu(), &strings, &strings).err();
     assert!(matches!(error, Some(Error::OutOfMemory { .. })), "{error:?}");
+}
+
+#[test]
+fn matches_that_cannot_fit_are_refused_before_the_work() {
+    let strings = vec!["a"; 1 << 21];
+    for top in [None, Some(1 << 20)] {
+        let search = Search::new().progress(|_| -> () { panic!("the search has begun") });
+        let error =
+            top.into_iter().fold(search, Search::top).run_within(&Device::cpu(), &strings).err();
+        assert!(matches!(error, Some(Error::OutOfHostMemory { .. })), "{error:?}");
+    }
 }

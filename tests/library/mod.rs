@@ -1,3 +1,4 @@
+mod auto;
 mod buffers;
 mod faults;
 #[cfg(feature = "cuda")]

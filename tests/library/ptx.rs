@@ -1,23 +1,17 @@
 //! The checked-in PTX says what the Rust source means. The compiler has been seen to lose orderings.
 
-const SKIPLIST: &str = include_str!("../../host/ptx/skiplist.ptx");
-/// The modules that compute scores.
-const SCORERS: &[&str] = &[
-    include_str!("../../host/ptx/text.ptx"),
-    include_str!("../../host/ptx/lcs.ptx"),
-    include_str!("../../host/ptx/levenshtein.ptx"),
-    include_str!("../../host/ptx/jaro.ptx"),
-    include_str!("../../host/ptx/ratios.ptx"),
-];
+use gpu_kernels::device::Module;
+
+macro_rules! embed {
+    ($($module:ident $name:literal,)*) => {
+        [$(include_str!(concat!("../../host/ptx/", $name, ".ptx")),)*]
+    };
+}
+const MODULES: &[&str] = &gpu_kernels::with_ptx_modules!(embed);
+const SKIPLIST: &str = MODULES[Module::Skiplist as usize];
 
 fn modules() -> impl Iterator<Item = &'static str> {
-    let others = [
-        include_str!("../../host/ptx/primitives.ptx"),
-        SKIPLIST,
-        include_str!("../../host/ptx/profiles.ptx"),
-        include_str!("../../host/ptx/graph.ptx"),
-    ];
-    SCORERS.iter().copied().chain(others)
+    MODULES.iter().copied()
 }
 
 fn kernels(module: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -60,7 +54,8 @@ fn links_are_published_with_release_and_followed_with_acquire() {
 
 #[test]
 fn scores_are_rounded_at_each_operation_as_on_the_cpu() {
-    let words = SCORERS.iter().flat_map(|module| module.split_whitespace());
+    let words =
+        MODULES[Module::Text as usize..].iter().flat_map(|module| module.split_whitespace());
     let is_arithmetic = |word: &&str| {
         ["add.", "sub.", "mul.", "div.", "fma.", "mad."].iter().any(|op| word.starts_with(op))
     };

@@ -5,10 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use gpu_kernels::device::Module;
 use xtask::cargo;
-
-const MODULES: [&str; 9] =
-    ["primitives", "skiplist", "text", "lcs", "levenshtein", "jaro", "ratios", "profiles", "graph"];
 
 /// The crates that use the views as a user's would, and where their PTX goes.
 const USERS: [(&str, &str); 2] =
@@ -19,9 +17,11 @@ const ARCHITECTURES: [&str; 2] = ["sm_75", "sm_90"];
 
 /// Writes each module's PTX, or with `check` compares it with what is there.
 pub fn generate(check: bool, assemble: bool) -> Result<()> {
-    let own = MODULES.map(|module| ("gpu-kernels", module, format!("host/ptx/{module}.ptx")));
+    let own = Module::ALL
+        .iter()
+        .map(|module| ("gpu-kernels", module.name(), format!("host/ptx/{}.ptx", module.name())));
     let users = USERS.map(|(package, file)| (package, package, file.to_owned()));
-    for (package, module, file) in own.into_iter().chain(users) {
+    for (package, module, file) in own.chain(users) {
         let ptx = tidy(&compile(package, module)?, package);
         ensure!(
             !ptx.contains(".func"),

@@ -1,6 +1,6 @@
 //! What a kernel is, and how it is exported from the PTX.
 
-use super::Thread;
+use super::{Module, Thread};
 
 /// A `repr(C)` parameter struct with the code that each thread runs. The host and the device share
 /// the struct, so a launch cannot disagree with its kernel's signature.
@@ -15,21 +15,6 @@ pub trait Exported: Kernel {
     const MODULE: Module;
     /// Its name there.
     const NAME: &'static str;
-}
-
-/// The PTX modules, which the host loads one by one on first use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub enum Module {
-    Primitives,
-    Skiplist,
-    Text,
-    Lcs,
-    Levenshtein,
-    Jaro,
-    Ratios,
-    Profiles,
-    Graph,
 }
 
 /// Declares the kernels of one module: `exports!(Graph, "graph", { name: Type, … })`.
@@ -59,6 +44,11 @@ pub(crate) use name_exports;
 /// The functions by which the PTX module `$cfg` exports kernels.
 macro_rules! export_functions {
     ($cfg:literal, $($name:ident: $kernel:ty,)*) => {$(
+        const _: () = assert!(
+            <$kernel as $crate::device::Exported>::MODULE.name().eq_ignore_ascii_case($cfg),
+            "the kernel is exported from another module than its own"
+        );
+
         #[cfg(all(target_arch = "nvptx64", ptx_module = $cfg))]
         #[unsafe(no_mangle)]
         unsafe extern "ptx-kernel" fn $name(kernel: $kernel) {

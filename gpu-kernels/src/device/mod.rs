@@ -8,6 +8,7 @@ pub mod bits;
 pub mod carry;
 
 mod kernel;
+mod modules;
 #[cfg(target_arch = "nvptx64")]
 pub mod nvptx;
 mod span;
@@ -15,8 +16,9 @@ mod span;
 #[cfg(not(target_arch = "nvptx64"))]
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-pub use kernel::{Exported, Kernel, Module};
+pub use kernel::{Exported, Kernel};
 pub(crate) use kernel::{export_functions, exports, name_exports, unroll};
+pub use modules::Module;
 pub use span::{Span, partition_point};
 
 /// Lanes in a warp.

@@ -5,7 +5,22 @@ use crate::device::bits::add_if_equal;
 use crate::device::unroll;
 use crate::text::scorer::low_bits;
 
+/// The `N` symbols of the strip of `line` with this index. `padding` stands for those past its end.
+#[inline(always)]
+pub unsafe fn strip_symbols<const N: usize>(line: Line, index: u32, padding: u32) -> [u32; N] {
+    let mut symbols = [padding; N];
+    unroll!(i < N => {
+        let at = index * N as u32 + i as u32;
+        if at < line.len {
+            symbols[i] = line.get(at);
+        }
+    });
+    symbols
+}
+
 /// Up to 32 symbols, in registers.
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub struct Columns {
     /// The symbols.
     pub symbols: [u32; 32],
@@ -30,7 +45,7 @@ impl Columns {
     /// A bit for each that is `symbol`. Those that are not in use are arbitrary.
     #[inline(always)]
     pub fn equal(&self, symbol: u32) -> u32 {
-        // Each addition waits for the last of its own sum.
+        // Two sums halve the chain of additions that wait for each other.
         let mut sums = [0; 2];
         unroll!(2: half < 2 => {
             if half == 0 || self.in_use >> 16 != 0 {

@@ -1,36 +1,85 @@
-//! The threads that work on one pair.
+//! Cooperative groups: the threads that work on one pair.
 //!
 //! A pass cuts one sequence into *strips* of columns, which a thread holds in registers, and the other
-//! into *steps* of 32 rows. A strip leaves something for each step in scratch memory, for the next
-//! strip to take up. In a block, each thread has a strip and runs one step behind its neighbour.
+//! into *steps* of 32 rows. A strip leaves its last column in scratch memory for the next strip. In a
+//! block, each thread has a strip and runs one step behind its neighbour.
 //!
-//! All threads of a group follow the same path through a multi-pass scorer. Threads that work alone have paths of
-//! their own, and the lanes of a warp *reconverge* before each pass, or they would take it in turns.
+//! All threads of a group follow the same path through a scorer. Threads that work alone have paths of
+//! their own, so the lanes of a warp *reconverge* before each pass. They would take turns otherwise.
+
+use core::ops::Range;
 
 use super::columns::Columns;
 use super::profile::Line;
-use crate::device::{Thread, atomic};
+use crate::device::{Module, Thread, atomic};
 use crate::text::job::STEP;
 
-/// One pass over a pair's table.
-pub trait Pass {
-    /// What a thread holds of a strip.
-    type Strip;
-    /// The strip with this index, before its first step.
-    unsafe fn begin(&self, index: u32) -> Self::Strip;
-    /// Takes it down one step.
-    unsafe fn step(&self, group: &impl CoopGroup, strip: &mut Self::Strip, index: u32, step: u32);
-    /// What it adds to the pass's result, after its last.
-    unsafe fn end(&self, strip: Self::Strip, index: u32) -> u32;
+/// The dynamic-programming table of one pass.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PassTable {
+    /// The sequence that is cut into steps.
+    pub rows: Line,
+    /// The sequence that is cut into strips.
+    pub columns: Line,
+    /// Where each strip leaves what the next one needs.
+    pub scratch: Line,
 }
 
-/// One thread, unless the first six are replaced. The CPU replaces `mark` and the last, with its own
-/// ways to the same results.
+impl PassTable {
+    /// The number of steps.
+    #[inline(always)]
+    pub fn steps(&self) -> u32 {
+        self.rows.len.div_ceil(STEP)
+    }
+}
+
+/// One pass over a pair's table.
+pub trait Pass: Copy + Send + Sync {
+    /// The PTX module that has its [sweep](super::sweep).
+    const MODULE: Module;
+    /// The columns in a strip.
+    const COLUMNS: u32;
+    /// What a thread holds of a strip.
+    type Strip: Copy;
+
+    /// The strip with this index, before its first step.
+    unsafe fn begin(self, table: &PassTable, index: u32) -> Self::Strip;
+
+    /// Takes the strip down one step.
+    unsafe fn step(
+        self,
+        group: &impl CoopGroup,
+        table: &PassTable,
+        strip: &mut Self::Strip,
+        index: u32,
+        step: u32,
+    );
+
+    /// What the strip adds to the two results of the pass, after its last step.
+    unsafe fn end(self, table: &PassTable, strip: Self::Strip, index: u32) -> [u32; 2];
+}
+
+/// The threads that share a pair. The provided methods are those of a group of one thread.
 pub trait CoopGroup: Sized {
     /// This thread's index, and the number of threads.
     #[inline(always)]
     fn place(&self) -> (u32, u32) {
         (0, 1)
+    }
+
+    /// This thread's equal share of the indices below `len`.
+    #[inline(always)]
+    fn share(&self, len: u32) -> Range<u32> {
+        let (own, threads) = self.place();
+        let each = len.div_ceil(threads.max(1));
+        len.min(own * each)..len.min((own + 1) * each)
+    }
+
+    /// Whether the caller has given up on the result. Only the CPU can tell during a pass.
+    #[inline(always)]
+    fn is_cancelled(&self, _table: &PassTable) -> bool {
+        false
     }
 
     /// Waits for the others, and sees what they wrote.
@@ -61,33 +110,54 @@ pub trait CoopGroup: Sized {
         has_work
     }
 
-    /// Has one thread do `work`, and gives all its result.
+    /// Has one thread do `work`, and gives every thread the result.
     #[inline(always)]
     unsafe fn lead(&self, work: impl FnOnce() -> [u32; 2]) -> [u32; 2] {
         self.sum(if self.place().0 == 0 { work() } else { [0; 2] })
     }
 
-    /// Runs so many `strips` down so many `rows`, and returns the sum of their ends.
+    /// Runs a whole pass, and returns the sums of its strips' results.
     #[inline(always)]
-    unsafe fn run(&self, pass: &impl Pass, strips: u32, rows: u32) -> u32 {
-        let ((own, threads), steps) = (self.place(), rows.div_ceil(STEP));
-        let (mut first, mut total) = (0, 0);
+    unsafe fn run<P: Pass>(&self, pass: P, table: &PassTable) -> [u32; 2] {
+        let (own, threads) = self.place();
+        let strips = table.columns.len.div_ceil(P::COLUMNS);
+        let mut first = 0;
+        let mut totals = [0; 2];
         while first < strips {
+            if self.is_cancelled(table) {
+                return [0; 2];
+            }
             let busy = threads.min(strips - first);
             let index = first + own.min(busy - 1);
-            let mut strip = pass.begin(index);
-            for beat in 0..steps + busy - 1 {
-                if own < busy && beat.wrapping_sub(own) < steps {
-                    pass.step(self, &mut strip, index, beat - own);
-                }
-                self.sync();
-            }
+            let mut strip = pass.begin(table, index);
+            self.advance(pass, table, &mut strip, index, busy, 0..table.steps());
             if own < busy {
-                total += pass.end(strip, index);
+                let results = pass.end(table, strip, index);
+                totals = [totals[0] + results[0], totals[1] + results[1]];
             }
             first += threads;
         }
-        self.sum([total, 0])[0]
+        self.sum(totals)
+    }
+
+    /// Takes consecutive strips, one in each of the first `busy` threads, down some `steps`.
+    #[inline(always)]
+    unsafe fn advance<P: Pass>(
+        &self,
+        pass: P,
+        table: &PassTable,
+        strip: &mut P::Strip,
+        index: u32,
+        busy: u32,
+        steps: Range<u32>,
+    ) {
+        let own = self.place().0;
+        for beat in steps.start..steps.end + busy - 1 {
+            if own < busy && steps.contains(&beat.wrapping_sub(own)) {
+                pass.step(self, table, strip, index, beat - own);
+            }
+            self.sync();
+        }
     }
 
     /// A bit for each of the `columns` that has `symbol`. Those that are not in use are arbitrary.

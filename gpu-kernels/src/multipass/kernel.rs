@@ -1,9 +1,9 @@
-//! Handing pairs to a multi-pass scorer.
+//! The kernel that hands pairs to a multi-pass scorer.
 //!
-//! An *item* is one target against a item_queries of queries. Neighbouring threads have the same queries and
-//! targets of about one length. Each screens 32 queries at a time, and then scores those that are left,
-//! so a warp waits for the lane that has most and not for every query that some lane has. Items count
-//! from the longest profiles, and groups draw them from a counter, so all finish at about the same time.
+//! An *item* is one target against several queries. Neighbouring threads have the same queries, and targets
+//! of about one length. Each prefilters 32 queries at a time and then scores those that are left, so a warp
+//! waits only for the lane that has most left. Items count from the longest profiles, and groups draw them
+//! from a counter, so all finish at about the same time.
 
 use super::group::{CoopGroup, OneThread, WholeBlock};
 use super::passes::Passes;
@@ -12,13 +12,14 @@ use super::scorer::{IDLE, MultiPass};
 use super::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS};
 use crate::device::{Kernel, Span, Thread, WARP, atomic};
 use crate::primitives::each::ForEach;
+use crate::text::select::Found;
 use crate::text::sequences::Ordered;
 use crate::text::sink::Sink;
 
-/// What screening reads of a query.
+/// What the prefilter reads of a query.
 #[repr(C, align(16))]
 #[derive(Clone, Copy)]
-pub struct Query {
+pub struct PreparedQuery {
     sketch: Sketch,
     index: u32,
     prefilter: f32,
@@ -27,7 +28,7 @@ pub struct Query {
 /// Some pairs of profiles.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Work<S> {
+pub struct ProfilePairs<S> {
     /// The multi-pass scorer.
     pub scorer: S,
     /// The queries.
@@ -36,14 +37,14 @@ pub struct Work<S> {
     pub targets: Ordered,
     /// One for each query. Without them, each target is paired with the query of its own index, and
     /// the sink's matrix has one row.
-    pub prepared: Span<Query>,
+    pub prepared: Span<PreparedQuery>,
     /// Where the scores go.
     pub sink: Sink,
-    /// The queries in a item_queries.
+    /// The queries in an item.
     pub item_queries: u32,
 }
 
-impl<S: MultiPass> Work<S> {
+impl<S: MultiPass> ProfilePairs<S> {
     /// The number of items.
     #[inline(always)]
     pub fn items(&self) -> usize {
@@ -83,14 +84,9 @@ impl<S: MultiPass> Work<S> {
                     );
                 }
                 let is_wanted = threshold != IDLE;
-                let score = self.scorer.rank_key(group, pair, threshold, scratch);
+                let key = self.scorer.rank_key(group, pair, threshold, scratch);
                 if is_wanted && group.place().0 == 0 {
-                    let is_shown = !is_zip && !sink.matrix.is_empty();
-                    sink.put_key(
-                        query,
-                        index,
-                        if is_shown { self.scorer.reported(score) } else { score },
-                    );
+                    sink.put_key(query, index, key, self.scorer.reported(key));
                 }
                 left &= left.wrapping_sub(1);
             }
@@ -113,30 +109,52 @@ impl<S: MultiPass> Work<S> {
 /// Fills in what is prepared of each query.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Prepare<S>(pub Work<S>);
+pub struct PrepareQueries<S>(pub ProfilePairs<S>);
 
-impl<S: MultiPass> ForEach for Prepare<S> {
+impl<S: MultiPass> ForEach for PrepareQueries<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Work { scorer, queries, prepared, sink, .. } = &self.0;
+        let ProfilePairs { scorer, queries, prepared, sink, .. } = &self.0;
         let (index, text) = queries.get(i as u32);
         let sketch = Profile::new(text).header().sketch;
-        prepared
-            .set(i, Query { sketch, index, prefilter: scorer.prefilter(sink.threshold(index)) });
+        prepared.set(
+            i,
+            PreparedQuery { sketch, index, prefilter: scorer.prefilter(sink.threshold(index)) },
+        );
+    }
+}
+
+/// Hands a sink the pairs that the host has scored.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Deliver {
+    /// The pairs, with their rank keys.
+    pub found: Span<Found>,
+    /// The reported score of each.
+    pub scores: Span<f64>,
+    /// Where they go.
+    pub sink: Sink,
+}
+
+impl ForEach for Deliver {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Found { query, target, key } = self.found.get(i);
+        self.sink.put_key(query, target, key, self.scores.get(i));
     }
 }
 
 /// The kernel. Each thread is a group, or with `BLOCKS` each block.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Scoring<S, const BLOCKS: bool>(pub Launch<S>);
+pub struct ScorePairs<S, const BLOCKS: bool>(pub ScoringLaunch<S>);
 
-/// The work of one launch of [`Scoring`].
+/// The work of one launch of [`ScorePairs`].
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Launch<S> {
+pub struct ScoringLaunch<S> {
     /// The pairs.
-    pub work: Work<S>,
+    pub work: ProfilePairs<S>,
     /// `words` for each group.
     pub scratch: Span<u32>,
     /// See `scratch`.
@@ -151,10 +169,10 @@ pub struct Launch<S> {
     pub items: u32,
 }
 
-impl<S: MultiPass, const BLOCKS: bool> Kernel for Scoring<S, BLOCKS> {
+impl<S: MultiPass, const BLOCKS: bool> Kernel for ScorePairs<S, BLOCKS> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
-        let Launch { work, scratch, words, groups, drawn, first, items } = &self.0;
+        let ScoringLaunch { work, scratch, words, groups, drawn, first, items } = &self.0;
         if BLOCKS {
             thread.launch_bounds::<GROUP_THREADS, 1>();
             let (group, own) =

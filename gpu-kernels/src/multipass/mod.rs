@@ -1,9 +1,9 @@
-//! The scorers that no one recurrence gives: Jaro's, and the ratios over windows and words.
+//! The kernels of the scorers that take several passes over a pair.
 //!
-//! Each is a [`MultiPass`](scorer::MultiPass). It first rules pairs out by their sketches, and then takes
-//! several passes over the two [profiles](profile) of each pair that is left. A [group] runs
-//! each pass: one thread for a short pair, and a block for a long one, whose table it cuts into
-//! strips. The CPU runs the same multi-pass scorers, so its scores have the same bits.
+//! Each sequence is first turned into a [profile], by [`profiling`]. The [`kernel`] rules pairs out by the
+//! profiles' sketches, and hands the rest to a [`scorer`]. A cooperative [`group`] runs each of its
+//! [`passes`]: one thread for a short pair, and a block for a long one. A pair that is too long for one
+//! launch is spread over many by [`sweep`]. The CPU runs the same scorers, so its scores have the same bits.
 
 pub mod columns;
 pub mod group;
@@ -14,28 +14,42 @@ pub mod passes;
 pub mod profile;
 pub mod profiling;
 pub mod scorer;
+pub mod sweep;
 pub mod tuning;
 pub mod windows;
 pub mod words;
 
-use crate::device::{export_functions, exports, name_exports};
+use crate::device::name_exports;
 use crate::primitives::each::Each;
 
-exports!(Profiles, "profiles", {
-    derive: Each<profiling::WriteProfiles>,
+crate::device::exports!(MultiPass, "multipass", {
+    write_profiles: Each<profiling::WriteProfiles>,
+    deliver: Each<kernel::Deliver>,
 });
 
-/// Hands `$apply` the kernels that every multi-pass scorer `$j` has in its module, with their names there.
-macro_rules! judge_kernels {
-    ($apply:path, $j:ty, $extra:tt) => {
-        $apply! { $extra,
-            prepare: Each<$crate::multipass::kernel::Prepare<$j>>,
-            by_threads: $crate::multipass::kernel::Scoring<$j, false>,
-            by_blocks: $crate::multipass::kernel::Scoring<$j, true>,
-        }
+name_exports!([P: group::Pass], sweep: sweep::Sweep<P>,);
+name_exports!([S: scorer::MultiPass],
+    prepare: Each<kernel::PrepareQueries<S>>,
+    by_threads: kernel::ScorePairs<S, false>,
+    by_blocks: kernel::ScorePairs<S, true>,
+);
+
+/// Declares the kernels of a PTX module, given its name, its scorer and any pass of its own.
+macro_rules! multipass_exports {
+    ($module:literal, $($scorer:ty)? $(, $pass:ty)?) => {
+        #[allow(improper_ctypes_definitions, reason = "a scorer or a pass may have no fields")]
+        const _: () = {
+            $crate::device::export_functions!($module,
+                $(
+                    prepare: $crate::primitives::each::Each<$crate::multipass::kernel::PrepareQueries<$scorer>>,
+                    by_threads: $crate::multipass::kernel::ScorePairs<$scorer, false>,
+                    by_blocks: $crate::multipass::kernel::ScorePairs<$scorer, true>,
+                )?
+                $(sweep: $crate::multipass::sweep::Sweep<$pass>,)?
+            );
+        };
     };
 }
+pub(crate) use multipass_exports as exports;
 
-judge_kernels!(name_exports, S, [S: scorer::MultiPass]);
-judge_kernels!(export_functions, crate::scorers::jaro::Jaro, "jaro");
-judge_kernels!(export_functions, crate::scorers::ratios::Ratios, "ratios");
+multipass_exports!("multipass", , lcs::LcsPass);

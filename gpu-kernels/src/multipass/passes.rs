@@ -1,16 +1,17 @@
 //! The passes that multi-pass scorers share.
 
-use super::group::{CoopGroup, OneThread, WholeBlock};
+use super::group::{CoopGroup, OneThread, PassTable, WholeBlock};
+use super::lcs::LcsPass;
 use super::profile::{Line, Profile};
-use super::{lcs, matching, windows};
+use super::{matching, windows};
 use crate::device::Thread;
 
-/// A group that runs them. The CPU has its own ways to the same results.
+/// A group that runs them. The CPU replaces them with faster ways to the same results.
 pub trait Passes: CoopGroup {
-    /// See [`lcs::length`].
+    /// The length of a longest common subsequence. `scratch` has a word for each 32 symbols of the first.
     #[inline(always)]
-    unsafe fn common_length(&self, pair: [Line; 2], scratch: Line) -> u32 {
-        lcs::length(self, pair, scratch)
+    unsafe fn common_length(&self, [rows, columns]: [Line; 2], scratch: Line) -> u32 {
+        self.run(LcsPass, &PassTable { rows, columns, scratch })[0]
     }
 
     /// See [`matching::count`].

@@ -1,9 +1,9 @@
 //! What a multi-pass scorer reads of one sequence.
 //!
-//! Each sequence is [turned](super::profiling) into a *profile* of 32-bit words: a [`Header`], and then its
-//! symbols. For the multi-pass scorers of words, three more parts follow: its words in order, the same without repeats,
-//! and where each of the latter ends. Each word in those has a space after it. For Jaro, a long
-//! sequence's [`Occurrence`]s may follow in order.
+//! A *profile* is 32-bit words: a [`ProfileHeader`], and then the sequence's symbols. For the word scorers,
+//! three more parts follow: its words in sorted order, the same without repeats, and where each of the latter
+//! ends. Each word in those has a space after it. For Jaro, a long sequence's *position index* may follow:
+//! each [`Occurrence`] of a symbol, sorted by symbol and then by position.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -14,16 +14,28 @@ use crate::text::sequences::Text;
 /// What follows each word.
 pub const SPACE: u32 = b' ' as u32;
 
-/// Python's white space, which is Unicode's and the four separators of ASCII.
-#[inline(always)]
-pub fn is_space(symbol: u32) -> bool {
-    let within = |first: u32, last: u32| symbol.wrapping_sub(first) <= last - first;
-    let is_wide = || {
-        matches!(symbol, 0x85 | 0xA0 | 0x1680 | 0x202F | 0x205F | 0x3000)
-            | within(0x2000, 0x200A)
-            | within(0x2028, 0x2029)
-    };
-    within(9, 13) | within(28, SPACE) | (symbol > 127 && is_wide())
+/// Which symbols separate words.
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spaces {
+    /// The white space of ASCII. Higher bytes may be parts of UTF-8 characters.
+    Ascii,
+    /// The white space of Python's `str.split`: Unicode's, and the four separators of ASCII.
+    Unicode,
+}
+
+impl Spaces {
+    /// Whether `symbol` is one of them.
+    #[inline(always)]
+    pub fn contains(self, symbol: u32) -> bool {
+        let within = |first: u32, last: u32| symbol.wrapping_sub(first) <= last - first;
+        let is_wide = || {
+            matches!(symbol, 0x85 | 0xA0 | 0x1680 | 0x202F | 0x205F | 0x3000)
+                | within(0x2000, 0x200A)
+                | within(0x2028, 0x2029)
+        };
+        within(9, 13) | within(28, SPACE) | (symbol > 127 && self == Self::Unicode && is_wide())
+    }
 }
 
 /// Enough about a sequence to rule most pairs out.
@@ -37,19 +49,19 @@ pub struct Sketch {
     pub words: [u32; 2],
     /// The number of symbols.
     pub len: u32,
-    /// Those that have no bit of their own.
+    /// The number of symbols that have no bit of their own.
     pub spare: u32,
 }
 
 impl Sketch {
-    /// No spelling of the two sequences has more symbols in common, in any order.
+    /// An upper bound on the symbols that the two have in common, in any order and any spelling.
     #[inline(always)]
     pub fn most_common(&self, other: &Self) -> u32 {
         let both = |i: usize| (self.symbols[i] & other.symbols[i]).count_ones();
         both(0) + both(1) + self.spare.min(other.spare)
     }
 
-    /// If not, they share no word, and all spellings of each have its length.
+    /// If this is false, the two share no word, and each has the same length in every spelling.
     #[inline(always)]
     pub fn may_share_words(&self, other: &Self) -> bool {
         (self.words[0] & other.words[0] | self.words[1] & other.words[1]) != 0
@@ -59,7 +71,7 @@ impl Sketch {
 /// The start of a profile.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub struct Header {
+pub struct ProfileHeader {
     /// The sketch.
     pub sketch: Sketch,
     /// A symbol that no spelling has.
@@ -74,8 +86,8 @@ pub struct Header {
     pub repeated: u32,
 }
 
-/// Words in a [`Header`].
-pub const HEADER_WORDS: usize = size_of::<Header>() / 4;
+/// Words in a [`ProfileHeader`].
+pub const HEADER_WORDS: usize = size_of::<ProfileHeader>() / 4;
 
 /// One way to write a sequence. It is a bit, so that spellings make sets.
 pub type Spelling = u32;
@@ -96,13 +108,13 @@ pub struct Occurrence {
 }
 
 impl Occurrence {
-    /// How many a profile has, if it is of a kind with places and has so many symbols.
+    /// The entries in the position index of a sequence of `len` symbols. A short one has none.
     #[inline(always)]
     pub fn count(len: u32) -> u32 {
         if len >= INDEXED_FROM { len } else { 0 }
     }
 
-    /// What they are ordered by.
+    /// What a position index is sorted by.
     #[inline(always)]
     pub fn key(self) -> u64 {
         u64::from(self.symbol) << 32 | u64::from(self.position)
@@ -110,6 +122,7 @@ impl Occurrence {
 }
 
 /// Words at equal distances in memory. Threads interleave theirs, so that a warp's lie together.
+#[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Line {
     words: Span<u32>,
@@ -172,7 +185,7 @@ impl Profile {
 
     /// Its header. Fields are read as they are needed, which spares registers.
     #[inline(always)]
-    pub unsafe fn header(self) -> Header {
+    pub unsafe fn header(self) -> ProfileHeader {
         self.0.cast().get(0)
     }
 
@@ -184,7 +197,7 @@ impl Profile {
     /// The symbols of one spelling.
     #[inline(always)]
     pub unsafe fn spelling(self, spelling: Spelling) -> Line {
-        let Header { sketch, sorted, distinct, .. } = self.header();
+        let ProfileHeader { sketch, sorted, distinct, .. } = self.header();
         match spelling {
             GIVEN => self.line(0, sketch.len),
             SORTED => self.line(sketch.len, sorted.saturating_sub(1)),
@@ -192,16 +205,16 @@ impl Profile {
         }
     }
 
-    /// The places in order, if there are any. The profile has no words.
+    /// The position index, if there is one. The profile must be of a kind without words.
     #[inline(always)]
-    pub unsafe fn places(self) -> Span<Occurrence> {
+    pub unsafe fn position_index(self) -> Span<Occurrence> {
         self.0.skip(HEADER_WORDS + self.header().sketch.len as usize).cast()
     }
 
     /// The distinct words, and the position after each one's space.
     #[inline(always)]
     pub unsafe fn words(self) -> (Line, Line) {
-        let Header { sketch, sorted, distinct, words, .. } = self.header();
+        let ProfileHeader { sketch, sorted, distinct, words, .. } = self.header();
         let ends = sketch.len + sorted + distinct;
         (self.line(ends - distinct, distinct), self.line(ends, words))
     }

@@ -1,11 +1,13 @@
-//! Other ways to write a sequence, which some scorers compare in its place.
+//! Writing the [profile](super::profile) of each sequence.
 //!
 //! One thread writes each, and allocates nothing. Many short sequences get a thread of the device
 //! each, so that only their symbols are uploaded. The host runs the same code on the others.
 
 use core::cmp::Ordering;
 
-use super::profile::{DISTINCT, HEADER_WORDS, Header, Occurrence, SORTED, SPACE, Sketch, is_space};
+use super::profile::{
+    DISTINCT, HEADER_WORDS, Occurrence, ProfileHeader, SORTED, SPACE, Sketch, Spaces,
+};
 use crate::device::{Span, partition_point};
 use crate::primitives::each::ForEach;
 use crate::text::sequences::{Store, Text};
@@ -14,24 +16,24 @@ use crate::text::sequences::{Store, Text};
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
 pub enum ProfileKind {
-    /// Its words in order, with a space between each two.
+    /// Only its words in sorted order, with a space between each two. A bit-parallel scorer reads this.
     SortedWords,
-    /// A multi-pass scorer's profile of it.
+    /// A header and its symbols.
     Symbols,
     /// The same, with its words.
     Words,
-    /// The same, with its places.
+    /// The same, with its position index.
     Positions,
 }
 
 /// Where a word starts in its text, and its length.
-pub type Word = [u32; 2];
+pub type WordSpan = [u32; 2];
 
 impl ProfileKind {
     /// The number of kinds.
     pub const COUNT: usize = 4;
 
-    /// The length of what is made of any `len` symbols, unless that depends on them. A profile has
+    /// The words in a profile of `len` symbols, or `None` if that depends on them. A profile has
     /// room for the most words there can be, all distinct.
     #[inline]
     pub fn len(self, len: u32) -> Option<u32> {
@@ -44,14 +46,14 @@ impl ProfileKind {
         Some(HEADER_WORDS as u32 + len + parts)
     }
 
-    /// The most symbols of a sequence of which no more than `len` is made.
+    /// The most symbols that a profile of `len` words can have.
     #[inline]
     pub fn most_symbols(self, len: u32) -> u32 {
         let fits = |symbols: usize| self.len(symbols as u32).is_none_or(|own| own <= len);
         partition_point(len.min(1 << 30) as usize + 1, fits).saturating_sub(1) as u32
     }
 
-    /// The most words that it sorts among so many `symbols`, of so many `texts`.
+    /// An upper bound on the words that it sorts, in `texts` sequences of so many `symbols` in all.
     #[inline(always)]
     pub fn most_words(self, symbols: u64, texts: usize) -> usize {
         let has_words = matches!(self, Self::SortedWords | Self::Words);
@@ -61,29 +63,36 @@ impl ProfileKind {
     /// Writes what is made of `text` to `out`, which has its length. `words` is scratch memory for
     /// the [most](Self::most_words) there can be.
     #[inline(always)]
-    pub unsafe fn write<const ON_HOST: bool>(self, text: Text, out: Span<u32>, words: Span<Word>) {
-        let words = if words.is_empty() { words } else { sorted_words::<ON_HOST>(text, words) };
+    pub unsafe fn write<const ON_HOST: bool>(
+        self,
+        text: Text,
+        spaces: Spaces,
+        out: Span<u32>,
+        words: Span<WordSpan>,
+    ) {
+        let words =
+            if words.is_empty() { words } else { sorted_words::<ON_HOST>(text, spaces, words) };
         if self == Self::SortedWords {
             join(text, words, out);
             return;
         }
-        let (symbols, mut header) = (out.skip(HEADER_WORDS), Header::default());
+        let (symbols, mut header) = (out.skip(HEADER_WORDS), ProfileHeader::default());
         (header.sketch, header.absent) = (copy_and_sketch(text, symbols), absent(text));
         let rest = symbols.skip(text.len as usize);
         if self == Self::Words {
             add_words(text, words, rest, &mut header);
         } else if !rest.is_empty() {
-            add_places::<ON_HOST>(text, rest.cast());
+            add_position_index::<ON_HOST>(text, rest.cast());
         }
         out.cast().set(0, header);
     }
 }
 
 /// The length of the [`SortedWords`](ProfileKind::SortedWords) of some symbols.
-pub fn sorted_len<T: Copy + Into<u32>>(symbols: &[T]) -> u32 {
+pub fn sorted_len<T: Copy + Into<u32>>(symbols: &[T], spaces: Spaces) -> u32 {
     let (mut spaced, mut is_in_word) = (0_u32, false);
     for &symbol in symbols {
-        let is_letter = !is_space(symbol.into());
+        let is_letter = !spaces.contains(symbol.into());
         spaced += u32::from(is_letter) + u32::from(is_letter & !is_in_word);
         is_in_word = is_letter;
     }
@@ -95,22 +104,24 @@ pub fn sorted_len<T: Copy + Into<u32>>(symbols: &[T]) -> u32 {
 #[derive(Clone, Copy)]
 pub struct WriteProfiles {
     /// What is made.
-    pub derived: ProfileKind,
+    pub kind: ProfileKind,
+    /// What separates words.
+    pub spaces: Spaces,
     /// What it is made of.
     pub texts: Store,
     /// Where it goes.
     pub made: Store,
     /// Scratch memory for the [most](ProfileKind::most_words) that all texts can have.
-    pub words: Span<Word>,
+    pub words: Span<WordSpan>,
 }
 
 impl ForEach for WriteProfiles {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Self { derived, texts, made, words } = self;
+        let Self { kind, spaces, texts, made, words } = self;
         let (text, before) = (texts.get(i), texts.offsets.get(i) - texts.base);
-        let own = words.part(derived.most_words(before, i), derived.most_words(text.len.into(), 1));
-        derived.write::<false>(text, made.get(i).bytes().cast(), own);
+        let own = words.part(kind.most_words(before, i), kind.most_words(text.len.into(), 1));
+        kind.write::<false>(text, *spaces, made.get(i).bytes().cast(), own);
     }
 }
 
@@ -138,7 +149,7 @@ unsafe fn sort<const ON_HOST: bool, T: Copy>(items: Span<T>, order: impl Fn(T, T
 }
 
 #[inline(always)]
-unsafe fn compare(text: Text, [a, a_len]: Word, [b, b_len]: Word) -> Ordering {
+unsafe fn compare(text: Text, [a, a_len]: WordSpan, [b, b_len]: WordSpan) -> Ordering {
     for i in 0..a_len.min(b_len) {
         let (x, y) = (text.get(a + i), text.get(b + i));
         if x != y {
@@ -148,30 +159,34 @@ unsafe fn compare(text: Text, [a, a_len]: Word, [b, b_len]: Word) -> Ordering {
     a_len.cmp(&b_len)
 }
 
-/// The words of a text in order, at the start of `room`.
+/// The words of a text in order, at the start of `words`.
 #[inline(always)]
-unsafe fn sorted_words<const ON_HOST: bool>(text: Text, room: Span<Word>) -> Span<Word> {
+unsafe fn sorted_words<const ON_HOST: bool>(
+    text: Text,
+    spaces: Spaces,
+    words: Span<WordSpan>,
+) -> Span<WordSpan> {
     let (mut count, mut start) = (0, 0);
     for at in 0..text.len + 1 {
-        if at == text.len || is_space(text.get(at)) {
+        if at == text.len || spaces.contains(text.get(at)) {
             if at > start {
-                room.set(count, [start, at - start]);
+                words.set(count, [start, at - start]);
                 count += 1;
             }
             start = at + 1;
         }
     }
     sort::<ON_HOST, _>(
-        room.part(0, count),
+        words.part(0, count),
         #[inline(always)]
         |a, b| compare(text, a, b),
     );
-    room.part(0, count)
+    words.part(0, count)
 }
 
 /// Writes each word and a space, the last only if it fits. Returns how many symbols that is.
 #[inline(always)]
-unsafe fn join(text: Text, words: Span<Word>, out: Span<u32>) -> u32 {
+unsafe fn join(text: Text, words: Span<WordSpan>, out: Span<u32>) -> u32 {
     let mut end = 0;
     for index in 0..words.len() {
         let [start, len] = words.get(index);
@@ -188,7 +203,7 @@ unsafe fn join(text: Text, words: Span<Word>, out: Span<u32>) -> u32 {
 
 /// Writes the three parts of a profile that its sorted `words` give, and what its header says of them.
 #[inline(always)]
-unsafe fn add_words(text: Text, words: Span<Word>, out: Span<u32>, header: &mut Header) {
+unsafe fn add_words(text: Text, words: Span<WordSpan>, out: Span<u32>, header: &mut ProfileHeader) {
     header.sorted = join(text, words, out);
     let mut same = 0;
     while header.sorted == text.len + 1
@@ -215,15 +230,15 @@ unsafe fn add_words(text: Text, words: Span<Word>, out: Span<u32>, header: &mut 
         ends.set(index, end);
         hashes |= 1 << (hash(text.part(start, len)) >> 58);
     }
-    header.sketch.words = halves(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
+    header.sketch.words = as_words(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
 }
 
 #[inline(always)]
-unsafe fn add_places<const ON_HOST: bool>(text: Text, places: Span<Occurrence>) {
+unsafe fn add_position_index<const ON_HOST: bool>(text: Text, index: Span<Occurrence>) {
     for position in 0..text.len {
-        places.set(position as usize, Occurrence { position, symbol: text.get(position) });
+        index.set(position as usize, Occurrence { position, symbol: text.get(position) });
     }
-    sort::<ON_HOST, _>(places, |a, b| a.key().cmp(&b.key()));
+    sort::<ON_HOST, _>(index, |a, b| a.key().cmp(&b.key()));
 }
 
 #[inline(always)]
@@ -236,7 +251,7 @@ unsafe fn hash(word: Text) -> u64 {
 }
 
 #[inline(always)]
-fn halves(bits: u64) -> [u32; 2] {
+fn as_words(bits: u64) -> [u32; 2] {
     [bits as u32, (bits >> 32) as u32]
 }
 
@@ -247,18 +262,18 @@ unsafe fn copy_and_sketch(text: Text, out: Span<u32>) -> Sketch {
         let symbol = text.get(i);
         out.set(i as usize, symbol);
         // The letters of most alphabets are consecutive, so their low bits tell them apart.
-        let class = 1 << (if is_space(symbol) { SPACE } else { symbol } % 64);
+        let class = 1 << (if Spaces::Unicode.contains(symbol) { SPACE } else { symbol } % 64);
         (once, twice) = (once | class, twice | once & class);
     }
     // A small letter's second bit is the first of its capital, which is rare.
     let (bits, len) = (once | twice.rotate_left(32), text.len);
-    Sketch { symbols: halves(bits), words: [0; 2], len, spare: len - bits.count_ones() }
+    Sketch { symbols: as_words(bits), words: [0; 2], len, spare: len - bits.count_ones() }
 }
 
 /// A symbol that the text lacks, and no space.
 #[inline(always)]
 unsafe fn absent(text: Text) -> u32 {
-    // The `values` from `top` down are more than the text's symbols among them, and so is one half.
+    // A binary search. The `values` from `top` down outnumber the text's symbols among them.
     let (mut top, mut values) = (u32::MAX, text.len + 1);
     while values > 1 && text.width > 1 {
         let (half, mut taken) = (values / 2, 0);

@@ -5,42 +5,50 @@ use super::profile::{Line, Profile, Sketch};
 use super::profiling::ProfileKind;
 use crate::device::Module;
 
-/// A threshold that spares all work.
+/// A threshold that no pair reaches. A group that has no pair passes it, and so does no work.
 pub const IDLE: f64 = f64::INFINITY;
 
-/// A score of two profiles. It is never negative, and the same either way round.
+/// A way to score the profiles of a query and a target.
 pub trait MultiPass: Copy + Send + Sync + 'static {
     /// The PTX module that has its kernels.
     const MODULE: Module;
 
     /// The kind of profile that it reads.
-    fn reads(self) -> ProfileKind;
+    #[inline(always)]
+    fn reads(self) -> ProfileKind {
+        ProfileKind::Symbols
+    }
 
-    /// The scratch memory for two profiles that have so many `words` together.
+    /// The words of scratch memory for two profiles that have so many `words` together.
     #[inline(always)]
     fn scratch(self, words: u32) -> u32 {
         words
     }
 
-    /// About how many cells of LCS take as long as one of the table of two whole profiles, of which the
-    /// shorter has about so many `words`.
+    /// What launches are sized by: a pair takes about this many cells of LCS, times the product of its
+    /// profiles' lengths. The shorter profile has about so many `words`.
     fn cost(self, words: u32) -> u32;
 
-    /// What users are shown for a score.
+    /// Whether the time of a long pair follows the sum of its lengths, and not their product.
     #[inline(always)]
-    fn reported(self, score: f64) -> f64 {
-        score
+    fn is_linear(self) -> bool {
+        false
     }
 
-    /// What [`may_reach`](Self::may_reach) needs to know of a threshold.
+    /// Converts between the rank key and the reported score. It is its own inverse.
+    #[inline(always)]
+    fn reported(self, key: f64) -> f64 {
+        key
+    }
+
+    /// Turns a threshold into the number that [`may_reach`](Self::may_reach) takes.
     fn prefilter(self, threshold: f64) -> f32;
 
-    /// A quick test that never rejects a pair whose score reaches the threshold of `prefilter`.
-    fn may_reach(self, a: &Sketch, b: &Sketch, prefilter: f32) -> bool;
+    /// A quick test that never rejects a query and a target whose key reaches the threshold.
+    fn may_reach(self, query: &Sketch, target: &Sketch, prefilter: f32) -> bool;
 
-    /// The score if it reaches `threshold`, and otherwise one that does not. Groups that reconverge all
-    /// make this call, with [`IDLE`] if they have no pair. `scratch` is as long as
-    /// [`scratch`](Self::scratch) asks for the pair.
+    /// The rank key of a query and a target if it reaches `threshold`, and otherwise one that does not.
+    /// All groups of a warp make this call, with [`IDLE`] if they have no pair.
     unsafe fn rank_key(
         self,
         group: &impl Passes,

@@ -5,13 +5,14 @@
 //! They cross, unless the symbols match or they have crossed before. A window's LCS is then its width,
 //! less the strands that both enter and leave within it. So one pass serves every window.
 
-use super::group::{CoopGroup, Pass};
+use super::columns::strip_symbols;
+use super::group::{CoopGroup, Pass, PassTable};
 use super::profile::Line;
 use super::tuning::COMB_COLUMNS;
-use crate::device::unroll;
+use crate::device::{Module, unroll};
 use crate::text::job::STEP;
 
-/// Takes the place of a strand that has been read, once that which entered there is seen to leave.
+/// Marks a position whose strand has left the table within the current window.
 const HAS_LEFT: u32 = u32::MAX;
 
 /// One cell. `along` runs the length of the long sequence, and the strand that is returned goes on
@@ -23,52 +24,49 @@ pub fn meet(along: &mut u32, across: u32, is_match: bool) -> u32 {
     onward
 }
 
-struct Comb {
-    short: Line,
-    long: Line,
-    /// It pads the last strip, which then lets every strand through.
+/// The pass. Its columns are the short sequence, and it leaves in scratch memory the strand that
+/// leaves at each row.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CombingPass {
+    /// A symbol that no row has. It pads the last strip, which then lets every strand through.
     absent: u32,
-    strands: Line,
 }
 
-impl Pass for Comb {
+impl Pass for CombingPass {
+    const MODULE: Module = Module::Ratios;
+    const COLUMNS: u32 = COMB_COLUMNS as u32;
     /// The symbols, and their strands.
     type Strip = [[u32; COMB_COLUMNS]; 2];
 
     #[inline(always)]
-    unsafe fn begin(&self, index: u32) -> Self::Strip {
-        let mut symbols = [self.absent; COMB_COLUMNS];
-        unroll!(i < COMB_COLUMNS => {
-            let at = index * COMB_COLUMNS as u32 + i as u32;
-            if at < self.short.len {
-                symbols[i] = self.short.get(at);
-            }
-        });
-        [symbols, [0; COMB_COLUMNS]]
+    unsafe fn begin(self, table: &PassTable, index: u32) -> Self::Strip {
+        [strip_symbols(table.columns, index, self.absent), [0; COMB_COLUMNS]]
     }
 
     #[inline(always)]
     unsafe fn step(
-        &self,
-        _team: &impl CoopGroup,
+        self,
+        _group: &impl CoopGroup,
+        PassTable { rows, scratch, .. }: &PassTable,
         [symbols, along]: &mut Self::Strip,
         index: u32,
         step: u32,
     ) {
-        let (first, end) = (step * STEP, self.long.len.min(step * STEP + STEP));
-        let load =
-            |at: u32| (self.long.get(at), if index > 0 { self.strands.get(at) } else { at + 1 });
+        let first = step * STEP;
+        let end = rows.len.min(first + STEP);
+        let load = |at: u32| (rows.get(at), if index > 0 { scratch.get(at) } else { at + 1 });
         let mut next = load(first);
         for at in first..end {
             let (symbol, mut across) = core::mem::replace(&mut next, load((at + 1).min(end - 1)));
             unroll!(i < COMB_COLUMNS => { across = meet(&mut along[i], across, symbols[i] == symbol) });
-            self.strands.set(at, across);
+            scratch.set(at, across);
         }
     }
 
     #[inline(always)]
-    unsafe fn end(&self, _strip: Self::Strip, _index: u32) -> u32 {
-        0
+    unsafe fn end(self, _table: &PassTable, _strip: Self::Strip, _index: u32) -> [u32; 2] {
+        [1, 0]
     }
 }
 
@@ -83,11 +81,11 @@ pub unsafe fn best(
     scratch: Line,
 ) -> [u32; 2] {
     let strands = scratch.part(0, long.len);
-    group.run(
-        &Comb { short, long, absent, strands },
-        short.len.div_ceil(COMB_COLUMNS as u32),
-        long.len,
-    );
+    let table = PassTable { rows: long, columns: short, scratch: strands };
+    if group.run(CombingPass { absent }, &table)[0] == 0 {
+        // No strip has ended, so the pass was cancelled and the strands mean nothing.
+        return [0, short.len];
+    }
     group.lead(
         #[inline(always)]
         || slide(strands, short.len),
@@ -101,7 +99,8 @@ pub fn is_better(window: [u32; 2], other: [u32; 2], many: u32) -> bool {
         > u64::from(other[0]) * u64::from(many + window[1])
 }
 
-/// The best window of up to `widest` symbols, given the strand that leaves at each. It spoils those.
+/// The best window of up to `widest` symbols, given the strand that leaves at each. It overwrites
+/// the strands.
 #[inline(always)]
 pub unsafe fn slide(strands: Line, widest: u32) -> [u32; 2] {
     let (mut best, mut within) = ([0, widest], 0);

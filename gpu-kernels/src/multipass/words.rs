@@ -4,7 +4,7 @@ use super::profile::{Line, Profile};
 use crate::device::unroll;
 
 /// A place among the distinct words of one profile.
-struct Cursor {
+struct WordCursor {
     symbols: Line,
     ends: Line,
     index: u32,
@@ -14,7 +14,7 @@ struct Cursor {
     own: u32,
 }
 
-impl Cursor {
+impl WordCursor {
     #[inline(always)]
     unsafe fn new(profile: Profile) -> Self {
         let (symbols, ends) = profile.words();
@@ -48,7 +48,7 @@ unsafe fn is_next([a, b]: [Line; 2]) -> [bool; 2] {
 /// are written to `copies`, if there are any.
 #[inline(always)]
 pub unsafe fn unshared(pair: [Profile; 2], copies: Option<[Line; 2]>) -> [u32; 2] {
-    let mut cursors = [Cursor::new(pair[0]), Cursor::new(pair[1])];
+    let mut cursors = [WordCursor::new(pair[0]), WordCursor::new(pair[1])];
     loop {
         let words = [cursors[0].word(), cursors[1].word()];
         let is_next = is_next(words);

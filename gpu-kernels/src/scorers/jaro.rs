@@ -1,4 +1,7 @@
-//! Jaro similarity, with Winkler's bonus for a common prefix.
+//! Jaro similarity (Jaro, 1989), with Winkler's bonus for a common prefix (Winkler, 1990).
+//!
+//! It is the mean of three shares: the symbols of each sequence that have a
+//! [match](crate::multipass::matching) in the other, and the matches that are in order.
 
 use crate::device::Module;
 use crate::multipass::passes::Passes;
@@ -10,19 +13,19 @@ use crate::multipass::tuning::INDEXED_FROM;
 /// The most symbols of a prefix that count.
 const PREFIX: u32 = 4;
 /// Only a similarity above this gets the bonus.
-const THRESHOLD: f64 = 0.7;
+const BONUS_FROM: f64 = 0.7;
 
-/// The multi-pass scorer.
+/// The scorer.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Jaro {
     /// The bonus for each symbol of the prefix, from 0 to 1. Plain Jaro has none.
     pub prefix_weight: f64,
-    /// Whether users are shown 1 less the similarity. The score is then rounded as that is, so that
-    /// pairs tie where they are shown the same.
+    /// Whether it reports 1 less the similarity. The key is then rounded as that is, so that pairs tie
+    /// exactly where their reported scores do.
     pub is_distance: bool,
-    /// Whether long profiles have their places. That changes no score.
-    pub merges: bool,
+    /// Whether long profiles have a position index. That changes no score.
+    pub is_indexed: bool,
 }
 
 impl MultiPass for Jaro {
@@ -30,7 +33,7 @@ impl MultiPass for Jaro {
 
     #[inline(always)]
     fn reads(self) -> ProfileKind {
-        if self.merges { ProfileKind::Positions } else { ProfileKind::Symbols }
+        if self.is_indexed { ProfileKind::Positions } else { ProfileKind::Symbols }
     }
 
     #[inline(always)]
@@ -40,12 +43,17 @@ impl MultiPass for Jaro {
 
     #[inline(always)]
     fn cost(self, words: u32) -> u32 {
-        if self.merges && words >= 3 * INDEXED_FROM { 2 } else { 16 }
+        if self.is_indexed && words >= 3 * INDEXED_FROM { 2 } else { 16 }
     }
 
     #[inline(always)]
-    fn reported(self, score: f64) -> f64 {
-        if self.is_distance { 1.0 - score } else { score }
+    fn is_linear(self) -> bool {
+        self.is_indexed
+    }
+
+    #[inline(always)]
+    fn reported(self, key: f64) -> f64 {
+        if self.is_distance { 1.0 - key } else { key }
     }
 
     /// The least that the matched shares of the two sequences can add up to.
@@ -53,7 +61,7 @@ impl MultiPass for Jaro {
     fn prefilter(self, threshold: f64) -> f32 {
         let bonus = f64::from(PREFIX) * self.prefix_weight;
         let before_bonus = if bonus < 0.999 { (threshold - bonus) / (1.0 - bonus) } else { 0.0 };
-        (3.0 * before_bonus.max(THRESHOLD).min(threshold) - 1.000_01) as f32
+        (3.0 * before_bonus.max(BONUS_FROM).min(threshold) - 1.000_01) as f32
     }
 
     #[inline(always)]
@@ -74,18 +82,20 @@ impl MultiPass for Jaro {
             return 0.0;
         }
         let (rows, columns) = (a.spelling(GIVEN), b.spelling(GIVEN));
-        let [matches, misplaced] = group.matches([a, b], scratch);
+        let [matches, out_of_order] = group.matches([a, b], scratch);
         if matches == 0 {
             return f64::from(u32::from(rows.len + columns.len == 0));
         }
         let share = |part: u32, whole: u32| f64::from(part) / f64::from(whole);
-        let in_order = share(matches - misplaced / 2, matches);
+        let in_order = share(matches - out_of_order / 2, matches);
         let jaro = (share(matches, rows.len) + share(matches, columns.len) + in_order) / 3.0;
         let (mut prefix, most) = (0, PREFIX.min(rows.len).min(columns.len));
-        while jaro > THRESHOLD && prefix < most && rows.get(prefix) == columns.get(prefix) {
+        while jaro > BONUS_FROM && prefix < most && rows.get(prefix) == columns.get(prefix) {
             prefix += 1;
         }
         let similarity = (jaro + f64::from(prefix) * self.prefix_weight * (1.0 - jaro)).min(1.0);
         self.reported(self.reported(similarity))
     }
 }
+
+crate::multipass::exports!("jaro", Jaro, crate::multipass::matching::MatchingPass);

@@ -1,14 +1,14 @@
-//! Longest common subsequence, as a scorer of the [text layer](crate::text).
+//! Longest common subsequence, by the bit-vector algorithm of Crochemore et al. (2001) and Hyyrö (2004).
 //!
-//! A row of the table is a bit vector `V`, with a zero where the row's value steps up, so the length
-//! is the count of zeros after the last row.
+//! A row of the table rises by 0 or 1 at each column. So it is a bit vector `V`, with a zero where it rises,
+//! and one addition takes it down a row. The length is the number of zeros after the last row.
 
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
 use crate::scorers::form::Form;
 use crate::text::scorer::{BitParallel, Recurrence, Row};
 
-/// Its measure is the length.
+/// The scorers whose measure is the LCS length.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lcs {
@@ -18,9 +18,9 @@ pub enum Lcs {
     Ratio,
     /// That, but 0 for two empty sequences.
     QuickRatio,
-    /// The symbols of both that are not in it, as a distance.
+    /// The Indel distance: the symbols of both sequences that are not in the subsequence.
     Indel(Form),
-    /// Those of the longer that are not in it, as a distance.
+    /// The LCS distance: the symbols of the longer sequence that are not in it.
     Longer(Form),
 }
 
@@ -98,15 +98,17 @@ impl BitParallel for Lcs {
             Self::Similarity => share,
             Self::QuickRatio if whole == 0 => 0.0,
             Self::Ratio | Self::QuickRatio => (1.0 - share) * 100.0,
-            Self::Indel(form) | Self::Longer(form) => form.rank_key(part, whole, share),
+            Self::Indel(form) | Self::Longer(form) => {
+                form.rank_key(part.into(), whole.into(), share)
+            }
         }
     }
 
     #[inline(always)]
-    fn reported(self, score: f64) -> f64 {
+    fn reported(self, key: f64) -> f64 {
         match self {
-            Self::Indel(form) | Self::Longer(form) => form.reported(score),
-            _ => score,
+            Self::Indel(form) | Self::Longer(form) => form.reported(key),
+            _ => key,
         }
     }
 
@@ -130,9 +132,9 @@ impl BitParallel for Lcs {
         // Rounding down errs towards a wider band.
         let least = match self {
             Self::Indel(form) => {
-                (longer + shorter - form.farthest(threshold, longer + shorter)) / 2
+                (longer + shorter - form.most_edits(threshold, longer + shorter)) / 2
             }
-            Self::Longer(form) => longer - form.farthest(threshold, longer),
+            Self::Longer(form) => longer - form.most_edits(threshold, longer),
             _ => (self.similarity(threshold) * 0.5 * f64::from(longer + shorter)) as u32,
         };
         shorter.saturating_sub(least)

@@ -1,4 +1,4 @@
-//! Levenshtein distance, as a scorer of the [text layer](crate::text), by Myers' recurrence (1999).
+//! Levenshtein distance, by the bit-vector algorithm of Myers (1999).
 //!
 //! Neighbours in a row of the table differ by at most 1. So a row is two vectors: the columns at
 //! which the distance rises, and those at which it falls. A step first finds where the new row lies
@@ -9,7 +9,7 @@ use crate::device::{Module, unroll};
 use crate::scorers::form::Form;
 use crate::text::scorer::{BitParallel, Recurrence, Row};
 
-/// Its measure is the fewest insertions, deletions and substitutions, which the longer length bounds.
+/// The scorer. Its measure is the fewest insertions, deletions and substitutions.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Levenshtein(pub Form);
@@ -80,12 +80,13 @@ impl BitParallel for Levenshtein {
     #[inline(always)]
     fn rank_key(self, distance: u32, a: u32, b: u32) -> f64 {
         let longer = a.max(b);
-        self.0.rank_key(distance, longer, f64::from(distance) / f64::from(longer.max(1)))
+        let share = f64::from(distance) / f64::from(longer.max(1));
+        self.0.rank_key(distance.into(), longer.into(), share)
     }
 
     #[inline(always)]
-    fn reported(self, score: f64) -> f64 {
-        self.0.reported(score)
+    fn reported(self, key: f64) -> f64 {
+        self.0.reported(key)
     }
 
     #[inline(always)]
@@ -93,7 +94,7 @@ impl BitParallel for Levenshtein {
         a.abs_diff(b)
     }
 
-    /// The units that each edit needs: symbols of the longer if the form is normalized, else 1 in all.
+    /// The inverse of the allowed distance, which is a share of the longer length if the form is normalized.
     #[inline(always)]
     fn prefilter(self, threshold: f64) -> f32 {
         if self.0 == Form::Similarity {
@@ -112,7 +113,7 @@ impl BitParallel for Levenshtein {
     /// Each diagonal further out takes an insertion and a deletion.
     #[inline(always)]
     fn half_width(self, threshold: f64, longer: u32, shorter: u32) -> u32 {
-        self.0.farthest(threshold, longer).saturating_sub(longer - shorter) / 2
+        self.0.most_edits(threshold, longer).saturating_sub(longer - shorter) / 2
     }
 }
 

@@ -1,8 +1,8 @@
-//! The ratios over windows and words, from 0 to 100.
+//! The partial, token and weighted ratios of FuzzyWuzzy (Cohen, 2011), as RapidFuzz defines them.
 //!
-//! Each is the best of some *parts*. A part compares one [`Spelling`] of the two profiles, either whole or
-//! the shorter with the best window of the longer. A part is left out where a bound shows that it cannot
-//! matter. The arithmetic is in the order that gives RapidFuzz's last bits.
+//! Each is the best of some *parts*, from 0 to 100. A part is the Indel ratio of one [`Spelling`] of the two
+//! profiles: either whole, or of the shorter with the best window of the longer. A part is skipped where a
+//! bound shows that it cannot matter. The arithmetic is in the order that gives RapidFuzz's last bits.
 
 use crate::device::Module;
 use crate::multipass::passes::Passes;
@@ -13,14 +13,16 @@ use crate::multipass::words::unshared;
 use crate::scorers::lcs::Lcs;
 use crate::text::scorer::BitParallel;
 
-/// What the weighted ratio makes of a part over words.
+/// The factor of the weighted ratio for a part over words.
 const WORDS_WEIGHT: f64 = 0.95;
-/// What it makes of a window, and of one in a sequence over eight times as long.
-const WINDOW_WEIGHTS: (f64, f64) = (0.9, 0.6);
+/// Its factor for a window.
+const WINDOW_WEIGHT: f64 = 0.9;
+/// Its factor for a window of a sequence that is over eight times as long as the other.
+const FAR_WINDOW_WEIGHT: f64 = 0.6;
 /// Makes up for the rounding of single precision in a bound.
 const MARGIN: f32 = 0.999_99;
 
-/// The multi-pass scorers, under the names that RapidFuzz has for them.
+/// The scorers, under the names that RapidFuzz has for them.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -38,7 +40,7 @@ impl Ratios {
     /// The spellings that are compared whole, and those that are compared by window, at these lengths.
     #[inline(always)]
     fn parts(self, a: u32, b: u32) -> (Spelling, Spelling) {
-        // One digit for each scorer, from the right. A `match` would be a table in memory.
+        // A hexadecimal digit for each scorer, from the right. A `match` would be a table in memory.
         let digit = |digits: u32| digits >> (4 * self as u32) & 7;
         match self {
             Self::Weighted if 2 * a.max(b) >= 3 * a.min(b) => (GIVEN, GIVEN | SORTED | DISTINCT),
@@ -109,8 +111,7 @@ impl MultiPass for Ratios {
         let (mut spelling, mut known) = (GIVEN, None);
         while spelling <= DISTINCT {
             if self == Self::Weighted {
-                let window =
-                    if longer <= 8 * shorter { WINDOW_WEIGHTS.0 } else { WINDOW_WEIGHTS.1 };
+                let window = if longer <= 8 * shorter { WINDOW_WEIGHT } else { FAR_WINDOW_WEIGHT };
                 parts.weights = [if spelling == GIVEN { 1.0 } else { WORDS_WEIGHT }, window];
             }
             let shared_here = if spelling == DISTINCT { shared } else { 0 };
@@ -142,7 +143,7 @@ struct Parts<'a, T> {
     threshold: f32,
     /// The best so far.
     best: f64,
-    /// No LCS is longer.
+    /// An upper bound on the LCS length.
     most_common: u32,
     /// The length of each profile's unshared words, with their spaces.
     own: [u32; 2],
@@ -156,7 +157,7 @@ impl<T: Passes> Parts<'_, T> {
         self.best = self.best.max(ratio * self.weights[0] * weight);
     }
 
-    /// No lower ratio matters, if it has this weight besides its spelling's.
+    /// The least ratio that could still matter, if it has this weight besides its spelling's.
     #[inline(always)]
     fn least(&self, weight: f64) -> f32 {
         self.threshold.max(self.best as f32) * MARGIN / (self.weights[0] * weight) as f32
@@ -244,3 +245,5 @@ impl<T: Passes> Parts<'_, T> {
 fn set_ratio(distance: u32, total: u32) -> f64 {
     100.0 - 100.0 * f64::from(distance) / f64::from(total)
 }
+
+crate::multipass::exports!("ratios", Ratios, crate::multipass::windows::CombingPass);

@@ -83,14 +83,14 @@ impl Dictionary {
 /// Symbols of either width.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Symbols {
+pub struct SymbolRun {
     /// Their memory.
     pub bytes: Span<u8>,
     /// Bytes in each: 1 or 4.
     pub width: u32,
 }
 
-impl Symbols {
+impl SymbolRun {
     #[inline(always)]
     unsafe fn get(&self, i: usize) -> u32 {
         if self.width == 1 { self.bytes.get(i).into() } else { self.bytes.cast().get(i) }
@@ -100,14 +100,14 @@ impl Symbols {
 /// Enters each symbol in the dictionary.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Number {
+pub struct EnterSymbols {
     /// The dictionary.
     pub dictionary: Dictionary,
     /// One for each item.
-    pub symbols: Symbols,
+    pub symbols: SymbolRun,
 }
 
-impl ForEach for Number {
+impl ForEach for EnterSymbols {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (dictionary, symbol) = (&self.dictionary, self.symbols.get(i));
@@ -140,9 +140,9 @@ pub struct Translate {
     /// The dictionary, which is complete.
     pub dictionary: Dictionary,
     /// One for each item.
-    pub symbols: Symbols,
+    pub symbols: SymbolRun,
     /// Receives their numbers, which fit.
-    pub numbered: Symbols,
+    pub numbered: SymbolRun,
 }
 
 impl ForEach for Translate {

@@ -1,7 +1,7 @@
-//! One pair, and the part of its table that matters.
+//! One pair, and the band of its table that matters (Ukkonen, 1985).
 //!
-//! An alignment that reaches a threshold stays within a *band* of diagonals. Leaving out cells beyond
-//! the band can only make a measure worse, so it is exact if it reaches the threshold, and otherwise
+//! An alignment that reaches a threshold stays within a *band* of diagonals. Leaving out the cells beyond
+//! the band can only make a measure worse. So it is exact if it reaches the threshold, and otherwise
 //! still misses it.
 
 use super::scorer::BitParallel;
@@ -36,8 +36,8 @@ impl Job {
         Self { columns, rows, above: UNBOUNDED, below: UNBOUNDED, reversed: false }
     }
 
-    /// What is needed to tell whether a pair reaches `threshold`, and if so its measure. The longer
-    /// sequence gives the columns, because those are worked on in parallel.
+    /// The band within which a pair can reach `threshold`. The longer sequence gives the columns,
+    /// because those are worked on in parallel.
     #[inline(always)]
     pub fn new(scorer: impl BitParallel, a: Text, b: Text, threshold: f64) -> Self {
         let (columns, rows) = if a.len >= b.len { (a, b) } else { (b, a) };

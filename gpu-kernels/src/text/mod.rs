@@ -1,4 +1,4 @@
-//! Comparing sequences, bit-parallel, for any [scorer].
+//! Sequences in device memory, and the kernels that compare them for any bit-parallel [scorer].
 //!
 //! One sequence gives the *columns* of the dynamic-programming table and the other its *rows*. A
 //! scorer's step takes a row of bits down by one symbol. Three kernels differ in how they spread
@@ -30,12 +30,13 @@ use crate::primitives::scan::ScanPass;
 
 exports!(Text, "text", {
     text_survey: Each<alphabet::Survey>,
-    text_number: Each<alphabet::Number>,
+    text_number: Each<alphabet::EnterSymbols>,
     text_translate: Each<alphabet::Translate>,
+    text_gather: Each<sequences::GatherTexts>,
     text_class_starts: Each<route::ClassStarts>,
-    text_merge: Each<select::Merge>,
-    text_raise: Each<select::Raise>,
-    text_collect: ScanPass<select::Collect>,
+    text_merge: Each<select::MergeHits>,
+    text_raise: Each<select::RaiseThresholds>,
+    text_collect: ScanPass<select::CollectHits>,
     text_unpack: Each<select::Unpack>,
 });
 
@@ -50,8 +51,8 @@ macro_rules! scorer_kernels {
             planes_32: $crate::text::planes::Planes<$s, 4>,
             route: $crate::primitives::each::Each<$crate::text::route::Route<$s>>,
             lay_out: $crate::primitives::scan::ScanPass<$crate::text::route::LayOut<$s>>,
-            report: $crate::primitives::each::Each<$crate::text::route::Report<$s>>,
-            rate: $crate::primitives::each::Each<$crate::text::sink::Rate<$s>>,
+            report: $crate::primitives::each::Each<$crate::text::route::ReportTallies<$s>>,
+            rate: $crate::primitives::each::Each<$crate::text::sink::ReportScores<$s>>,
             wavefront_2x1: $crate::text::wavefront::Wavefront<$s, 2, 1>,
             wavefront_4x1: $crate::text::wavefront::Wavefront<$s, 4, 1>,
             wavefront_8x1: $crate::text::wavefront::Wavefront<$s, 8, 1>,

@@ -1,4 +1,4 @@
-//! A thread for each pair that is short, or whose band is narrow.
+//! A thread for each pair that is short or whose band is narrow, with symbols as bit planes.
 //!
 //! A pair that is compared once cannot repay a table of match masks. The thread instead holds a
 //! strip of columns as *planes*: a word for each bit of a symbol. The columns that match a row are
@@ -6,7 +6,7 @@
 //! down the rows in its part of the band, and leaves their carries in shared memory for the next.
 
 use super::job::{Job, STEP};
-use super::route::Pairs;
+use super::route::NumberedPairs;
 use super::scorer::{BitParallel, low_bits, start_row, tally};
 use super::tuning::{PLANE_THREADS, THREAD_ROWS};
 use crate::device::bits::{agreeing, spread_bit};
@@ -24,7 +24,7 @@ pub const SHARED_BYTES: u32 = RING * PLANE_THREADS * 4;
 #[derive(Clone, Copy)]
 pub struct Planes<S, const G: usize> {
     /// The pairs.
-    pub pairs: Pairs<S>,
+    pub pairs: NumberedPairs<S>,
     /// The keys of those to run. No strip of theirs has more than [`THREAD_ROWS`].
     pub keys: Span<u64>,
 }
@@ -38,7 +38,7 @@ impl<S: BitParallel, const G: usize> Kernel for Planes<S, G> {
             return;
         }
         let (query, target, job) = self.pairs.with_key(self.keys.get(i));
-        let mut progress = Progress { columns: 0, steps: 0, tally: 0 };
+        let mut progress = StripsDone { columns: 0, steps: 0, tally: 0 };
         while progress.columns < job.columns.len && job.rows.len > 0 {
             // A strip has as many words as 32 planes allow, unless fewer will do.
             match job.columns.len - progress.columns {
@@ -54,7 +54,7 @@ impl<S: BitParallel, const G: usize> Kernel for Planes<S, G> {
 }
 
 /// What the strips so far have done.
-struct Progress {
+struct StripsDone {
     columns: u32,
     /// The step after the last that has carries.
     steps: u32,
@@ -83,7 +83,7 @@ impl<S: BitParallel, const G: usize> Planes<S, G> {
     }
 
     #[inline(always)]
-    unsafe fn strip<const W: usize>(thread: &impl Thread, job: &Job, progress: &mut Progress) {
+    unsafe fn strip<const W: usize>(thread: &impl Thread, job: &Job, progress: &mut StripsDone) {
         let (mut planes, mut columns) = ([[[0; 8]; G]; W], [0; W]);
         unroll!(4: w < W => {
             let first = progress.columns + 32 * w as u32;

@@ -1,7 +1,7 @@
 //! Sharing pairs out between the kernels that take them one by one.
 //!
 //! [`Route`] gives each pair a key, and the host sorts by it. The pairs of a *class* then lie
-//! together: first the wavefront's, by width; then those that a thread can take, dearest first, so
+//! together: first the wavefront's, by width; then those that a thread can take, slowest first, so
 //! that the lanes of a warp finish together; and last those that need no work.
 
 use super::job::Job;
@@ -9,7 +9,7 @@ use super::scorer::BitParallel;
 use super::sequences::Ordered;
 use super::sink::Sink;
 use super::tuning::{THREAD_ROWS, THREAD_STEPS};
-use super::wavefront::{Task, strip_columns};
+use super::wavefront::{WavefrontTask, strip_columns};
 use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
@@ -49,7 +49,7 @@ pub fn wavefront_cost(job: &Job, words: u32) -> u64 {
 /// Numbered pairs, and where their measures go.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Pairs<S> {
+pub struct NumberedPairs<S> {
     /// The queries. Without an order, pair `i` is query `i` and target `i`.
     pub queries: Ordered,
     /// The targets. With an order, each is paired with each query.
@@ -62,7 +62,7 @@ pub struct Pairs<S> {
     pub scorer: S,
 }
 
-impl<S: BitParallel> Pairs<S> {
+impl<S: BitParallel> NumberedPairs<S> {
     /// The query, target and job of the pair with this number.
     #[inline(always)]
     pub unsafe fn get(&self, number: u64) -> (u32, u32, Job) {
@@ -91,7 +91,7 @@ impl<S: BitParallel> Pairs<S> {
 #[derive(Clone, Copy)]
 pub struct Route<S> {
     /// The pairs.
-    pub pairs: Pairs<S>,
+    pub pairs: NumberedPairs<S>,
     /// One for each.
     pub keys: Span<u64>,
     /// The most words that a lane of the wavefront can have.
@@ -149,11 +149,11 @@ impl ForEach for ClassStarts {
 #[derive(Clone, Copy)]
 pub struct LayOut<S> {
     /// The pairs.
-    pub pairs: Pairs<S>,
+    pub pairs: NumberedPairs<S>,
     /// The keys of those that are the wavefront's.
     pub keys: Span<u64>,
     /// One for each key.
-    pub tasks: Span<Task>,
+    pub tasks: Span<WavefrontTask>,
     /// Columns in a strip.
     pub strip: u32,
 }
@@ -171,17 +171,19 @@ impl<S: BitParallel> Scan for LayOut<S> {
         let (query, target, job) = self.pairs.with_key(self.keys.get(i));
         let (words, first_strip) = (u64::from(self.strip / 32), before as u32);
         let (carries, state) = (1 + (before >> 32) * words, u64::from(first_strip) * words);
-        self.tasks
-            .set(i, Task { job, carries, state, first_strip, query, target, keeps_carries: false });
+        self.tasks.set(
+            i,
+            WavefrontTask { job, carries, state, first_strip, query, target, keeps_carries: false },
+        );
     }
 }
 
 /// Hands the wavefront's results to a sink.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Report<S> {
+pub struct ReportTallies<S> {
     /// The pairs.
-    pub tasks: Span<Task>,
+    pub tasks: Span<WavefrontTask>,
     /// The tally of each.
     pub tallies: Span<u32>,
     /// Where they go.
@@ -190,10 +192,10 @@ pub struct Report<S> {
     pub scorer: S,
 }
 
-impl<S: BitParallel> ForEach for Report<S> {
+impl<S: BitParallel> ForEach for ReportTallies<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Task { job: Job { columns, rows, .. }, query, target, .. } = self.tasks.get(i);
+        let WavefrontTask { job: Job { columns, rows, .. }, query, target, .. } = self.tasks.get(i);
         let measure = S::finish(self.tallies.get(i) as i32, rows.len);
         self.sink.put(self.scorer, (query, target), measure, columns.len, rows.len);
     }

@@ -1,8 +1,8 @@
-//! What the kernels need to know about a way of comparing sequences.
+//! What the kernels need to know about a bit-parallel scorer.
 //!
-//! A [`Recurrence`] yields a pair's *measure*, such as a length or a distance. A [`BitParallel`] turns
-//! that into a *score*, never negative, by which pairs are cut off and ranked. Both are symmetric, so a
-//! kernel may take either sequence as its columns.
+//! A [`Recurrence`] yields a pair's *measure*, such as a length or a distance. A [`BitParallel`] scorer
+//! turns that into a *rank key*, which is never negative, and higher for a better pair. A pair passes if its
+//! key reaches a *threshold*. Both are symmetric, so a kernel may take either sequence as its columns.
 
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
@@ -46,37 +46,38 @@ pub trait Recurrence: Copy + Send + Sync + 'static {
     fn finish(tally: i32, rows: u32) -> u32;
 }
 
-/// A score, given a measure and the two lengths. It does not fall as the tally rises. The value
-/// chooses between formulas that share the kernels.
+/// A rank key, given a measure and the two lengths. It never falls as the tally rises. The value of
+/// the type chooses between formulas that share the kernels.
 pub trait BitParallel: Recurrence {
     /// The PTX module that has its kernels.
     const MODULE: Module;
     /// What a matrix holds for a pair below the cutoff.
     const MISSED: u32;
-    /// Whether the CPU tries a long pair within a narrow band first, for a threshold under its score.
+    /// Whether the CPU tries a long pair within a narrow band first, to get a lower bound on its key.
     const TRIES_NARROW_BAND: bool;
 
-    /// The score.
+    /// The rank key.
     fn rank_key(self, measure: u32, a: u32, b: u32) -> f64;
 
-    /// What users are shown for a score, and the score for what they are shown.
+    /// Converts between the rank key and the reported score. It is its own inverse.
     #[inline(always)]
-    fn reported(self, score: f64) -> f64 {
-        score
+    fn reported(self, key: f64) -> f64 {
+        key
     }
 
-    /// The best measure that these lengths allow. Its score falls as they move apart.
+    /// The best measure that these lengths allow. Its key falls as they move apart.
     fn best(a: u32, b: u32) -> u32;
 
-    /// What [`may_reach`](Self::may_reach) needs to know of a threshold. It is not negative, and rises with it.
+    /// Turns a threshold into the number that [`may_reach`](Self::may_reach) takes. That number is never
+    /// negative, and rises with the threshold.
     fn prefilter(self, threshold: f64) -> f32;
 
-    /// A quick test that never rejects a pair whose score reaches the threshold of `prefilter`. It spares
-    /// most pairs the exact score, which is slow on GPUs with few double-precision units.
+    /// A quick test that never rejects a pair whose key reaches the threshold. It spares most pairs the
+    /// exact key, which is slow on GPUs with few double-precision units.
     fn may_reach(self, measure: u32, a: u32, b: u32, prefilter: f32) -> bool;
 
-    /// How far an alignment whose score reaches `threshold` can stray outside the two diagonals that
-    /// run through the table's corners.
+    /// The half-width of the band: how far an alignment that reaches `threshold` can stray outside the
+    /// two diagonals through the table's corners.
     fn half_width(self, threshold: f64, longer: u32, shorter: u32) -> u32;
 
     /// Whether lengths alone leave a chance to some sequence with a length in `a` and some in `b`.

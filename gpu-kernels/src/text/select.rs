@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::sink::{Best, Hit, List};
+use super::sink::{Hit, PairList, TopLists};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
@@ -24,22 +24,22 @@ pub struct Found {
 /// query, and fewer than 2^32 in all.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Merge {
+pub struct MergeHits {
     /// The runs.
-    pub best: Best,
+    pub best: TopLists,
     /// Receives the longer runs, laid out as `best.hits`.
     pub merged: Span<Hit>,
-    /// No query has more hits.
+    /// The most hits that any query has.
     pub width: u32,
     /// The distance between runs.
     pub run: u32,
-    /// See above.
+    /// The runs that are merged into one.
     pub ways: u32,
     /// The most hits of a run that are kept.
     pub k: u32,
 }
 
-impl ForEach for Merge {
+impl ForEach for MergeHits {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (best, run) = (&self.best, self.run.max(1));
@@ -67,14 +67,14 @@ impl ForEach for Merge {
 /// Raises each query's threshold to the k-th of its sorted hits, if it has so many, and forgets them.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Raise {
+pub struct RaiseThresholds {
     /// The hits.
-    pub best: Best,
-    /// See above.
+    pub best: TopLists,
+    /// The hits that each query wants.
     pub k: u32,
 }
 
-impl ForEach for Raise {
+impl ForEach for RaiseThresholds {
     #[inline(always)]
     unsafe fn item(&self, query: usize) {
         let best = &self.best;
@@ -90,27 +90,27 @@ impl ForEach for Raise {
 /// in all.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Collect {
+pub struct CollectHits {
     /// The hits.
-    pub best: Best,
+    pub best: TopLists,
     /// Room for every item.
     pub found: Span<Found>,
     /// One zeroed word, which is raised if some query had no capacity for all its hits.
     pub overflow: Span<u32>,
-    /// See above. It is at most `best.capacity`.
+    /// The hits that each query wants. It is at most `best.capacity`.
     pub k: u32,
     /// The index of the first query.
     pub first_query: u32,
 }
 
-impl Collect {
+impl CollectHits {
     #[inline(always)]
     fn query_and_place(&self, i: usize) -> (usize, u32) {
         ((i as u32 / self.k.max(1)) as usize, i as u32 % self.k.max(1))
     }
 }
 
-impl Scan for Collect {
+impl Scan for CollectHits {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         let (query, place) = self.query_and_place(i);
@@ -138,7 +138,7 @@ impl Scan for Collect {
 #[derive(Clone, Copy)]
 pub struct Unpack {
     /// The list.
-    pub list: List,
+    pub list: PairList,
     /// One for each item.
     pub found: Span<Found>,
     /// The index of the first query.

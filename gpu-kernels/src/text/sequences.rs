@@ -1,6 +1,7 @@
 //! Sequences in device memory.
 
 use crate::device::{Span, unroll};
+use crate::primitives::each::ForEach;
 
 /// One sequence, of bytes or of 32-bit symbols.
 #[repr(C)]
@@ -78,12 +79,12 @@ impl Text {
 
 /// Reads a text in order, eight aligned bytes at a time. A warp whose lanes read different texts
 /// pays for each load as for 32. The text's memory is made of whole such groups.
-pub struct Reader {
+pub struct TextReader {
     text: Text,
     group: u64,
 }
 
-impl Reader {
+impl TextReader {
     /// A reader that is ready for position 0, which the text has.
     #[inline(always)]
     pub unsafe fn new(text: Text) -> Self {
@@ -95,8 +96,8 @@ impl Reader {
         self.text.start.wrapping_add((i * self.text.width) as usize)
     }
 
-    /// The symbol at position `i`, which it is ready for, or any if the text has ended. It then
-    /// gets ready for the next, without waiting for that load.
+    /// The symbol at position `i`, or any symbol past the end. Positions must come in order: each call
+    /// starts the load for the next, without waiting for it.
     #[inline(always)]
     pub unsafe fn take(&mut self, i: u32) -> u32 {
         let symbol = (self.group >> (self.address(i).addr() % 8 * 8)) as u32;
@@ -139,7 +140,8 @@ impl Store {
     }
 }
 
-/// Some of a collection's sequences, shortest first.
+/// Some of a collection's sequences, in an order of their own. The kernels that compare them take
+/// the shortest first.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Ordered {
@@ -155,5 +157,26 @@ impl Ordered {
     pub unsafe fn get(&self, position: u32) -> (u32, Text) {
         let index = self.order.get(position as usize);
         (index, self.sequences.get(index as usize))
+    }
+}
+
+/// Copies chosen sequences into a new store of the same width. It has an item for each symbol.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct GatherTexts {
+    /// The sequences, in the order in which they are wanted.
+    pub from: Ordered,
+    /// Their copies.
+    pub to: Store,
+}
+
+impl ForEach for GatherTexts {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Store { bytes, offsets, base, width } = self.to;
+        let at = base + i as u64;
+        let position = offsets.partition_point(|start| start <= at) - 1;
+        let symbol = self.from.get(position as u32).1.get((at - offsets.get(position)) as u32);
+        if width == 1 { bytes.set(i, symbol as u8) } else { bytes.cast().set(i, symbol) }
     }
 }

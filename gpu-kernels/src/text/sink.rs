@@ -10,7 +10,7 @@ use crate::primitives::each::ForEach;
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Hit {
-    /// The score.
+    /// The rank key.
     pub key: f64,
     /// The complement of the target's index in its whole collection, so that the first wins a tie.
     pub precedence: u64,
@@ -27,7 +27,7 @@ impl Hit {
 /// The candidates for the best targets of each query.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Best {
+pub struct TopLists {
     /// For each query, its *threshold*: a hit that is known to be no better than its k-th best.
     pub thresholds: Span<Hit>,
     /// For each query, the hits that reach its threshold. It goes on counting past `capacity`.
@@ -41,10 +41,10 @@ pub struct Best {
 /// The pairs that reach the cutoff, in no order.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct List {
+pub struct PairList {
     /// Each pair as `query << target_bits | target`.
     pub keys: Span<u64>,
-    /// The bits of its score.
+    /// The bits of its rank key.
     pub values: Span<u64>,
     /// One counter. If it passes the length of `keys`, the list is incomplete.
     pub count: Span<u64>,
@@ -71,17 +71,19 @@ pub enum Pairing {
 pub struct Sink {
     /// The matrix, from the cell of the first query and target on.
     pub matrix: Span<u32>,
-    /// The words between the matrix's rows.
+    /// The words between the matrix's rows. It is 0 if query `i` is paired only with target `i`.
     pub stride: usize,
     /// The words in a cell: 1 for a measure, or 2 for a score. A measure fills the first of those,
-    /// until [`Rate`] replaces it.
+    /// until [`ReportScores`] replaces it.
     pub cell: u32,
     /// One list.
-    pub list: List,
+    pub list: PairList,
     /// A list for each query.
-    pub best: Best,
-    /// The least score that passes. Only pairs that are taken one by one have one with a matrix.
+    pub best: TopLists,
+    /// The least rank key that passes. With a matrix, only pairs that are taken one by one have one.
     pub cutoff: f64,
+    /// A listed key is raised to this. A pair that ties with the user's cutoff may be rounded below it.
+    pub least_key: f64,
     /// The index of the first query in its whole collection.
     pub first_query: u32,
     /// The same, of the first target.
@@ -96,9 +98,20 @@ impl Sink {
         matrix: Span::EMPTY,
         stride: 0,
         cell: 1,
-        list: List { keys: Span::EMPTY, values: Span::EMPTY, count: Span::EMPTY, target_bits: 0 },
-        best: Best { thresholds: Span::EMPTY, counts: Span::EMPTY, hits: Span::EMPTY, capacity: 0 },
+        list: PairList {
+            keys: Span::EMPTY,
+            values: Span::EMPTY,
+            count: Span::EMPTY,
+            target_bits: 0,
+        },
+        best: TopLists {
+            thresholds: Span::EMPTY,
+            counts: Span::EMPTY,
+            hits: Span::EMPTY,
+            capacity: 0,
+        },
         cutoff: 0.0,
+        least_key: 0.0,
         first_query: 0,
         first_target: 0,
         pairing: Pairing::All,
@@ -128,7 +141,7 @@ impl Sink {
         !list.count.is_empty() && atomic::load_u64(list.count.at(0)) as usize > list.keys.len()
     }
 
-    /// The least score that can pass for `query`.
+    /// The least rank key that can pass for `query`.
     #[inline(always)]
     pub unsafe fn threshold(&self, query: u32) -> f64 {
         if self.best.thresholds.is_empty() {
@@ -148,19 +161,19 @@ impl Sink {
         a: u32,
         b: u32,
     ) {
-        let score = scorer.rank_key(measure, a, b);
+        let key = scorer.rank_key(measure, a, b);
         if self.matrix.is_empty() {
-            self.offer(query, target, score);
+            self.offer(query, target, key);
         } else {
-            self.set_cell(query, target, if score >= self.cutoff { measure } else { S::MISSED });
+            self.set_cell(query, target, if key >= self.cutoff { measure } else { S::MISSED });
         }
     }
 
-    /// Takes the score of one pair. A matrix is one of scores.
+    /// Takes the rank key of one pair and its reported `score`. A matrix must be one of scores.
     #[inline(always)]
-    pub unsafe fn put_key(&self, query: u32, target: u32, score: f64) {
+    pub unsafe fn put_key(&self, query: u32, target: u32, key: f64, score: f64) {
         if self.matrix.is_empty() {
-            self.offer(query, target, score);
+            self.offer(query, target, key);
         } else {
             self.cell(query, target).cast::<f64>().write(score);
         }
@@ -168,17 +181,18 @@ impl Sink {
 
     /// Lists one pair, if it is wanted and reaches its threshold. There is no matrix.
     #[inline(always)]
-    unsafe fn offer(&self, query: u32, target: u32, score: f64) {
-        let passes = score >= self.cutoff && self.wants(query, target);
+    unsafe fn offer(&self, query: u32, target: u32, key: f64) {
+        let passes = key >= self.cutoff && self.wants(query, target);
+        let key = key.max(self.least_key);
         let (list, best) = (&self.list, &self.best);
         if passes && best.thresholds.is_empty() {
             let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
             if at < list.keys.len() {
                 list.keys.set(at, u64::from(query) << list.target_bits | u64::from(target));
-                list.values.set(at, score.to_bits());
+                list.values.set(at, key.to_bits());
             }
         } else if passes {
-            let hit = Hit { key: score, precedence: (!(self.first_target + target)).into() };
+            let hit = Hit { key, precedence: (!(self.first_target + target)).into() };
             if !best.thresholds.get(query as usize).beats(&hit) {
                 let at = atomic::fetch_add(best.counts.at(query as usize), 1);
                 if at < best.capacity {
@@ -209,10 +223,10 @@ impl Sink {
     }
 }
 
-/// Turns the measures in a matrix of scores into what users are shown. It has an item for each pair.
+/// Turns the measures in a matrix of scores into reported scores. It has an item for each pair.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Rate<S> {
+pub struct ReportScores<S> {
     /// The sink with the matrix.
     pub sink: Sink,
     /// Where each query starts, and where the last ends.
@@ -223,15 +237,15 @@ pub struct Rate<S> {
     pub scorer: S,
 }
 
-impl<S: BitParallel> ForEach for Rate<S> {
+impl<S: BitParallel> ForEach for ReportScores<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let width = (self.targets.len() - 1).max(1);
-        let (query, target) = (i / width, i % width);
+        let (query, target) = if self.sink.stride == 0 { (i, i) } else { (i / width, i % width) };
         let len = |offsets: Span<u64>, at: usize| (offsets.get(at + 1) - offsets.get(at)) as u32;
         let cell = self.sink.cell(query as u32, target as u32);
-        let score =
+        let key =
             self.scorer.rank_key(cell.read(), len(self.queries, query), len(self.targets, target));
-        cell.cast::<f64>().write(self.scorer.reported(score));
+        cell.cast::<f64>().write(self.scorer.reported(key));
     }
 }

@@ -1,5 +1,5 @@
-//! All pairs of two collections: a block for a *group* of one's sequences, and a thread for each
-//! sequence of the other.
+//! All pairs of two collections, by multiple-pattern bit-parallelism (Hyyrö, Fredriksson and Navarro,
+//! 2005). A block takes a *group* of one collection's sequences, and a thread each sequence of the other.
 //!
 //! The group's sequences lie side by side as columns, with a vacant one between them that stops
 //! the carries. A *tile* is 32 words of those columns. The block builds a tile's match masks once,
@@ -14,7 +14,7 @@
 
 use super::job::STEP;
 use super::scorer::{BitParallel, Row, low_bits, start_row, tally};
-use super::sequences::{Ordered, Reader, Text};
+use super::sequences::{Ordered, Text, TextReader};
 use super::sink::Sink;
 pub use super::tile_table::COLUMNS;
 use super::tile_table::{self, OWN_COLUMNS, TileTable};
@@ -28,7 +28,7 @@ const NEXT_ITEM: u32 = 0;
 const LEAST_PREFILTER: u32 = 4;
 const FIRST_INDEX: u32 = 8;
 const IS_FULL: u32 = 12;
-/// Then comes an [`End`] for each field of each word.
+/// Then comes an [`WordEnd`] for each field of each word.
 const ENDS: u32 = 16;
 const TABLE: u32 = ENDS + TILE_FIELDS * TILE_WORDS as u32 * 16;
 
@@ -93,8 +93,8 @@ pub struct Tiles<S, const PACKED: bool>(pub TileWork, pub S);
 
 /// The sequence whose columns end in some word.
 #[derive(Clone, Copy)]
-struct End {
-    /// Its index, or [`End::NONE`].
+struct WordEnd {
+    /// Its index, or [`WordEnd::NONE`].
     index: u32,
     len: u32,
     prefilter: f32,
@@ -102,7 +102,7 @@ struct End {
     columns: u32,
 }
 
-impl End {
+impl WordEnd {
     const NONE: u32 = u32::MAX;
 
     #[inline(always)]
@@ -120,7 +120,7 @@ impl End {
 
 /// One sequence of rows, at one tile.
 #[derive(Clone, Copy)]
-struct Rows {
+struct TileRows {
     index: u32,
     text: Text,
     prefilter: f32,
@@ -189,7 +189,7 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
                 let index = work.rows.order.get(position as usize);
                 if work.swapped || !work.sink.is_behind(first_index, index) {
                     let block = thread.block_idx() * work.saved_words;
-                    let rows = Rows {
+                    let rows = TileRows {
                         index,
                         text: work.rows.sequences.get(index as usize),
                         prefilter: self.prefilter(index, work.swapped),
@@ -245,13 +245,17 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             let slot = if PACKED { at } else { (first_column + 1) / stride };
             // The columns from this word's first to the last that the slot may have.
             let reach = ((slot + 1) * stride - 1).wrapping_sub(first_column);
-            let mut end =
-                End { index: End::NONE, len: 0, prefilter: f32::INFINITY, columns: u32::MAX };
+            let mut end = WordEnd {
+                index: WordEnd::NONE,
+                len: 0,
+                prefilter: f32::INFINITY,
+                columns: u32::MAX,
+            };
             if slot < group.count && (PACKED || reach <= 32) {
                 let (index, text) = work.columns.get(group.first + slot);
                 let columns =
                     if PACKED { low_bits(text.len) << (at / 32 * stride) } else { low_bits(reach) };
-                end = End {
+                end = WordEnd {
                     index,
                     len: text.len,
                     prefilter: self.prefilter(index, !work.swapped),
@@ -280,12 +284,12 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
     }
 
     #[inline(always)]
-    unsafe fn saved(&self, rows: &Rows, word: u32) -> *mut u32 {
+    unsafe fn saved(&self, rows: &TileRows, word: u32) -> *mut u32 {
         self.0.saved.at((rows.saved + word * self.0.range) as usize)
     }
 
     #[inline(always)]
-    unsafe fn compare(&self, thread: &impl Thread, group: &TileGroup, rows: &Rows) {
+    unsafe fn compare(&self, thread: &impl Thread, group: &TileGroup, rows: &TileRows) {
         let (table, fields) = (self.table(), if PACKED { group.count.div_ceil(32) } else { 1 });
         let columns = match PACKED {
             true => {
@@ -306,10 +310,10 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
         if !PACKED {
             let mut open = if rows.has_tile_before { *self.saved(rows, 0) as i32 } else { 0 };
             unroll!(w < TILE_WORDS => {
-                let (end, word) = (End::load(thread, 0, w as u32), [row[0][w], row[1][w]]);
+                let (end, word) = (WordEnd::load(thread, 0, w as u32), [row[0][w], row[1][w]]);
                 let sum = open + tally::<S>(word, columns[w] & end.columns);
                 let later = tally::<S>(word, columns[w] & !end.columns);
-                (row[0][w], open) = (sum as u32, if end.index == End::NONE { sum } else { later });
+                (row[0][w], open) = (sum as u32, if end.index == WordEnd::NONE { sum } else { later });
             });
             if rows.has_tile_after {
                 *self.saved(rows, 0) = open as u32;
@@ -326,13 +330,13 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
     unsafe fn sweep<const D: usize, const BYTES: bool>(
         &self,
         thread: &impl Thread,
-        rows: &Rows,
+        rows: &TileRows,
         columns: &[u32; TILE_WORDS],
         row: &mut Row<u32, TILE_WORDS>,
     ) {
         let (table, text) = (self.table(), rows.text);
         // Each symbol is loaded two rows ahead, and looked up one row ahead.
-        let (mut reader, mut byte) = (Reader::new(text), if BYTES { text.byte(0) } else { 0 });
+        let (mut reader, mut byte) = (TextReader::new(text), if BYTES { text.byte(0) } else { 0 });
         let mut look_up = |at: u32| match BYTES {
             true => table.byte_digits(
                 thread,
@@ -378,12 +382,12 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
     unsafe fn report(
         &self,
         thread: &impl Thread,
-        rows: &Rows,
+        rows: &TileRows,
         field: u32,
         row: &Row<u32, TILE_WORDS>,
     ) {
         let (sink, swapped, len) = (&self.0.sink, self.0.swapped, rows.text.len);
-        let measure = |word: [u32; 2], end: &End| {
+        let measure = |word: [u32; 2], end: &WordEnd| {
             S::finish(if PACKED { tally::<S>(word, end.columns) } else { word[0] as i32 }, len)
         };
         if !sink.matrix.is_empty() {
@@ -394,15 +398,15 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             };
             let cells = sink.matrix.skip(rows.index as usize * own);
             return unroll!(w < TILE_WORDS => {
-                let end = End::load(thread, field, w as u32);
-                if end.index != End::NONE {
+                let end = WordEnd::load(thread, field, w as u32);
+                if end.index != WordEnd::NONE {
                     cells.set(end.index as usize * other as usize, measure([row[0][w], row[1][w]], &end));
                 }
             });
         }
         let mut passed = 0_u32;
         unroll!(w < TILE_WORDS => {
-            let end = End::load(thread, field, w as u32);
+            let end = WordEnd::load(thread, field, w as u32);
             if self.1.may_reach(measure([row[0][w], row[1][w]], &end), end.len, len, end.prefilter.max(rows.prefilter)) {
                 passed |= 1 << w;
             }
@@ -410,8 +414,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
         while passed != 0 {
             let (at, mut word) = (passed.trailing_zeros(), [0; 2]);
             unroll!(w < TILE_WORDS => { word = if at == w as u32 { [row[0][w], row[1][w]] } else { word } });
-            let end = End::load(thread, field, at);
-            if end.index != End::NONE {
+            let end = WordEnd::load(thread, field, at);
+            if end.index != WordEnd::NONE {
                 let pair = if swapped { (rows.index, end.index) } else { (end.index, rows.index) };
                 sink.put(self.1, pair, measure(word, &end), end.len, len);
             }

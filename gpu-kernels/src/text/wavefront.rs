@@ -64,7 +64,7 @@ pub const fn shared_bytes(words: u32, digits: u32, table_rows: u32) -> u32 {
 /// One pair.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Task {
+pub struct WavefrontTask {
     /// Its columns are cut into strips.
     pub job: Job,
     /// Where its elements of `carries` start, one for each step of a window, if it needs any.
@@ -87,7 +87,7 @@ pub struct Task {
 #[derive(Clone, Copy)]
 pub struct WavefrontWork {
     /// The pairs.
-    pub tasks: Span<Task>,
+    pub tasks: Span<WavefrontTask>,
     /// Zeroed for each window. The first element counts strips; the rest carry between them.
     pub carries: Span<u64>,
     /// Optional, zeroed: receives each task's tally.
@@ -179,7 +179,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
 
     /// The steps that a strip runs in this window.
     #[inline(always)]
-    fn steps(&self, task: &Task, strip: u32) -> (u32, u32) {
+    fn steps(&self, task: &WavefrontTask, strip: u32) -> (u32, u32) {
         let (first, end) = task.job.steps(strip * Self::STRIP, Self::STRIP);
         (first.max(self.0.first_step), end.min(self.0.end_step))
     }
@@ -188,7 +188,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
     #[inline(always)]
     fn for_each_state(
         thread: &impl Thread,
-        task: &Task,
+        task: &WavefrontTask,
         strip: u32,
         mut visit: impl FnMut(usize, usize, usize),
     ) {
@@ -210,7 +210,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
 
     /// The symbol that is `i` from the task's starting end, or the last one.
     #[inline(always)]
-    unsafe fn symbol(task: &Task, text: Text, i: u32) -> u32 {
+    unsafe fn symbol(task: &WavefrontTask, text: Text, i: u32) -> u32 {
         let i = i.min(text.len - 1);
         let i = if task.job.reversed { text.len - 1 - i } else { i };
         if D == 1 { text.byte(i) } else { text.get(i) }
@@ -243,7 +243,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
     }
 
     #[inline(always)]
-    unsafe fn build_table(thread: &impl Thread, task: &Task, strip: u32) {
+    unsafe fn build_table(thread: &impl Thread, task: &WavefrontTask, strip: u32) {
         let lane = thread.lane_id();
         let first = Self::first_column(thread, strip);
         let count = task.job.columns.len.saturating_sub(first).min(W as u32 * 32);
@@ -275,7 +275,13 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
 
     /// Runs the strip down its steps, of which there are some.
     #[inline(always)]
-    unsafe fn sweep(&self, thread: &impl Thread, task: &Task, strip: u32, row: &mut Row<u32, W>) {
+    unsafe fn sweep(
+        &self,
+        thread: &impl Thread,
+        task: &WavefrontTask,
+        strip: u32,
+        row: &mut Row<u32, W>,
+    ) {
         let (lane, (first, end)) = (thread.lane_id(), self.steps(task, strip));
         let rows = task.job.window(task.job.rows, first * STEP, (end - first) * STEP);
         let columns_left = task.job.columns.len - strip * Self::STRIP;

@@ -10,6 +10,7 @@ mod staging;
 mod status;
 mod stream;
 
+pub(crate) use driver::has_started;
 pub(super) use gpu::Cuda;
 pub(crate) use lent::LentStream;
 pub(super) use stream::Stream;

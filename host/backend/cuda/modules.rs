@@ -12,17 +12,14 @@ use crate::error::Result;
 
 /// The text of a module, ending in a zero byte.
 fn ptx(module: Module) -> &'static str {
-    match module {
-        Module::Primitives => concat!(include_str!("../../ptx/primitives.ptx"), "\0"),
-        Module::Skiplist => concat!(include_str!("../../ptx/skiplist.ptx"), "\0"),
-        Module::Text => concat!(include_str!("../../ptx/text.ptx"), "\0"),
-        Module::Lcs => concat!(include_str!("../../ptx/lcs.ptx"), "\0"),
-        Module::Levenshtein => concat!(include_str!("../../ptx/levenshtein.ptx"), "\0"),
-        Module::Jaro => concat!(include_str!("../../ptx/jaro.ptx"), "\0"),
-        Module::Ratios => concat!(include_str!("../../ptx/ratios.ptx"), "\0"),
-        Module::Profiles => concat!(include_str!("../../ptx/profiles.ptx"), "\0"),
-        Module::Graph => concat!(include_str!("../../ptx/graph.ptx"), "\0"),
+    macro_rules! embed {
+        ($($module:ident $name:literal,)*) => {
+            match module {
+                $(Module::$module => concat!(include_str!(concat!("../../ptx/", $name, ".ptx")), "\0"),)*
+            }
+        };
     }
+    gpu_kernels::with_ptx_modules!(embed)
 }
 
 /// What is loaded so far. Its context must be current whenever it is used or dropped.

@@ -1,88 +1,41 @@
-//! Cutting all-pairs work into *blocks* of queries and *pages* of targets.
+//! Cutting candidates into blocks that fit in memory and take a fraction of a second.
 //!
-//! A block against a page takes a fraction of a second, and both fit in the budget with room for
-//! their results. Targets that fit whole are uploaded and sorted once.
+//! A grid is cut into *blocks* of queries and *pages* of targets. Targets that fit whole are uploaded and
+//! sorted once. A zip is cut into blocks of pairs.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use gpu_kernels::multipass::profile::Occurrence;
-use gpu_kernels::multipass::profiling::ProfileKind;
-use gpu_kernels::multipass::tuning::INDEXED_FROM;
-use gpu_kernels::text::select::Found;
-use rayon::prelude::*;
-
 use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
-use crate::text::input::lengths::{Lengths, Size};
+use crate::text::input::lengths::SizeBound;
 use crate::text::input::store::Page;
 use crate::text::input::view::View;
-use crate::text::tuning::{BLOCK_QUERIES, INDEXING_CELLS, PAGE};
-use crate::text::verify::Kernels;
+use crate::text::task::Task;
+use crate::text::tuning::{BLOCK_QUERIES, PAGE_BYTES, PAGE_TARGETS, ROUTED_PAIRS};
 
 /// Every sequence costs at least as much as this many symbols do.
 const LEAST_LEN: f64 = 8.0;
 
-/// The queries and the targets of a call.
-pub(crate) struct Compared<'a> {
-    pub(crate) queries: View<'a>,
-    pub(crate) targets: View<'a>,
-    pub(crate) is_within: bool,
-}
-
-impl<'a> Compared<'a> {
-    pub fn two(queries: View<'a>, targets: View<'a>) -> Self {
-        Self { queries, targets, is_within: false }
+/// The block of a zip that starts at pair `first`.
+pub(crate) fn zip_block(task: &Task, first: usize, budget: Budget) -> Range<usize> {
+    let device = task.env.device;
+    let (queries, targets) = (&task.input.queries, &task.input.targets);
+    let mut most = ROUTED_PAIRS.min(budget.bytes / 256);
+    if device.engine().is_cpu() {
+        // The CPU reads the pairs where they lie, so only their time bounds a block.
+        let [a, b] = [queries, targets].map(|view| view.lengths.mean().max(LEAST_LEN));
+        let cells = task.method.verifier.block_cells(device, a.min(b), task.method.threshold);
+        most = most.min(((cells / (a * b)) as usize).max(8 * rayon::current_num_threads()));
+        return first..queries.count().min(first + most.max(1));
     }
-
-    /// One collection with itself.
-    pub fn within(sequences: View<'a>) -> Self {
-        Self { queries: sequences.clone(), targets: sequences, is_within: true }
-    }
-
-    /// The same with what is `derived` from each sequence.
-    pub fn derive(self, device: &Device, derived: ProfileKind) -> Result<Self> {
-        let queries = self.queries.derive(device, derived)?;
-        let targets =
-            if self.is_within { queries.clone() } else { self.targets.derive(device, derived)? };
-        Ok(Self { queries, targets, is_within: self.is_within })
-    }
-
-    /// Whether Jaro's long pairs take longer by strips than sorting their places does. If it `is_zip`, each
-    /// query meets one target.
-    pub fn repays_places(&self, is_zip: bool) -> bool {
-        let (a, b) = (&self.queries.lengths, &self.targets.lengths);
-        if a.longest.min(b.longest) < INDEXED_FROM {
-            return false;
-        }
-        let long = |side: &Lengths, index: usize| f64::from(Occurrence::count(side.len_of(index)));
-        let sum = |count: usize, term: &(dyn Fn(usize) -> f64 + Sync)| {
-            (0..count).into_par_iter().with_min_len(1 << 16).map(term).sum::<f64>()
-        };
-        let [of_a, of_b] = [a, b].map(|side| sum(side.count(), &|index| long(side, index)));
-        let cells = if is_zip { sum(a.count(), &|i| long(a, i) * long(b, i)) } else { of_a * of_b };
-        cells >= INDEXING_CELLS * (of_a + of_b)
-    }
-
-    pub fn into_sides(self) -> [View<'a>; 2] {
-        [self.queries, self.targets]
-    }
-
-    /// The lengths of a match's query and target.
-    pub fn lens(&self, found: &Found) -> (u32, u32) {
-        (self.queries.len_of(found.query as usize), self.targets.len_of(found.target as usize))
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.queries.count() == 0 || self.targets.count() == 0
-    }
-
-    pub(crate) fn check(&self, device: &Device) -> Result<()> {
-        [&self.queries, &self.targets]
-            .into_iter()
-            .try_for_each(|side| side.check_device(device).and(side.check_room(device)))
-    }
+    let end = |view: &View| {
+        view.lengths
+            .take(first, SizeBound { sequences: most, ..view.fitting(budget.piece / 2) })
+            .end
+    };
+    first..end(queries).min(end(targets))
 }
 
 /// The blocks and pages of one attempt.
@@ -91,42 +44,41 @@ pub(crate) struct Paging<'a> {
     targets: View<'a>,
     /// The work of a block against a page.
     cells: f64,
-    block: Size,
+    block: SizeBound,
     pages: Vec<Range<usize>>,
     /// Every page, or none.
     kept: Vec<Arc<Page>>,
 }
 
 impl<'a> Paging<'a> {
-    /// Neither side is empty.
-    pub fn new(
-        device: &Device,
-        kernels: &dyn Kernels,
-        compared: &Compared<'a>,
-        cutoff: f64,
-        budget: Budget,
-    ) -> Result<Self> {
-        let (mut queries, mut targets) = (compared.queries.clone(), compared.targets.clone());
-        let (query_len, target_len) = (queries.lengths.mean(), targets.lengths.mean());
-        let cells = kernels.block_cells(device, query_len.min(target_len), cutoff);
+    /// For a grid of which neither side is empty, and whose pairs need only reach `threshold`.
+    pub fn new(task: &Task<'a, '_>, threshold: f64, budget: Budget) -> Result<Self> {
+        let device = task.env.device;
+        let (mut queries, mut targets) = (task.input.queries.clone(), task.input.targets.clone());
+        let query_len = queries.lengths.mean();
+        let len = query_len.min(targets.lengths.mean());
+        let cells = task.method.verifier.block_cells(device, len, threshold);
 
         let fits = targets.upload_bytes() <= budget.bytes / 2;
         if fits && targets.is_on_host() {
-            targets = View::of_store(&device.call(|| targets.upload(device, 0..targets.count()))?);
-            queries = if compared.is_within { targets.clone() } else { queries };
+            targets = View::of_store(
+                &device.call(|| targets.upload(device, 0..targets.count()))?,
+                targets.kind,
+            );
+            queries = if task.input.is_within() { targets.clone() } else { queries };
         }
         let mut page = within_work(
-            targets.fitting(PAGE.1.min(budget.bytes / 4)),
+            targets.fitting(PAGE_BYTES.min(budget.bytes / 4)),
             cells / query_len.max(256.0),
         );
         // A query's matches in one page must fit too.
-        page.sequences = page.sequences.min(PAGE.0).min(budget.bytes / 256);
+        page.sequences = page.sequences.min(PAGE_TARGETS).min(budget.bytes / 256);
         let pages = targets.lengths.cut(0..targets.count(), page);
 
         let work = |page| (targets.lengths.symbols(page) as f64).max(LEAST_LEN * page.len() as f64);
         let most_work = pages.iter().map(work).fold(1.0, f64::max);
         let mut block =
-            within_work(queries.fitting(PAGE.1.min(budget.bytes / 4)), cells / most_work);
+            within_work(queries.fitting(PAGE_BYTES.min(budget.bytes / 4)), cells / most_work);
         block.sequences = block.sequences.min(BLOCK_QUERIES);
 
         let mut paging = Self { queries, targets, cells, block, pages, kept: Vec::new() };
@@ -141,7 +93,7 @@ impl<'a> Paging<'a> {
     pub fn block_from(&self, first: usize, most: usize) -> Range<usize> {
         self.queries
             .lengths
-            .take(first, Size { sequences: self.block.sequences.min(most), ..self.block })
+            .take(first, SizeBound { sequences: self.block.sequences.min(most), ..self.block })
     }
 
     pub fn block(&self, device: &Device, range: Range<usize>) -> Result<Page> {
@@ -151,7 +103,7 @@ impl<'a> Paging<'a> {
     /// The pages for a block. One query that is far too long for a block gets smaller ones.
     pub fn pages_for(&self, block: &Range<usize>) -> Vec<Range<usize>> {
         let symbols = 4.0 * self.cells / self.queries.lengths.symbols(block) as f64;
-        let size = within_work(Size { sequences: usize::MAX, symbols: u64::MAX }, symbols);
+        let size = within_work(SizeBound { sequences: usize::MAX, symbols: u64::MAX }, symbols);
         self.pages.iter().flat_map(|page| self.targets.lengths.cut(page.clone(), size)).collect()
     }
 
@@ -170,9 +122,89 @@ impl<'a> Paging<'a> {
 }
 
 /// `size`, cut to as much work as so many `symbols` are.
-fn within_work(size: Size, symbols: f64) -> Size {
-    Size {
+fn within_work(size: SizeBound, symbols: f64) -> SizeBound {
+    SizeBound {
         sequences: size.sequences.min((symbols / LEAST_LEN) as usize),
         symbols: size.symbols.min(symbols as u64),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gpu_kernels::scorers::lcs::Lcs;
+
+    use super::*;
+    use crate::text::{Candidates, Cost, Cutoff, Method, Monitor, Scale, bit_parallel};
+    use crate::{Backend, DeviceOptions};
+
+    /// Runs `check` with the task and the budget of some candidates, on a CPU with so many `bytes`.
+    fn with_task(candidates: &Candidates, bytes: usize, check: impl Fn(&Task, Budget)) {
+        let options = DeviceOptions::new().memory_limit(bytes);
+        let device = Device::with_options(Backend::Cpu, options).unwrap();
+        let cutoff = Cutoff::new(None, Scale::UNIT).unwrap();
+        let method = Method::new(bit_parallel(Lcs::Similarity), cutoff, Cost::bit_parallel(1));
+        let run = |task: &Task| device.within_memory(|budget| Ok((check(task, budget),)));
+        Task::run(&device, &method, candidates, &Monitor::new(None, 0), run).unwrap();
+    }
+
+    fn assert_covers(ranges: &[Range<usize>], count: usize) {
+        assert!(ranges.iter().all(|range| !range.is_empty()));
+        assert!(ranges.iter().cloned().flatten().eq(0..count));
+    }
+
+    fn blocks(count: usize, from: impl Fn(usize) -> Range<usize>) -> Vec<Range<usize>> {
+        let next = |last: &Range<usize>| (last.end < count).then(|| from(last.end));
+        std::iter::successors(Some(from(0)), next).collect()
+    }
+
+    #[test]
+    fn blocks_and_pages_cover_a_grid_and_fit_a_small_budget() {
+        let texts = Vec::from_iter((0..3000).map(|i| "a".repeat(i % 97)));
+        with_task(&Candidates::grid(&texts, &texts).unwrap(), 64 << 10, |task, budget| {
+            let paging = Paging::new(task, 0.0, budget).unwrap();
+            let blocks = blocks(texts.len(), |first| paging.block_from(first, usize::MAX));
+            let pages = paging.pages_for(&blocks[0]);
+            assert!(paging.kept.is_empty());
+            for ranges in [blocks, pages] {
+                assert_covers(&ranges, texts.len());
+                let symbols = |range| task.input.targets.lengths.symbols(range) as usize;
+                assert!(ranges.len() > 1 && ranges.iter().all(|range| symbols(range) <= 16 << 10));
+            }
+        });
+    }
+
+    #[test]
+    fn targets_that_fit_are_kept_as_one_page() {
+        let texts = vec!["name"; 3000];
+        with_task(&Candidates::within(&texts).unwrap(), 64 << 20, |task, budget| {
+            let paging = Paging::new(task, 0.0, budget).unwrap();
+            assert_eq!((paging.kept.len(), paging.widest_page()), (1, texts.len()));
+        });
+    }
+
+    #[test]
+    fn a_far_longer_query_gets_smaller_pages() {
+        let mut queries = vec!["a".to_owned(); 1 << 18];
+        queries[0] = "a".repeat(1 << 25);
+        let targets = vec!["b".repeat(1000); 50 * rayon::current_num_threads()];
+        with_task(&Candidates::grid(&queries, &targets).unwrap(), 1 << 30, |task, budget| {
+            let paging = Paging::new(task, 0.0, budget).unwrap();
+            assert_eq!(paging.block_from(0, usize::MAX), 0..1);
+            assert_eq!(paging.pages_for(&(1..2)).len(), 1);
+            let pages = paging.pages_for(&(0..1));
+            assert!(pages.len() > 10);
+            assert_covers(&pages, targets.len());
+        });
+    }
+
+    #[test]
+    fn a_zip_of_long_pairs_is_cut_by_its_time() {
+        let text = "a".repeat(1 << 16);
+        let texts = vec![text.as_str(); 32 * rayon::current_num_threads()];
+        with_task(&Candidates::zip(&texts, &texts).unwrap(), 1 << 30, |task, budget| {
+            let blocks = blocks(texts.len(), |first| zip_block(task, first, budget));
+            assert_eq!(blocks.len(), 4);
+            assert_covers(&blocks, texts.len());
+        });
     }
 }

@@ -1,44 +1,39 @@
-//! View every pair that reaches the cutoff.
+//! Listing every pair of a grid that passes the cutoff.
 
 use gpu_kernels::text::select::{Found, Unpack};
-use gpu_kernels::text::sink::{List, Sink};
+use gpu_kernels::text::sink::PairList;
 
-use super::step::Step;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::text::tuning::{HELD_MATCHES, HOST_SORT};
-use crate::text::verify::Thresholds;
+use crate::text::verify::{Grid, Verifier};
 
 /// The most pairs in a list. Each takes up to 64 bytes while it is sorted.
-pub(super) fn room(budget: Budget) -> usize {
+pub(super) fn capacity(budget: Budget) -> usize {
     HELD_MATCHES.min(budget.bytes / 4 / 64).max(1)
 }
 
-/// The matches, by query and then by target; or `None` if several queries have too many.
-pub(super) fn all(step: &Step) -> Result<Option<Vec<Found>>> {
-    let (device, queries, targets) =
-        (step.device, step.queries.side().count(), step.targets.side().count());
-    let room = if queries == 1 { targets } else { room(step.budget).min(queries * targets) };
-    let (keys, values) = (Buffer::unfilled(device, room)?, Buffer::unfilled(device, room)?);
-    let (count, bits) =
-        (Buffer::zeroed(device, 1)?, |count: usize| count.next_power_of_two().ilog2());
-    let list = List {
+/// The matches, by query and then by target; or `None` if several queries have too many. The grid's sink
+/// has no output yet.
+pub(super) fn list(verifier: &dyn Verifier, mut grid: Grid) -> Result<Option<Vec<Found>>> {
+    let device = grid.env.device;
+    let (queries, targets) = (grid.queries.count(), grid.targets.count());
+    let capacity =
+        if queries == 1 { targets } else { capacity(grid.budget).min(queries * targets) };
+    let (keys, values) = (Buffer::unfilled(device, capacity)?, Buffer::unfilled(device, capacity)?);
+    let count = Buffer::zeroed(device, 1)?;
+    let bits = |count: usize| count.next_power_of_two().ilog2();
+    grid.sink.list = PairList {
         keys: keys.span(),
         values: values.span(),
         count: count.span(),
         target_bits: bits(targets),
     };
     // SAFETY: the list's buffers are live, and its counter is zeroed.
-    unsafe {
-        step.compare(
-            &step.targets.order,
-            Sink { list, ..step.sink },
-            Thresholds::all(step.sink.cutoff),
-        )
-    }?;
+    unsafe { verifier.grid(&grid) }?;
     let count = count.download()?[0] as usize;
-    if count > room {
+    if count > capacity {
         return Ok(None);
     }
 
@@ -48,12 +43,12 @@ pub(super) fn all(step: &Step) -> Result<Option<Vec<Found>>> {
     }
     let found = Buffer::unfilled(device, count)?;
     let unpack = Unpack {
-        list: List { keys: keys.span(), values: values.span(), ..list },
+        list: PairList { keys: keys.span(), values: values.span(), ..grid.sink.list },
         found: found.span(),
-        first_query: step.sink.first_query,
-        first_target: step.sink.first_target,
+        first_query: grid.sink.first_query,
+        first_target: grid.sink.first_target,
     };
-    // SAFETY: the list has this many pairs, and there is room for each.
+    // SAFETY: the list has this many pairs, and so has `found`.
     unsafe { device.for_each(count, unpack) }?;
     let mut found = found.download()?;
     if count <= HOST_SORT {

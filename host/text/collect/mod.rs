@@ -1,7 +1,9 @@
-//! The collect stage.
+//! The collect stage: from the verifiers' scores to a call's result.
+//!
+//! `scores` gives every pair's score. `matches` gives the pairs that pass, and has the device find them
+//! either `above_cutoff` or as a `top_k`.
 
 mod above_cutoff;
-pub mod matches;
+mod matches;
 pub mod scores;
-mod step;
 mod top_k;

@@ -1,21 +1,33 @@
-//! The measure or the score of every query with every target.
+//! The score of every candidate, in their own order.
+//!
+//! The result is a matrix with a row for each query. A zip has one cell in each row.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
+use gpu_kernels::device::Span;
+use gpu_kernels::primitives::hash::Generator;
 use gpu_kernels::text::sink::Sink;
+use rayon::prelude::*;
 
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, check_length};
 use crate::pieces::Budget;
+use crate::reserve;
 use crate::slice::Element;
-use crate::text::candidates::paging::{Compared, Paging};
-use crate::text::verify::{Grid, Kernels, Thresholds};
+use crate::text::candidates::paging::{Paging, zip_block};
+use crate::text::candidates::{Candidates, PairSource};
+use crate::text::method::Scoring;
+use crate::text::progress::Monitor;
+use crate::text::task::Task;
+use crate::text::tuning::{FEWEST_ROWS, SAMPLED_FROM, SAMPLED_PAIRS, SPARSE};
+use crate::text::verify::{Env, Grid, Thresholds, Zip};
 
-/// The fewest rows in a piece of a matrix on the host, if they fit: they fill a tile.
-const FEWEST_ROWS: usize = 64;
+/// The cells that one thread downloads and converts at a time. They stay in its cache.
+const CONVERTED_CELLS: usize = 1 << 16;
 
-/// What a matrix holds: `u32` measures, or `f64` scores.
+/// What a verifier writes for a pair: a bit-parallel scorer's `u32` measure, or any reported `f64` score.
+/// A pair that misses the cutoff may get any value that misses it too.
 pub(crate) trait Cell: Element {
     const WORDS: usize = size_of::<Self>() / 4;
 }
@@ -23,107 +35,185 @@ pub(crate) trait Cell: Element {
 impl Cell for u32 {}
 impl Cell for f64 {}
 
-pub(crate) fn matrix<T: Cell>(
-    device: &Device,
-    kernels: &dyn Kernels,
-    compared: &Compared,
-) -> Result<Buffer<T>> {
-    let (rows, width) = (compared.queries.count(), compared.targets.count());
-    let (matrix, mut first) = (Buffer::unfilled(device, rows * width)?, 0);
-    attempts(device, kernels, compared, |filler| {
-        while first < rows {
-            let block = filler.paging.block_from(first, usize::MAX);
-            filler.fill(device, block.clone(), &matrix, first)?;
-            first = block.end;
-        }
-        Ok(())
-    })?;
-    Ok(matrix)
-}
-
-pub(crate) fn matrix_into<T: Cell>(
-    device: &Device,
-    kernels: &dyn Kernels,
-    compared: &Compared,
-    matrix: &mut [T],
-) -> Result<()> {
-    let width = compared.targets.count();
-    check_length("elements in the matrix", matrix.len(), compared.queries.count() * width)?;
-    let (mut done, row_bytes) = (0, size_of::<T>() * width);
-    attempts(device, kernels, compared, |filler| {
-        let budget = filler.budget.for_long_kernels();
-        let most = (budget.piece / row_bytes).max(FEWEST_ROWS.min(budget.bytes / (16 * row_bytes)));
-        let mut rest = &mut matrix[done * width..];
-        let next = |first: usize| {
-            let block = (!rest.is_empty()).then(|| filler.paging.block_from(first, most))?;
-            Some((block.end, (rest.split_off_mut(..block.len() * width)?, block)))
-        };
-        device.overlapped(budget, &mut done, next, |device, (cells, block)| {
-            let rows = Buffer::unfilled(device, cells.len())?;
-            filler.fill(device, block, &rows, 0)?;
-            rows.download_into(cells)
-        })
-    })
-}
-
-/// Runs `attempt` until its blocks and pages fit in memory.
-fn attempts(
-    device: &Device,
-    kernels: &dyn Kernels,
-    compared: &Compared,
-    mut attempt: impl FnMut(&Filler) -> Result<()>,
-) -> Result<()> {
-    if compared.is_empty() {
-        return Ok(());
+impl Task<'_, '_> {
+    /// Every cell, on the device.
+    pub fn cells<C: Cell>(&self) -> Result<Buffer<C>> {
+        let cells = Buffer::unfilled(self.env.device, self.input.len())?;
+        self.each_block(C::WORDS, false, &|device, block| {
+            let own = cells.span().part(block.cells.start, block.cells.len());
+            // SAFETY: the span has a cell for each pair of the block, and no other block writes there.
+            unsafe { block.fill(device, own.cast()) }
+        })?;
+        Ok(cells)
     }
-    compared.check(device)?;
-    let width = compared.targets.count();
-    device.within_memory(|budget| {
-        let paging = Paging::new(device, kernels, compared, 0.0, budget)?;
-        attempt(&Filler { kernels, paging, budget, width })
-    })
-}
 
-struct Filler<'a> {
-    kernels: &'a dyn Kernels,
-    paging: Paging<'a>,
-    budget: Budget,
-    width: usize,
-}
-
-impl Filler<'_> {
-    /// Writes the rows of a block into `matrix`, from `first_row` on.
-    fn fill<T: Cell>(
+    /// Hands `take` each block's first pair, its cells on the device, and its part of `out`.
+    pub fn cells_into<C: Cell, T: Send>(
         &self,
-        device: &Device,
-        block: Range<usize>,
-        matrix: &Buffer<T>,
-        first_row: usize,
+        out: &mut [T],
+        take: impl Fn(usize, &Buffer<C>, &mut [T]) -> Result<()> + Sync,
     ) -> Result<()> {
-        let rows = matrix.whole().part(first_row * self.width, block.len() * self.width);
-        let queries = self.paging.block(device, block.clone())?;
-        for page in self.paging.pages_for(&block) {
-            let targets = self.paging.page(device, &page)?;
-            let block = Grid {
-                device,
-                queries: queries.side(),
-                targets: targets.side(),
-                sink: Sink {
-                    matrix: rows.span().skip(page.start).cast(),
-                    stride: self.width * T::WORDS,
-                    cell: T::WORDS as u32,
-                    ..Sink::NONE
-                },
+        check_length("elements in the matrix", out.len(), self.input.len())?;
+        let out = Span::new(out.as_mut_ptr().cast::<u8>(), size_of_val(out));
+        self.each_block(C::WORDS, true, &|device, block| {
+            let cells = Buffer::unfilled(device, block.cells.len())?;
+            // SAFETY: the buffer has a cell for each pair of the block. Blocks that run at the same time
+            // have separate parts of `out`, which is borrowed exclusively.
+            unsafe {
+                block.fill(device, cells.span().cast())?;
+                let first = out.start().cast::<T>().add(block.cells.start);
+                take(block.cells.start, &cells, std::slice::from_raw_parts_mut(first, cells.len()))
+            }
+        })
+    }
+
+    /// Fills `out` with each pair's score, or with `None` if it misses the cutoff, as `convert` writes them.
+    pub fn scores_into<S: Scoring, T: Send>(
+        &self,
+        out: &mut [T],
+        convert: &(impl Fn(Option<S::Score>) -> T + Sync),
+    ) -> Result<()> {
+        let Self { given, method, .. } = self;
+        check_length("elements in the matrix", out.len(), given.len())?;
+        if self.is_better_searched()? {
+            out.par_iter_mut().with_min_len(CONVERTED_CELLS).for_each(|cell| *cell = convert(None));
+            return self.matches(None, &mut |found| {
+                for one in found {
+                    let (query, target) = (one.query as usize, one.target as usize);
+                    let score = S::score(method.reported(one.key), || given.lengths(query, target));
+                    out[given.number(query, target)] = convert(Some(score));
+                }
+                Ok(ControlFlow::Continue(()))
+            });
+        }
+        let cutoff = method.cutoff;
+        self.cells_into(out, |first, cells: &Buffer<f64>, out| {
+            // One thread waits for the kernels, which leaves the others free for other blocks.
+            cells.device().queue().synchronize()?;
+            out.par_chunks_mut(CONVERTED_CELLS).enumerate().try_for_each(|(index, out)| {
+                let start = index * CONVERTED_CELLS;
+                let values = cells.whole().part(start, out.len()).download()?;
+                for ((cell, value), number) in out.iter_mut().zip(values).zip(first + start..) {
+                    let lengths = || {
+                        let (query, target) = given.pair(number);
+                        given.lengths(query, target)
+                    };
+                    *cell = convert(cutoff.apply(value).map(|value| S::score(value, lengths)));
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Whether a search for the pairs that pass is faster than scoring all. A search skips most of the
+    /// others, but has to list and sort what it finds. A random sample tells how many pass.
+    fn is_better_searched(&self) -> Result<bool> {
+        let Self { given, method, .. } = self;
+        if given.is_within() || !given.is_grid() || method.passes_all() {
+            return Ok(given.is_within());
+        }
+        if given.len() < SAMPLED_FROM {
+            return Ok(true);
+        }
+        let random = Generator::new(0);
+        let draw = |i: usize| given.pair(random.below(i as u64, given.len() as u64) as usize);
+        let pairs = reserve::from_fn(SAMPLED_PAIRS, draw)?;
+        let sample = Candidates { source: PairSource::List(&pairs), ..(*given).clone() };
+        let input = sample.prepared(self.env.device, method.verifier.reads())?;
+        let task =
+            Task { given: &sample, input, monitor: &Monitor::new(None, 0), env: self.env, method };
+        let values = task.cells::<f64>()?.download()?;
+        let passing = values.iter().filter(|&&value| method.cutoff.apply(value).is_some()).count();
+        Ok(passing * SPARSE < SAMPLED_PAIRS)
+    }
+
+    /// Hands `work` each block of rows. Blocks overlap on the device's queues where they have copies to
+    /// hide: the uploads of a zip, or a result that `is_downloaded`.
+    fn each_block(
+        &self,
+        words: usize,
+        is_downloaded: bool,
+        work: &(dyn Fn(&Device, &RowBlock) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let Self { env: Env { device, .. }, input, .. } = self;
+        if input.is_empty() {
+            return self.monitor.finish();
+        }
+        let rows = input.queries.count();
+        let width = input.len() / rows;
+        let mut done = 0;
+        device.within_memory(|budget| {
+            let mut budget = budget.for_long_kernels();
+            let paging = input.is_grid().then(|| Paging::new(self, 0.0, budget)).transpose()?;
+            let row_bytes = 4 * words * width;
+            let mut most =
+                (budget.piece / row_bytes).max(FEWEST_ROWS.min(budget.bytes / 16 / row_bytes));
+            if paging.is_some() && !is_downloaded {
+                most = usize::MAX;
+                budget = budget.one_at_a_time();
+            }
+            let next = |first: usize| {
+                let rows = (first < rows).then(|| match &paging {
+                    Some(paging) => paging.block_from(first, most),
+                    None => zip_block(self, first, budget),
+                })?;
+                Some((rows.end, rows))
+            };
+            device.overlapped(budget, &mut done, next, |device, rows| {
+                let cells = rows.start * width..rows.end * width;
+                let paging = paging.as_ref();
+                let block = RowBlock { task: self, paging, budget, words, rows, cells };
+                work(device, &block)?;
+                self.monitor.report(block.cells.end as u64)
+            })
+        })?;
+        self.monitor.finish()
+    }
+}
+
+/// Some rows of the result.
+struct RowBlock<'a, 'm> {
+    task: &'a Task<'a, 'm>,
+    /// A zip has none.
+    paging: Option<&'a Paging<'a>>,
+    budget: Budget,
+    /// The words in a cell.
+    words: usize,
+    rows: Range<usize>,
+    cells: Range<usize>,
+}
+
+impl RowBlock<'_, '_> {
+    /// Has the verifier write the block's cells.
+    ///
+    /// # Safety
+    ///
+    /// `matrix` is live on `device`, and has exactly those cells.
+    unsafe fn fill(&self, device: &Device, matrix: Span<u32>) -> Result<()> {
+        let Self { task: Task { input, method, .. }, budget, .. } = *self;
+        let env = Env { device, ..self.task.env };
+        let sink = Sink { matrix, cell: self.words as u32, ..Sink::NONE };
+        let Some(paging) = self.paging else {
+            let sink = Sink { cutoff: method.threshold, ..sink };
+            let zip = Zip { env, input, range: self.rows.clone(), sink, budget };
+            // SAFETY: the caller's contract.
+            return unsafe { method.verifier.zip(&zip) };
+        };
+        let queries = paging.block(device, self.rows.clone())?;
+        for page in paging.pages_for(&self.rows) {
+            let targets = paging.page(device, &page)?;
+            let stride = input.targets.count() * self.words;
+            let grid = Grid {
+                env,
+                queries: queries.all(),
+                targets: targets.all(),
+                sink: Sink { matrix: matrix.skip(page.start * self.words), stride, ..sink },
                 thresholds: Thresholds::all(0.0),
-                budget: self.budget,
+                budget,
             };
             // SAFETY: the rows have a cell for each pair from the page's first target on.
-            unsafe {
-                self.kernels.compare(&block)?;
-                if T::WORDS > 1 {
-                    self.kernels.rate(&block)?;
-                }
-            }
+            unsafe { method.verifier.grid(&grid) }?;
+            (env.poll)()?;
         }
         Ok(())
     }

@@ -1,36 +1,38 @@
-//! Keeping each query's best targets on the device.
+//! Keeping each query's k best targets on the device, by sampling (Floyd and Rivest, 1975).
 //!
-//! The k-th best in any sample of the targets is a *threshold* under the k-th best of them all. So the
-//! queries run against ever larger random samples, each of which raises the thresholds for the next.
+//! The k-th best in any sample of the targets is a *threshold* that the k-th best of them all reaches. So
+//! the queries run against ever larger random samples, each of which raises the thresholds for the next.
 //! Few pairs reach their threshold in any round, whatever the order of the targets, and the thresholds let
 //! the kernels skip work as a cutoff does. The last round has every target.
 
-use gpu_kernels::text::select::{Collect, Found, Raise};
-use gpu_kernels::text::sink::{Best, Hit, Sink};
+use std::cmp::Reverse;
 
-use super::step::Step;
+use gpu_kernels::text::select::{CollectHits, Found, MergeHits, RaiseThresholds};
+use gpu_kernels::text::sink::{Hit, TopLists};
+use rayon::prelude::*;
+
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::primitives::Scanner;
 use crate::text::input::order::Order;
-use crate::text::tuning::{CANDIDATES, HELD_MATCHES, LONG_PAIR_CELLS};
-use crate::text::verify::Thresholds;
+use crate::text::tuning::{HELD_HITS, HELD_MATCHES, LONG_PAIR_CELLS};
+use crate::text::verify::{Grid, Thresholds, Verifier};
 
 /// The sizes of a search for the best.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct TopKSizes {
     k: usize,
     /// How many times larger each sample is than the one before.
     growth: usize,
-    /// The candidates that a query has capacity for.
+    /// The hits that a query can hold.
     capacity: usize,
     /// The most queries in a block.
     pub queries: usize,
 }
 
-impl Shape {
+impl TopKSizes {
     /// `None` if so many of a page's `targets` are wanted that view them all is less work.
     pub fn new(k: usize, queries: usize, targets: usize, budget: Budget) -> Option<Self> {
         if targets > 4096 && k > targets / 8 {
@@ -40,14 +42,14 @@ impl Shape {
         let growth = (4096 / (queries * k)).next_power_of_two().clamp(8, 256);
         // A round gives a query about `k · growth` hits, and more than this once in a million times.
         let capacity = (growth * (k + 4 * k.isqrt() + 12)).min(targets);
-        let candidates = CANDIDATES.min(budget.bytes / 4 / (2 * size_of::<Hit>()));
-        Some(Self { k, growth, capacity, queries: (candidates / capacity).min(HELD_MATCHES / k) })
+        let hits = HELD_HITS.min(budget.bytes / 4 / (2 * size_of::<Hit>()));
+        Some(Self { k, growth, capacity, queries: (hits / capacity).min(HELD_MATCHES / k) })
     }
 }
 
-/// The thresholds and candidates of one block of queries.
-pub(super) struct Candidates {
-    shape: Shape,
+/// The thresholds and hits of one block of queries.
+pub(super) struct TopK {
+    sizes: TopKSizes,
     thresholds: Buffer<Hit>,
     counts: Buffer<u32>,
     hits: Buffer<Hit>,
@@ -55,20 +57,20 @@ pub(super) struct Candidates {
     has_hits: bool,
 }
 
-impl Candidates {
-    pub fn new(device: &Device, queries: usize, shape: Shape) -> Result<Self> {
+impl TopK {
+    pub fn new(device: &Device, queries: usize, sizes: TopKSizes) -> Result<Self> {
         Ok(Self {
-            shape,
+            sizes,
             thresholds: Buffer::zeroed(device, queries)?,
             counts: Buffer::zeroed(device, queries)?,
-            hits: Buffer::unfilled(device, queries * shape.capacity)?,
+            hits: Buffer::unfilled(device, queries * sizes.capacity)?,
             has_hits: false,
         })
     }
 
-    fn view(&self) -> Best {
-        let capacity = self.shape.capacity as u32;
-        Best {
+    fn view(&self) -> TopLists {
+        let capacity = self.sizes.capacity as u32;
+        TopLists {
             thresholds: self.thresholds.span(),
             counts: self.counts.span(),
             hits: self.hits.span(),
@@ -76,45 +78,89 @@ impl Candidates {
         }
     }
 
-    /// The best of each query in one page, but for those that earlier pages have outdone.
-    pub fn best(&mut self, step: &Step) -> Result<Vec<Found>> {
-        let (Shape { k, growth, capacity, .. }, targets) =
-            (self.shape, step.targets.side().count());
+    /// The best of each query in one page, except those that earlier pages have outdone. The grid's sink
+    /// has no output yet.
+    pub fn best(&mut self, verifier: &dyn Verifier, grid: &Grid) -> Result<Vec<Found>> {
+        let TopKSizes { k, growth, capacity, .. } = self.sizes;
+        let targets = grid.targets.count();
         let mut stride = 1;
-        while targets / stride > capacity || has_long_pairs(step) && targets / (stride * growth) > k
+        while targets / stride > capacity || has_long_pairs(grid) && targets / (stride * growth) > k
         {
             stride *= growth;
         }
         while stride > 1 {
-            self.round(step, &*step.targets.order.sample(stride)?)?;
+            self.round(verifier, grid, &*grid.targets.order.sample(stride)?)?;
             stride /= growth;
         }
         loop {
-            // If some query had no capacity, the hits that it kept still raise its threshold.
-            self.round(step, &step.targets.order)?;
-            if let Some(found) = self.collect(step)? {
+            // If some query could not hold all its hits, those that it kept still raise its threshold.
+            self.round(verifier, grid, grid.targets.order)?;
+            if let Some(found) = self.collect(grid)? {
                 return Ok(found);
             }
         }
     }
 
     /// Leaves each query's hits among the targets in `order`, best first.
-    fn round(&mut self, step: &Step, order: &Order) -> Result<()> {
-        let (device, queries, k) = (step.device, self.counts.len(), self.shape.k as u32);
-        let mut thresholds = Thresholds::all(step.sink.cutoff);
-        // SAFETY: the buffers have a threshold, a count and capacity for each query, and the hits are
+    fn round(&mut self, verifier: &dyn Verifier, grid: &Grid, order: &Order) -> Result<()> {
+        let mut round = Grid { targets: grid.targets.in_order(order), ..grid.clone() };
+        round.sink.best = self.view();
+        // SAFETY: the buffers have a threshold, a count and a list for each query, and the hits are
         // sorted by the time they raise the thresholds.
         unsafe {
             if std::mem::replace(&mut self.has_hits, true) {
-                device.for_each(queries, Raise { best: self.view(), k })?;
-                if has_long_pairs(step) {
-                    thresholds = self.summarize_thresholds(step.sink.cutoff)?;
+                let raise = RaiseThresholds { best: self.view(), k: self.sizes.k as u32 };
+                grid.env.device.for_each(self.counts.len(), raise)?;
+                if has_long_pairs(grid) {
+                    round.thresholds = self.summarize_thresholds(grid.sink.cutoff)?;
                 }
             }
-            step.compare(order, Sink { best: self.view(), ..step.sink }, thresholds)?;
-            let width = self.shape.capacity.min(order.indices.len());
-            step.kernels.rank(self.view(), &mut self.hits, width, self.shape.k)
+            verifier.grid(&round)?;
         }
+        if grid.env.device.engine().is_cpu() {
+            self.sort_in_place();
+            return Ok(());
+        }
+        self.sort_by_merging(self.sizes.capacity.min(order.indices.len()))
+    }
+
+    /// Moves the k best hits of each query to the front of its list, best first, on the CPU.
+    fn sort_in_place(&mut self) {
+        let TopKSizes { k, capacity, .. } = self.sizes;
+        // SAFETY: the CPU's buffers are host memory, and these are borrowed exclusively.
+        let (hits, counts) =
+            unsafe { (self.hits.span().as_mut_slice(), self.counts.span().as_slice()) };
+        // Numbers that are not negative are ordered as their bits are.
+        let order = |hit: &Hit| Reverse((hit.key.to_bits(), hit.precedence));
+        hits.par_chunks_mut(capacity).zip(counts).for_each(|(hits, &count)| {
+            let hits = &mut hits[..capacity.min(count as usize)];
+            let kept =
+                if hits.len() > k { hits.select_nth_unstable_by_key(k, order).0 } else { hits };
+            kept.sort_unstable_by_key(order);
+        });
+    }
+
+    /// The same on a GPU, where no query has more than `width` hits.
+    fn sort_by_merging(&mut self, width: usize) -> Result<()> {
+        let mut merged = Buffer::unfilled(self.hits.device(), self.hits.len())?;
+        let mut run = 1;
+        while (run as usize) < width {
+            let ways = if run == 1 { 32 } else { 16 };
+            let k = self.sizes.k as u32;
+            let merge = MergeHits {
+                best: self.view(),
+                merged: merged.span(),
+                width: width as u32,
+                run,
+                ways,
+                k,
+            };
+            // SAFETY: the buffers are live, and the last pass left sorted runs of this length.
+            unsafe { merged.device().for_each(self.counts.len() * width, merge) }?;
+            std::mem::swap(&mut self.hits, &mut merged);
+            run *= ways;
+        }
+        Ok(())
     }
 
     fn summarize_thresholds(&self, cutoff: f64) -> Result<Thresholds> {
@@ -126,19 +172,19 @@ impl Candidates {
         Ok(Thresholds { least: least.max(cutoff), typical: typical.key.max(cutoff) })
     }
 
-    /// The first hits of each query, or `None` if some query had no capacity for all of its own.
-    fn collect(&self, step: &Step) -> Result<Option<Vec<Found>>> {
-        let (device, k) = (step.device, self.shape.k.min(self.shape.capacity));
+    /// The first hits of each query, or `None` if some query could not hold all of its own.
+    fn collect(&self, grid: &Grid) -> Result<Option<Vec<Found>>> {
+        let (device, k) = (grid.env.device, self.sizes.k.min(self.sizes.capacity));
         let found = Buffer::unfilled(device, self.counts.len() * k)?;
         let outcome = Buffer::<u64>::zeroed(device, 2)?;
-        let collect = Collect {
+        let collect = CollectHits {
             best: self.view(),
             found: found.span(),
             overflow: outcome.span().skip(1).cast(),
             k: k as u32,
-            first_query: step.sink.first_query,
+            first_query: grid.sink.first_query,
         };
-        // SAFETY: the hits are sorted, and there is capacity for `k` of each query.
+        // SAFETY: the hits are sorted, and `found` holds `k` of each query.
         unsafe {
             Scanner::for_items(device, found.len())?.run(
                 found.len(),
@@ -153,7 +199,7 @@ impl Candidates {
     }
 }
 
-fn has_long_pairs(step: &Step) -> bool {
-    let (queries, targets) = (step.queries.side().stats(), step.targets.side().stats());
+fn has_long_pairs(grid: &Grid) -> bool {
+    let (queries, targets) = (grid.queries.stats(), grid.targets.stats());
     queries.symbols * targets.symbols >= LONG_PAIR_CELLS * queries.count * targets.count
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::lengths::Lengths;
-use super::sequence::{Sequence, Symbol};
+use super::sequence::{Raw, SealedSymbol, Sequence, Symbol, SymbolKind};
 use super::store::Store;
 use super::view::View;
 use crate::device::Device;
@@ -39,16 +39,33 @@ macro_rules! collections {
 }
 
 collections! {
-    [S: Sequence] [S]: S::Symbol => |sequences| View::of(sequences);
-    [S: Sequence, const N: usize] [S; N]: S::Symbol => |sequences| View::of(sequences);
-    [S: Sequence] Vec<S>: S::Symbol => |sequences| View::of(sequences);
+    [S: Sequence] [S]: S::Symbol => |sequences| View::of(sequences, S::Symbol::KIND);
+    [S: Sequence, const N: usize] [S; N]: S::Symbol => |sequences| View::of(sequences, S::Symbol::KIND);
+    [S: Sequence] Vec<S>: S::Symbol => |sequences| View::of(sequences, S::Symbol::KIND);
     [C: Collection + ?Sized] &C: C::Symbol => |collection| (**collection).view();
-    [T: Symbol] Sequences<T>: T => |uploaded| Ok(View::of_store(&uploaded.store));
+    [T: Symbol] Sequences<T>: T => |uploaded| Ok(View::of_store(&uploaded.store, uploaded.kind));
+    [] Mixed<'_>: u32 => |mixed| View::of(&mixed.sequences, mixed.kind);
+}
+
+/// A collection whose kind of symbol is known only at run time, as that of a Python list is.
+pub struct Mixed<'a> {
+    /// The sequences.
+    pub sequences: Vec<Raw<'a>>,
+    /// What their symbols stand for.
+    pub kind: SymbolKind,
+}
+
+impl Mixed<'_> {
+    /// As [`Sequences::new`].
+    pub fn upload(&self, device: &Device) -> Result<Sequences<u32>> {
+        Sequences::of_view(device, self.view()?)
+    }
 }
 
 /// A collection that stays on a device, to be queried many times.
 pub struct Sequences<T> {
     store: Arc<Store>,
+    kind: SymbolKind,
     symbol: PhantomData<T>,
 }
 
@@ -63,8 +80,12 @@ impl<T: Symbol> Sequences<T> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn new<S: Sequence<Symbol = T>>(device: &Device, sequences: &[S]) -> Result<Self> {
-        let store = device.call(|| View::of(sequences)?.upload(device, 0..sequences.len()))?;
-        Ok(Self { store, symbol: PhantomData })
+        Self::of_view(device, sequences.view()?)
+    }
+
+    fn of_view(device: &Device, view: View) -> Result<Self> {
+        let store = device.call(|| view.upload(device, 0..view.count()))?;
+        Ok(Self { store, kind: view.kind, symbol: PhantomData })
     }
 
     /// The number of sequences.
@@ -95,7 +116,7 @@ impl Sequences<u32> {
             let (tokens, offsets) = (device.stage(&tokens)?, device.stage(&offsets)?);
             let lengths = Lengths::of_offsets(offsets.whole().download()?, tokens.len())?;
             let store = Arc::new(Store::of_tokens(tokens.into_buffer()?, Arc::new(lengths))?);
-            Ok(Self { store, symbol: PhantomData })
+            Ok(Self { store, kind: SymbolKind::Token, symbol: PhantomData })
         })
     }
 }

@@ -13,12 +13,12 @@ const MAX_COUNT: usize = u32::MAX as usize - 1;
 
 /// A bound on consecutive sequences.
 #[derive(Clone, Copy)]
-pub(crate) struct Size {
+pub(crate) struct SizeBound {
     pub sequences: usize,
     pub symbols: u64,
 }
 
-/// Lengths that are within the limits.
+/// The lengths of one collection. They are within the limits.
 pub(crate) struct Lengths {
     /// Where each sequence starts, in symbols, and where the last ends.
     pub offsets: Vec<u64>,
@@ -74,25 +74,27 @@ impl Lengths {
         check_count(offsets.len() - 1)?;
         let longest = lens().max().flatten().unwrap_or(0) as usize;
         check_len(longest)?;
-        Ok(Self::wide(offsets, longest))
+        Ok(Self::of_width(offsets, longest, 4))
     }
 
-    /// Those of sequences of words, given 0 and then each one's length. They may pass the limit on
-    /// users' sequences.
-    pub fn of_words(mut lens: Vec<u64>) -> Self {
-        let longest = lens.iter().copied().max().unwrap_or(0);
-        (1..lens.len()).for_each(|i| lens[i] += lens[i - 1]);
-        Self::wide(lens, longest as usize)
+    /// Those of `count` sequences of `width` bytes a symbol. They may pass the limit on users' sequences.
+    pub fn from_fn(
+        count: usize,
+        width: usize,
+        len_of: impl Fn(usize) -> Result<u32> + Sync,
+    ) -> Result<Self> {
+        check_count(count)?;
+        let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
+        let lens = offsets[1..].par_iter_mut().enumerate().with_min_len(1 << 9);
+        lens.try_for_each(|(index, len)| len_of(index).map(|own| *len = own.into()))?;
+        let longest = offsets.iter().copied().max().unwrap_or(0);
+        (1..=count).for_each(|i| offsets[i] += offsets[i - 1]);
+        Ok(Self::of_width(offsets, longest as usize, width))
     }
 
-    fn wide(offsets: Vec<u64>, longest: usize) -> Self {
-        Self {
-            offsets,
-            longest: longest as u32,
-            largest: 4 * longest,
-            wide: vec![true],
-            chunk: usize::MAX,
-        }
+    fn of_width(offsets: Vec<u64>, longest: usize, width: usize) -> Self {
+        let largest = width * longest;
+        Self { offsets, longest: longest as u32, largest, wide: vec![width > 1], chunk: usize::MAX }
     }
 
     pub fn count(&self) -> usize {
@@ -108,9 +110,13 @@ impl Lengths {
         self.offsets[range.end] - self.offsets[range.start]
     }
 
+    pub fn total(&self) -> u64 {
+        self.offsets[self.count()]
+    }
+
     /// The mean length, or 0.
     pub fn mean(&self) -> f64 {
-        self.symbols(&(0..self.count())) as f64 / self.count().max(1) as f64
+        self.total() as f64 / self.count().max(1) as f64
     }
 
     /// The bytes for each symbol when the sequences in `range` are stored together.
@@ -120,7 +126,7 @@ impl Lengths {
     }
 
     /// The sequences from `start` that fit in `size`: at least one.
-    pub fn take(&self, start: usize, size: Size) -> Range<usize> {
+    pub fn take(&self, start: usize, size: SizeBound) -> Range<usize> {
         let end = self.count().min(start.saturating_add(size.sequences));
         let candidates = &self.offsets[start + 1..=end.max(start + 1)];
         let fitting = candidates.partition_point(|&end| end - self.offsets[start] <= size.symbols);
@@ -128,7 +134,7 @@ impl Lengths {
     }
 
     /// The sequences in `range`, in parts that fit in `size`.
-    pub fn cut(&self, range: Range<usize>, size: Size) -> Vec<Range<usize>> {
+    pub fn cut(&self, range: Range<usize>, size: SizeBound) -> Vec<Range<usize>> {
         let from = |start: usize| {
             (start < range.end).then(|| start..self.take(start, size).end.min(range.end))
         };

@@ -17,13 +17,13 @@ use crate::reserve;
 pub(crate) struct Order {
     pub indices: Vec<u32>,
     pub on_device: Buffer<u32>,
-    runs: Vec<Run>,
+    runs: Vec<LengthRun>,
     /// The samples so far, with their strides.
     samples: Mutex<Vec<(usize, Arc<Order>)>>,
 }
 
 /// The sequences of one length.
-struct Run {
+struct LengthRun {
     len: u32,
     /// The position after the last.
     end: usize,
@@ -31,7 +31,7 @@ struct Run {
     symbols: u64,
 }
 
-/// What a plan needs to know about some sequences.
+/// What the choice of kernels needs to know about some sequences.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct LengthStats {
     pub count: f64,
@@ -40,7 +40,7 @@ pub(crate) struct LengthStats {
 }
 
 impl Order {
-    /// That of all the sequences between `offsets`.
+    /// The order of all the sequences between `offsets`.
     pub fn new(device: &Device, offsets: &[u64]) -> Result<Self> {
         let len_of = |index: u32| (offsets[index as usize + 1] - offsets[index as usize]) as u32;
         let indices = sort(offsets.len() - 1, len_of)?;
@@ -48,7 +48,7 @@ impl Order {
         Self::upload(device, indices, runs)
     }
 
-    fn upload(device: &Device, indices: Vec<u32>, runs: Vec<Run>) -> Result<Self> {
+    fn upload(device: &Device, indices: Vec<u32>, runs: Vec<LengthRun>) -> Result<Self> {
         Ok(Self {
             on_device: Buffer::upload(device, &indices)?,
             indices,
@@ -99,7 +99,7 @@ impl Order {
 }
 
 /// The runs among `count` lengths that never fall.
-fn runs(count: usize, len_at: impl Fn(usize) -> u32) -> Vec<Run> {
+fn runs(count: usize, len_at: impl Fn(usize) -> u32) -> Vec<LengthRun> {
     let (mut runs, mut start, mut symbols) = (Vec::new(), 0, 0);
     while start < count {
         let (len, mut last, mut end) = (len_at(start), start, count);
@@ -108,7 +108,7 @@ fn runs(count: usize, len_at: impl Fn(usize) -> u32) -> Vec<Run> {
             *(if len_at(middle) == len { &mut last } else { &mut end }) = middle;
         }
         symbols += (end - start) as u64 * u64::from(len);
-        runs.push(Run { len, end, symbols });
+        runs.push(LengthRun { len, end, symbols });
         start = end;
     }
     runs

@@ -1,12 +1,12 @@
-//! A collection that is made from another, sequence by sequence, as each is needed.
+//! A view of the profiles of another view's sequences. Each is written when it is needed.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use gpu_kernels::device::Span;
+use gpu_kernels::multipass::profile::Spaces;
 use gpu_kernels::multipass::profiling::{ProfileKind, WriteProfiles, sorted_len};
 use gpu_kernels::text::sequences::Text;
-use rayon::prelude::*;
 
 use super::lengths::Lengths;
 use super::sequence::Raw;
@@ -16,120 +16,100 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, optional};
 use crate::reserve;
-use crate::text::tuning::PROFILES_ON_DEVICE;
+use crate::text::tuning::{CORE_SPEEDUP, LONGEST_PROFILED_ON_DEVICE};
 use crate::text::verify::cpu::with_symbols;
 
-/// The fewest symbols that one task measures.
-const GRAIN: f64 = (1 << 14) as f64;
-
-/// What is `derived` from the sequences of a `source` on the host.
-struct Deriving<'a> {
+struct Profiles<'a> {
+    /// The sequences, on the host.
     source: View<'a>,
-    derived: ProfileKind,
+    kind: ProfileKind,
+    spaces: Spaces,
     lengths: Arc<Lengths>,
 }
 
-impl OnHost for Deriving<'_> {
+impl OnHost for Profiles<'_> {
     fn raw_at<'a>(&'a self, index: usize, made: &'a mut Vec<u32>) -> Result<Raw<'a>> {
         let len = self.lengths.len_of(index) as usize;
-        let with_words = len + 2 * self.derived.most_words(self.source.len_of(index).into(), 1);
+        let with_words = len + 2 * self.kind.most_words(self.source.len_of(index).into(), 1);
         made.clear();
         reserve::room(made, with_words)?;
         made.resize(with_words, 0);
         let all = Span::new(made.as_mut_ptr(), with_words);
         self.source.in_place(index, |text| {
             // SAFETY: the text is in host memory and lent for this call, and the parts are sized for it.
-            unsafe { self.derived.write::<true>(text, all.part(0, len), all.skip(len).cast()) };
+            unsafe {
+                self.kind.write::<true>(text, self.spaces, all.part(0, len), all.skip(len).cast())
+            };
             Ok(())
         })?;
         made.truncate(len);
         Ok(Raw::Words(made))
     }
 
+    /// A GPU writes the profiles of many short sequences itself, with a thread for each.
     fn made_on(&self, device: &Device, range: &Range<usize>) -> Result<Option<Store>> {
-        let (most_len, fewest) = PROFILES_ON_DEVICE;
-        let limit = u64::from(most_len).min(self.source.lengths.symbols(range) / fewest);
+        let limit =
+            LONGEST_PROFILED_ON_DEVICE.min(self.source.lengths.symbols(range) / CORE_SPEEDUP);
         let is_too_long = |index: usize| u64::from(self.source.len_of(index)) > limit;
         if device.engine().is_cpu() || limit == 0 || range.clone().any(is_too_long) {
             return Ok(None);
         }
-        // The host needs no room on the device for the source, or for its words.
-        optional(self.make(device, range))
+        // The host needs no device memory for the source, or for its words.
+        optional(self.write_on(device, range))
     }
 }
 
-impl Deriving<'_> {
-    fn make(&self, device: &Device, range: &Range<usize>) -> Result<Store> {
-        let (derived, symbols) = (self.derived, self.source.lengths.symbols(range));
-        let bytes = Buffer::unfilled(device, 4 * self.lengths.symbols(range) as usize)?;
-        let made = Store::new(bytes, 4, self.lengths.clone(), range.clone()).indexed()?;
+impl Profiles<'_> {
+    fn write_on(&self, device: &Device, range: &Range<usize>) -> Result<Store> {
+        let Self { kind, spaces, .. } = *self;
+        let made = Store::unfilled(device, self.lengths.clone(), range.clone())?.indexed()?;
         let texts = self.source.piece(device, range.clone())?;
-        let words = Buffer::unfilled(device, derived.most_words(symbols, range.len()))?;
-        let derive =
-            WriteProfiles { derived, texts: texts.view(), made: made.view(), words: words.span() };
-        // SAFETY: all is live on the device, and each text has the room that its length asks for.
-        unsafe { device.for_each(range.len(), derive) }.map(|()| made)
-    }
-}
-
-/// The symbols of a whole store, on the host.
-struct Downloaded<T> {
-    symbols: Vec<T>,
-    lengths: Arc<Lengths>,
-    raw: fn(&[T]) -> Raw<'_>,
-}
-
-impl<T: Send + Sync> OnHost for Downloaded<T> {
-    fn raw_at<'a>(&'a self, index: usize, _made: &'a mut Vec<u32>) -> Result<Raw<'a>> {
-        let start = self.lengths.offsets[index] as usize;
-        Ok((self.raw)(&self.symbols[start..][..self.lengths.len_of(index) as usize]))
-    }
-}
-
-fn download<T: Copy + Send + Sync + 'static>(
-    store: &Store,
-    raw: fn(&[T]) -> Raw<'_>,
-) -> Result<View<'static>> {
-    // SAFETY: the symbols are the store's, whose buffer is aligned for any type.
-    let (symbols, lengths) =
-        (unsafe { store.device().download(store.view().bytes.cast()) }?, store.lengths.clone());
-    Ok(View::on_host(lengths.clone(), Downloaded { symbols, lengths, raw }))
-}
-
-impl<'a> View<'a> {
-    /// What is `derived` from each sequence. A collection on the device keeps that there for later
-    /// calls, if it takes a small share of the memory that is left.
-    pub(crate) fn derive(self, device: &Device, derived: ProfileKind) -> Result<Self> {
-        self.check_device(device)?;
-        let Some(store) = self.store() else { return self.derive_on_host(derived) };
-        let (home, kept) = (store.device(), &store.derived[derived as usize]);
-        if let Some(kept) = kept.get() {
-            return Ok(Self::of_store(kept));
-        }
-        let on_host = match store.view().width {
-            1 => download(store, |bytes| Raw::Bytes(bytes)),
-            _ => download(store, |words| Raw::Words(words)),
+        let most_words = kind.most_words(self.source.lengths.symbols(range), range.len());
+        let words = Buffer::unfilled(device, most_words)?;
+        let write = WriteProfiles {
+            kind,
+            spaces,
+            texts: texts.view(),
+            made: made.view(),
+            words: words.span(),
         };
-        let view = on_host?.derive_on_host(derived)?;
-        if view.upload_bytes() > home.queue().pool().room() / 4 {
+        // SAFETY: all is live on the device, and each profile has the length that its text asks for.
+        unsafe { device.for_each(range.len(), write) }.map(|()| made)
+    }
+}
+
+impl View<'_> {
+    /// The profile of each sequence. A collection on the device keeps them there for later calls, if
+    /// they take a small share of the memory that is left.
+    pub(crate) fn profiles(self, kind: ProfileKind) -> Result<Self> {
+        let Some(store) = self.store() else { return self.profiles_on_host(kind) };
+        let kept = &store.profiles[kind as usize];
+        if let Some(kept) = kept.get() {
+            return Ok(Self::of_store(kept, self.kind));
+        }
+        let device = store.device();
+        let view = self.to_host()?.profiles_on_host(kind)?;
+        if view.upload_bytes() > device.queue().pool().room() / 4 {
             return Ok(view);
         }
         // The upload is waited for, because the next reader may be on another queue.
-        let uploaded = home.call(|| view.upload(home, 0..self.count()))?;
-        Ok(Self::of_store(kept.get_or_init(|| uploaded)))
+        let uploaded = device.call(|| view.upload(device, 0..self.count()))?;
+        Ok(Self::of_store(kept.get_or_init(|| uploaded), self.kind))
     }
 
-    fn derive_on_host(self, derived: ProfileKind) -> Result<Self> {
-        let mut lens = reserve::from_fn(self.count() + 1, |_| 0)?;
-        let each = (GRAIN / (self.lengths.mean() + 8.0)) as usize;
-        lens[1..].par_iter_mut().enumerate().with_min_len(each).try_for_each(|(index, len)| {
-            // SAFETY: the text is in host memory, and lent for this call.
-            let measure = |text: Text| Ok(unsafe { with_symbols!(text, |all| sorted_len(all)) });
-            let own =
-                derived.len(self.len_of(index)).map_or_else(|| self.in_place(index, measure), Ok);
-            own.map(|own| *len = own.into())
-        })?;
-        let lengths = Arc::new(Lengths::of_words(lens));
-        Ok(Self::on_host(lengths.clone(), Deriving { source: self, derived, lengths }))
+    fn profiles_on_host(self, kind: ProfileKind) -> Result<Self> {
+        // Tokens reach only the scorers that look for no words.
+        let spaces = self.kind.spaces().unwrap_or(Spaces::Ascii);
+        // SAFETY: the text is in host memory, and lent for this call.
+        let measure =
+            |text: Text| Ok(unsafe { with_symbols!(text, |all| sorted_len(all, spaces)) });
+        let len_of =
+            |index| kind.len(self.len_of(index)).map_or_else(|| self.in_place(index, measure), Ok);
+        let lengths = Arc::new(Lengths::from_fn(self.count(), 4, len_of)?);
+        Ok(Self::on_host(
+            lengths.clone(),
+            self.kind,
+            Profiles { source: self, kind, spaces, lengths },
+        ))
     }
 }

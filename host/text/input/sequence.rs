@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use gpu_kernels::device::Span;
+use gpu_kernels::multipass::profile::Spaces;
 use gpu_kernels::text::sequences::Text;
 
 use crate::error::{Result, check_limit};
@@ -14,7 +15,31 @@ pub const MAX_LEN: usize = 1 << 28;
 /// What a sequence is made of: `u8`, `char` or `u32`. The trait is sealed.
 pub trait Symbol: SealedSymbol + Copy + Send + Sync + 'static {}
 
+/// What the symbols of a collection stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    /// Bytes, perhaps of UTF-8.
+    Byte,
+    /// Code points.
+    Character,
+    /// Numbers that stand for anything else.
+    Token,
+}
+
+impl SymbolKind {
+    /// What separates words. Tokens have no white space.
+    pub(crate) fn spaces(self) -> Option<Spaces> {
+        match self {
+            Self::Byte => Some(Spaces::Ascii),
+            Self::Character => Some(Spaces::Unicode),
+            Self::Token => None,
+        }
+    }
+}
+
 pub trait SealedSymbol: Sized {
+    const KIND: SymbolKind;
+
     fn raw(symbols: &[Self]) -> Raw<'_>;
     fn from_code(code: u32) -> Self;
 }
@@ -24,6 +49,8 @@ impl Symbol for char {}
 impl Symbol for u32 {}
 
 impl SealedSymbol for u8 {
+    const KIND: SymbolKind = SymbolKind::Byte;
+
     fn raw(symbols: &[u8]) -> Raw<'_> {
         Raw::Bytes(symbols)
     }
@@ -34,6 +61,8 @@ impl SealedSymbol for u8 {
 }
 
 impl SealedSymbol for char {
+    const KIND: SymbolKind = SymbolKind::Character;
+
     fn raw(symbols: &[char]) -> Raw<'_> {
         Raw::Words(bytemuck::cast_slice(symbols))
     }
@@ -44,6 +73,8 @@ impl SealedSymbol for char {
 }
 
 impl SealedSymbol for u32 {
+    const KIND: SymbolKind = SymbolKind::Token;
+
     fn raw(symbols: &[u32]) -> Raw<'_> {
         Raw::Words(symbols)
     }
@@ -85,21 +116,25 @@ sequences! {
     [T: Symbol] [T]: T => |symbols| T::raw(symbols);
     [T: Symbol, const N: usize] [T; N]: T => |symbols| T::raw(symbols);
     [T: Symbol] Vec<T>: T => |symbols| T::raw(symbols);
+    [] Raw<'_>: u32 => |raw| *raw;
     [S: Sequence + ?Sized] &S: S::Symbol => |sequence| (**sequence).raw();
 }
 
 /// A sequence as it lies in host memory.
 #[derive(Clone, Copy)]
 pub enum Raw<'a> {
+    /// A byte for each symbol.
     Bytes(&'a [u8]),
+    /// A word for each symbol.
     Words(&'a [u32]),
+    /// Characters in UTF-8.
     Utf8(&'a str),
 }
 
 impl<'a> Raw<'a> {
     /// The number of symbols, and the bytes that each needs: 1 or 4.
     #[inline]
-    pub(crate) fn shape(self) -> (usize, usize) {
+    pub fn shape(self) -> (usize, usize) {
         match self {
             Self::Bytes(bytes) => (bytes.len(), 1),
             Self::Words(words) => (words.len(), 4),
@@ -154,12 +189,6 @@ impl<'a> Raw<'a> {
             }
             _ => Decoded::Words(bytemuck::cast_slice(self.bytes()).into()),
         })
-    }
-}
-
-impl SealedSequence for Raw<'_> {
-    fn raw(&self) -> Raw<'_> {
-        *self
     }
 }
 

@@ -25,15 +25,22 @@ pub(crate) struct Store {
     /// These three are made on first use.
     pub survey: OnceLock<[u32; SURVEY_WORDS]>,
     order: OnceLock<Arc<Order>>,
-    pub derived: [OnceLock<Arc<Store>>; ProfileKind::COUNT],
+    pub profiles: [OnceLock<Arc<Store>>; ProfileKind::COUNT],
 }
 
 impl Store {
-    pub fn new(bytes: Buffer<u8>, width: u32, lengths: Arc<Lengths>, range: Range<usize>) -> Self {
+    fn new(bytes: Buffer<u8>, width: u32, lengths: Arc<Lengths>, range: Range<usize>) -> Self {
         assert_eq!(bytes.len() as u64, lengths.symbols(&range) * u64::from(width));
         let (offsets, survey, order) =
             (Buffer::empty(bytes.device()), OnceLock::new(), OnceLock::new());
-        Self { lengths, range, bytes, width, offsets, survey, order, derived: Default::default() }
+        Self { lengths, range, bytes, width, offsets, survey, order, profiles: Default::default() }
+    }
+
+    /// A store for the sequences in `range`, whose symbols have yet to be written.
+    pub fn unfilled(device: &Device, lengths: Arc<Lengths>, range: Range<usize>) -> Result<Self> {
+        let width = lengths.width(&range);
+        let bytes = Buffer::unfilled(device, lengths.symbols(&range) as usize * width)?;
+        Ok(Self::new(bytes, width as u32, lengths, range))
     }
 
     pub fn of_tokens(tokens: Buffer<u32>, lengths: Arc<Lengths>) -> Result<Self> {
@@ -129,22 +136,26 @@ pub(crate) struct Page {
 #[derive(Clone)]
 pub(crate) struct SortedRange<'a> {
     pub piece: &'a Piece,
-    order: &'a Order,
+    pub order: &'a Order,
     positions: Range<usize>,
 }
 
 impl Page {
-    pub fn side(&self) -> SortedRange<'_> {
-        self.side_in(&self.order)
-    }
-
-    /// The sequences of `order`, which is this page's or a sample of it.
-    pub fn side_in<'a>(&'a self, order: &'a Order) -> SortedRange<'a> {
-        SortedRange { piece: &self.piece, order, positions: 0..order.indices.len() }
+    pub fn all(&self) -> SortedRange<'_> {
+        SortedRange {
+            piece: &self.piece,
+            order: &self.order,
+            positions: 0..self.order.indices.len(),
+        }
     }
 }
 
-impl SortedRange<'_> {
+impl<'a> SortedRange<'a> {
+    /// The sequences of `order`, which is this piece's or a sample of it.
+    pub fn in_order(&self, order: &'a Order) -> Self {
+        Self { piece: self.piece, order, positions: 0..order.indices.len() }
+    }
+
     pub fn count(&self) -> usize {
         self.positions.len()
     }

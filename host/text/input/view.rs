@@ -1,25 +1,27 @@
-//! A collection whose lengths are known, wherever its symbols are.
+//! A collection view: sequences whose lengths are known, wherever their symbols are.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::device::Span;
+use gpu_kernels::text::sequences::{self, Text};
 use rayon::prelude::*;
 
-use super::lengths::{Lengths, Size};
-use super::sequence::{Decoded, Raw, SealedSequence};
+use super::lengths::{Lengths, SizeBound};
+use super::sequence::{Decoded, Raw, SealedSequence, SymbolKind};
 use super::store::{Piece, Store};
-use crate::buffer::Buffer;
+
 use crate::device::Device;
 use crate::error::{Error, Result};
 
-/// Longer texts are decoded or derived before they are uploaded, and not part by part.
+/// Longer texts are decoded or profiled before they are uploaded, and not part by part.
 const LONG_TEXT: u32 = 1 << 18;
 
 /// A collection for the length of one call.
 #[derive(Clone)]
 pub struct View<'a> {
     pub(crate) lengths: Arc<Lengths>,
+    pub(crate) kind: SymbolKind,
     home: Home<'a>,
     /// The bytes for each symbol in an upload, at the most.
     width: usize,
@@ -78,19 +80,57 @@ impl<S: SealedSequence + Sync> OnHost for &[S] {
     }
 }
 
+/// The symbols of a whole store, on the host.
+struct Downloaded {
+    /// Words, so that either width is aligned.
+    symbols: Vec<u32>,
+    lengths: Arc<Lengths>,
+    width: usize,
+}
+
+impl OnHost for Downloaded {
+    fn raw_at<'a>(&'a self, index: usize, _made: &'a mut Vec<u32>) -> Result<Raw<'a>> {
+        let own = self.lengths.offsets[index] as usize..self.lengths.offsets[index + 1] as usize;
+        Ok(match self.width {
+            1 => Raw::Bytes(&bytemuck::cast_slice(&self.symbols)[own]),
+            _ => Raw::Words(&self.symbols[own]),
+        })
+    }
+}
+
 impl<'a> View<'a> {
-    pub(crate) fn of<S: SealedSequence + Sync>(sequences: &'a [S]) -> Result<Self> {
-        Ok(Self::on_host(Arc::new(Lengths::of(sequences)?), sequences))
+    pub(crate) fn of<S: SealedSequence + Sync>(
+        sequences: &'a [S],
+        kind: SymbolKind,
+    ) -> Result<Self> {
+        Ok(Self::on_host(Arc::new(Lengths::of(sequences)?), kind, sequences))
     }
 
     /// The `lengths` are those of the `sequences`.
-    pub(crate) fn on_host(lengths: Arc<Lengths>, sequences: impl OnHost + 'a) -> Self {
+    pub(crate) fn on_host(
+        lengths: Arc<Lengths>,
+        kind: SymbolKind,
+        sequences: impl OnHost + 'a,
+    ) -> Self {
         let width = lengths.width(&(0..lengths.count()));
-        Self { lengths, home: Home::Host(Arc::new(sequences)), width }
+        Self { lengths, kind, home: Home::Host(Arc::new(sequences)), width }
     }
 
-    pub(crate) fn of_store(store: &Arc<Store>) -> Self {
-        Self { lengths: store.lengths.clone(), home: Home::Device(store.clone()), width: 0 }
+    pub(crate) fn of_store(store: &Arc<Store>, kind: SymbolKind) -> Self {
+        Self { lengths: store.lengths.clone(), kind, home: Home::Device(store.clone()), width: 0 }
+    }
+
+    /// The same sequences on the host.
+    pub(crate) fn to_host(&self) -> Result<Self> {
+        let Some(store) = self.store() else { return Ok(self.clone()) };
+        let sequences::Store { bytes, width, .. } = store.view();
+        // SAFETY: the symbols are the store's, whose allocation is aligned and made of whole words.
+        let symbols = unsafe {
+            store.device().download(Span::new(bytes.start().cast(), bytes.len().div_ceil(4)))
+        }?;
+        let downloaded =
+            Downloaded { symbols, lengths: self.lengths.clone(), width: width as usize };
+        Ok(Self::on_host(self.lengths.clone(), self.kind, downloaded))
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -105,20 +145,20 @@ impl<'a> View<'a> {
         matches!(self.home, Home::Host(_))
     }
 
-    /// Where they are, if not on the host.
+    /// The store that has them, if they are on a device.
     pub(crate) fn store(&self) -> Option<&Store> {
         if let Home::Device(store) = &self.home { Some(store) } else { None }
     }
 
     /// The device memory that an upload of it all takes, with its offsets and order.
     pub(crate) fn upload_bytes(&self) -> usize {
-        self.lengths.symbols(&(0..self.count())) as usize * self.width + 12 * self.count()
+        self.lengths.total() as usize * self.width + 12 * self.count()
     }
 
-    /// The most whose upload takes about `bytes`.
-    pub(crate) fn fitting(&self, bytes: usize) -> Size {
+    /// The most sequences and symbols whose upload takes about `bytes`.
+    pub(crate) fn fitting(&self, bytes: usize) -> SizeBound {
         let symbols = bytes.checked_div(self.width).map_or(u64::MAX, |symbols| symbols as u64);
-        Size { sequences: bytes / 16, symbols }
+        SizeBound { sequences: bytes / 16, symbols }
     }
 
     /// Fails if the sequences are on another device.
@@ -132,12 +172,29 @@ impl<'a> View<'a> {
     }
 
     /// Fails at once, and not after ever smaller pieces, if some sequence cannot be uploaded.
-    pub(crate) fn check_room(&self, device: &Device) -> Result<()> {
+    pub(crate) fn check_fits(&self, device: &Device) -> Result<()> {
         let needed = if self.is_on_host() { self.lengths.largest } else { 0 };
         if needed > device.queue().pool().room() {
             return Err(Error::OutOfMemory { needed, in_use: device.memory_in_use() });
         }
         Ok(())
+    }
+
+    /// One sequence, which must be in host memory. If it has to be made, that is done in `made`.
+    pub(crate) fn raw_at<'b>(&'b self, index: usize, made: &'b mut Vec<u32>) -> Result<Raw<'b>> {
+        let store = match &self.home {
+            Home::Host(sequences) => return sequences.raw_at(index, made),
+            Home::Device(store) => store,
+        };
+        assert!(store.device().engine().is_cpu());
+        let text = store.text(index);
+        // SAFETY: the CPU's stores are host memory, and do not change.
+        Ok(unsafe {
+            match text.width {
+                1 => Raw::Bytes(text.bytes().as_slice()),
+                _ => Raw::Words(text.bytes().cast().as_slice()),
+            }
+        })
     }
 
     /// Lends `work` one sequence where it lies, without an upload.
@@ -176,7 +233,7 @@ impl<'a> View<'a> {
     pub(crate) fn upload_symbols(&self, device: &Device, range: Range<usize>) -> Result<Store> {
         let Home::Host(sequences) = &self.home else { unreachable!("they are uploaded") };
         let (lengths, width) = (&self.lengths, self.lengths.width(&range));
-        let bytes = Buffer::unfilled(device, lengths.symbols(&range) as usize * width)?;
+        let store = Store::unfilled(device, lengths.clone(), range.clone())?;
         // Each part would read a long text from its start, to find where its own characters are.
         let candidates =
             if width > 1 && lengths.longest > LONG_TEXT { range.clone() } else { 0..0 };
@@ -202,8 +259,7 @@ impl<'a> View<'a> {
                 .map_err(|error| failure.set(error));
         };
         // SAFETY: the buffer is new.
-        unsafe { device.queue().upload_with(bytes.span(), pack) }?;
-        failure.into_inner().map_or(Ok(()), Err)?;
-        Ok(Store::new(bytes, width as u32, lengths.clone(), range))
+        unsafe { device.queue().upload_with(store.view().bytes, pack) }?;
+        failure.into_inner().map_or(Ok(store), Err)
     }
 }

@@ -1,18 +1,19 @@
-//! Running a pair's two halves towards the middle, and joining them.
+//! The Hirschberg split (Hirschberg, 1975): running a pair's two halves towards the middle, and joining them.
 //!
 //! The upper rows are run forwards and the lower rows backwards. Every alignment crosses between them
 //! at some column, so the pair's tally is the best sum of a forward prefix's and a backward suffix's.
-//! That halves the latency of one pair, and it is the step of Hirschberg's recovery.
+//! That halves the latency of one pair, and tells where a best alignment crosses the middle.
 
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::scorer::{Recurrence, low_bits};
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::reserve;
 
 /// Where a best alignment crosses the middle of a job's rows.
 #[derive(Clone, Copy)]
-pub(crate) struct Split {
+pub(crate) struct Crossing {
     /// The columns that belong with the upper rows: the fewest that any such alignment allows.
     pub columns: u32,
     pub tally: i32,
@@ -27,7 +28,7 @@ pub(crate) fn upper_rows(job: &Job) -> u32 {
 pub(crate) fn split<R: Recurrence>(
     jobs: &[Job],
     last_rows: impl FnOnce(&[Job]) -> Result<Vec<u32>>,
-) -> Result<Vec<Split>> {
+) -> Result<Vec<Crossing>> {
     let both = |job: &Job| {
         let upper = upper_rows(job);
         let lower = job.rows.part(upper, job.rows.len - upper);
@@ -47,11 +48,11 @@ pub(crate) fn split<R: Recurrence>(
         join::<R>(forward, backward, columns)
     };
     // Waking other threads takes longer than joining a few thousand words.
-    Ok(if words.len() < 1 << 14 {
+    if words.len() < 1 << 14 {
         rows.iter().map(join).collect()
     } else {
         rows.par_iter().map(join).collect()
-    })
+    }
 }
 
 /// The gains and the losses in one word of a last row of so many `columns`. Past them there are none.
@@ -66,7 +67,7 @@ fn changes<R: Recurrence>(row: &[u32], columns: u32, word: usize) -> [u32; 2] {
 }
 
 /// Joins two last rows.
-fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Split {
+fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Result<Crossing> {
     let (words, padding) = (columns.div_ceil(32) as usize, columns.wrapping_neg() % 32);
     let tally = |[gains, losses]: [u32; 2]| gains.count_ones() as i32 - losses.count_ones() as i32;
     // Moving the split past some columns adds their tally in the forward row, and takes away that in
@@ -83,10 +84,11 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Split
         *sum += tally(ahead) - tally(behind);
         Some(*sum)
     };
-    let sums: Vec<i32> = (0..words).map(passed).scan(start, add).collect();
+    let mut sums = reserve::with_capacity(words)?;
+    sums.extend((0..words).map(passed).scan(start, add));
     // A column changes the sum by little, so only words that end near the best need a closer look.
     let near = sums.iter().copied().fold(start, i32::max) - 32 * R::VECTORS as i32;
-    let mut best = Split { columns: 0, tally: start };
+    let mut best = Crossing { columns: 0, tally: start };
     for word in (0..words).filter(|&word| sums[word] >= near) {
         let ((ahead, behind), mut sum) =
             (passed(word), if word == 0 { start } else { sums[word - 1] });
@@ -96,9 +98,9 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Split
         for bit in 0..32 {
             sum += step(ahead, bit) - step(behind, 31 - bit);
             if sum > best.tally {
-                best = Split { columns: word as u32 * 32 + bit + 1, tally: sum };
+                best = Crossing { columns: word as u32 * 32 + bit + 1, tally: sum };
             }
         }
     }
-    best
+    Ok(best)
 }

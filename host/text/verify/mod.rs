@@ -1,26 +1,48 @@
-//! What the CPU and the GPU each provide for a scorer.
+//! The verify stage: scoring a block of candidates.
+//!
+//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each block to `cpu` or to `gpu`. That is the
+//! only place where the two back ends part. `pair` and `hirschberg` work on the parts of one pair.
 
 pub mod cpu;
-pub mod gpu;
+mod gpu;
 pub mod hirschberg;
+pub mod pair;
 
-use gpu_kernels::text::job::Job;
+use std::ops::Range;
+
+use gpu_kernels::multipass::profiling::ProfileKind;
+use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::text::scorer::BitParallel;
-use gpu_kernels::text::sequences::Text;
-use gpu_kernels::text::sink::{Best, Hit, Rate, Sink};
+use gpu_kernels::text::sink::{ReportScores, Sink};
 
-use crate::buffer::Buffer;
+use super::candidates::Candidates;
+use super::input::store::{Piece, SortedRange};
+use super::tuning::{BAND_OVERHEAD, THREAD_CELLS};
 use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
-use crate::text::input::sequence::Decoded;
-use crate::text::input::store::SortedRange;
-use crate::text::input::view::View;
+
+/// Fails if the caller has cancelled the call. Long work calls it every few milliseconds.
+pub(crate) type Poll<'a> = &'a (dyn Fn() -> Result<()> + Sync);
+
+/// Where a verifier runs, and how it learns that it should stop.
+#[derive(Clone, Copy)]
+pub(crate) struct Env<'a> {
+    pub device: &'a Device,
+    pub poll: Poll<'a>,
+}
+
+impl Env<'_> {
+    /// Waits for the launches so far, and polls. Work that is already queued could not be cancelled.
+    fn between_launches(&self) -> Result<()> {
+        self.device.queue().synchronize().and_then(|()| (self.poll)())
+    }
+}
 
 /// What the host knows about the thresholds of a sink's queries.
 #[derive(Clone, Copy)]
 pub(crate) struct Thresholds {
-    /// None is lower.
+    /// The lowest.
     pub least: f64,
     /// The median, or a guess at it.
     pub typical: f64,
@@ -33,95 +55,185 @@ impl Thresholds {
 }
 
 /// Some queries against some targets.
+#[derive(Clone)]
 pub(crate) struct Grid<'a> {
-    pub(crate) device: &'a Device,
-    pub(crate) queries: SortedRange<'a>,
-    pub(crate) targets: SortedRange<'a>,
-    pub(crate) sink: Sink,
-    pub(crate) thresholds: Thresholds,
-    pub(crate) budget: Budget,
+    pub env: Env<'a>,
+    pub queries: SortedRange<'a>,
+    pub targets: SortedRange<'a>,
+    pub sink: Sink,
+    pub thresholds: Thresholds,
+    pub budget: Budget,
 }
 
-impl Grid<'_> {
-    /// [`Kernels::rate`], for a scorer whose kernels leave measures.
-    pub(crate) unsafe fn rate<S: BitParallel>(&self, scorer: S) -> Result<()> {
-        let [queries, targets] =
-            [&self.queries, &self.targets].map(|side| side.piece.view().offsets);
-        let rate = Rate { sink: self.sink, queries, targets, scorer };
+/// A `range` of the pairs of a zip. The sink is a matrix with a cell for each.
+pub(crate) struct Zip<'a> {
+    pub env: Env<'a>,
+    pub input: &'a Candidates<'a>,
+    pub range: Range<usize>,
+    pub sink: Sink,
+    pub budget: Budget,
+}
+
+impl Zip<'_> {
+    /// The queries and the targets, on the device.
+    fn upload(&self) -> Result<[Piece; 2]> {
+        let piece =
+            |view: &super::input::view::View| view.piece(self.env.device, self.range.clone());
+        Ok([piece(&self.input.queries)?, piece(&self.input.targets)?])
+    }
+}
+
+/// One scorer, on any device.
+pub(crate) trait Verifier: Send + Sync {
+    /// The profiles that it reads in place of the sequences.
+    fn reads(&self) -> Option<ProfileKind>;
+
+    /// Converts between the rank key and the reported score. It is its own inverse.
+    fn reported(&self, key: f64) -> f64;
+
+    /// The time of a cell among sequences of about `len`, counted in cells of LCS.
+    fn cost(&self, len: u32) -> u32;
+
+    /// About how many rows each column has within the band of `threshold`, in a pair of `len`.
+    fn band(&self, _len: u32, _threshold: f64) -> f64 {
+        f64::INFINITY
+    }
+
+    /// Hands the grid's sink each pair that it may want.
+    ///
+    /// # Safety
+    ///
+    /// The sink's spans are live on the device, and sized for the pieces of both sides. If it is a
+    /// matrix, both sides are their whole pieces.
+    unsafe fn grid(&self, grid: &Grid) -> Result<()>;
+
+    /// Writes the cell of each pair.
+    ///
+    /// # Safety
+    ///
+    /// The sink's matrix is live on the device, and has a cell for each pair.
+    unsafe fn zip(&self, zip: &Zip) -> Result<()>;
+
+    /// The cells that take `device` a fraction of a second, among sequences of about `len`.
+    fn block_cells(&self, device: &Device, len: f64, threshold: f64) -> f64 {
+        let as_lcs = match device.engine().is_cpu() {
+            true => THREAD_CELLS * rayon::current_num_threads() as u64,
+            false => gpu::Limits::of(device, 1).cells,
+        };
+        let in_band = (self.band(len as u32, threshold) / len).min(1.0);
+        as_lcs as f64 / (in_band * f64::from(self.cost(len as u32)))
+    }
+}
+
+/// The verifier of a bit-parallel scorer.
+pub(crate) fn bit_parallel(scorer: impl BitParallel) -> Box<dyn Verifier> {
+    Box::new(ByRows { scorer, reads: None })
+}
+
+/// The same, on each sequence's words in sorted order.
+pub(crate) fn on_sorted_words(scorer: impl BitParallel) -> Box<dyn Verifier> {
+    Box::new(ByRows { scorer, reads: Some(ProfileKind::SortedWords) })
+}
+
+/// The verifier of a multi-pass scorer.
+pub(crate) fn multi_pass(scorer: impl MultiPass) -> Box<dyn Verifier> {
+    Box::new(ByPasses(scorer))
+}
+
+struct ByRows<S> {
+    scorer: S,
+    reads: Option<ProfileKind>,
+}
+
+impl<S: BitParallel> ByRows<S> {
+    /// Turns the measures of so many `pairs` into reported scores, if the sink's cells are scores.
+    unsafe fn report(&self, env: Env, sink: Sink, pieces: [&Piece; 2], pairs: usize) -> Result<()> {
+        let [queries, targets] = pieces.map(|piece| piece.view().offsets);
+        let report = ReportScores { sink, queries, targets, scorer: self.scorer };
+        // SAFETY: the caller's contract, and every cell has its measure.
+        unsafe { env.device.for_each(if sink.cell > 1 { pairs } else { 0 }, report) }
+    }
+}
+
+impl<S: BitParallel> Verifier for ByRows<S> {
+    fn reads(&self) -> Option<ProfileKind> {
+        self.reads
+    }
+
+    fn reported(&self, key: f64) -> f64 {
+        self.scorer.reported(key)
+    }
+
+    fn cost(&self, _len: u32) -> u32 {
+        S::COST
+    }
+
+    fn band(&self, len: u32, threshold: f64) -> f64 {
+        2.0 * f64::from(self.scorer.half_width(threshold, len, len)) + BAND_OVERHEAD
+    }
+
+    unsafe fn grid(&self, grid: &Grid) -> Result<()> {
+        let Grid { env, queries, targets, sink, .. } = grid;
         // SAFETY: the caller's contract.
-        unsafe { self.device.for_each(self.queries.count() * self.targets.count(), rate) }
+        unsafe {
+            match env.device.engine().is_cpu() {
+                true => cpu::grid(self.scorer, grid),
+                false => gpu::grid(self.scorer, grid),
+            }?;
+            self.report(
+                *env,
+                *sink,
+                [queries.piece, targets.piece],
+                queries.count() * targets.count(),
+            )
+        }
+    }
+
+    unsafe fn zip(&self, zip: &Zip) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            if zip.env.device.engine().is_cpu() {
+                return cpu::zip(self.scorer, zip);
+            }
+            let pieces = zip.upload()?;
+            gpu::PairWork::zip(zip, pieces.each_ref()).run(self.scorer)?;
+            self.report(zip.env, zip.sink, pieces.each_ref(), zip.range.len())
+        }
     }
 }
 
-/// The time that pairs of about `len` take within the band of `cutoff`, against that of their whole
-/// tables by LCS.
-pub(crate) fn relative_cost<S: BitParallel>(scorer: S, len: f64, cutoff: f64) -> f64 {
-    let band = 2.0 * f64::from(scorer.half_width(cutoff, len as u32, len as u32)) + 1024.0;
-    (band / len).min(1.0) * f64::from(S::COST)
-}
+struct ByPasses<S>(S);
 
-/// One scorer on one kind of device.
-pub(crate) trait Kernels: Sync {
-    /// The cells that take a fraction of a second, among sequences of about `len` with this cutoff.
-    fn block_cells(&self, device: &Device, len: f64, cutoff: f64) -> f64;
-
-    /// Hands the block's sink each pair that it may want.
-    ///
-    /// # Safety
-    ///
-    /// The sink's spans are live on the device, and sized for the pieces of both sides.
-    unsafe fn compare(&self, block: &Grid) -> Result<()>;
-
-    /// Finishes a matrix of scores, if [`compare`](Self::compare) leaves measures there.
-    ///
-    /// # Safety
-    ///
-    /// As for `compare`, and the sides are their whole pieces.
-    unsafe fn rate(&self, _block: &Grid) -> Result<()> {
-        Ok(())
+impl<S: MultiPass> Verifier for ByPasses<S> {
+    fn reads(&self) -> Option<ProfileKind> {
+        Some(self.0.reads())
     }
 
-    /// Moves the `k` best hits of each query to the front of its room, best first. None has more
-    /// than `width`. The hits may end up in another buffer.
-    ///
-    /// # Safety
-    ///
-    /// The spans of `best` are live, and its hits are `hits`.
-    unsafe fn rank(&self, best: Best, hits: &mut Buffer<Hit>, width: usize, k: usize)
-    -> Result<()>;
-}
+    fn reported(&self, key: f64) -> f64 {
+        self.0.reported(key)
+    }
 
-/// The kernels of a scorer that has a recurrence.
-pub(crate) trait Measuring: Kernels {
-    /// The measure of each pair `(a[i], b[i])`, or the scorer's mark if it misses `cutoff`.
-    fn pairs(&self, device: &Device, a: &View, b: &View, cutoff: f64) -> Result<Buffer<u32>>;
+    fn cost(&self, len: u32) -> u32 {
+        self.0.cost(len)
+    }
 
-    /// The measure of one pair if it reaches `cutoff`, and otherwise one that does not.
-    fn pair(&self, device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<u32>;
+    unsafe fn grid(&self, grid: &Grid) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match grid.env.device.engine().is_cpu() {
+                true => cpu::multipass::grid(self.0, grid),
+                false => gpu::multipass::grid(self.0, grid),
+            }
+        }
+    }
 
-    /// Makes a pair ready for work on many parts of it.
-    fn open_pair<'a>(
-        &self,
-        device: &'a Device,
-        pair: [&'a Decoded; 2],
-    ) -> Result<Box<dyn OpenPair + 'a>>;
-}
-
-/// The kernels of a scorer, whose sequences are its profiles.
-pub(crate) trait Judging: Kernels {
-    /// The score of each pair `(a[i], b[i])` if it reaches `cutoff`, and otherwise one that does not.
-    fn pairs(&self, device: &Device, a: &View, b: &View, cutoff: f64) -> Result<Buffer<f64>>;
-}
-
-/// Two sequences on a device.
-pub(crate) trait OpenPair {
-    /// Their symbols, or others that are equal in the same places.
-    fn texts(&self) -> [Text; 2];
-
-    /// The last row of each job, one after another. Each 32 columns have a word for each vector.
-    ///
-    /// # Safety
-    ///
-    /// The jobs are parts of the [`texts`](Self::texts).
-    unsafe fn last_rows(&self, jobs: &[Job]) -> Result<Vec<u32>>;
+    unsafe fn zip(&self, zip: &Zip) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match zip.env.device.engine().is_cpu() {
+                true => cpu::multipass::zip(self.0, zip),
+                false => gpu::multipass::zip(self.0, zip),
+            }
+        }
+    }
 }

@@ -7,9 +7,9 @@ bar on stderr, or a function of the share that is done.
 
 from ._extract import extract, extract_iter, extractOne
 from ._library import RougeL, Subsequence, groups, keep_first, rouge_l, subsequence
-from ._matcher import Matcher
 from ._matches import TopKResult, WithinResult
 from ._matrix import cdist, cpdist
+from ._prepared import Matcher
 
 __all__ = [
     "Matcher",

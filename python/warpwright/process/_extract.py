@@ -5,9 +5,8 @@ import operator
 from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from .. import _native, _texts, fuzz
+from .. import _jobs, _native, _texts, fuzz
 from .._devices import DeviceLike
-from .._jobs import Work, plan
 from .._scorers import Scoring, recognize
 from .._texts import Processor
 
@@ -15,7 +14,8 @@ from .._texts import Processor
 Match: TypeAlias = tuple[Any, Any, Any]
 
 # How many choices `extract_iter` reads ahead, at first and at most.
-_FIRST_BATCH, _LARGEST_BATCH = 64, 1 << 16
+_FIRST_BATCH = 64
+_LARGEST_BATCH = 1 << 16
 
 
 def _matches(
@@ -27,9 +27,10 @@ def _matches(
     workers: int,
     device: DeviceLike,
 ) -> tuple[list[int], list[Any]]:
-    texts = _texts.read(choices, processor)
-    job = plan(Work.of_all(query, texts), scoring.cost, workers, device)
-    _, indices, scores = _native.search(job, scoring, query, texts, top, "all")
+    texts = _texts.read(choices, processor, like=query)
+    _, indices, scores = _jobs.run(
+        lambda job: _native.search(job, scoring, query, texts, top, "all"), workers, device
+    )
     return indices.tolist(), scores.astype(scoring.dtype).tolist()
 
 
@@ -109,7 +110,8 @@ def extract_iter(
     scoring = recognize(scorer, scorer_kwargs)
     if _native.is_missing(query):
         return
-    scoring, asked = scoring.with_cutoff(score_cutoff, score_hint), _texts.read([query], processor)
+    scoring = scoring.with_cutoff(score_cutoff, score_hint)
+    asked = _texts.read([query], processor)
     pairs = iter(
         choices.items() if hasattr(choices, "items") else enumerate(_texts.objects(choices))
     )

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native, _texts, fuzz
+from .. import _jobs, _native, _texts, fuzz
 from .._devices import DeviceLike
-from .._jobs import Cost, Progress, Work, plan
+from .._jobs import Progress
+from .._native import Texts
 from .._scorers import recognize
 from .._texts import Processor
 
@@ -29,8 +30,7 @@ class RougeL(NamedTuple):
     fmeasure: NDArray[np.float64]
 
 
-def _complete(items: Iterable[Any], what: str) -> _native.Texts:
-    texts = _native.Texts(items, False)
+def _complete(texts: Texts, what: str) -> Texts:
     if texts.first_missing is not None:
         raise ValueError(f"item {texts.first_missing} of {what} is missing")
     return texts
@@ -40,10 +40,12 @@ def subsequence(
     a: Sequence[Hashable], b: Sequence[Hashable], *, device: DeviceLike = None
 ) -> Subsequence:
     """Return one longest common subsequence. Its symbols are a str, bytes or a list, as `a` is."""
-    first, second = _complete([a], "a"), _complete([b], "b")
-    job = plan(Work.of_pairs(first, second), Cost(2), -1, device)
-    in_a, in_b = _native.subsequence(job, first, second)
-    picked: list[Any] = [a[position] for position in in_a.tolist()]
+    first = _complete(_texts.read([a], None), "a")
+    second = _complete(_texts.read([b], None, like=first), "b")
+    in_a, in_b = _jobs.run(lambda job: _native.subsequence(job, first, second), -1, device)
+    # A series would be indexed by its labels.
+    elements: Any = a if isinstance(a, str | bytes) else getattr(a, "tolist", lambda: list(a))()
+    picked = [elements[position] for position in in_a.tolist()]
     symbols = (
         "".join(picked) if isinstance(a, str) else bytes(picked) if isinstance(a, bytes) else picked
     )
@@ -51,26 +53,37 @@ def subsequence(
 
 
 def rouge_l(
-    candidates: Iterable[Any], references: Iterable[Any], *, device: DeviceLike = None
+    candidates: Iterable[Any],
+    references: Iterable[Any],
+    *,
+    processor: Processor = None,
+    device: DeviceLike = None,
 ) -> RougeL:
     """Return ROUGE-L of each candidate against the reference at its own position.
 
-    Each is a sequence of token ids. Or all are strings, which are split as `rouge-score` splits
-    them without stemming.
+    Each is a sequence of token ids, or all are strings. Strings are compared by their words of any
+    script, in lower case and without punctuation. With a `processor`, they are compared by what
+    white space separates in its results: `utils.rouge_score_tokens` gives those of `rouge-score`.
     """
-    if isinstance(candidates, str) or isinstance(references, str):
-        raise TypeError("candidates and references are collections: put one string in a list")
-    sides = list(_texts.objects(candidates)), list(_texts.objects(references))
-    a, b = _complete(sides[0], "candidates"), _complete(sides[1], "references")
-    if len(a) != len(b):
+    first = list(_texts.objects(_texts.values_of(candidates, "candidates")))
+    second = list(_texts.objects(_texts.values_of(references, "references")))
+    if len(first) != len(second):
         raise ValueError(
-            f"there are {len(a)} candidates and {len(b)} references: they must be as many"
+            f"there are {len(first)} candidates and {len(second)} references: they must be as many"
         )
-    kinds = {isinstance(item, str) for side in sides for item in side}
+    if processor is not None:
+        first, second = (
+            [item if _native.is_missing(item) else processor(item) for item in side]
+            for side in (first, second)
+        )
+    kinds = {isinstance(item, str) for item in first + second if not _native.is_missing(item)}
     if len(kinds) > 1:
         raise TypeError("strings cannot be compared with token ids: pass only one or the other")
-    job = plan(Work.of_pairs(a, b), Cost(1), -1, device)
-    return RougeL(*_native.rouge_l(job, a, b, True in kinds))
+    by_words = True in kinds
+    prepare = None if not by_words else "rouge" if processor is None else "unchanged"
+    a = _complete(Texts(first, prepare, None, False), "candidates")
+    b = _complete(Texts(second, prepare, a, False), "references")
+    return RougeL(*_jobs.run(lambda job: _native.rouge_l(job, a, b, by_words), -1, device))
 
 
 def groups(
@@ -86,12 +99,12 @@ def groups(
 ) -> NDArray[np.int64]:
     """Return for each choice the position of the first that a chain of matches connects it with.
 
-    A missing choice matches nothing.
+    A choice that is missing, empty or only white space after `processor` matches nothing.
     """
-    scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff)
-    texts = _texts.read(_texts.keyed(choices)[1], processor)
-    job = plan(Work.within(texts), scoring.cost, workers, device, progress)
-    return _native.groups(job, scoring, texts)
+    scoring = recognize(scorer, scorer_kwargs)
+    scoring = scoring._replace(cutoff=scoring.on_scale(score_cutoff, "score_cutoff"))
+    texts = _texts.read(_texts.values_of(choices, "choices"), processor)
+    return _jobs.run(lambda job: _native.groups(job, scoring, texts), workers, device, progress)
 
 
 def keep_first(
@@ -107,9 +120,9 @@ def keep_first(
 ) -> NDArray[np.int64]:
     """Return the positions of the choices that match no earlier one that is kept.
 
-    A missing choice matches nothing, and so is kept.
+    A choice that is missing, empty or only white space after `processor` is always kept.
     """
-    scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff)
-    texts = _texts.read(_texts.keyed(choices)[1], processor)
-    job = plan(Work.within(texts), scoring.cost, workers, device, progress)
-    return _native.keep_first(job, scoring, texts)
+    scoring = recognize(scorer, scorer_kwargs)
+    scoring = scoring._replace(cutoff=scoring.on_scale(score_cutoff, "score_cutoff"))
+    texts = _texts.read(_texts.values_of(choices, "choices"), processor)
+    return _jobs.run(lambda job: _native.keep_first(job, scoring, texts), workers, device, progress)

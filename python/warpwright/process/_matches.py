@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _native
-
 
 @dataclass(slots=True, eq=False)
 class TopKResult:
@@ -45,7 +43,6 @@ class WithinResult:
 
 def padded(rows: WithinResult, k: int, worst: float) -> TopKResult:
     """Return rows of at most `k` matches, each filled up to `k`."""
-    _native.fits_host((len(rows.indptr) - 1) * k * (8 + rows.scores.itemsize))
     is_match = np.arange(k) < np.diff(rows.indptr)[:, None]
     indices = np.full(is_match.shape, -1, np.int64)
     scores = np.full(is_match.shape, worst, rows.scores.dtype)

@@ -1,14 +1,15 @@
 """The score of every pair."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _native, fuzz
+from .. import _jobs, _native, fuzz
 from .._devices import DeviceLike
-from .._jobs import Job, Progress, Work, plan
+from .._jobs import Progress
 from .._native import Texts
 from .._scorers import Scoring, recognize
 from .._texts import Processor
@@ -24,11 +25,11 @@ def _dtype(dtype: DTypeLike | None, scoring: Scoring) -> np.dtype[Any]:
 
 
 def _destination(
-    out: Any, shape: tuple[int, int], dtype: DTypeLike | None, scoring: Scoring
+    out: Any, shape: tuple[int, ...], dtype: DTypeLike | None, scoring: Scoring
 ) -> NDArray[Any]:
     if out is None:
         cell = _dtype(dtype, scoring)
-        _native.fits_host(shape[0] * shape[1] * cell.itemsize)
+        _native.fits_host(math.prod(shape) * cell.itemsize)
         return np.empty(shape, cell)
     array = out if isinstance(out, np.ndarray) else np.asarray(memoryview(out))
     own = _dtype(array.dtype, scoring)
@@ -42,17 +43,18 @@ def _destination(
 
 
 def matrix(
-    job: Job,
     scoring: Scoring,
     a: Texts,
     b: Texts,
     multiplier: float,
     dtype: DTypeLike | None,
     out: Any,
+    where: tuple[int, DeviceLike, Progress],
 ) -> NDArray[Any]:
-    """Return the scores of each of `a` with each of `b`."""
-    cells, scores = scoring.cells(multiplier), _destination(out, (len(a), len(b)), dtype, scoring)
-    _native.fill_matrix(job, scoring, cells, a, b, scores)
+    """Return the scores of each of `a` with each of `b`. `where` has the arguments of the job."""
+    cells = scoring.cells(multiplier)
+    scores = _destination(out, (len(a), len(b)), dtype, scoring)
+    _jobs.run(lambda job: _native.fill_scores(job, scoring, cells, a, b, True, scores), *where)
     return scores
 
 
@@ -80,9 +82,8 @@ def cdist(
     """
     scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff, score_hint)
     a = scoring.read(queries, processor)
-    b = a if choices is queries else scoring.read(choices, processor)
-    job = plan(Work.of_all(a, b), scoring.cost, workers, device, progress)
-    return matrix(job, scoring, a, b, score_multiplier, dtype, out)
+    b = a if choices is queries else scoring.read(choices, processor, like=a)
+    return matrix(scoring, a, b, score_multiplier, dtype, out, (workers, device, progress))
 
 
 def cpdist(
@@ -102,10 +103,12 @@ def cpdist(
 ) -> NDArray[Any]:
     """Return the score of each query with the choice at its own position; see `cdist`."""
     scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff, score_hint)
-    a, b = scoring.read(queries, processor), scoring.read(choices, processor)
+    a = scoring.read(queries, processor)
+    b = scoring.read(choices, processor, like=a)
     if len(a) != len(b):
         raise ValueError(f"there are {len(a)} queries and {len(b)} choices: they must be as many")
-    job = plan(Work.of_pairs(a, b), scoring.cost, workers, device, progress)
-    scores = np.empty(len(a), _dtype(dtype, scoring))
-    _native.fill_pairs(job, scoring, scoring.cells(score_multiplier), a, b, scores)
+    cells = scoring.cells(score_multiplier)
+    scores = _destination(None, (len(a),), dtype, scoring)
+    where = workers, device, progress
+    _jobs.run(lambda job: _native.fill_scores(job, scoring, cells, a, b, False, scores), *where)
     return scores

@@ -15,6 +15,7 @@ use super::vector::{Lanes, Vector, count, in_use, measure_of};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::SortedRange;
+use crate::text::verify::Poll;
 
 const LANES: usize = 4;
 /// Vectors in a strip.
@@ -47,6 +48,7 @@ pub unsafe fn compare(
     queries: &SortedRange,
     targets: &SortedRange,
     sink: Sink,
+    poll: Poll,
 ) -> Result<()> {
     let (tiles, level) = (queries.count().div_ceil(LANES), Level::new());
     let range =
@@ -71,13 +73,13 @@ pub unsafe fn compare(
             };
             let rows = first_target..targets.count().min(first_target + range);
             let rows = rows.map(|position| views[1].get(position as u32)).filter(is_needed);
-            if sink.is_full() { Ok(()) } else { run(scorer, level, &tile, rows, &sink) }
+            if sink.is_full() { Ok(()) } else { run(scorer, level, &tile, rows, &sink, poll) }
         }
     })
 }
 
 /// A target, and what the strips so far have left it.
-struct Target {
+struct ChainedTarget {
     index: u32,
     text: Text,
     /// For each 64 rows, on each chain. Empty before the first strip.
@@ -91,20 +93,22 @@ unsafe fn run<S: BitParallel>(
     tile: &[(u32, Text)],
     rows: impl Iterator<Item = (u32, Text)>,
     sink: &Sink,
+    poll: Poll,
 ) -> Result<()> {
     let target = |(index, text): (u32, Text)| {
-        Ok(Target {
+        Ok(ChainedTarget {
             index,
             text,
             carries: reserve::with_capacity(text.len.div_ceil(64) as usize)?,
             counts: [0; LANES],
         })
     };
-    let mut targets: Vec<Target> = rows.map(target).collect::<Result<_>>()?;
+    let mut targets: Vec<ChainedTarget> = rows.map(target).collect::<Result<_>>()?;
     let longest = if targets.is_empty() { 0 } else { tile[tile.len() - 1].1.len };
     // SAFETY: the caller's contract.
     unsafe {
         for first in (0..longest).step_by(STRIP as usize) {
+            poll()?;
             let (strip, mut lens) = (
                 |text: Text| {
                     text.part(first.min(text.len), text.len.saturating_sub(first).min(STRIP))
@@ -126,9 +130,9 @@ unsafe fn run<S: BitParallel>(
                         |rows| dispatch!(level, simd => sweep::<S, _, _>(simd, masks, lens, rows, target))
                     );
                 }
-            });
+            })?;
         }
-        for Target { index, text, counts, .. } in targets {
+        for ChainedTarget { index, text, counts, .. } in targets {
             for (&(query, own), count) in tile.iter().zip(counts) {
                 sink.put(
                     scorer,
@@ -150,7 +154,7 @@ fn sweep<S: BitParallel, I: Simd, T: Copy + Into<u32>>(
     masks: &ChainMasks,
     lens: [u32; LANES],
     rows: &[T],
-    target: &mut Target,
+    target: &mut ChainedTarget,
 ) {
     let first = [0, 1].map(|chain| *u64x4::first_carries::<S>(simd, chain));
     target.carries.resize(rows.len().div_ceil(64), first);

@@ -1,4 +1,5 @@
-//! Short sequences against many others, with one in each lane of the processor's vectors.
+//! Short sequences against many others, with one in each lane of the processor's vectors: inter-sequence
+//! vectorization (Rognes, 2011).
 //!
 //! A *tile* is as many sequences as its vectors have lanes, which are as narrow as the longest of
 //! them allows. One table of masks serves all the sequences that run down it as rows. A sequence of
@@ -16,10 +17,14 @@ use rayon::prelude::*;
 
 use super::masks::{Masks, with_symbols};
 use super::vector::{Lanes, Vector, count, in_use, measure_of};
+use crate::error::Result;
+use crate::reserve;
 use crate::text::input::store::SortedRange;
 
-/// The most sequences of rows that one task takes, and about the most symbols.
-const TASK_ROWS: (usize, f64) = (8192, (1 << 17) as f64);
+/// The most sequences of rows that one task takes.
+const TASK_SEQUENCES: usize = 8192;
+/// About the most symbols in those.
+const TASK_SYMBOLS: f64 = (1 << 17) as f64;
 /// The most sequences in a tile.
 const MOST_LANES: usize = 128;
 
@@ -32,32 +37,32 @@ fn lanes_for(len: u32) -> usize {
     }
 }
 
-/// Compares two parts of a block's sides. If `swapped`, the rows are its queries.
+/// Compares two parts of a grid's sides. If `swapped`, the rows are its queries.
 pub unsafe fn compare(
     scorer: impl BitParallel,
     columns: &SortedRange,
     rows: &SortedRange,
     sink: Sink,
     swapped: bool,
-) {
+) -> Result<()> {
     if rows.count() == 0 {
-        return;
+        return Ok(());
     }
     let (mut tiles, mut end) = (Vec::new(), columns.count());
     while end > 0 {
-        tiles.push(end.saturating_sub(lanes_for(columns.len_at(end - 1)))..end);
+        reserve::push(&mut tiles, end.saturating_sub(lanes_for(columns.len_at(end - 1)))..end)?;
         end = tiles[tiles.len() - 1].start;
     }
     let stats = rows.stats();
-    let range = ((TASK_ROWS.1 * stats.count / stats.symbols) as usize).clamp(1, TASK_ROWS.0);
+    let range = ((TASK_SYMBOLS * stats.count / stats.symbols) as usize).clamp(1, TASK_SEQUENCES);
     let (ranges, level) = (rows.count().div_ceil(range), Level::new());
     let (column_view, row_view) = (columns.view(), rows.view());
-    (0..tiles.len() * ranges).into_par_iter().for_each(|task| {
+    (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
         let (tile, first) = (tiles[task / ranges].clone(), task % ranges * range);
         let positions = first..rows.count().min(first + range);
         let lens = (columns.len_at(tile.start), columns.len_at(tile.end - 1));
         let row_lens = (rows.len_at(positions.start), rows.len_at(positions.end - 1));
-        let task = Task {
+        let task = LaneTile {
             scorer,
             columns: column_view,
             tile,
@@ -70,14 +75,15 @@ pub unsafe fn compare(
         // SAFETY: the caller's contract.
         unsafe {
             if !sink.is_full() && scorer.lengths_may_reach(lens, row_lens, task.least_prefilter()) {
-                task.dispatch(level);
+                return task.dispatch(level);
             }
         }
-    });
+        Ok(())
+    })
 }
 
 /// One tile against some rows.
-struct Task<S> {
+struct LaneTile<S> {
     scorer: S,
     columns: Ordered,
     tile: Range<usize>,
@@ -97,7 +103,7 @@ struct Lane {
     prefilter: f32,
 }
 
-impl<S: BitParallel> Task<S> {
+impl<S: BitParallel> LaneTile<S> {
     unsafe fn prefilter(&self, index: u32) -> f32 {
         // SAFETY: the caller's contract.
         let threshold =
@@ -111,7 +117,7 @@ impl<S: BitParallel> Task<S> {
         self.tile.clone().map(prefilter).fold(f32::INFINITY, f32::min)
     }
 
-    unsafe fn dispatch(&self, level: Level) {
+    unsafe fn dispatch(&self, level: Level) -> Result<()> {
         /// The lanes' vector, the vectors for a sequence and for the tile, and the tile's 64-bit words.
         macro_rules! run {
             ($vector:ident, $each:literal, $all:literal, $words:literal) => {

@@ -2,6 +2,9 @@
 
 use std::cell::RefCell;
 
+use crate::backend::fits_host;
+use crate::error::Result;
+
 /// The most words in a mask.
 const MAX_WORDS: usize = 64;
 /// Symbols below this index the table directly.
@@ -10,7 +13,7 @@ const BYTES: usize = 256;
 const MAX_SLOTS: usize = 2 * 64 * MAX_WORDS;
 
 /// Memory that a thread reuses for one table after another.
-struct Memory {
+struct MaskMemory {
     words: Vec<u64>,
     /// The wide symbol in each slot, or 0.
     symbols: Vec<u32>,
@@ -19,11 +22,8 @@ struct Memory {
 }
 
 thread_local! {
-    static MEMORY: RefCell<Memory> = RefCell::new(Memory {
-        words: vec![0; (BYTES + MAX_SLOTS) * MAX_WORDS + 8],
-        symbols: vec![0; MAX_SLOTS],
-        used: Vec::new(),
-    });
+    static MEMORY: RefCell<MaskMemory> =
+        const { RefCell::new(MaskMemory { words: Vec::new(), symbols: Vec::new(), used: Vec::new() }) };
 }
 
 /// A mask of `N` words for each symbol. A free slot's mask is zero, so absent symbols need no test.
@@ -38,8 +38,15 @@ impl<const N: usize> Masks<'_, N> {
 
     /// Lends `work` an empty table. It must not wait for other rayon jobs, which may want one too.
     #[inline(always)]
-    pub fn with<R>(work: impl FnOnce(&mut Masks<'_, N>) -> R) -> R {
-        MEMORY.with_borrow_mut(|Memory { words, symbols, used }| {
+    pub fn with<R>(work: impl FnOnce(&mut Masks<'_, N>) -> R) -> Result<R> {
+        MEMORY.with_borrow_mut(|MaskMemory { words, symbols, used }| {
+            if words.is_empty() {
+                // Zeroed pages cost nothing until they are used, and most never are.
+                let len = (BYTES + MAX_SLOTS) * MAX_WORDS + 8;
+                fits_host(8 * len)?;
+                *words = vec![0; len];
+                *symbols = vec![0; MAX_SLOTS];
+            }
             // Rows start on cache lines, so that no vector of theirs lies across two.
             let start = words.as_ptr().align_offset(64).min(8);
             let rows = (words[start..].as_chunks_mut().0.first_chunk_mut())
@@ -50,7 +57,7 @@ impl<const N: usize> Masks<'_, N> {
             for slot in masks.used.drain(..) {
                 (masks.rows[BYTES + slot], masks.symbols[slot]) = ([0; N], 0);
             }
-            result
+            Ok(result)
         })
     }
 

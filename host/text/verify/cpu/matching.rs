@@ -50,10 +50,10 @@ fn within<const LEN: usize, const BYTES: usize>(
         matches += usize::from(candidates != 0);
         near = cut(near << 1 | u128::from(row < window));
     }
-    let (mut taken, mut misplaced) = (cut(in_use ^ free), 0);
+    let (mut taken, mut out_of_order) = (cut(in_use ^ free), 0);
     for &symbol in &matched[..matches] {
-        misplaced += u32::from(columns[taken.trailing_zeros() as usize] != symbol);
+        out_of_order += u32::from(columns[taken.trailing_zeros() as usize] != symbol);
         taken = cut(taken & (taken - 1));
     }
-    [matches as u32, misplaced]
+    [matches as u32, out_of_order]
 }

@@ -1,4 +1,4 @@
-//! Pairs of any length.
+//! One pair of any length, within its band.
 //!
 //! A strip of a few words runs down its rows of the band in registers, and leaves their carries to
 //! the next strip. A large pair is cut into a grid of blocks, whose anti-diagonals run in parallel.
@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use super::masks::{Masks, with_symbols};
 use crate::error::Result;
 use crate::reserve;
+use crate::text::verify::Poll;
 
 /// Words in a strip: as many as stay in the registers of x86-64.
 const STRIP: usize = 8;
@@ -25,9 +26,9 @@ const SMALL: u32 = 2048;
 const NARROWING: u32 = 64;
 
 /// One word of each vector.
-type Word = [u64; 2];
+type RowWord = [u64; 2];
 /// The carries of one step, on each chain.
-type Step = [u32; 2];
+type StepCarries = [u32; 2];
 
 /// As [`measure`], for a job of two whole sequences. A narrow band gives a measure that is no better than
 /// the true one, and so a band that holds the best alignment. For similar sequences that is narrow too.
@@ -36,6 +37,7 @@ pub unsafe fn measure_by_bands<S: BitParallel>(
     scorer: S,
     job: &Job,
     is_parallel: impl Fn() -> bool,
+    poll: Poll,
 ) -> Result<u32> {
     let within = |half_width: u32| Job {
         above: job.above - job.below + half_width,
@@ -47,14 +49,14 @@ pub unsafe fn measure_by_bands<S: BitParallel>(
     unsafe {
         if S::TRIES_NARROW_BAND && trial.cells() * 4 < job.cells() && trial.below >= STEP {
             let (worst, a, b) =
-                (measure::<S>(&trial, &is_parallel)?, job.columns.len, job.rows.len);
+                (measure::<S>(&trial, &is_parallel, poll)?, job.columns.len, job.rows.len);
             let half_width = scorer.half_width(scorer.rank_key(worst, a, b), a, b);
             if half_width <= trial.below {
                 return Ok(worst);
             }
             job = within(half_width.min(job.below));
         }
-        measure::<S>(&job, is_parallel)
+        measure::<S>(&job, is_parallel, poll)
     }
 }
 
@@ -63,10 +65,11 @@ pub unsafe fn measure_by_bands<S: BitParallel>(
 pub unsafe fn measure<S: BitParallel>(
     job: &Job,
     is_parallel: impl FnOnce() -> bool,
+    poll: Poll,
 ) -> Result<u32> {
     let (columns, rows) = (job.columns, job.rows);
-    let finish = |row: &[Word]| {
-        let tally_of = |(word, first): (&Word, u32)| {
+    let finish = |row: &[RowWord]| {
+        let tally_of = |(word, first): (&RowWord, u32)| {
             let half = |shift: u32| {
                 tally::<S>(
                     word.map(|vector| (vector >> shift) as u32),
@@ -92,11 +95,11 @@ pub unsafe fn measure<S: BitParallel>(
             }));
         }
         if columns.len.max(rows.len) > SMALL {
-            return Ok(finish(&last_row::<S>(job, is_parallel())?));
+            return Ok(finish(&last_row::<S>(job, is_parallel(), poll)?));
         }
         let row =
             &mut [S::start(u64::MAX); SMALL as usize / 64][..columns.len.div_ceil(64) as usize];
-        block::<S>(job, (0, row), (0, &mut [S::FIRST_CARRIES; (SMALL / STEP) as usize]));
+        block::<S>(job, (0, row), (0, &mut [S::FIRST_CARRIES; (SMALL / STEP) as usize]), poll)?;
         Ok(finish(row))
     }
 }
@@ -120,7 +123,7 @@ fn without_table<S: BitParallel, I: Simd, T: Copy + Into<u32>, const W: usize>(
     columns: &[u8; 128],
     len: u32,
     rows: &[T],
-) -> [Word; W] {
+) -> [RowWord; W] {
     let mut row = start_row::<S, u64, W>(&[u64::MAX; W]);
     for &symbol in rows {
         let (mut matches, symbol) = ([0; W], symbol.into());
@@ -134,7 +137,11 @@ fn without_table<S: BitParallel, I: Simd, T: Copy + Into<u32>, const W: usize>(
     std::array::from_fn(|w| [row[0][w], row[1][w]])
 }
 
-pub unsafe fn last_row<S: BitParallel>(job: &Job, is_parallel: bool) -> Result<Vec<Word>> {
+pub unsafe fn last_row<S: BitParallel>(
+    job: &Job,
+    is_parallel: bool,
+    poll: Poll,
+) -> Result<Vec<RowWord>> {
     let mut row = reserve::filled(job.columns.len.div_ceil(64) as usize, S::start(u64::MAX))?;
     let mut carries = reserve::filled(job.rows.len.div_ceil(STEP) as usize, S::FIRST_CARRIES)?;
     let threads = rayon::current_num_threads() as u64;
@@ -144,7 +151,7 @@ pub unsafe fn last_row<S: BitParallel>(job: &Job, is_parallel: bool) -> Result<V
         (job.cells() * across / BLOCK_CELLS).isqrt().min(8 * threads * across).min(4096) as usize;
     if !is_parallel || threads == 1 || side < 2 * across as usize {
         // SAFETY: the caller's contract.
-        unsafe { block::<S>(job, (0, &mut row), (0, &mut carries)) };
+        unsafe { block::<S>(job, (0, &mut row), (0, &mut carries), poll) }?;
         return Ok(row);
     }
     let (words, steps) =
@@ -165,7 +172,7 @@ pub unsafe fn last_row<S: BitParallel>(job: &Job, is_parallel: bool) -> Result<V
         // SAFETY: the caller's contract.
         Vec::from_iter(in_band)
             .into_par_iter()
-            .for_each(|(row, carries)| unsafe { block::<S>(job, row, carries) });
+            .try_for_each(|(row, carries)| unsafe { block::<S>(job, row, carries, poll) })?;
     }
     Ok(row)
 }
@@ -174,14 +181,18 @@ pub unsafe fn last_row<S: BitParallel>(job: &Job, is_parallel: bool) -> Result<V
 /// with the index of its first.
 unsafe fn block<S: BitParallel>(
     job: &Job,
-    (word, row): (usize, &mut [Word]),
-    (step, carries): (usize, &mut [Step]),
-) {
+    (word, row): (usize, &mut [RowWord]),
+    (step, carries): (usize, &mut [StepCarries]),
+    poll: Poll,
+) -> Result<()> {
     for (words, word) in row.chunks_mut(STRIP).zip((word as u32..).step_by(STRIP)) {
         let (first, end) = job.steps(word * 64, STRIP as u32 * 64);
         let (first, end) = ((first as usize).max(step), (end as usize).min(step + carries.len()));
         if first >= end {
             continue;
+        }
+        if job.columns.len > SMALL {
+            poll()?;
         }
         let part = Job {
             columns: job.window(job.columns, word * 64, STRIP as u32 * 64),
@@ -198,16 +209,17 @@ unsafe fn block<S: BitParallel>(
             };
         }
         // SAFETY: these are parts of the caller's texts.
-        unsafe { strips!(1 2 3 4 5 6 7) };
+        unsafe { strips!(1 2 3 4 5 6 7) }?;
     }
+    Ok(())
 }
 
 unsafe fn strip<S: BitParallel, const W: usize>(
     job: &Job,
-    words: &mut [Word],
-    carries: &mut [Step],
-) {
-    let words: &mut [Word; W] = words.try_into().expect("the strip has this many words");
+    words: &mut [RowWord],
+    carries: &mut [StepCarries],
+) -> Result<()> {
+    let words: &mut [RowWord; W] = words.try_into().expect("the strip has this many words");
     Masks::<W>::with(|masks| {
         // SAFETY: the caller's contract.
         unsafe {
@@ -228,15 +240,15 @@ unsafe fn strip<S: BitParallel, const W: usize>(
                 });
             }
         }
-    });
+    })
 }
 
 #[inline(never)]
 fn sweep<'a, S: BitParallel, const W: usize, T: Copy + Into<u32> + 'a>(
     masks: &Masks<'_, W>,
     steps: impl Iterator<Item = impl ExactSizeIterator<Item = &'a T>>,
-    words: &mut [Word; W],
-    carries: &mut [Step],
+    words: &mut [RowWord; W],
+    carries: &mut [StepCarries],
 ) {
     let mut row = [words.map(|word| word[0]), words.map(|word| word[1])];
     for (step, carried) in steps.zip(carries) {

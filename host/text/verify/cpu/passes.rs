@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use gpu_kernels::multipass::columns::Columns;
-use gpu_kernels::multipass::group::CoopGroup;
-use gpu_kernels::multipass::lcs;
+use gpu_kernels::multipass::group::{CoopGroup, PassTable};
+use gpu_kernels::multipass::lcs::LcsPass;
 use gpu_kernels::multipass::passes::Passes;
 use gpu_kernels::multipass::profile::{GIVEN, Line, Profile};
 use gpu_kernels::multipass::windows::slide;
@@ -16,27 +16,38 @@ use gpu_kernels::text::sequences::Text;
 
 use super::{matching, pair, windows};
 use crate::error::Result;
+use crate::text::verify::Poll;
 
 /// A pair with more cells than this repays a table of match masks.
 const TABLE_CELLS: u64 = 1 << 13;
 
+/// A strip with more rows than this takes long enough to be worth a poll.
+const POLLED_ROWS: u32 = 1 << 10;
+
 /// One thread, with the widest vectors that the processor has.
-pub struct Core<I> {
+pub struct Core<'a, I> {
     simd: I,
-    /// An error once some pass has run out of memory.
+    poll: Poll<'a>,
+    /// An error once some pass has run out of memory or been cancelled.
     outcome: RefCell<Result<()>>,
 }
 
-impl<I: Simd> Core<I> {
+impl<'a, I: Simd> Core<'a, I> {
     #[inline(always)]
-    pub fn new(simd: I) -> Self {
-        Self { simd, outcome: RefCell::new(Ok(())) }
+    pub fn new(simd: I, poll: Poll<'a>) -> Self {
+        Self { simd, poll, outcome: RefCell::new(Ok(())) }
     }
 
     /// Whether the scores so far are right.
     #[inline(always)]
     pub fn finish(self) -> Result<()> {
         self.outcome.into_inner()
+    }
+
+    /// The result of a pass, or `None` if it failed. The error is kept for [`finish`](Self::finish).
+    #[inline(always)]
+    fn keep_error<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.outcome.replace(Err(error))).ok()
     }
 
     /// A bit for each of `symbols` that is `symbol`. There are whole vectors of them.
@@ -50,7 +61,12 @@ impl<I: Simd> Core<I> {
     }
 }
 
-impl<I: Simd> CoopGroup for Core<I> {
+impl<I: Simd> CoopGroup for Core<'_, I> {
+    #[inline(always)]
+    fn is_cancelled(&self, table: &PassTable) -> bool {
+        table.rows.len > POLLED_ROWS && self.keep_error((self.poll)()).is_none()
+    }
+
     /// Without a branch, which would often be mispredicted.
     #[inline(always)]
     unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
@@ -64,7 +80,7 @@ impl<I: Simd> CoopGroup for Core<I> {
     }
 }
 
-impl<I: Simd> Passes for Core<I> {
+impl<I: Simd> Passes for Core<'_, I> {
     #[inline(always)]
     unsafe fn matches(&self, pair: [Profile; 2], scratch: Line) -> [u32; 2] {
         // SAFETY: the caller's contract, and the CPU's profiles are in host memory.
@@ -82,11 +98,12 @@ impl<I: Simd> Passes for Core<I> {
         // SAFETY: the caller's contract, and the CPU's lines are in host memory.
         unsafe {
             if u64::from(pair[0].len) * u64::from(pair[1].len) <= TABLE_CELLS {
-                return lcs::length(self, pair, scratch);
+                return self.run(LcsPass, &PassTable { rows: pair[0], columns: pair[1], scratch })
+                    [0];
             }
             let [a, b] = pair.map(|line| Text::new(line.span().cast(), 4));
-            let length = pair::measure::<Lcs>(&Job::whole(a, b), || false);
-            length.map_err(|error| self.outcome.replace(Err(error))).unwrap_or(0)
+            self.keep_error(pair::measure::<Lcs>(&Job::whole(a, b), || false, self.poll))
+                .unwrap_or(0)
         }
     }
 
@@ -115,8 +132,16 @@ impl<I: Simd> Passes for Core<I> {
                 return windows::one_by_one(len, &masks[..long_symbols.len()], least);
             }
             let strands = scratch.part(0, long.len);
-            windows::comb(short.span().as_slice(), long_symbols, strands.span().as_mut_slice());
-            slide(strands, short.len)
+            let combed = windows::comb(
+                short.span().as_slice(),
+                long_symbols,
+                strands.span().as_mut_slice(),
+                self.poll,
+            );
+            match self.keep_error(combed) {
+                Some(()) => slide(strands, short.len),
+                None => [0, short.len],
+            }
         }
     }
 }

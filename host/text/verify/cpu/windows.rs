@@ -2,6 +2,9 @@
 
 use gpu_kernels::multipass::windows::{is_better, meet};
 
+use crate::error::Result;
+use crate::text::verify::Poll;
+
 /// The longest short sequence whose windows are taken one by one.
 pub const WORD: usize = 64;
 /// And the longest long one.
@@ -48,12 +51,15 @@ pub fn one_by_one(len: usize, masks: &[u64], least: f32) -> [u32; 2] {
 /// Leaves in `strands` the strand that leaves the table at each symbol of `long`. The cells of an
 /// anti-diagonal depend on none of each other, so the compiler gives them the lanes of vectors.
 #[inline(always)]
-pub fn comb(short: &[u32], long: &[u32], strands: &mut [u32]) {
+pub fn comb(short: &[u32], long: &[u32], strands: &mut [u32], poll: Poll) -> Result<()> {
     strands.iter_mut().zip(1..).for_each(|(strand, position)| *strand = position);
     for strip in short.chunks(COMBED) {
         let (mut symbols, mut along, len) = ([0; COMBED], [0; COMBED], strip.len());
         symbols.iter_mut().zip(strip.iter().rev()).for_each(|(own, &symbol)| *own = symbol);
         for end in 1..long.len() + len {
+            if end.is_multiple_of(1 << 12) {
+                poll()?;
+            }
             let (skipped, crossed) =
                 (len.saturating_sub(end), end.saturating_sub(len)..end.min(long.len()));
             let own = symbols[skipped..].iter().zip(&mut along[skipped..]);
@@ -64,4 +70,5 @@ pub fn comb(short: &[u32], long: &[u32], strands: &mut [u32]) {
             }
         }
     }
+    Ok(())
 }

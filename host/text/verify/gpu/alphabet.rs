@@ -1,6 +1,8 @@
-//! The symbols of pairs that are taken one by one, in as few bits as it pays to find.
+//! The symbols of pairs that are taken one by one, renumbered into as few bits as it pays to find.
 
-use gpu_kernels::text::alphabet::{Dictionary, Number, SURVEY_WORDS, Survey, Symbols, Translate};
+use gpu_kernels::text::alphabet::{
+    Dictionary, EnterSymbols, SURVEY_WORDS, Survey, SymbolRun, Translate,
+};
 use gpu_kernels::text::sequences::{self, Text};
 use gpu_kernels::text::tuning::THREAD_ROWS;
 
@@ -13,7 +15,7 @@ use crate::text::tuning::{MOST_NUMBERS, NUMBERING_CELLS};
 
 /// A bound on some symbols.
 #[derive(Clone, Copy)]
-pub(super) struct Alphabet {
+pub struct Alphabet {
     /// If they are all stored as bytes: a bit for each byte that may occur.
     pub bytes: Option<[u32; 8]>,
     /// The bits that any of them needs: at least 8.
@@ -21,7 +23,7 @@ pub(super) struct Alphabet {
 }
 
 /// Two pieces, with their own symbols or with numbers for them. It must not outlive the pieces.
-pub(super) struct Numbered {
+pub struct Numbered {
     pub views: [sequences::Store; 2],
     pub alphabet: Alphabet,
     _numbers: Vec<Buffer<u8>>,
@@ -75,11 +77,15 @@ impl Numbered {
             most: most as u32,
             salt: salt() as u32 | 1,
         };
-        let symbols_of = |view: &sequences::Store| Symbols { bytes: view.bytes, width: view.width };
+        let symbols_of =
+            |view: &sequences::Store| SymbolRun { bytes: view.bytes, width: view.width };
         for view in &views {
             // SAFETY: the view is a piece's, and the dictionary is new.
             unsafe {
-                device.for_each(count_of(view), Number { dictionary, symbols: symbols_of(view) })
+                device.for_each(
+                    count_of(view),
+                    EnterSymbols { dictionary, symbols: symbols_of(view) },
+                )
             }?;
         }
         let highest = highest.download()?[0];

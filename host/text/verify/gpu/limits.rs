@@ -1,21 +1,33 @@
-//! How much one launch may do.
+//! How much one launch may do, so that none trips the watchdog of a GPU that drives a display.
 
 use crate::device::Device;
-use crate::text::tuning::{EMULATED, LAUNCH_CELLS, WINDOW_STEPS};
+use crate::text::tuning::{LAUNCH_CELLS, LONGEST_PAIR, SWEPT_FROM, WINDOW_STEPS};
 
-pub(super) struct Limits {
+pub struct Limits {
     /// The cells, at the pace of a scorer's fastest kernels.
     pub cells: u64,
     /// The steps of the wavefront.
     pub window: u32,
+    /// The nanoseconds that one group may spend on a multi-pass pair.
+    pub pair_time: f64,
+    /// A longer pair is swept by the GPU if both its sequences have this many symbols.
+    pub swept_from: u32,
 }
 
 impl Limits {
     /// For kernels whose cells take `cost` times as long as those of LCS.
     pub fn of(device: &Device, cost: u32) -> Self {
-        let engine = device.engine();
-        let (cells, window) =
-            if engine.is_emulated() { EMULATED } else { (LAUNCH_CELLS, WINDOW_STEPS) };
-        Self { cells: cells * engine.multiprocessors() as u64 / u64::from(cost), window }
+        let cost = u64::from(cost);
+        if device.engine().is_emulated() {
+            // Small tests reach these.
+            return Self {
+                cells: (1 << 26) / cost,
+                window: 1 << 6,
+                pair_time: 1e6,
+                swept_from: 512,
+            };
+        }
+        let cells = LAUNCH_CELLS * device.engine().multiprocessors() as u64 / cost;
+        Self { cells, window: WINDOW_STEPS, pair_time: LONGEST_PAIR, swept_from: SWEPT_FROM }
     }
 }

@@ -4,31 +4,32 @@ use gpu_kernels::device::Span;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::planes::{self, Planes};
 use gpu_kernels::text::route::{
-    ClassStarts, KEY_BITS, LayOut, Pairs, Report, Route, SETTLED, WIDTHS, steps_of_class,
+    ClassStarts, KEY_BITS, LayOut, NumberedPairs, ReportTallies, Route, SETTLED, WIDTHS,
+    steps_of_class,
 };
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::Sink;
 use gpu_kernels::text::tuning::PLANE_THREADS;
-use gpu_kernels::text::wavefront::{Task, strip_columns};
+use gpu_kernels::text::wavefront::{WavefrontTask, strip_columns};
 
 use super::alphabet::Numbered;
+use super::kernel_choice::first_thread_class;
 use super::limits::Limits;
-use super::plan::first_thread_class;
-use super::wavefront::{self, Batch, MaskTable};
+use super::wavefront::{self, MaskTable, WavefrontBatch};
 use crate::backend::Shape;
 use crate::buffer::Buffer;
-use crate::device::Device;
+
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::primitives::Scanner;
 use crate::text::input::store::{Piece, SortedRange};
 use crate::text::tuning::{FEW_PAIRS, ROUTED_PAIRS};
-use crate::text::verify::Grid;
+use crate::text::verify::{Env, Grid, Zip};
 
 /// Numbered pairs of two pieces' sequences.
-pub(super) struct PairWork<'a> {
-    device: &'a Device,
+pub struct PairWork<'a> {
+    env: Env<'a>,
     pieces: [&'a Piece; 2],
     /// Each of the first with each of the second. Without them, sequences are paired by index.
     sides: Option<[SortedRange<'a>; 2]>,
@@ -36,33 +37,34 @@ pub(super) struct PairWork<'a> {
     cells: f64,
     longest: [u32; 2],
     sink: Sink,
-    /// No query's threshold is lower.
+    /// The lowest threshold of any query.
     threshold: f64,
     budget: Budget,
 }
 
 impl<'a> PairWork<'a> {
-    pub fn grid(block: &Grid<'a>, sides: [SortedRange<'a>; 2]) -> Self {
+    pub fn grid(grid: &Grid<'a>, sides: [SortedRange<'a>; 2]) -> Self {
         let [a, b] = sides.each_ref().map(SortedRange::stats);
         Self {
-            device: block.device,
+            env: grid.env,
             pieces: [sides[0].piece, sides[1].piece],
             count: sides[0].count() * sides[1].count(),
             sides: Some(sides),
             cells: a.symbols * b.symbols,
             longest: [a.longest, b.longest],
-            sink: block.sink,
-            threshold: block.thresholds.least,
-            budget: block.budget,
+            sink: grid.sink,
+            threshold: grid.thresholds.least,
+            budget: grid.budget,
         }
     }
 
-    pub fn zip(device: &'a Device, pieces: [&'a Piece; 2], sink: Sink, budget: Budget) -> Self {
+    pub fn zip(zip: &Zip<'a>, pieces: [&'a Piece; 2]) -> Self {
+        let Zip { env, sink, budget, .. } = *zip;
         let count = pieces[0].range.len();
         let [a, b] = pieces.map(|piece| piece.store.lengths.symbols(&piece.range) as f64);
         let longest = pieces.map(|piece| piece.store.lengths.longest);
         Self {
-            device,
+            env,
             pieces,
             sides: None,
             count,
@@ -74,7 +76,7 @@ impl<'a> PairWork<'a> {
         }
     }
 
-    /// No pair has more rows.
+    /// The most rows that any pair has.
     fn most_rows(&self) -> u32 {
         self.longest[0].min(self.longest[1])
     }
@@ -85,7 +87,7 @@ impl<'a> PairWork<'a> {
         }
         let columns = self.longest[0].max(self.longest[1]);
         let symbols =
-            Numbered::new(self.device, self.pieces, self.cells, self.most_rows(), columns)?;
+            Numbered::new(self.env.device, self.pieces, self.cells, self.most_rows(), columns)?;
         let most_strips = columns.div_ceil(strip_columns(2)).max(1) as usize;
         let most = ROUTED_PAIRS.min(self.budget.bytes / 512).min((1 << 31) / most_strips).max(1);
         for first in (0..self.count).step_by(most) {
@@ -118,21 +120,21 @@ impl<'a> PairWork<'a> {
             let job = Job::new(scorer, text(0, query), text(1, target), self.threshold);
             // A matrix needs its cell even so.
             let is_needed = self.sink.wants(query, target) && job.may_reach(scorer, self.threshold);
-            (is_needed || !self.sink.matrix.is_empty()).then_some(Task {
+            (is_needed || !self.sink.matrix.is_empty()).then_some(WavefrontTask {
                 query,
                 target,
                 ..wavefront::task(job)
             })
         };
-        let tasks: Vec<Task> = (first..first + count).filter_map(task).collect();
+        let tasks: Vec<WavefrontTask> = (first..first + count).filter_map(task).collect();
         let jobs: Vec<Job> = tasks.iter().map(|task| task.job).collect();
         // SAFETY: the caller's contract, and each task has a tally.
         unsafe {
-            let tallies = wavefront::tallies::<S>(self.device, &jobs, symbols.alphabet)?;
+            let tallies = wavefront::tallies::<S>(self.env, &jobs, symbols.alphabet)?;
             self.report(
                 scorer,
-                &Buffer::upload(self.device, &tasks)?,
-                &Buffer::upload(self.device, &tallies)?,
+                &Buffer::upload(self.env.device, &tasks)?,
+                &Buffer::upload(self.env.device, &tallies)?,
             )
         }
     }
@@ -140,13 +142,13 @@ impl<'a> PairWork<'a> {
     unsafe fn report(
         &self,
         scorer: impl BitParallel,
-        tasks: &Buffer<Task>,
+        tasks: &Buffer<WavefrontTask>,
         tallies: &Buffer<u32>,
     ) -> Result<()> {
         let report =
-            Report { tasks: tasks.span(), tallies: tallies.span(), sink: self.sink, scorer };
+            ReportTallies { tasks: tasks.span(), tallies: tallies.span(), sink: self.sink, scorer };
         // SAFETY: the caller's contract.
-        unsafe { self.device.for_each(tasks.len(), report) }
+        unsafe { self.env.device.for_each(tasks.len(), report) }
     }
 
     /// Routes pairs on the device.
@@ -157,12 +159,13 @@ impl<'a> PairWork<'a> {
         first: usize,
         count: usize,
     ) -> Result<()> {
-        let (device, table) = (self.device, MaskTable::new(symbols.alphabet));
+        let (device, table) = (self.env.device, MaskTable::new(symbols.alphabet));
         let [queries, targets] = [0, 1].map(|side| Ordered {
             sequences: symbols.views[side],
             order: self.sides.as_ref().map_or(Span::EMPTY, |sides| sides[side].view().order),
         });
-        let pairs = Pairs { queries, targets, sink: self.sink, first: first as u64, scorer };
+        let pairs =
+            NumberedPairs { queries, targets, sink: self.sink, first: first as u64, scorer };
         let (mut keys, starts) =
             (Buffer::unfilled(device, count)?, Buffer::unfilled(device, SETTLED as usize + 1)?);
         // SAFETY: the caller's contract. There is a key for each pair, and each kernel gets the keys
@@ -194,6 +197,9 @@ impl<'a> PairWork<'a> {
                     ((Limits::of(device, 1).cells as f64 / each) as usize).clamp(1, rest.len());
                 self.launch_planes(pairs, rest.part(0, count), bytes)?;
                 rest = rest.skip(count);
+                if !rest.is_empty() {
+                    self.env.between_launches()?;
+                }
             }
         }
         Ok(())
@@ -201,11 +207,11 @@ impl<'a> PairWork<'a> {
 
     unsafe fn launch_planes<S: BitParallel>(
         &self,
-        pairs: Pairs<S>,
+        pairs: NumberedPairs<S>,
         keys: Span<u64>,
         bytes: u32,
     ) -> Result<()> {
-        let queue = self.device.queue();
+        let queue = self.env.device.queue();
         let shape = Shape {
             blocks: keys.len().div_ceil(PLANE_THREADS as usize),
             threads: PLANE_THREADS,
@@ -224,7 +230,7 @@ impl<'a> PairWork<'a> {
     /// Runs the pairs of `keys` with up to so many `words` a lane.
     unsafe fn run_wavefront<S: BitParallel>(
         &self,
-        pairs: Pairs<S>,
+        pairs: NumberedPairs<S>,
         keys: Span<u64>,
         mut words: u32,
         table: &MaskTable,
@@ -232,7 +238,7 @@ impl<'a> PairWork<'a> {
         if keys.is_empty() {
             return Ok(());
         }
-        let device = self.device;
+        let device = self.env.device;
         let (tasks, scanner) =
             (Buffer::unfilled(device, keys.len())?, Scanner::for_items(device, keys.len())?);
         let totals = loop {
@@ -245,7 +251,7 @@ impl<'a> PairWork<'a> {
             words /= 2;
         };
         let (strips, elements) = (totals as u32 as usize, strip_columns(words) as usize / 32);
-        let batch = Batch {
+        let batch = WavefrontBatch {
             tasks,
             words,
             strips,
@@ -254,6 +260,6 @@ impl<'a> PairWork<'a> {
             most_rows: self.most_rows(),
         };
         // SAFETY: the caller's contract, and the batch is as it was laid out.
-        unsafe { self.report(pairs.scorer, &batch.tasks, &batch.tallies::<S>(table)?) }
+        unsafe { self.report(pairs.scorer, &batch.tasks, &batch.tallies::<S>(self.env, table)?) }
     }
 }

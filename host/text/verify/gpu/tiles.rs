@@ -10,14 +10,15 @@ use super::limits::Limits;
 use crate::backend::Shape;
 use crate::buffer::Buffer;
 use crate::error::Result;
+use crate::reserve;
 use crate::text::input::store::SortedRange;
 use crate::text::tuning::{ROWS_PER_TABLE, SAVED_BYTES, TILE_BLOCKS};
 use crate::text::verify::Grid;
 
-/// Compares two parts of a block's sides. If `swapped`, the rows are its queries.
+/// Compares two parts of a grid's sides. If `swapped`, the rows are its queries.
 pub(super) unsafe fn run(
     scorer: impl BitParallel,
-    block: &Grid,
+    grid: &Grid,
     columns: &SortedRange,
     rows: &SortedRange,
     swapped: bool,
@@ -25,9 +26,9 @@ pub(super) unsafe fn run(
     if rows.count() == 0 {
         return Ok(());
     }
-    let groups = groups(columns);
+    let groups = groups(columns)?;
     let (chained, packed) = groups.split_at(groups.partition_point(|group| group.longest > 32));
-    let work = Work { block, columns, rows, swapped };
+    let work = TileLauncher { grid, columns, rows, swapped };
     // SAFETY: the caller's contract, and the groups are those of the columns.
     unsafe {
         work.launch::<_, false>(scorer, chained)?;
@@ -36,7 +37,7 @@ pub(super) unsafe fn run(
 }
 
 /// The groups of a side, from its longest sequences down.
-fn groups(side: &SortedRange) -> Vec<TileGroup> {
+fn groups(side: &SortedRange) -> Result<Vec<TileGroup>> {
     let (mut groups, mut end) = (Vec::new(), side.count() as u32);
     while end > 0 {
         let longest = side.len_at(end as usize - 1);
@@ -57,26 +58,29 @@ fn groups(side: &SortedRange) -> Vec<TileGroup> {
             (count, stride, (count * stride - 1).div_ceil(COLUMNS))
         };
         end -= count;
-        groups.push(TileGroup {
-            first: end,
-            count,
-            shortest: side.len_at(end as usize),
-            longest,
-            stride,
-            tiles,
-        });
+        reserve::push(
+            &mut groups,
+            TileGroup {
+                first: end,
+                count,
+                shortest: side.len_at(end as usize),
+                longest,
+                stride,
+                tiles,
+            },
+        )?;
     }
-    groups
+    Ok(groups)
 }
 
-struct Work<'a> {
-    block: &'a Grid<'a>,
+struct TileLauncher<'a> {
+    grid: &'a Grid<'a>,
     columns: &'a SortedRange<'a>,
     rows: &'a SortedRange<'a>,
     swapped: bool,
 }
 
-impl Work<'_> {
+impl TileLauncher<'_> {
     /// The groups are all packed, or all chained.
     unsafe fn launch<S: BitParallel, const PACKED: bool>(
         &self,
@@ -89,12 +93,13 @@ impl Work<'_> {
         if groups.is_empty() {
             return Ok(());
         }
-        let (device, rows, threads) = (self.block.device, self.rows.stats(), TILE_THREADS as usize);
+        let (device, rows, threads) =
+            (self.grid.env.device, self.rows.stats(), TILE_THREADS as usize);
         let resident = TILE_BLOCKS * device.engine().multiprocessors();
         let saves = groups.iter().any(|group| group.tiles > 1);
         let saved_words =
             if saves { 1 + rows.longest.div_ceil(STEP) as usize * S::VECTORS } else { 0 };
-        let saved_bytes = SAVED_BYTES.min(self.block.budget.bytes / 4);
+        let saved_bytes = SAVED_BYTES.min(self.grid.budget.bytes / 4);
 
         // A thread takes enough sequences to repay the table, if that leaves many items for each block.
         let each = (ROWS_PER_TABLE as f64 / (rows.symbols / rows.count + 8.0)) as usize;
@@ -122,13 +127,16 @@ impl Work<'_> {
             Buffer::unfilled(device, blocks * range * saved_words)?,
         );
         for first_item in (0..items).step_by(items_at_once) {
+            if first_item > 0 {
+                self.grid.env.between_launches()?;
+            }
             let items = items_at_once.min(items - first_item);
             let tickets = Buffer::zeroed(device, usize::from(blocks < items))?;
             let work = TileWork {
                 columns: self.columns.view(),
                 rows: self.rows.view(),
                 groups: groups.span(),
-                sink: self.block.sink,
+                sink: self.grid.sink,
                 saved: saved.span(),
                 tickets: tickets.span(),
                 first_item: first_item as u64,

@@ -7,7 +7,9 @@ use gpu_kernels::device::{Span, WARP};
 use gpu_kernels::text::job::{Job, STEP};
 use gpu_kernels::text::route::{WIDTHS, wavefront_cost};
 use gpu_kernels::text::scorer::BitParallel;
-use gpu_kernels::text::wavefront::{self as kernel, Task, Wavefront, WavefrontWork, strip_columns};
+use gpu_kernels::text::wavefront::{
+    self as kernel, Wavefront, WavefrontTask, WavefrontWork, strip_columns,
+};
 
 use super::alphabet::Alphabet;
 use super::limits::Limits;
@@ -16,9 +18,9 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::text::tuning::{
-    BUSY_WARPS, DIRECT_ROWS, HALVING_ROWS, LAUNCH_STRIPS, STRIP_OVERHEAD, WIDE_LANE_ROWS,
+    BUSY_WARPS, DIRECT_ROWS, LAUNCH_STRIPS, SPLIT_ROWS, STRIP_OVERHEAD, WIDE_LANE_ROWS,
 };
-use crate::text::verify::hirschberg;
+use crate::text::verify::{Env, hirschberg};
 
 /// The table of match masks that an alphabet calls for.
 pub(super) struct MaskTable {
@@ -56,21 +58,30 @@ fn strips<'a>(jobs: impl Iterator<Item = &'a Job>, words: u32) -> usize {
 }
 
 /// A task that has yet to be laid out.
-pub(super) fn task(job: Job) -> Task {
-    Task { job, carries: 0, state: 0, first_strip: 0, query: 0, target: 0, keeps_carries: false }
+pub(super) fn task(job: Job) -> WavefrontTask {
+    WavefrontTask {
+        job,
+        carries: 0,
+        state: 0,
+        first_strip: 0,
+        query: 0,
+        target: 0,
+        keeps_carries: false,
+    }
 }
 
 /// The tally of each job.
-pub(super) unsafe fn tallies<S: BitParallel>(
-    device: &Device,
+pub unsafe fn tallies<S: BitParallel>(
+    env: Env,
     jobs: &[Job],
     alphabet: Alphabet,
 ) -> Result<Vec<u32>> {
-    let is_long = |job: &Job| job.rows.len >= HALVING_ROWS;
+    let device = env.device;
+    let is_long = |job: &Job| job.rows.len >= SPLIT_ROWS;
     if !fills_device(device, strips(jobs.iter(), 2)) && jobs.iter().any(is_long) {
         // SAFETY: the halves are parts of the caller's texts.
         let splits = hirschberg::split::<S>(jobs, |halves| unsafe {
-            last_rows::<S>(device, halves, alphabet)
+            last_rows::<S>(env, halves, alphabet)
         })?;
         return Ok(splits.iter().map(|split| split.tally as u32).collect());
     }
@@ -78,7 +89,8 @@ pub(super) unsafe fn tallies<S: BitParallel>(
         (MaskTable::new(alphabet), Vec::from_iter(jobs.iter().copied().map(task)));
     // SAFETY: the caller's contract.
     let tallies =
-        unsafe { Batch::lay_out(device, &mut tasks, &table)?.tallies::<S>(&table) }?.download()?;
+        unsafe { WavefrontBatch::lay_out(device, &mut tasks, &table)?.tallies::<S>(env, &table) }?
+            .download()?;
     let mut in_order = vec![0; jobs.len()];
     tasks.iter().zip(tallies).for_each(|(task, tally)| in_order[task.query as usize] = tally);
     Ok(in_order)
@@ -88,23 +100,24 @@ pub(super) unsafe fn tallies<S: BitParallel>(
 ///
 /// A job with many rows and few columns would be one warp's work. It is turned on its side instead,
 /// and its last row is read from the carries that leave the last column.
-pub(super) unsafe fn last_rows<S: BitParallel>(
-    device: &Device,
+pub unsafe fn last_rows<S: BitParallel>(
+    env: Env,
     jobs: &[Job],
     alphabet: Alphabet,
 ) -> Result<Vec<u32>> {
+    let device = env.device;
     let window = Limits::of(device, 1).window * STEP;
     let turned = |&job: &Job| {
         let (columns, rows) = (job.columns.len, job.rows.len);
         let is_whole = job.above >= columns && job.below >= rows;
         if S::VECTORS == 1 && is_whole && (1..=window.min(rows / 4)).contains(&columns) {
             let job = Job { reversed: job.reversed, ..Job::whole(job.rows, job.columns) };
-            return Task { keeps_carries: true, ..task(job) };
+            return WavefrontTask { keeps_carries: true, ..task(job) };
         }
         task(job)
     };
     let (table, mut tasks) = (MaskTable::new(alphabet), Vec::from_iter(jobs.iter().map(turned)));
-    let batch = Batch::lay_out(device, &mut tasks, &table)?;
+    let batch = WavefrontBatch::lay_out(device, &mut tasks, &table)?;
     let (states, mut carries) = (Buffer::unfilled(device, batch.states * S::VECTORS)?, Vec::new());
     let any_turned = tasks.iter().any(|task| task.keeps_carries);
     let keep = |first_window: &Buffer<u64>| {
@@ -112,7 +125,7 @@ pub(super) unsafe fn last_rows<S: BitParallel>(
         Ok(())
     };
     // SAFETY: the caller's contract, and there is room for each task's row.
-    unsafe { batch.run::<S>(&table, Span::EMPTY, states.span(), keep) }?;
+    unsafe { batch.run::<S>(env, &table, Span::EMPTY, states.span(), keep) }?;
     let states = states.download()?;
     tasks.sort_unstable_by_key(|task| task.query);
     let mut rows = Vec::new();
@@ -134,21 +147,21 @@ pub(super) unsafe fn last_rows<S: BitParallel>(
 }
 
 /// Tasks that are laid out.
-pub(super) struct Batch {
-    pub tasks: Buffer<Task>,
+pub(super) struct WavefrontBatch {
+    pub tasks: Buffer<WavefrontTask>,
     /// Words in a lane.
     pub words: u32,
     pub strips: usize,
-    /// The elements of these two that the tasks have.
+    /// The elements that the tasks need of the kernel's `carries` and `states`.
     pub carries: usize,
     pub states: usize,
-    /// No task has more.
+    /// The most rows that any task has.
     pub most_rows: u32,
 }
 
-impl Batch {
+impl WavefrontBatch {
     /// Numbers the tasks as their `query`, and orders them so that those which take longest start first.
-    fn lay_out(device: &Device, tasks: &mut [Task], table: &MaskTable) -> Result<Self> {
+    fn lay_out(device: &Device, tasks: &mut [WavefrontTask], table: &MaskTable) -> Result<Self> {
         let jobs = || tasks.iter().map(|task| &task.job);
         let usable =
             |&words: &u32| words <= table.widest && fills_device(device, strips(jobs(), words));
@@ -179,20 +192,25 @@ impl Batch {
     }
 
     /// The tally of each task.
-    pub unsafe fn tallies<S: BitParallel>(&self, table: &MaskTable) -> Result<Buffer<u32>> {
+    pub unsafe fn tallies<S: BitParallel>(
+        &self,
+        env: Env,
+        table: &MaskTable,
+    ) -> Result<Buffer<u32>> {
         let device = self.tasks.device();
         let has_windows = self.most_rows.div_ceil(STEP) > Limits::of(device, 1).window;
         let states =
             Buffer::unfilled(device, if has_windows { self.states * S::VECTORS } else { 0 })?;
         let tallies = Buffer::zeroed(device, self.tasks.len())?;
         // SAFETY: the caller's contract, and there is a zeroed tally for each task.
-        unsafe { self.run::<S>(table, tallies.span(), states.span(), |_| Ok(())) }?;
+        unsafe { self.run::<S>(env, table, tallies.span(), states.span(), |_| Ok(())) }?;
         Ok(tallies)
     }
 
     /// Runs every strip down every window. `keep` gets the carries of the first window.
     unsafe fn run<S: BitParallel>(
         &self,
+        env: Env,
         table: &MaskTable,
         tallies: Span<u32>,
         states: Span<u32>,
@@ -218,6 +236,9 @@ impl Batch {
             };
             carries.fill_bytes(0)?;
             for first in (0..self.strips).step_by(at_once) {
+                if first > 0 || first_step > 0 {
+                    env.between_launches()?;
+                }
                 // SAFETY: the caller's contract, and the strips before these have been launched.
                 unsafe { self.launch::<S>(work, table, at_once.min(self.strips - first)) }?;
             }

@@ -1,6 +1,6 @@
 //! Choosing between the kernels by their estimated times, so that no length is a cliff.
 //!
-//! Both sides of a block are cut at one length into *short* and *long* sequences. A pair with a
+//! Both sides of a grid are cut at one length into *short* and *long* sequences. A pair with a
 //! short one goes to the tile kernel, with that as its rows. Two long ones are taken as a pair.
 
 use gpu_kernels::text::route::{SETTLED, WIDTHS, steps_of_class};
@@ -12,9 +12,9 @@ use gpu_kernels::text::wavefront::strip_columns;
 use crate::device::Device;
 use crate::text::input::order::LengthStats;
 use crate::text::tuning::{
-    FIXED, LONE_PLANE_STEP, LONE_TILE_ROW, LONE_WAVE_ROW, LONG_FROM, LONGEST_BLOCK, PLANE_STEP,
-    ROUTING, STRIP_LAG, STRIP_OVERHEAD, TILE_BLOCKS, TILE_OVERHEAD, TILE_PLANNING, TILE_ROW,
-    WAVE_STEP,
+    LONE_PLANE_STEP, LONE_TILE_ROW, LONE_WAVE_ROW, LONG_FROM, LONGEST_BLOCK, PAIRS_SETUP,
+    PLANE_STEP, REPORT_ROWS, ROUTING, STRIP_LAG, STRIP_OVERHEAD, TABLE_ROWS, TILE_BLOCKS,
+    TILE_PLANNING, TILE_ROW, TILES_SETUP, WAVE_STEP,
 };
 use crate::text::verify::Grid;
 
@@ -22,32 +22,32 @@ use crate::text::verify::Grid;
 const STRIP: f64 = strip_columns(2) as f64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Plan {
+pub(super) struct KernelChoice {
     /// The length from which a sequence is long.
     pub long_from: u32,
     /// Whether short queries are the rows of short targets, and not their columns.
     pub swapped: bool,
 }
 
-impl Plan {
-    pub fn new(scorer: impl BitParallel, block: &Grid) -> Self {
-        let cores = block.device.engine().multiprocessors() as f64;
+impl KernelChoice {
+    pub fn new(scorer: impl BitParallel, grid: &Grid) -> Self {
+        let cores = grid.env.device.engine().multiprocessors() as f64;
         let estimate = |long_from: u32| {
             let [short_queries, long_queries] =
-                block.queries.split(long_from).map(|side| side.stats());
+                grid.queries.split(long_from).map(|side| side.stats());
             let [short_targets, long_targets] =
-                block.targets.split(long_from).map(|side| side.stats());
+                grid.targets.split(long_from).map(|side| side.stats());
             // A matrix is written a row at a time only if threads have targets.
             let straight = tiles(cores, short_queries, short_targets);
             let swapped = 1.5 * tiles(cores, short_targets, short_queries);
             let time = straight.min(swapped)
                 + tiles(cores, long_queries, short_targets)
                 + tiles(cores, long_targets, short_queries)
-                + pairs(scorer, cores, long_queries, long_targets, block.thresholds.typical);
+                + pairs(scorer, cores, long_queries, long_targets, grid.thresholds.typical);
             (time, Self { long_from, swapped: swapped < straight })
         };
-        let plans = LONG_FROM.map(estimate).into_iter();
-        plans.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are plans").1
+        let choices = LONG_FROM.map(estimate).into_iter();
+        choices.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are choices").1
     }
 }
 
@@ -55,20 +55,21 @@ fn tiles(cores: f64, columns: LengthStats, rows: LengthStats) -> f64 {
     if columns.count == 0.0 || rows.count == 0.0 {
         return 0.0;
     }
-    let (table, report) = TILE_OVERHEAD;
+
     let tiles = ((columns.symbols + columns.count) * 1.1 / f64::from(COLUMNS)).ceil();
     let (longest, mean) = (f64::from(rows.longest), rows.symbols / rows.count);
-    let all_warps = (rows.symbols + report * rows.count) / 32.0 * TILE_ROW;
+    let all_warps = (rows.symbols + REPORT_ROWS * rows.count) / 32.0 * TILE_ROW;
     // A block holds its place for as long as its slowest warp takes.
     let blocks = (rows.count / f64::from(TILE_THREADS)).ceil().min(4.0);
     let slowest_warps =
-        (longest + (blocks - 1.0) * mean + table) * LONE_TILE_ROW / TILE_BLOCKS as f64;
-    let one_block =
-        f64::from(columns.longest.div_ceil(COLUMNS).max(1)) * (longest + table) * LONE_TILE_ROW;
+        (longest + (blocks - 1.0) * mean + TABLE_ROWS) * LONE_TILE_ROW / TILE_BLOCKS as f64;
+    let one_block = f64::from(columns.longest.div_ceil(COLUMNS).max(1))
+        * (longest + TABLE_ROWS)
+        * LONE_TILE_ROW;
     if one_block > LONGEST_BLOCK {
         return f64::INFINITY;
     }
-    FIXED.0
+    TILES_SETUP
         + tiles * TILE_PLANNING
         + together(tiles * all_warps.max(slowest_warps) / cores, one_block)
 }
@@ -88,7 +89,7 @@ fn pairs(
     let band =
         2.0 * f64::from(scorer.half_width(threshold, columns as u32, rows as u32)) + columns - rows;
     let time = |each: f64, alone: f64| {
-        FIXED.1 + together(a.count * b.count * (each + ROUTING) / cores, alone)
+        PAIRS_SETUP + together(a.count * b.count * (each + ROUTING) / cores, alone)
     };
 
     let each_strip = STRIP / 32.0 * (rows.min(band + STRIP) + STRIP_OVERHEAD) * WAVE_STEP;
@@ -110,7 +111,7 @@ fn together(spread: f64, alone: f64) -> f64 {
 }
 
 /// The first class that threads take, given where each starts. A thread does more work a second
-/// than the wavefront on any of these, but a few dear pairs would hold up all the others.
+/// than the wavefront on any of these, but a few slow pairs would hold up all the others.
 pub(super) fn first_thread_class(device: &Device, starts: &[u32]) -> usize {
     let cores = device.engine().multiprocessors() as f64;
     let classes = WIDTHS.len()..SETTLED as usize;
@@ -128,7 +129,7 @@ pub(super) fn first_thread_class(device: &Device, starts: &[u32]) -> usize {
         let alone =
             if first < classes.end { steps_of_class(first as u32) * LONE_PLANE_STEP } else { 0.0 };
         let moved = sum(classes.start..first, &by_wavefront);
-        let fixed = if moved > 0.0 { FIXED.1 / 2.0 } else { 0.0 };
+        let fixed = if moved > 0.0 { PAIRS_SETUP / 2.0 } else { 0.0 };
         (together(sum(first..classes.end, &|steps| steps * PLANE_STEP), alone) + moved + fixed)
             as u64
     };

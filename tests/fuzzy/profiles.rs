@@ -1,10 +1,10 @@
-//! What is made of each sequence is the same from the device, which takes many short ones, as from the host.
+//! Profiles are the same from the device, which takes many short sequences, as from the host.
 
 use warpwright::fuzzy::Scorer::{self, *};
 use warpwright::fuzzy::{self, Search};
 use warpwright::lcs::Sequences;
 
-use super::{ALPHABETS, Text, family, oracle};
+use super::{ALPHABETS, Text, family, oracle, text_of};
 use crate::rig::{Rig, rng};
 
 on_every_backend!(
@@ -12,6 +12,7 @@ on_every_backend!(
     any_number_of_words_is_sorted,
     the_highest_symbols_are_no_padding,
     bytes_and_characters_give_the_same_words,
+    bytes_are_not_split_inside_a_character,
     more_memory_never_fails_a_call,
 );
 
@@ -22,7 +23,12 @@ fn check(rig: &Rig, scorers: &[Scorer], pairs: &[[Text; 2]]) {
     for (&scorer, others) in scorers.iter().flat_map(|scorer| [(scorer, 0), (scorer, longest)]) {
         let all = pairs.iter().chain(std::iter::repeat_n(&filler, others));
         let (a, b): (Vec<_>, Vec<_>) = all.map(|[a, b]| (a, b)).unzip();
-        let scores = fuzzy::scores(&rig.device(), scorer, &a, &b).unwrap();
+        let as_text = |side: &[&Text]| Vec::from_iter(side.iter().map(|text| text_of(text)));
+        let scores = match scorer.splits_words() {
+            true => fuzzy::scores(&rig.device(), scorer, as_text(&a), as_text(&b)),
+            false => fuzzy::scores(&rig.device(), scorer, &a, &b),
+        }
+        .unwrap();
         for ([a, b], score) in pairs.iter().zip(scores) {
             assert_eq!(score, oracle::score(scorer, a, b), "{scorer:?} of {a:?} and {b:?}");
         }
@@ -30,13 +36,12 @@ fn check(rig: &Rig, scorers: &[Scorer], pairs: &[[Text; 2]]) {
 }
 
 fn only_white_space_ends_a_word(rig: Rig) {
-    let symbols = (0..0x3100).chain([0xFEFF, 0x1_0020, u32::MAX]);
-    let (a, b): (Vec<_>, Vec<_>) = symbols.map(|gap| ([98, gap, 97], [97, 32, 98])).unzip();
+    let symbols = ('\0'..'\u{3100}').chain(['\u{FEFF}', '\u{10020}', char::MAX]);
+    let (a, b): (Vec<_>, Vec<_>) = symbols.map(|gap| (['b', gap, 'a'], ['a', ' ', 'b'])).unzip();
     let scores = fuzzy::scores(&rig.device(), TokenSortRatio, &a, &b).unwrap();
     for ([_, gap, _], score) in a.into_iter().zip(scores) {
-        let is_space =
-            (28..32).contains(&gap) || char::from_u32(gap).is_some_and(char::is_whitespace);
-        assert_eq!(score == 100.0, is_space, "{gap:#x}");
+        let is_space = ('\x1C'..' ').contains(&gap) || gap.is_whitespace();
+        assert_eq!(score == 100.0, is_space, "{gap:?}");
     }
 }
 
@@ -55,7 +60,7 @@ fn the_highest_symbols_are_no_padding(rig: Rig) {
     let top = |depths: &[u32]| Text::from_iter(depths.iter().map(|depth| u32::MAX - depth));
     let longs: [&[u32]; 5] =
         [&[0], &[0, 0, 0, 0], &[3, 2, 1, 0], &[0, 1, 3, 4, 5, 0], &[4, 4, 0, 2, 1, 6, 3, 7]];
-    check(&rig, &[PartialRatio, WRatio], &longs.map(|long| [vec![97], top(long)]));
+    check(&rig, &[PartialRatio], &longs.map(|long| [vec![97], top(long)]));
     check(&rig, &[PartialRatio], &longs.map(|long| [top(&[9, 0]), top(long)]));
 }
 
@@ -72,6 +77,19 @@ fn bytes_and_characters_give_the_same_words(rig: Rig) {
         let device = rig.device();
         assert_eq!(fuzzy::scores(&device, scorer, &bytes[..a.len()], &bytes[1..]), expected);
         assert_eq!(fuzzy::scores(&device, scorer, &strings[..a.len()], &strings[1..]), expected);
+    }
+}
+
+fn bytes_are_not_split_inside_a_character(rig: Rig) {
+    // The second bytes of these two are white space in Latin-1.
+    let texts = ["zÅa", "zàa"].map(str::as_bytes);
+    for count in [1, 200] {
+        let split = texts.map(|text| [&text[3..], b" ", &text[..2]].concat());
+        let (a, b) = (texts.repeat(count), [&split[0], &split[1]].repeat(count));
+        for scorer in [TokenSortRatio, TokenSetRatio] {
+            let scores = fuzzy::scores(&rig.device(), scorer, &a, &b).unwrap();
+            assert_eq!(scores, vec![50.0; 2 * count], "{scorer:?}");
+        }
     }
 }
 

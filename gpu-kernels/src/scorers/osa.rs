@@ -1,0 +1,104 @@
+//! Optimal string alignment (OSA) distance, by Hyyrö's bit-vector algorithm (2003).
+//!
+//! It is Levenshtein distance with one more edit: two neighbours may change places, if neither is
+//! edited again. The step is that of [`levenshtein`](super::levenshtein). A cell also equals the one
+//! diagonally before it where this row and the last match this column and the last crosswise.
+
+use super::affix::trim;
+use super::distance::{Distance, InForm};
+use crate::device::Module;
+use crate::multipass::columns::Columns;
+use crate::multipass::group::{CoopGroup, Pass, PassTable};
+use crate::multipass::passes::Passes;
+use crate::multipass::profile::Line;
+use crate::text::job::STEP;
+
+/// The metric.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Osa;
+
+impl Distance for Osa {
+    const MODULE: Module = Module::Osa;
+    const CELL_COST: Option<u32> = Some(24);
+    const SCRATCH: u32 = 1;
+
+    #[inline(always)]
+    unsafe fn distance(self, group: &impl Passes, pair: [Line; 2], scratch: Line) -> u64 {
+        let [rows, columns] = trim(group, pair);
+        let [rises, falls] = group.run(self, &PassTable { rows, columns, scratch });
+        (rows.len + rises - falls).into()
+    }
+}
+
+/// The last row of 32 columns. Each word has a bit for each column.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct OsaStrip {
+    columns: Columns,
+    /// The columns that are 1 more than the one before them.
+    rises: u32,
+    /// Those that are 1 less.
+    falls: u32,
+    /// Those that equal the cell diagonally before them.
+    level: u32,
+    /// Those that have the row's symbol.
+    matches: u32,
+}
+
+/// A step hands three words to the next strip, with a bit for each row: whether the last column grew,
+/// whether it shrank, and whether a transposition may start there.
+impl Pass for Osa {
+    const MODULE: Module = Module::Osa;
+    const COLUMNS: u32 = 32;
+    type Strip = OsaStrip;
+
+    #[inline(always)]
+    unsafe fn begin(self, table: &PassTable, index: u32) -> OsaStrip {
+        let columns = Columns::new(table.columns, index);
+        OsaStrip { columns, rises: u32::MAX, falls: 0, level: 0, matches: 0 }
+    }
+
+    #[inline(always)]
+    unsafe fn step(
+        self,
+        group: &impl CoopGroup,
+        table: &PassTable,
+        strip: &mut OsaStrip,
+        index: u32,
+        step: u32,
+    ) {
+        let edge = table.scratch.part(3 * step, 3);
+        let incoming =
+            if index > 0 { [edge.get(0), edge.get(1), edge.get(2)] } else { [u32::MAX, 0, 0] };
+        let mut outgoing = [0; 3];
+        for row in 0..STEP.min(table.rows.len - step * STEP) {
+            let mut shift = |chain: usize, word: u32| {
+                outgoing[chain] |= word >> 31 << row;
+                word << 1 | incoming[chain] >> row & 1
+            };
+            let OsaStrip { rises, falls, .. } = *strip;
+            let matches = group.equal(&strip.columns, table.rows.get(step * STEP + row));
+            let transposed = shift(2, matches & !strip.level) & strip.matches;
+            let seeds = matches | incoming[1] >> row & 1;
+            let level = ((seeds & rises).wrapping_add(rises) ^ rises) | seeds | falls | transposed;
+            let grown = shift(0, falls | !(level | rises));
+            let shrunk = shift(1, level & rises);
+            strip.rises = shrunk | !(level | grown);
+            strip.falls = grown & level;
+            strip.level = level;
+            strip.matches = matches;
+        }
+        edge.set(0, outgoing[0]);
+        edge.set(1, outgoing[1]);
+        edge.set(2, outgoing[2]);
+    }
+
+    #[inline(always)]
+    unsafe fn end(self, _table: &PassTable, strip: OsaStrip, _index: u32) -> [u32; 2] {
+        let in_use = strip.columns.in_use;
+        [(strip.rises & in_use).count_ones(), (strip.falls & in_use).count_ones()]
+    }
+}
+
+crate::multipass::exports!("osa", InForm<Osa>, Osa);

@@ -1,0 +1,57 @@
+//! Keeping `fork` out of the sections that it must not interrupt.
+//!
+//! A child gets a copy of every lock, but none of the threads that hold them. And the driver's own fork
+//! handlers can wait for a thread that is inside the driver. So such sections hold a gate open, and a fork
+//! waits until none does.
+
+use std::cell::Cell;
+use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard};
+
+static GATE: RwLock<()> = RwLock::new(());
+
+thread_local! {
+    /// Whether this thread is inside a section. A nested one must not queue behind a waiting fork.
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// No fork happens while this lives.
+pub struct Section(Option<RwLockReadGuard<'static, ()>>);
+
+/// Starts a section. It must be short, and must not wait for another thread that may start one.
+pub fn enter() -> Section {
+    static HANDLERS: Once = Once::new();
+    HANDLERS.call_once(register_handlers);
+    let is_outermost = !IS_INSIDE.replace(true);
+    Section(is_outermost.then(|| GATE.read().unwrap_or_else(PoisonError::into_inner)))
+}
+
+impl Drop for Section {
+    fn drop(&mut self) {
+        IS_INSIDE.set(self.0.is_none());
+    }
+}
+
+/// Has each later fork close the gate before any handler that was registered earlier runs.
+pub fn register_handlers() {
+    #[cfg(target_os = "linux")]
+    {
+        use std::sync::RwLockWriteGuard;
+
+        thread_local! {
+            static CLOSED: Cell<Option<RwLockWriteGuard<'static, ()>>> = const { Cell::new(None) };
+        }
+
+        extern "C" fn close() {
+            let closed = CLOSED.take();
+            CLOSED
+                .set(closed.or_else(|| Some(GATE.write().unwrap_or_else(PoisonError::into_inner))));
+        }
+
+        extern "C" fn open() {
+            CLOSED.take();
+        }
+
+        // SAFETY: the handlers only lock and unlock the gate, on the thread that forks.
+        unsafe { libc::pthread_atfork(Some(close), Some(open), Some(open)) };
+    }
+}

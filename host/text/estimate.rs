@@ -1,0 +1,82 @@
+//! The time of a string job on the CPU, from the lengths of its sequences.
+
+use super::candidates::Candidates;
+use super::method::Method;
+use super::tuning::{CORE_CELL_SECONDS, CORE_PAIR_SECONDS, UPLOAD_SYMBOL_SECONDS};
+use crate::plan::Estimate;
+
+/// What a scorer takes on one core.
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    /// Its time for a cell of the table, and for a pair besides its cells, as a multiple of that of LCS.
+    times: f64,
+    /// A longer pair takes only as long as this many rows of its table would.
+    most_rows: f64,
+    /// Whether several threads can share one pair.
+    splits_pairs: bool,
+}
+
+impl Cost {
+    /// A bit-parallel scorer.
+    pub const fn bit_parallel(times: u32) -> Self {
+        Self { times: times as f64, most_rows: f64::INFINITY, splits_pairs: true }
+    }
+
+    /// A multi-pass scorer that fills the whole table.
+    pub const fn quadratic(times: u32) -> Self {
+        Self { splits_pairs: false, ..Self::bit_parallel(times) }
+    }
+
+    /// A multi-pass scorer whose time follows the lengths once the shorter has `most_rows`.
+    pub const fn linear(times: u32, most_rows: u32) -> Self {
+        Self { most_rows: most_rows as f64, ..Self::quadratic(times) }
+    }
+
+    /// The estimate for so many `pairs` and `cells`, with so many `symbols` on the host.
+    pub fn estimate(self, pairs: usize, cells: f64, symbols: u64) -> Estimate {
+        let as_lcs = cells * CORE_CELL_SECONDS + pairs as f64 * CORE_PAIR_SECONDS;
+        Estimate {
+            core_seconds: self.times * as_lcs,
+            most_threads: if self.splits_pairs { usize::MAX } else { pairs },
+            upload_seconds: symbols as f64 * UPLOAD_SYMBOL_SECONDS,
+        }
+    }
+}
+
+impl Method {
+    pub(crate) fn estimate(&self, candidates: &Candidates) -> Estimate {
+        let band = self.verifier.band(candidates.longest(), self.threshold);
+        let cells = candidates.cells(self.cost.most_rows.min(band));
+        self.cost.estimate(candidates.len(), cells, candidates.symbols_on_host())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fuzzy::{Candidates, Scorer, Search};
+
+    fn seconds(search: Search, candidates: &Candidates) -> f64 {
+        search.estimate(candidates).unwrap().core_seconds
+    }
+
+    #[test]
+    fn one_long_pair_among_short_ones_counts_in_full() {
+        let mut texts = vec!["short".to_owned(); 10_000];
+        texts[7] = "a".repeat(1 << 20);
+        let of = |candidates| seconds(Search::new(Scorer::Ratio), &candidates);
+        let alone = of(Candidates::zip(&texts[7..8], &texts[7..8]).unwrap());
+        assert!(alone > 10.0);
+        assert!(of(Candidates::zip(&texts, &texts).unwrap()) >= alone);
+        assert!(of(Candidates::list(&texts, &texts, &[(0, 1), (7, 7)]).unwrap()) >= alone);
+        assert!(of(Candidates::list(&texts, &texts, &[(0, 1)]).unwrap()) < 1e-6);
+    }
+
+    #[test]
+    fn a_narrow_band_or_a_linear_scorer_makes_a_long_pair_cheap() {
+        let texts = ["a".repeat(1 << 20), "b".repeat(1 << 20)];
+        let pair = Candidates::within(&texts).unwrap();
+        assert!(seconds(Search::new(Scorer::Levenshtein), &pair) > 10.0);
+        assert!(seconds(Search::new(Scorer::Levenshtein).cutoff(3.0), &pair) < 0.2);
+        assert!(seconds(Search::new(Scorer::JaroWinkler), &pair) < 0.2);
+    }
+}

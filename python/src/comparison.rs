@@ -1,0 +1,116 @@
+//! From the package's collections to the crate's candidates, on the device that suits them.
+
+use pyo3::prelude::*;
+use warpwright::_internal::Mixed;
+use warpwright::fuzzy::{Candidates, Search};
+
+use crate::error::{Result, invalid};
+use crate::items::Items;
+use crate::job::JobOptions;
+use crate::scorer::Settings;
+use crate::texts::{Kept, Texts};
+use crate::threads::detached;
+
+/// Which items are compared.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pairs {
+    /// Each query with each choice.
+    Grid,
+    /// Each choice with those after it. The queries are the choices.
+    Within,
+    /// Each query with the choice at its own position.
+    Zip,
+}
+
+/// One call's collections and options.
+pub struct Comparison<'a> {
+    pub job: &'a JobOptions,
+    pub settings: Settings,
+    pub queries: &'a Texts,
+    pub choices: &'a Texts,
+    pub pairs: Pairs,
+    /// Whether missing items are left out. Otherwise they are compared as empty ones.
+    pub skips_missing: bool,
+}
+
+/// What the work of a comparison is given.
+pub struct Ready<'a> {
+    pub search: Search<'a>,
+    pub device: &'a warpwright::Device,
+    pub candidates: &'a Candidates<'a>,
+    pub queries: &'a Mixed<'a>,
+}
+
+impl Comparison<'_> {
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Ready) -> Result<T> + Send,
+    ) -> Result<T> {
+        let Self { job, settings, queries, choices, pairs, skips_missing } = *self;
+        let may_keep = pairs == Pairs::Grid && (skips_missing || choices.items.is_complete());
+        let kept = choices.kept(py, None).filter(|_| may_keep);
+        let (mut own_queries, mut own_choices) = (None, None);
+        let (queries, candidates, estimate) = detached(py, || {
+            self.check()?;
+            let queries = &*own_queries.insert(queries.items.collection(skips_missing)?);
+            let candidates = self.candidates(queries, kept.as_ref(), &mut own_choices)?;
+            let estimate = settings.search().estimate(&candidates)?;
+            Ok((queries, candidates, estimate))
+        })?;
+        let device = job.device(py, &estimate)?;
+        let on_device = may_keep.then(|| choices.keep_on(py, &device)).flatten();
+        let has_moved = on_device.as_ref().map(|kept| kept.0) != kept.as_ref().map(|kept| kept.0);
+        job.run(py, &device, &estimate, |watch| {
+            let mut own_choices = None;
+            let candidates = &match has_moved {
+                true => self.candidates(queries, on_device.as_ref(), &mut own_choices)?,
+                false => candidates,
+            };
+            let search = settings.search().progress(|progress| watch.see(progress));
+            work(Ready { search, device: &device.open, candidates, queries })
+        })
+    }
+
+    /// The candidates of the `queries` with the choices: those that are `kept`, or else ones made in `own`.
+    fn candidates<'a>(
+        &'a self,
+        queries: &'a Mixed,
+        kept: Option<&'a Kept>,
+        own: &'a mut Option<Mixed<'a>>,
+    ) -> Result<Candidates<'a>> {
+        let choices = || self.choices.items.collection(self.skips_missing);
+        Ok(match (self.pairs, kept) {
+            (Pairs::Within, _) => Candidates::within(queries),
+            (Pairs::Zip, _) => Candidates::zip(queries, &*own.insert(choices()?)),
+            (Pairs::Grid, None) => Candidates::grid(queries, &*own.insert(choices()?)),
+            (Pairs::Grid, Some((_, kept))) => Candidates::grid(queries, &**kept),
+        }?)
+    }
+
+    /// Refuses what only Python's collections and options can get wrong.
+    fn check(&self) -> Result<()> {
+        let (a, b) = (&self.queries.items, &self.choices.items);
+        if self.settings.scorer.splits_words() {
+            a.check_words().and(b.check_words())?;
+        }
+        if self.settings.pad || a.present.is_empty() || b.present.is_empty() {
+            return Ok(());
+        }
+        let len = |items: &Items, index: usize| items.get(index).map(|item| item.shape().0);
+        let unequal = |(i, j): (usize, usize)| {
+            len(a, i).zip(len(b, j)).filter(|(a, b)| a != b).map(|_| (i, j))
+        };
+        let found = match self.pairs {
+            Pairs::Zip => (0..a.len().min(b.len())).map(|i| (i, i)).find_map(unequal),
+            _ => (a.present.iter().map(|&i| (i, b.present[0])))
+                .chain(b.present.iter().map(|&j| (a.present[0], j)))
+                .find_map(unequal),
+        };
+        found.map_or(Ok(()), |(i, j)| {
+            Err(invalid(format!(
+                "query {i} and choice {j} are not the same length, which pad=False needs"
+            )))
+        })
+    }
+}

@@ -1,8 +1,0 @@
-"""The length of a longest common subsequence, and what the longer has besides."""
-
-from .._pair import Scorer
-
-distance = Scorer[int](__name__, "distance")
-similarity = Scorer[int](__name__, "similarity")
-normalized_distance = Scorer[float](__name__, "normalized_distance")
-normalized_similarity = Scorer[float](__name__, "normalized_similarity")
