@@ -27,6 +27,7 @@ mod batch;
 mod build;
 mod builder;
 mod epoch;
+mod exclude;
 mod export;
 mod gather;
 mod hops;

@@ -2,13 +2,12 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::graph::sample;
-use gpu_kernels::graph::seeds::{
-    BAD_TIME, FindPairs, PairKeys, Pairs, PlaceSeeds, SeedLayout, Side,
-};
+use gpu_kernels::graph::seeds::{BAD_TIME, PlaceSeeds, SeedLayout, Side};
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::MAX_BATCH;
+use super::exclude::Excluded;
 use super::options::SampleOptions;
 use super::seeds::{Exclusion, Negatives, Seeds};
 use super::store::{Adjacency, Id, choose_type, shown};
@@ -16,12 +15,6 @@ use crate::buffer::Buffer;
 use crate::error::{Error, Result, check_length, check_limit};
 use crate::input::{Source, Staged};
 use crate::primitives::Scanner;
-
-/// The array of [`sample::Excluded`].
-struct Excluded {
-    positions: Buffer<u64>,
-    edge_type: u32,
-}
 
 /// Checked seeds.
 pub(super) struct Start<'a, I> {
@@ -162,43 +155,4 @@ fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<(u32, (u32, u32))
         )));
     }
     Ok((kind, (from, to)))
-}
-
-impl Excluded {
-    /// The edges of a type from each of some nodes to its neighbour, and perhaps those that lead back.
-    ///
-    /// # Safety
-    ///
-    /// The spans are live and equally long, with the ids of known nodes.
-    unsafe fn find(
-        store: &Adjacency,
-        [nodes, neighbors]: [Span<u64>; 2],
-        edge_type: u32,
-        both_ways: bool,
-        weighted: bool,
-        scanner: &Scanner,
-    ) -> Result<Self> {
-        let (device, len) = (store.device(), nodes.len() << u32::from(both_ways));
-        let (mut keys, offsets) = (Buffer::unfilled(device, len)?, Buffer::unfilled(device, len)?);
-        let pairs =
-            Pairs { graph: store.view(), keys: keys.span(), edge_type, offsets: offsets.span() };
-        // SAFETY: the caller's contract, and each scan's total sizes what follows it.
-        unsafe {
-            device.for_each(len, PairKeys { pairs, nodes, neighbors })?;
-            device.sort(
-                &mut keys,
-                &mut Buffer::empty(device),
-                u64::BITS - (store.nodes as u64).pow(2).leading_zeros(),
-            )?;
-            let find = FindPairs {
-                pairs: Pairs { keys: keys.span(), ..pairs },
-                weighted,
-                positions: Span::EMPTY,
-            };
-            let edges = scanner.total(len, find.pairs)?;
-            let positions = Buffer::unfilled(device, scanner.total(edges, find)?)?;
-            scanner.run(edges, FindPairs { positions: positions.span(), ..find }, Span::EMPTY)?;
-            Ok(Self { positions, edge_type })
-        }
-    }
 }

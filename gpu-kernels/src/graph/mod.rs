@@ -9,6 +9,7 @@
 pub mod build;
 pub mod by_type;
 pub mod choose;
+pub mod exclude;
 pub mod export;
 pub mod gather;
 pub mod layout;
@@ -39,9 +40,9 @@ exports!(Graph, "graph", {
     graph_gather: Each<gather::GatherRows>,
     graph_shuffle_keys: Each<gather::ShuffleKeys>,
     graph_place_seeds: Each<seeds::PlaceSeeds>,
-    graph_pair_keys: Each<seeds::PairKeys>,
-    graph_pair_rows: ScanPass<seeds::Pairs>,
-    graph_find_pairs: ScanPass<seeds::FindPairs>,
+    graph_pair_keys: Each<exclude::PairKeys>,
+    graph_pair_rows: ScanPass<exclude::Pairs>,
+    graph_find_pairs: ScanPass<exclude::FindPairs>,
     graph_count: ScanPass<sample::CountEdges>,
     graph_pick_weighted: Each<sample::PickWeighted>,
     graph_draw: Each<sample::Draw>,
