@@ -123,8 +123,10 @@ impl Graph<u32> {
             }
             let weights =
                 builder.weights.map_or(Ok(Buffer::empty(site.device)), Staged::into_buffer)?;
+            let weights_f64 =
+                builder.weights_f64.map_or(Ok(Buffer::empty(site.device)), Staged::into_buffer)?;
             let rest = Adjacency::empty(site.device, builder.schema, nodes, 1);
-            Ok((Adjacency { offsets, neighbors, weights, top_degree, ..rest }, seen))
+            Ok((Adjacency { offsets, neighbors, weights, weights_f64, top_degree, ..rest }, seen))
         })
     }
 }

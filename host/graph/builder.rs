@@ -4,6 +4,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::graph::build::{
     Arrange, Edges, FindRows, InspectEdges, InspectOffsets, NeighborTimes, SortKeys, report,
 };
+use gpu_kernels::graph::layout::Weights;
 use gpu_kernels::primitives::column::Column;
 
 use super::options::GraphOptions;
@@ -13,6 +14,7 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result, check_length, check_limit};
 use crate::input::{Source, Staged};
+use crate::reserve;
 use crate::slice::{BufferSlice, Element};
 
 /// The device that builds a graph, and the one that the caller named.
@@ -58,11 +60,13 @@ pub(super) struct Builder<'a> {
     type_count: Option<usize>,
     pub schema: Schema,
     node_times: Option<Staged<'a, i64>>,
+    untimed_types: &'a [u32],
     /// These keep the memory of `edges` alive.
     _types: Option<Staged<'a, u32>>,
     _ends: Buffer<[[u64; 2]; 2]>,
     times: Option<Staged<'a, i64>>,
     pub weights: Option<Staged<'a, f32>>,
+    pub weights_f64: Option<Staged<'a, f64>>,
 }
 
 /// Checks the options that need no look at an edge, of which there are `len`.
@@ -76,6 +80,7 @@ fn check<I: Id>(options: &GraphOptions, len: usize) -> Result<Schema> {
     check_limit("the number of edge types", options.type_count.unwrap_or(0), MAX_TYPES)?;
     check_length("edge types", options.types.map_or(len, |types| types.len()), len)?;
     check_length("weights", options.weights.map_or(len, |weights| weights.len()), len)?;
+    check_length("weights", options.weights_f64.map_or(len, |weights| weights.len()), len)?;
     check_length("edge times", options.times.map_or(len, |times| times.len()), len)?;
     if options.times.is_some() && options.node_times.is_some() {
         return Err(Error::invalid(
@@ -84,9 +89,9 @@ fn check<I: Id>(options: &GraphOptions, len: usize) -> Result<Schema> {
     }
     let (counts, ends) = options.node_types.unwrap_or_default();
     if options.node_types.is_some() {
-        if !I::DENSE || options.node_count.is_some() || ends.is_empty() {
+        if !I::DENSE || options.node_count.is_some() {
             return Err(Error::invalid(
-                "node types need dense ids (u32 or i64) and the ends of at least one edge type, and take the place of `node_count`",
+                "node types need dense ids (u32 or i64), and take the place of `node_count`",
             ));
         }
         check_limit("the number of node types", counts.len(), MAX_NODE_TYPES)?;
@@ -116,11 +121,15 @@ fn check<I: Id>(options: &GraphOptions, len: usize) -> Result<Schema> {
         }
     }
     let has_times = options.times.is_some() || options.node_times.is_some();
+    if !has_times && !options.untimed_types.is_empty() {
+        return Err(Error::invalid("`untimed_types` needs `times` or `node_times`"));
+    }
     Ok(Schema {
         node_counts: counts.to_vec(),
-        ends: ends.to_vec(),
+        ends: reserve::from_fn(ends.len(), |edge_type| ends[edge_type])?,
         incoming: options.incoming,
         has_times,
+        untimed: Vec::new(),
     })
 }
 
@@ -134,10 +143,12 @@ impl<'a> Builder<'a> {
         let schema = check::<I>(&options, len)?;
         let starts = schema.type_starts();
         let range = |node_type: u32| [0, 1].map(|end| starts[node_type as usize + end]);
-        let ends = Buffer::upload(
-            device,
-            &Vec::from_iter(schema.ends.iter().map(|&(from, to)| [from, to].map(range))),
-        )?;
+        let ranges = reserve::from_fn(schema.ends.len(), |edge_type| {
+            let (from, to) = schema.ends[edge_type];
+            [from, to].map(range)
+        })?;
+        let ends = Buffer::upload(device, &ranges)?;
+        let weights_f64 = site.stage_some(options.weights_f64)?;
         let (types, weights, times) = (
             site.stage_some(options.types)?,
             site.stage_some(options.weights)?,
@@ -148,7 +159,10 @@ impl<'a> Builder<'a> {
             offsets: Span::EMPTY,
             targets: Column::plain(targets.span()),
             types: types.as_ref().map_or(Span::EMPTY, Staged::span),
-            weights: weights.as_ref().map_or(Span::EMPTY, Staged::span),
+            weights: Weights {
+                single: weights.as_ref().map_or(Span::EMPTY, Staged::span),
+                double: weights_f64.as_ref().map_or(Span::EMPTY, Staged::span),
+            },
             times: Span::EMPTY,
             ends: ends.span(),
             incoming: options.incoming,
@@ -165,10 +179,12 @@ impl<'a> Builder<'a> {
             type_count,
             schema,
             node_times,
+            untimed_types: options.untimed_types,
             _types: types,
             _ends: ends,
             times,
             weights,
+            weights_f64,
         })
     }
 
@@ -237,14 +253,24 @@ impl<'a> Builder<'a> {
         Ok(Inspection {
             nodes: nodes as usize,
             type_count: self.type_count.unwrap_or(0).max(report[report::TOP_TYPE] as usize + 1),
-            has_zero_weight: self.weights.as_ref().map(|_| report[report::ZERO_WEIGHT] != 0),
+            has_zero_weight: (self.weights.is_some() || self.weights_f64.is_some())
+                .then_some(report[report::ZERO_WEIGHT] != 0),
         })
     }
 
     /// The time of each checked edge, if there are any. Times of nodes go to `store` too.
     fn edge_times(&mut self, store: &mut Adjacency) -> Result<Option<Staged<'a, i64>>> {
-        let Some(node_times) = self.node_times.take() else { return Ok(self.times.take()) };
-        store.add_node_times(node_times.into_buffer()?)?;
+        let Some(node_times) = self.node_times.take() else {
+            if self.untimed_types.is_empty() {
+                return Ok(self.times.take());
+            }
+            let times =
+                self.times.take().map_or(Ok(Buffer::empty(self.device)), Staged::into_buffer)?;
+            // SAFETY: the types have been checked, and there is a time for each edge.
+            unsafe { store.clear_edge_times(&times, self.edges.types, self.untimed_types) }?;
+            return Ok(Some(Staged::Uploaded(times)));
+        };
+        store.add_node_times(node_times.into_buffer()?, self.untimed_types)?;
         let times = Buffer::unfilled(self.device, self.len)?;
         // SAFETY: the edges have been checked, and there is a time for each node and each edge.
         unsafe {
@@ -259,10 +285,10 @@ impl<'a> Builder<'a> {
     /// Sorts checked edges into rows.
     pub fn sort(mut self, nodes: usize, type_count: usize, ids: Buffer<u64>) -> Result<Adjacency> {
         let (device, len) = (self.device, self.len);
-        let mut store =
-            Adjacency { ids, ..Adjacency::empty(device, self.schema.clone(), nodes, type_count) };
-        if self.schema.node_types() > 1 {
-            store.type_starts = Buffer::upload(device, &self.schema.type_starts())?;
+        let schema = std::mem::take(&mut self.schema);
+        let mut store = Adjacency { ids, ..Adjacency::empty(device, schema, nodes, type_count) };
+        if store.schema.node_types() > 1 {
+            store.type_starts = Buffer::upload(device, &store.schema.type_starts())?;
         }
         let times = self.edge_times(&mut store)?;
         let order = times
@@ -301,7 +327,8 @@ impl<'a> Builder<'a> {
             store.neighbors = Buffer::unfilled(device, len)?;
             // `types` marks the layout by being present, so it has an element even without edges.
             store.types = Buffer::unfilled(device, if keys_per_row > 1 { len.max(1) } else { 0 })?;
-            store.weights = Buffer::unfilled(device, edges.weights.len())?;
+            store.weights = Buffer::unfilled(device, edges.weights.single.len())?;
+            store.weights_f64 = Buffer::unfilled(device, edges.weights.double.len())?;
             store.times = Buffer::unfilled(device, edges.times.len())?;
             device.for_each(len, Arrange(SortKeys { graph: store.view(), ..sort_keys }))?;
         }

@@ -44,7 +44,7 @@ impl<I: Id> Graph<I> {
     ) -> Result<Buffer<T>> {
         let (device, schema) = (self.device(), &self.store.schema);
         let before = schema.node_type(Some(node_type))? as usize;
-        let count = schema.node_counts.get(before).copied().unwrap_or(self.node_count());
+        let count = self.store.nodes_of_type(node_type);
         device.call(|| {
             let (nodes, features) = (device.stage(&nodes)?, device.stage(&features)?);
             check_length(

@@ -4,11 +4,12 @@
 //! size, and waits once at the end. Only where that bound is large does it ask for the real size.
 
 use gpu_kernels::device::Span;
+use gpu_kernels::graph::exclude::Excluded;
 use gpu_kernels::graph::gather::Translate;
 use gpu_kernels::graph::reindex::{
     Finish, Ids, InternByRoot, NumberNeighbors, Occurrences, Relabel, sizes,
 };
-use gpu_kernels::graph::sample::{self, CountEdges, Drawn, Excluded};
+use gpu_kernels::graph::sample::{self, CountEdges, Drawn};
 use gpu_kernels::primitives::Iota;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
@@ -23,6 +24,7 @@ use super::store::{Graph, Id};
 use crate::buffer::Buffer;
 use crate::error::{Result, check_limit};
 use crate::primitives::{Scanner, salt};
+use crate::reserve;
 
 /// The most elements that are allocated on the strength of a bound. Work of this size takes a
 /// hundred times as long as asking.
@@ -146,7 +148,7 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
             (&*graph.store, graph.device(), &plans[index], self.start.ids().1);
         let own_sizes =
             self.setup.sizes.span().part(1 + index * self.sizes_per_hop(), self.sizes_per_hop());
-        let (excluded, is_disjoint) = (self.start.excluded(), self.roots.is_some());
+        let (excluded, is_disjoint) = (self.start.excluded.as_ref(), self.roots.is_some());
         // SAFETY: the table and the nodes so far are sound, and each launch below has room for the
         // bound on its output, or for the size that was read from the device.
         unsafe {
@@ -159,7 +161,7 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
                 first_node: self.first,
                 roots: self.roots(),
                 seed_times: self.start.times.as_ref().map_or(Span::EMPTY, Buffer::span),
-                excluded: excluded.unwrap_or([Excluded::NONE; 2]),
+                excluded: excluded.map_or(Excluded::NONE, |edges| edges.view()),
                 // An excluded edge belongs to a seed, which other subgraphs may reach again.
                 excluded_below: excluded
                     .map_or(0, |_| if is_disjoint { u32::MAX } else { seeds as u32 }),
@@ -228,19 +230,20 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
 
     /// Waits for the sizes, and cuts each buffer down to its own.
     fn cut_to_size(self, ids: Buffer<I>, inverse: Buffer<u32>, hops: Vec<Hop>) -> Result<Batch<I>> {
-        let all =
-            Vec::from_iter(self.setup.sizes.download()?.into_iter().map(|size| size as usize));
-        let mut nodes = all[0];
-        let cut = |(hop, own): (Hop, &[usize])| {
-            let edges = own[sizes::EDGES];
+        let all = self.setup.sizes.download()?;
+        let seeds = all[0] as usize;
+        let mut nodes = seeds;
+        let cut = |(hop, own): (Hop, &[u64])| {
+            let edges = own[sizes::EDGES] as usize;
+            let type_ends = &own[sizes::TYPE_ENDS..];
             Ok(Hop {
                 src: hop.src.shrink(edges)?,
                 dst: hop.dst.shrink(edges)?,
                 edge_ids: hop.edge_ids.map(|ids| ids.shrink(edges)).transpose()?,
-                type_ends: own[sizes::TYPE_ENDS..].to_vec(),
-                nodes_before: std::mem::replace(&mut nodes, own[sizes::NODES]),
+                type_ends: reserve::from_fn(type_ends.len(), |at| type_ends[at] as usize)?,
+                nodes_before: std::mem::replace(&mut nodes, own[sizes::NODES] as usize),
                 nodes_after: nodes,
-                new_nodes: vec![own[sizes::NEW_NODES]],
+                new_nodes: vec![own[sizes::NEW_NODES] as usize],
             })
         };
         let hops = hops
@@ -251,7 +254,7 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
         Ok(Batch {
             nodes: ids.shrink(nodes)?,
             node_type_ends: vec![nodes],
-            seed_counts: vec![all[0]],
+            seed_counts: vec![seeds],
             subgraphs: self.roots.map(|roots| roots.shrink(nodes)).transpose()?,
             inverse,
             hops,

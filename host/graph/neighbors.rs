@@ -1,8 +1,9 @@
 //! One hop of sampling.
 
 use gpu_kernels::device::Span;
+use gpu_kernels::graph::exclude::Excluded;
 use gpu_kernels::graph::gather::{ALL_TYPES, Translate};
-use gpu_kernels::graph::sample::{ALL, CountEdges, Draw, Drawn, Excluded, Hop, PickWeighted};
+use gpu_kernels::graph::sample::{ALL, CountEdges, Draw, Drawn, Hop, PickWeighted};
 use gpu_kernels::graph::weighted::Picks;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
@@ -91,7 +92,7 @@ impl HopPlan {
             first_node: Span::EMPTY,
             roots: Span::EMPTY,
             seed_times: Span::EMPTY,
-            excluded: [Excluded::NONE; 2],
+            excluded: Excluded::NONE,
             excluded_below: 0,
             fanouts: self.fanouts.span(),
             offsets: Span::EMPTY,

@@ -6,18 +6,21 @@ use gpu_kernels::graph::sample::ALL;
 
 use crate::error::{Result, check_length};
 use crate::input::{Input, Source};
+use crate::reserve;
 
 /// What a graph has besides the ends of its edges.
 #[derive(Clone, Copy, Default)]
 pub struct GraphOptions<'a> {
     pub(super) types: Option<Source<'a, u32>>,
     pub(super) weights: Option<Source<'a, f32>>,
+    pub(super) weights_f64: Option<Source<'a, f64>>,
     pub(super) node_ids: Option<Source<'a, u64>>,
     pub(super) node_count: Option<usize>,
     pub(super) type_count: Option<usize>,
     pub(super) node_types: Option<NodeTypes<'a>>,
     pub(super) times: Option<Source<'a, i64>>,
     pub(super) node_times: Option<Source<'a, i64>>,
+    pub(super) untimed_types: &'a [u32],
     pub(super) incoming: bool,
     pub(super) pinned: bool,
 }
@@ -40,6 +43,15 @@ impl<'a> GraphOptions<'a> {
     /// Gives each edge a weight, which must be finite and not negative.
     pub fn weights(mut self, weights: &'a (impl Input<f32> + ?Sized)) -> Self {
         self.weights = Some(weights.source());
+        self.weights_f64 = None;
+        self
+    }
+
+    /// As [`weights`](Self::weights), for weights that are too small or too large for `f32`. Draws follow
+    /// their ratios over the whole range of `f64`, and the graph takes 4 more bytes for each edge.
+    pub fn weights_f64(mut self, weights: &'a (impl Input<f64> + ?Sized)) -> Self {
+        self.weights_f64 = Some(weights.source());
+        self.weights = None;
         self
     }
 
@@ -79,6 +91,14 @@ impl<'a> GraphOptions<'a> {
     /// the neighbour that it leads to.
     pub fn node_times(mut self, times: &'a (impl Input<i64> + ?Sized)) -> Self {
         self.node_times = Some(times.source());
+        self
+    }
+
+    /// Names the types that have no times: edge types with [`times`](Self::times), and node types with
+    /// [`node_times`](Self::node_times). The times given for them are ignored. Their edges count for a seed
+    /// at any time, and are drawn uniformly under [`SampleOptions::latest`].
+    pub fn untimed_types(mut self, types: &'a [u32]) -> Self {
+        self.untimed_types = types;
         self
     }
 
@@ -137,7 +157,7 @@ impl Fanout {
     /// The count of each of `types` types.
     pub(super) fn resolve(self, types: usize) -> Result<Vec<u64>> {
         match self.0 {
-            Counts::Each(count) => Ok(vec![count; types]),
+            Counts::Each(count) => reserve::filled(types, count),
             Counts::PerType(counts) => {
                 check_length("fan-outs, one for each edge type", counts.len(), types)
                     .map(|()| counts)
@@ -191,7 +211,8 @@ impl SampleOptions {
     }
 
     /// Takes a node's latest edges instead of drawing. Of those with equal times, the later in the input counts
-    /// as the later. It needs a graph with times, and goes with neither weights nor replacement.
+    /// as the later. It needs a graph with times, and goes with neither weights nor replacement. The edges of
+    /// [types without times](GraphOptions::untimed_types) are still drawn uniformly.
     pub fn latest(mut self, latest: bool) -> Self {
         self.latest = latest;
         self

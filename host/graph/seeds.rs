@@ -15,19 +15,23 @@ pub struct Seeds<'a, I> {
     pub(super) kind: Option<u32>,
     pub(super) times: Option<Source<'a, i64>>,
     pub(super) negatives: Option<Negatives>,
-    pub(super) exclusion: Option<Exclusion>,
+    pub(super) exclusion: Option<Exclusion<'a>>,
 }
 
-/// That the links are kept out of their batch, and perhaps their reverses of one type too.
-#[derive(Clone, Copy)]
-pub(super) struct Exclusion {
+/// The further edge types in which a batch's links are hidden.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Exclusion<'a> {
     pub reverse_type: Option<u32>,
+    pub forward_types: &'a [u32],
+    pub backward_types: &'a [u32],
 }
 
 /// Links that are drawn at random, for a model to tell from the real ones. One may be an edge by chance.
 ///
-/// Negative `j` goes with link `j` modulo the number of links, and has its time. If nodes have times, only
-/// those that are no later are drawn. Where there is no node to draw, the link's own stands in.
+/// Negative `j` goes with link `j` modulo the number of links, and has its time. It is never that link, nor
+/// its reverse in an undirected graph. If nodes have times, only those that are no later are drawn; where
+/// that leaves nothing but the link, the earliest other node takes the place of one end. A batch is
+/// refused if its node types have no other node at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Negatives {
@@ -51,11 +55,13 @@ impl<'a, I: Element> Seeds<'a, I> {
     }
 
     /// Both ends of some links, which run as the graph's edges were given. They need not be edges.
+    ///
+    /// The batch hides them, unless [`exclude`](Self::exclude) turns that off.
     pub fn links(
         sources: &'a (impl Input<I> + ?Sized),
         targets: &'a (impl Input<I> + ?Sized),
     ) -> Self {
-        Self { targets: Some(targets.source()), ..Self::nodes(sources) }
+        Self { targets: Some(targets.source()), ..Self::nodes(sources) }.exclude(true)
     }
 
     /// Names the node type of the nodes, or the edge type of the links. That is needed if there are several.
@@ -77,16 +83,33 @@ impl<'a, I: Element> Seeds<'a, I> {
         self
     }
 
-    /// Keeps the links out of the whole batch, with every copy that the graph has of them at any time. Nodes get
-    /// their full fan-out from the edges that remain.
+    /// Whether to hide the links, so that a model cannot see what it is to predict. That is the default.
+    ///
+    /// No hop then draws an edge of the links' type from a link's source to its target. In an undirected
+    /// graph, none draws its reverse either: the reverses are in each edge type, the links' own included,
+    /// that holds exactly the edges of the links' type turned round. Nodes get their full fan-out from the
+    /// edges that remain.
+    ///
+    /// If both the links and the edges have times, the subgraphs of a link and of its negatives lose only
+    /// the edges at that link's time, and keep the earlier ones between the same nodes.
     pub fn exclude(mut self, exclude: bool) -> Self {
-        self.exclusion = exclude.then_some(Exclusion { reverse_type: None });
+        self.exclusion = exclude.then(|| self.exclusion.unwrap_or_default());
         self
     }
 
-    /// Keeps the links out, and also the edges of `edge_type` that lead back from their targets to their sources.
+    /// Hides the links, and also the edges of `edge_type` that lead back from their targets to their
+    /// sources, even if the graph is directed.
     pub fn exclude_with_reverses(mut self, edge_type: u32) -> Self {
-        self.exclusion = Some(Exclusion { reverse_type: Some(edge_type) });
+        self.exclusion.get_or_insert_default().reverse_type = Some(edge_type);
+        self
+    }
+
+    /// Hides the links, and also the edges between their ends in several further types: those of the
+    /// `forward` types that run as a link does, and those of the `backward` types that lead back.
+    pub fn exclude_in_types(mut self, forward: &'a [u32], backward: &'a [u32]) -> Self {
+        let exclusion = self.exclusion.get_or_insert_default();
+        exclusion.forward_types = forward;
+        exclusion.backward_types = backward;
         self
     }
 }

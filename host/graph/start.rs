@@ -1,15 +1,14 @@
 //! What the hops of a batch start from: its seeds on the device, and the edges to keep out.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::graph::sample;
 use gpu_kernels::graph::seeds::{BAD_TIME, PlaceSeeds, SeedLayout, Side};
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::MAX_BATCH;
-use super::exclude::Excluded;
+use super::exclude::{Excluded, HiddenTypes, LinkSearch};
 use super::options::SampleOptions;
-use super::seeds::{Exclusion, Negatives, Seeds};
+use super::seeds::{Negatives, Seeds};
 use super::store::{Adjacency, Id, choose_type, shown};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result, check_length, check_limit};
@@ -25,7 +24,7 @@ pub(super) struct Start<'a, I> {
     pub times: Option<Buffer<i64>>,
     pub layout: SeedLayout,
     pub are_links: bool,
-    excluded: Vec<Excluded>,
+    pub excluded: Option<Excluded>,
 }
 
 impl<'a, I: Id> Start<'a, I> {
@@ -37,6 +36,10 @@ impl<'a, I: Id> Start<'a, I> {
         scanner: &Scanner,
     ) -> Result<Self> {
         let (kind, node_types) = check(store, &seeds)?;
+        let hidden = seeds
+            .exclusion
+            .map(|exclusion| HiddenTypes::new(store, kind, exclusion))
+            .transpose()?;
         let (device, inputs, are_links) =
             (store.device(), seeds.sources.len(), seeds.targets.is_some());
         let (sources, targets) = match seeds.negatives {
@@ -51,7 +54,7 @@ impl<'a, I: Id> Start<'a, I> {
         check_limit("the size of a batch", sources.saturating_add(targets), MAX_BATCH)?;
         let (given, layout) = (device.stage_source(seeds.sources)?, SeedLayout { inputs, sources });
         let mut start =
-            Self { given, placed: None, times: None, layout, are_links, excluded: Vec::new() };
+            Self { given, placed: None, times: None, layout, are_links, excluded: None };
         let must_be_known =
             options.known_seeds || are_links || !store.schema.node_counts.is_empty();
         if !must_be_known && seeds.times.is_none() {
@@ -63,6 +66,7 @@ impl<'a, I: Id> Start<'a, I> {
         let (ids, report) =
             (Buffer::unfilled(device, sources + targets)?, Buffer::zeroed(device, BAD_TIME + 1)?);
         start.times = seeds.times.map(|_| Buffer::unfilled(device, ids.len())).transpose()?;
+        let draws_pairs = sources > inputs;
         let place = PlaceSeeds {
             graph: store.view(),
             layout,
@@ -70,7 +74,10 @@ impl<'a, I: Id> Start<'a, I> {
             targets: Side { ids: Column::plain(far_ends.span()), node_type: node_types.1 },
             times: times.span(),
             random,
-            avoids_input: matches!(seeds.negatives, Some(Negatives::Targets(_))),
+            draws_pairs,
+            is_undirected: draws_pairs
+                && node_types.0 == node_types.1
+                && store.is_undirected(kind)?,
             ids: ids.span(),
             seed_times: start.times.as_ref().map_or(Span::EMPTY, Buffer::span),
             report: report.span(),
@@ -93,20 +100,25 @@ impl<'a, I: Id> Start<'a, I> {
             )));
         }
 
-        if let Some(Exclusion { reverse_type }) = seeds.exclusion.filter(|_| inputs > 0) {
-            let (mut nodes, mut neighbors) =
-                (ids.span().part(0, inputs), ids.span().part(sources, inputs));
-            if store.schema.incoming {
-                (nodes, neighbors) = (neighbors, nodes);
-            }
-            // SAFETY: those are the ids of known nodes, and the types exist.
-            let find = |ends, edge_type, both_ways| unsafe {
-                Excluded::find(store, ends, edge_type, both_ways, options.weighted, scanner)
+        let has_choice = |node_type: u32| store.nodes_of_type(node_type) > 1;
+        let has_negatives = has_choice(node_types.1) || draws_pairs && has_choice(node_types.0);
+        if targets > inputs && !has_negatives {
+            return Err(Error::invalid(
+                "the links have no negatives: no other node can take the place of their ends",
+            ));
+        }
+
+        if let Some(hidden) = hidden.filter(|_| inputs > 0) {
+            let search = LinkSearch {
+                store,
+                scanner,
+                ids: ids.span(),
+                times: place.seed_times,
+                layout,
+                weighted: options.weighted,
             };
-            start.excluded.push(find([nodes, neighbors], kind, reverse_type == Some(kind))?);
-            if let Some(reverse) = reverse_type.filter(|&reverse| reverse != kind) {
-                start.excluded.push(find([neighbors, nodes], reverse, false)?);
-            }
+            // SAFETY: the seeds have been placed, and all are known.
+            start.excluded = unsafe { search.run(&hidden) }?;
         }
         Ok(Self { placed: Some(ids), ..start })
     }
@@ -117,17 +129,6 @@ impl<'a, I: Id> Start<'a, I> {
             Some(ids) => (Column::plain(ids.span()), ids.len()),
             None => (Column::plain(self.given.span()), self.given.len()),
         }
-    }
-
-    pub fn excluded(&self) -> Option<[sample::Excluded; 2]> {
-        let view = |Excluded { positions, edge_type }: &Excluded| sample::Excluded {
-            positions: positions.span(),
-            edge_type: *edge_type,
-        };
-        Some([
-            view(self.excluded.first()?),
-            self.excluded.get(1).map_or(sample::Excluded::NONE, view),
-        ])
     }
 }
 
@@ -146,13 +147,5 @@ fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<(u32, (u32, u32))
     };
     check_length("link targets", targets.len(), inputs)?;
     let kind = choose_type("edge", seeds.kind, store.type_count)?;
-    let (from, to) = schema.ends_of(kind);
-    if let Some(Exclusion { reverse_type: Some(reverse) }) = seeds.exclusion
-        && schema.ends_of(choose_type("edge", Some(reverse), store.type_count)?) != (to, from)
-    {
-        return Err(Error::invalid(format!(
-            "edge type {reverse} does not lead from node type {to} to {from}, so it has no reverses of type {kind}"
-        )));
-    }
-    Ok((kind, (from, to)))
+    Ok((kind, schema.ends_of(kind)))
 }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use gpu_kernels::graph::layout;
 
+use super::reverses::EdgeHashes;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -61,7 +62,7 @@ pub struct Graph<I> {
 }
 
 /// What the host knows of a graph's kinds of nodes and edges.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Schema {
     /// With node types: the nodes of each.
     pub node_counts: Vec<usize>,
@@ -69,6 +70,8 @@ pub(super) struct Schema {
     pub ends: Vec<(u32, u32)>,
     pub incoming: bool,
     pub has_times: bool,
+    /// If some types have no times: for each edge type, whether its edges have none.
+    pub untimed: Vec<bool>,
 }
 
 impl Schema {
@@ -88,6 +91,11 @@ impl Schema {
     /// The node type that a caller chose, or that goes without saying.
     pub fn node_type(&self, chosen: Option<u32>) -> Result<u32> {
         choose_type("node", chosen, self.node_types())
+    }
+
+    /// In a graph with times: whether the edges of this type have them.
+    pub fn is_timed(&self, edge_type: u32) -> bool {
+        self.untimed.get(edge_type as usize) != Some(&true)
     }
 
     /// The node types of a valid edge type's sources and targets.
@@ -116,10 +124,12 @@ pub(super) struct Adjacency {
     pub neighbors: Buffer<u32>,
     pub edge_ids: Buffer<u64>,
     pub weights: Buffer<f32>,
+    pub weights_f64: Buffer<f64>,
     pub cumulative: Buffer<u64>,
     pub positive: Buffer<u64>,
     pub weight_tree: Buffer<f64>,
     pub times: Buffer<i64>,
+    pub untimed: Buffer<bool>,
     pub node_times: Buffer<i64>,
     pub by_time: Buffer<u64>,
     pub type_starts: Buffer<u64>,
@@ -129,6 +139,8 @@ pub(super) struct Adjacency {
     pub type_count: usize,
     /// No row has more edges.
     pub top_degree: u64,
+    /// For each edge type, once [`reverses_of`](Self::reverses_of) has been called.
+    pub edge_hashes: OnceLock<Vec<EdgeHashes>>,
 }
 
 impl Adjacency {
@@ -140,10 +152,12 @@ impl Adjacency {
             neighbors: Buffer::empty(device),
             edge_ids: Buffer::empty(device),
             weights: Buffer::empty(device),
+            weights_f64: Buffer::empty(device),
             cumulative: Buffer::empty(device),
             positive: Buffer::empty(device),
             weight_tree: Buffer::empty(device),
             times: Buffer::empty(device),
+            untimed: Buffer::empty(device),
             node_times: Buffer::empty(device),
             by_time: Buffer::empty(device),
             type_starts: Buffer::empty(device),
@@ -152,6 +166,7 @@ impl Adjacency {
             nodes,
             type_count,
             top_degree: 0,
+            edge_hashes: OnceLock::new(),
         }
     }
 
@@ -170,12 +185,14 @@ impl Adjacency {
             neighbors: pinned(device, self.neighbors)?,
             edge_ids: pinned(device, self.edge_ids)?,
             weights: pinned(device, self.weights)?,
+            weights_f64: pinned(device, self.weights_f64)?,
             cumulative: pinned(device, self.cumulative)?,
             positive: pinned(device, self.positive)?,
             weight_tree: pinned(device, self.weight_tree)?,
             times: pinned(device, self.times)?,
             node_times: pinned(device, self.node_times)?,
             by_time: pinned(device, self.by_time)?,
+            untimed: Buffer::upload(device, &self.schema.untimed)?,
             offsets: near(self.offsets)?,
             type_starts: near(self.type_starts)?,
             ids: near(self.ids)?,
@@ -187,17 +204,26 @@ impl Adjacency {
         self.offsets.device()
     }
 
+    /// The number of nodes of a valid node type.
+    pub fn nodes_of_type(&self, node_type: u32) -> usize {
+        self.schema.node_counts.get(node_type as usize).copied().unwrap_or(self.nodes)
+    }
+
     pub fn view(&self) -> layout::Adjacency {
         layout::Adjacency {
             offsets: self.offsets.span(),
             types: self.types.span(),
             neighbors: self.neighbors.span(),
             edge_ids: self.edge_ids.span(),
-            weights: self.weights.span(),
+            weights: layout::Weights {
+                single: self.weights.span(),
+                double: self.weights_f64.span(),
+            },
             cumulative: self.cumulative.span(),
             positive: self.positive.span(),
             weight_tree: self.weight_tree.span(),
             times: self.times.span(),
+            untimed: self.untimed.span(),
             node_times: self.node_times.span(),
             by_time: self.by_time.span(),
             type_starts: self.type_starts.span(),

@@ -1,10 +1,12 @@
 //! Putting edges and nodes in order of time.
 
-use gpu_kernels::graph::build::{TimeKeys, report};
+use gpu_kernels::device::Span;
+use gpu_kernels::graph::build::{ClearTimes, TimeKeys, report};
 
-use super::store::Adjacency;
+use super::store::{Adjacency, choose_type};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result, check_length};
+use crate::reserve;
 use crate::slice::BufferSlice;
 
 /// The indices of `times` in order, with equal ones in their own. `name` says what an index stands for.
@@ -33,10 +35,66 @@ pub(super) fn order_of(
     }
 }
 
+/// For each of `count` node or edge types, whether it is among the `named` ones.
+fn flags(what: &str, named: &[u32], count: usize) -> Result<Vec<bool>> {
+    let mut flags = reserve::filled(count, false)?;
+    for &one in named {
+        flags[choose_type(what, Some(one), count)? as usize] = true;
+    }
+    Ok(flags)
+}
+
 impl Adjacency {
-    /// Gives the nodes their `times`.
-    pub fn add_node_times(&mut self, times: Buffer<i64>) -> Result<()> {
+    /// Records which edge types have no times.
+    fn set_untimed(&mut self, untimed: Vec<bool>) -> Result<()> {
+        self.untimed = Buffer::upload(self.device(), &untimed)?;
+        self.schema.untimed = untimed;
+        Ok(())
+    }
+
+    /// Overwrites the `times` of the edges whose types are `untimed`.
+    ///
+    /// # Safety
+    ///
+    /// `types` is empty, or live with a valid type for each time. No user holds the times.
+    pub unsafe fn clear_edge_times(
+        &mut self,
+        times: &Buffer<i64>,
+        types: Span<u32>,
+        untimed: &[u32],
+    ) -> Result<()> {
+        self.set_untimed(flags("edge", untimed, self.type_count)?)?;
+        let untimed = self.untimed.span();
+        let clear = ClearTimes { times: times.span(), types, type_starts: Span::EMPTY, untimed };
+        // SAFETY: the caller's contract, and there is a flag for each type.
+        unsafe { self.device().for_each(times.len(), clear) }
+    }
+
+    /// Overwrites the `times` of the nodes whose types are `untimed`. Edges that lead to those have no times.
+    fn clear_node_times(&mut self, times: &Buffer<i64>, untimed: &[u32]) -> Result<()> {
+        let node_flags = flags("node", untimed, self.schema.node_types())?;
+        let untimed = Buffer::upload(self.device(), &node_flags)?;
+        let clear = ClearTimes {
+            times: times.span(),
+            types: Span::EMPTY,
+            type_starts: self.type_starts.span(),
+            untimed: untimed.span(),
+        };
+        // SAFETY: there is a time for each node, and a flag for each node type.
+        unsafe { self.device().for_each(times.len(), clear) }?;
+        let schema = &self.schema;
+        self.set_untimed(reserve::from_fn(self.type_count, |edge_type| {
+            let (from, to) = schema.ends_of(edge_type as u32);
+            node_flags[if schema.incoming { from } else { to } as usize]
+        })?)
+    }
+
+    /// Gives the nodes their `times`, apart from those whose types are `untimed`.
+    pub fn add_node_times(&mut self, times: Buffer<i64>, untimed: &[u32]) -> Result<()> {
         check_length("node times", times.len(), self.nodes)?;
+        if !untimed.is_empty() {
+            self.clear_node_times(&times, untimed)?;
+        }
         let is_typed = !self.schema.node_counts.is_empty();
         let starts = if is_typed { self.schema.type_starts() } else { vec![0, self.nodes as u64] };
         let order = |(kind, ends): (usize, &[u64])| {

@@ -42,6 +42,11 @@ fn malformed_edges(rig: Rig) {
             "edge 1 has a weight that is negative or not finite"
         );
     }
+    assert_eq!(
+        refused(none.weights_f64(&[1e300, -1e-300])),
+        "edge 1 has a weight that is negative or not finite"
+    );
+    assert_eq!(refused(none.weights_f64(&[1.0])), "expected 2 weights, but got 1");
     assert_eq!(refused(none.node_count(5)), "edge 1 has a node id that is not below 5");
     assert_eq!(refused(none.types(&[2, 0]).type_count(2)), "edge 0 has a type that is not below 2");
     assert_eq!(refused(none.types(&[0])), "expected 2 edge types, but got 1");
@@ -101,6 +106,16 @@ fn bad_types_and_times(rig: Rig) {
         refused(none.node_types(&[2, 3], &[(0, 1)]).node_times(&[0, 0, 0, i64::MIN, 0])),
         "node 1 of type 1 has no time: it is i64::MIN"
     );
+    assert_eq!(refused(none.node_types(&[2, 3], &[])), "edge 0 has a type that is not below 0");
+    assert!(refused(none.untimed_types(&[0])).contains("needs `times`"));
+    assert_eq!(
+        refused(none.times(&[0; 3]).untimed_types(&[1])),
+        "there is no edge type 1: the graph has 1"
+    );
+    assert_eq!(
+        refused(none.node_times(&[0; 3]).untimed_types(&[1])),
+        "there is no node type 1: the graph has 1"
+    );
     assert_eq!(refused(none.times(&[0])), "expected 3 edge times, but got 1");
     assert_eq!(refused(none.node_times(&[0])), "expected 3 node times, but got 1");
     assert!(refused(none.times(&[0; 3]).node_times(&[0; 3])).contains("not on both"));
@@ -143,6 +158,7 @@ fn bad_seeds(rig: Rig) {
         refused(link.exclude_with_reverses(1))
             .starts_with("edge type 1 does not lead from node type 1 to 0")
     );
+    assert!(refused(link.exclude_in_types(&[1], &[])).contains("has no copies of type 0"));
     assert!(
         refused(link.negatives(Negatives::Targets(usize::MAX))).contains("the size of a batch")
     );

@@ -13,6 +13,7 @@ on_every_backend!(
     two_of_four,
     two_by_weight,
     weights_of_very_different_sizes,
+    weights_in_double_precision,
     with_replacement,
     large_fanouts,
     nodes_and_hops_are_independent,
@@ -116,6 +117,32 @@ fn weights_of_very_different_sizes(rig: Rig) {
     assert_fits(subsets(draws(rig, &weights, 3, MODES[2].options(), TRIALS)), expected);
 }
 
+/// Node 0 has weights from both ends of the range. Those of node 1 are tiny, and those of node 2 have no
+/// finite sum.
+fn weights_in_double_precision(rig: Rig) {
+    let mut sources = vec![0_u32, 0];
+    let mut targets = vec![3_u32, 4];
+    let mut weights = vec![1e290, 0.0];
+    for (node, unit) in (0..).zip([1e-290, f64::from_bits(1), f64::MAX / 8.0]) {
+        sources.extend([node; 3]);
+        targets.extend([0, 1, 2]);
+        weights.extend([7.0 * unit, 2.0 * unit, unit]);
+    }
+    let options = GraphOptions::new().weights_f64(&weights);
+    let graph = Graph::from_edges(&rig.device(), sources, targets, options).unwrap();
+    for (node, heavy) in [(0, vec![3]), (1, vec![]), (2, vec![])] {
+        let fanout = 2 + heavy.len();
+        let seeds = vec![node; TRIALS / 5];
+        let drawn = graph.sample_neighbors(seeds, fanout as u32, MODES[2].options(), 11).unwrap();
+        let drawn = drawn.neighbors.to_vec().unwrap();
+        let shares = [0.7, 0.2, 0.1];
+        let expected = pairs_of(3).filter(|(a, b)| a < b).map(|(a, b)| {
+            ([&[a, b], &heavy[..]].concat(), either_order(shares[a as usize], shares[b as usize]))
+        });
+        assert_fits(subsets(drawn.chunks(fanout).map(<[u32]>::to_vec).collect()), expected);
+    }
+}
+
 fn with_replacement(rig: Rig) {
     for (mode, p) in [(1, [1.0 / 3.0; 3]), (3, [0.7, 0.2, 0.1])] {
         let expected = pairs_of(3).map(|(a, b)| (vec![a, b], p[a as usize] * p[b as usize]));
@@ -173,7 +200,7 @@ fn before_a_time_and_without_some_edges(rig: Rig) {
         targets: vec![5, 1, 4, 2, 4, 3, 6],
         types: vec![0; 7],
         weights: vec![1e30, 0.7, 9.0, 0.2, 9.0, 0.1, 1.0],
-        times: vec![11, 3, 1, 10, 4, -2, 12],
+        times: vec![11, 3, 10, 10, 10, -2, 12],
         counts: vec![8],
         ends: vec![(0, 0)],
         ..Network::default()
@@ -260,8 +287,9 @@ fn negatives(rig: Rig) {
             })
         };
         let [sources, targets] = ends(Negatives::Pairs(TRIALS / 5));
-        let pairs =
-            (0..from).flat_map(|a| (0..to).map(move |b| ((a, b), 1.0 / (from * to) as f64)));
+        let pairs = (0..from).flat_map(|a| (0..to).map(move |b| (a, b)));
+        let pairs = pairs.filter(|&pair| pair != (0, 1));
+        let pairs = pairs.map(|pair| (pair, 1.0 / (from * to - 1) as f64));
         assert_fits(sources.into_iter().zip(targets), pairs);
         let [_, targets] = ends(Negatives::Targets(TRIALS / 5));
         assert_fits(

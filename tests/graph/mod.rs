@@ -1,7 +1,9 @@
 mod bad_input;
 mod batches;
 mod distribution;
+mod fingerprint;
 mod gather;
+mod links;
 mod neighbors;
 mod network;
 mod reindex;

@@ -19,6 +19,8 @@ pub struct Network {
     /// Of the edges, or of the nodes; or neither.
     pub times: Vec<i64>,
     pub node_times: Vec<i64>,
+    /// The edge types, or with `node_times` the node types, whose times do not count.
+    pub untimed: Vec<u32>,
     pub counts: Vec<usize>,
     pub ends: Vec<(u32, u32)>,
     pub incoming: bool,
@@ -53,7 +55,10 @@ impl Request {
             .targets
             .as_ref()
             .map_or(Seeds::nodes(&self.sources), |targets| Seeds::links(&self.sources, targets));
-        seeds = seeds.of_type(self.kind).exclude(self.exclude);
+        seeds = seeds.of_type(self.kind);
+        if !self.exclude {
+            seeds = seeds.exclude(false);
+        }
         seeds = self.times.iter().fold(seeds, Seeds::times);
         seeds = self.negatives.into_iter().fold(seeds, Seeds::negatives);
         seeds = self.reverse.into_iter().fold(seeds, Seeds::exclude_with_reverses);
@@ -101,10 +106,22 @@ impl Network {
         network
     }
 
+    /// The same with each edge also turned round, as one of the type `reverse_of` its own.
+    pub fn undirected(mut self, reverse_of: impl Fn(u32) -> u32) -> Self {
+        let sources = self.sources.clone();
+        self.sources.extend(&self.targets);
+        self.targets.extend(sources);
+        self.types.extend(self.types.clone().into_iter().map(reverse_of));
+        self.weights.extend_from_within(..);
+        self.times.extend_from_within(..);
+        self
+    }
+
     pub fn build(&self, device: &Device) -> Result<Graph<i64>> {
         let mut options = GraphOptions::new()
             .types(&self.types)
             .weights(&self.weights)
+            .untimed_types(&self.untimed)
             .incoming(self.incoming)
             .pinned(self.pinned);
         options = match self.counts[..] {
@@ -123,15 +140,48 @@ impl Network {
     }
 
     pub fn node_time(&self, kind: u32, id: i64) -> Option<i64> {
-        self.node_times
-            .get(self.counts[..kind as usize].iter().sum::<usize>() + id as usize)
-            .copied()
+        let index = self.counts[..kind as usize].iter().sum::<usize>() + id as usize;
+        self.node_times.get(index).copied().filter(|_| !self.untimed.contains(&kind))
     }
 
-    fn time(&self, edge: usize) -> i64 {
+    /// The time that an edge has itself.
+    fn own_time(&self, edge: usize) -> Option<i64> {
+        self.times.get(edge).copied().filter(|_| !self.untimed.contains(&self.types[edge]))
+    }
+
+    /// That, or the time of its neighbour.
+    fn time(&self, edge: usize) -> Option<i64> {
         let neighbor = self.oriented((self.sources[edge], self.targets[edge])).1;
         let kind = self.oriented(self.ends[self.types[edge] as usize]).1;
-        self.times.get(edge).copied().or(self.node_time(kind, neighbor)).unwrap_or(0)
+        self.own_time(edge).or(self.node_time(kind, neighbor))
+    }
+
+    /// The edge types that hold exactly the edges of `kind`, turned round.
+    fn reverses_of(&self, kind: u32) -> Vec<u32> {
+        let sorted_edges = |kind: u32, turned: bool| {
+            let (from, to) = self.ends[kind as usize];
+            let edges = (0..self.types.len()).filter(|&edge| self.types[edge] == kind);
+            let edges = edges.map(|edge| [(from, self.sources[edge]), (to, self.targets[edge])]);
+            let mut edges =
+                Vec::from_iter(edges.map(|[a, b]| if turned { [b, a] } else { [a, b] }));
+            edges.sort_unstable();
+            edges
+        };
+        let turned = sorted_edges(kind, true);
+        (0..self.ends.len() as u32).filter(|&other| sorted_edges(other, false) == turned).collect()
+    }
+
+    /// For each link that a request hides: the type and the ends of each edge that counts as it.
+    fn hidden_edges(&self, request: &Request) -> Vec<HashSet<(u32, i64, i64)>> {
+        let hides = request.exclude || request.reverse.is_some();
+        let Some(targets) = request.targets.as_ref().filter(|_| hides) else { return Vec::new() };
+        let reverses = self.reverses_of(request.kind);
+        let copies = if reverses.contains(&request.kind) { &reverses } else { &vec![request.kind] };
+        let of_link = |(&a, &b): (&i64, &i64)| {
+            let backward = reverses.iter().chain(&request.reverse).map(|&kind| (kind, b, a));
+            copies.iter().map(|&kind| (kind, a, b)).chain(backward).collect()
+        };
+        request.sources.iter().zip(targets).map(of_link).collect()
     }
 
     /// The edges of each edge type and node, in order of time.
@@ -178,22 +228,33 @@ impl Network {
             _ => panic!("links, and only links, come back as links"),
         };
         let (mut inputs, disjoint) = (Vec::new(), request.disjoint || request.times.is_some());
+        let mut are_own = Vec::new();
         for (kind, own, numbers, len) in sides {
             assert_eq!(numbers.len(), len);
             for (at, number) in numbers.into_iter().enumerate() {
                 let (id, input) = (ids[kind as usize][number as usize], at % given);
                 assert!(at >= given || id == own[at]);
                 if let (Some(times), Some(time)) = (&request.times, self.node_time(kind, id)) {
+                    let others =
+                        (0..self.counts[kind as usize] as i64).filter(|&n| n != own[input]);
+                    let earliest = others.filter_map(|other| self.node_time(kind, other)).min();
                     assert!(
-                        id == own[input] || time <= times[input],
-                        "no negative is from the future"
+                        id == own[input] || time <= times[input] || Some(time) == earliest,
+                        "a negative is from the future only if all are"
                     );
-                } else if at >= given && matches!(request.negatives, Some(Negatives::Targets(_))) {
+                }
+                if at >= given && matches!(request.negatives, Some(Negatives::Targets(_))) {
                     assert_ne!(id, own[input]);
                 }
+                are_own.push(id == own[input]);
                 assert_eq!(numbering.number(kind, (id, disjoint.then_some(inputs.len()))), number);
                 inputs.push(input);
             }
+        }
+        if matches!(request.negatives, Some(Negatives::Pairs(_))) {
+            let (sources, targets) = are_own.split_at(are_own.len() / 2);
+            let mut negatives = sources.iter().zip(targets).skip(given);
+            assert!(!negatives.any(|(a, b)| *a && *b), "no link is its own negative");
         }
         inputs
     }
@@ -208,12 +269,8 @@ impl Network {
         let inputs = self.check_seeds(request, &batch, &ids, &mut numbering);
         assert_eq!(batch.seed_counts, numbering.counts());
 
-        let links = request.sources.iter().zip(request.targets.iter().flatten());
-        let reverses = links.clone().filter_map(|(&a, &b)| Some((request.reverse?, b, a)));
-        let forward = links
-            .filter(|_| request.exclude || request.reverse.is_some())
-            .map(|(&a, &b)| (request.kind, a, b));
-        let excluded: HashSet<_> = forward.chain(reverses).collect();
+        let hidden_by_link = self.hidden_edges(request);
+        let hidden_by_any: HashSet<_> = hidden_by_link.iter().flatten().collect();
         let joined =
             Vec::from_iter((0..self.ends.len() as u32).map(|kind| batch.edges(kind).unwrap()));
         let (mut passed, mut read) = (vec![0; ids.len()], vec![0; joined.len()]);
@@ -228,20 +285,26 @@ impl Network {
                 let ((own, other), mut at) = (self.oriented(self.ends[kind as usize]), 0);
                 for center in passed[own as usize]..before[own as usize] {
                     let (node, seed) = numbering.0[own as usize].0[center];
-                    let time = request
-                        .times
-                        .as_ref()
-                        .map_or(i64::MAX, |times| times[inputs[seed.unwrap()]]);
+                    let input = seed.map(|seed| inputs[seed]);
+                    let time = request.times.as_ref().map(|times| times[input.unwrap()]);
                     let mut row = rows.get(&(kind, node)).cloned().unwrap_or_default();
                     row.retain(|&edge| {
-                        self.time(edge) <= time
-                            && !excluded.contains(&(kind, self.sources[edge], self.targets[edge]))
+                        let ends = (kind, self.sources[edge], self.targets[edge]);
+                        let is_hidden = match time.zip(self.own_time(edge)) {
+                            Some((time, own)) => {
+                                let hidden = hidden_by_link.get(input.unwrap());
+                                own == time && hidden.is_some_and(|hidden| hidden.contains(&ends))
+                            }
+                            None => hidden_by_any.contains(&ends),
+                        };
+                        !is_hidden && (time.is_none() || self.time(edge) <= time)
                     });
                     row.retain(|&edge| !request.weighted || self.weights[edge] > 0.0);
                     let len = dst[at..].iter().take_while(|&&dst| dst as usize == center).count();
                     let drawn =
                         Vec::from_iter(edges[at..at + len].iter().map(|&edge| edge as usize));
-                    check_draw(request, *fanout, &row, &drawn);
+                    let is_timed = row.first().is_some_and(|&edge| self.time(edge).is_some());
+                    check_draw(request, *fanout, is_timed, &row, &drawn);
                     for (edge, &number) in drawn.into_iter().zip(&src[at..]) {
                         let neighbor = self.oriented((self.sources[edge], self.targets[edge])).1;
                         assert_eq!(numbering.number(other, (neighbor, seed)), number);
@@ -279,9 +342,15 @@ impl Network {
 }
 
 /// Checks the edges that one node drew from those that it could.
-fn check_draw(request: &Request, fanout: Option<u32>, row: &[usize], drawn: &[usize]) {
+fn check_draw(
+    request: &Request,
+    fanout: Option<u32>,
+    is_timed: bool,
+    row: &[usize],
+    drawn: &[usize],
+) {
     match fanout.map(|fanout| fanout as usize) {
-        Some(fanout) if request.latest => {
+        Some(fanout) if request.latest && is_timed => {
             assert_eq!(drawn, &row[row.len().saturating_sub(fanout)..])
         }
         Some(fanout) if row.len() > if request.replace { 0 } else { fanout } => {

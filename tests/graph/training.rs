@@ -15,6 +15,9 @@ on_every_backend!(
     one_node_type,
     several_node_types,
     times_on_nodes,
+    undirected_graphs,
+    types_without_times,
+    no_edge_types,
     arbitrary_ids,
     degrees_and_rows,
     features_by_type,
@@ -111,17 +114,41 @@ fn times_on_nodes(rig: Rig) {
     check_all(&rig.device(), &Network { times: Vec::new(), node_times, ..network }, 5, 12);
 }
 
+fn undirected_graphs(rig: Rig) {
+    let network = Network::random(&[60], &[(0, 0); 2], 700).undirected(|own| own);
+    check_all(&rig.device(), &network, 5, 10);
+    let network = Network::random(&[90, 0, 150, 7], &ENDS, 200);
+    let network = network.undirected(|own| [1, 0, 2, 4, 3][own as usize]);
+    check_all(&rig.device(), &network, 5, 10);
+}
+
+fn types_without_times(rig: Rig) {
+    let network = Network { untimed: vec![0, 3], ..Network::random(&[90, 0, 150, 7], &ENDS, 1500) };
+    check_all(&rig.device(), &network, 5, 12);
+    let node_times = (0..247).map(|i| i * 37 % 101 - 50).collect();
+    check_all(&rig.device(), &Network { times: Vec::new(), node_times, ..network }, 5, 12);
+}
+
+fn no_edge_types(rig: Rig) {
+    let options = GraphOptions::new().node_types(&[2, 3], &[]);
+    let graph = Graph::<i64>::from_edges(&rig.device(), [], [], options).unwrap();
+    let mut sampler = Sampler::new(&graph, [2, 2], SampleOptions::new()).unwrap();
+    let batch = sampler.sample_around(Seeds::nodes(&[2, 0]).of_type(1), 0).unwrap();
+    assert_eq!(batch.nodes.to_vec().unwrap(), [2, 0]);
+    assert_eq!(batch.seed_counts, [0, 2]);
+}
+
 fn arbitrary_ids(rig: Rig) {
     let (a, b, c) = (u64::MAX, 0, 1 << 40);
     let graph = Graph::from_edges(
         &rig.device(),
         [a, a, a, b],
         [b, c, c, a],
-        GraphOptions::new().times(&[1, 9, 2, 3]),
+        GraphOptions::new().times(&[3, 9, 2, 3]),
     )
     .unwrap();
     let mut sampler = Sampler::new(&graph, [5], SampleOptions::new().edge_ids(true)).unwrap();
-    let (ends, times) = ([[a], [b]], [5]);
+    let (ends, times) = ([[a], [b]], [3]);
     let seeds = Seeds::links(&ends[0], &ends[1])
         .times(&times)
         .negatives(Negatives::Targets(1))

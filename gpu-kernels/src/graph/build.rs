@@ -1,8 +1,8 @@
 //! Checking a caller's edges, and sorting them into rows.
 
 use super::gather::{record_first, record_most};
-use super::layout::{Adjacency, NO_TIME};
-use crate::device::{Span, atomic};
+use super::layout::{ALWAYS, Adjacency, NO_TIME, Weights};
+use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
@@ -45,7 +45,7 @@ pub struct Edges {
     /// Optional: each edge's type.
     pub types: Span<u32>,
     /// Optional: each edge's weight.
-    pub weights: Span<f32>,
+    pub weights: Weights,
     /// Optional: each edge's time.
     pub times: Span<i64>,
     /// With node types: for each edge type, the indices of its sources and then of its targets, as ranges.
@@ -109,7 +109,7 @@ impl ForEach for InspectEdges {
                 record_first(word(report::BAD_NODE), i);
             }
         }
-        if !(0.0..=f32::MAX).contains(&weight) {
+        if !(0.0..=f64::MAX).contains(&weight) {
             record_first(word(report::BAD_WEIGHT), i);
         } else if weight == 0.0 {
             record_most(word(report::ZERO_WEIGHT), 1);
@@ -168,6 +168,36 @@ impl Scan for Distinct {
     unsafe fn emit(&self, i: usize, before: u64, count: u64) {
         if count == 1 {
             self.distinct.set_if_present(before as usize, self.sorted.get(i));
+        }
+    }
+}
+
+/// Gives the time [`ALWAYS`] to each node or edge whose type has no times.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ClearTimes {
+    /// The times.
+    pub times: Span<i64>,
+    /// For edges of several types: the type of each.
+    pub types: Span<u32>,
+    /// For nodes of several types: where each type starts.
+    pub type_starts: Span<u64>,
+    /// For each type, whether it has no times.
+    pub untimed: Span<bool>,
+}
+
+impl ForEach for ClearTimes {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let own_type = if !self.types.is_empty() {
+            self.types.get(i) as usize
+        } else if !self.type_starts.is_empty() {
+            segment_of(self.type_starts, i as u64)
+        } else {
+            0
+        };
+        if self.untimed.get(own_type) {
+            self.times.set(i, ALWAYS);
         }
     }
 }
@@ -283,13 +313,15 @@ impl ForEach for FindRows {
 
 /// Turns weights into integers, in two launches: one finds each row's greatest, and the other
 /// scales the row so that its sum just fits in 63 bits. A positive weight never becomes zero.
+///
+/// The second launch also rescales weights in double precision, so that their sums cannot overflow.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Weigh {
     /// The graph. Its `cumulative` and `positive` receive each edge's own amount.
     pub graph: Adjacency,
     /// A zeroed word for each edge. That of a row's first edge receives the row's greatest weight.
-    pub peaks: Span<u32>,
+    pub peaks: Span<u64>,
     /// Whether this is the second launch.
     pub scale: bool,
 }
@@ -301,12 +333,28 @@ impl ForEach for Weigh {
         let peak = self.peaks.at(row.start);
         if self.scale {
             let full = (1_u64 << (row.len.leading_zeros() - 1)) as f64;
-            let amount = (f64::from(weight) / f64::from(f32::from_bits(*peak)) * full) as u64;
+            let amount = (weight / f64::from_bits(*peak) * full) as u64;
             self.graph.cumulative.set(i, if weight > 0.0 { amount.max(1) } else { 0 });
             self.graph.positive.set_if_present(i, (weight > 0.0).into());
-        } else if weight > 0.0 && atomic::load(peak) < weight.to_bits() {
+            if weight > 0.0 {
+                self.graph.weights.double.set_if_present(i, rescaled(weight, *peak));
+            }
+        } else if weight > 0.0 {
             // Positive floats are ordered as their bits are.
-            atomic::fetch_max(peak, weight.to_bits());
+            record_most(peak, weight.to_bits());
         }
     }
+}
+
+/// Multiplies a positive weight by the power of two that brings its row's greatest weight, whose bits
+/// are `peak`, just below 2^960. Any sum is then finite, and the small weights keep their digits.
+#[inline(always)]
+fn rescaled(weight: f64, peak: u64) -> f64 {
+    const BIAS: i64 = f64::MAX_EXP as i64 - 1;
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    let power_of_two = |exponent: i64| f64::from_bits(((exponent + BIAS) as u64) << FRACTION_BITS);
+    // The whole factor may be too large for a float, so it is applied in two halves.
+    let shift = 959 - ((peak >> FRACTION_BITS) as i64 - BIAS);
+    let scaled = weight * power_of_two(shift / 2) * power_of_two(shift - shift / 2);
+    if scaled > 0.0 { scaled } else { f64::from_bits(1) }
 }

@@ -13,6 +13,45 @@ pub const PENDING: u32 = 1 << 31;
 
 /// The one value that is no time. It is what pandas and NumPy have for a missing one.
 pub const NO_TIME: i64 = i64::MIN;
+/// The time that is stored for a node or edge whose type has no times. No seed is earlier.
+pub const ALWAYS: i64 = NO_TIME + 1;
+
+/// The weight of each edge, in the precision that the caller gave. At most one array is present.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Weights {
+    /// Weights in single precision.
+    pub single: Span<f32>,
+    /// Weights in double precision.
+    pub double: Span<f64>,
+}
+
+impl Weights {
+    /// The number of weights.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.single.len() + self.double.len()
+    }
+
+    /// Whether there are no weights.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Reads one weight.
+    #[inline(always)]
+    pub unsafe fn get(&self, i: usize) -> f64 {
+        if self.double.is_empty() { self.single.get(i).into() } else { self.double.get(i) }
+    }
+
+    /// Writes one weight, which the array's precision can hold.
+    #[inline(always)]
+    pub unsafe fn set(&self, i: usize, weight: f64) {
+        self.single.set_if_present(i, weight as f32);
+        self.double.set_if_present(i, weight);
+    }
+}
 
 /// The edges of one node and one type, as positions in the graph's arrays.
 #[derive(Clone, Copy)]
@@ -35,7 +74,7 @@ pub struct Adjacency {
     /// Optional: each edge's index in the input. Without it, that is its position.
     pub edge_ids: Span<u64>,
     /// Optional: each edge's weight.
-    pub weights: Span<f32>,
+    pub weights: Weights,
     /// With weights: the wrapping sum of the integer weights before each edge, and after the last.
     pub cumulative: Span<u64>,
     /// If some weight is zero: the number of positive weights before each edge, and after the last.
@@ -44,6 +83,8 @@ pub struct Adjacency {
     pub weight_tree: Span<f64>,
     /// Optional: each edge's time, or that of its neighbour.
     pub times: Span<i64>,
+    /// Optional, with `times`: for each edge type, whether its edges have no times.
+    pub untimed: Span<bool>,
     /// Optional: each node's time.
     pub node_times: Span<i64>,
     /// With those: for each node type, the ids within it in order of time.
@@ -122,6 +163,28 @@ impl Adjacency {
         } else {
             self.types.get(position)
         }
+    }
+
+    /// In a graph with times: whether the edges of this type have them.
+    #[inline(always)]
+    pub unsafe fn is_timed(&self, edge_type: u32) -> bool {
+        self.untimed.is_empty() || !self.untimed.get(edge_type as usize)
+    }
+
+    /// The node and the type of the row that holds the edge at `position`, and where that row ends.
+    #[inline(always)]
+    pub unsafe fn owner_of(&self, position: usize) -> (u32, u32, usize) {
+        let at = segment_of(self.offsets, position as u64);
+        let mut row = self.stored_row(at);
+        let (node, edge_type) = if self.types.is_empty() {
+            let types = self.type_count.max(1) as usize;
+            (at / types, (at % types) as u32)
+        } else {
+            let edge_type = self.types.get(position);
+            row = self.narrow(row, edge_type);
+            (at, edge_type)
+        };
+        (node as u32, edge_type, row.start + row.len)
     }
 
     /// The id of the node with this index. With node types, ids count on through them all.

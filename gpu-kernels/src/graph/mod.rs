@@ -12,6 +12,7 @@ pub mod choose;
 pub mod exclude;
 pub mod export;
 pub mod gather;
+pub mod hash;
 pub mod layout;
 pub mod reindex;
 pub mod sample;
@@ -27,6 +28,7 @@ exports!(Graph, "graph", {
     graph_inspect_edges: Each<build::InspectEdges>,
     graph_inspect_offsets: Each<build::InspectOffsets>,
     graph_distinct: ScanPass<build::Distinct>,
+    graph_clear_times: Each<build::ClearTimes>,
     graph_time_keys: Each<build::TimeKeys>,
     graph_neighbor_times: Each<build::NeighborTimes>,
     graph_sort_keys: Each<build::SortKeys>,
@@ -34,6 +36,8 @@ exports!(Graph, "graph", {
     graph_find_rows: Each<build::FindRows>,
     graph_weigh: Each<build::Weigh>,
     graph_sum_weights: Each<weighted::SumLevel>,
+    graph_hash_edges: Each<hash::HashEdges>,
+    graph_hash_words: Each<hash::HashWords>,
     graph_degrees: Each<export::Degrees>,
     graph_rows: Each<export::Rows>,
     graph_translate: Each<gather::Translate>,
@@ -43,6 +47,8 @@ exports!(Graph, "graph", {
     graph_pair_keys: Each<exclude::PairKeys>,
     graph_pair_rows: ScanPass<exclude::Pairs>,
     graph_find_pairs: ScanPass<exclude::FindPairs>,
+    graph_timed_links: ScanPass<exclude::TimedLinks>,
+    graph_find_at_times: ScanPass<exclude::FindAtTimes>,
     graph_count: ScanPass<sample::CountEdges>,
     graph_pick_weighted: Each<sample::PickWeighted>,
     graph_draw: Each<sample::Draw>,

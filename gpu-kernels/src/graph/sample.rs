@@ -5,6 +5,7 @@
 //! a thread for each segment. A time cuts a row short, and excluded edges are stepped over.
 
 use super::choose::distinct;
+use super::exclude::Excluded;
 use super::layout::{Adjacency, PENDING, Row};
 use super::weighted::{Picks, Sums};
 use crate::device::{Span, atomic, partition_point};
@@ -33,8 +34,8 @@ pub struct Hop {
     pub roots: Span<u32>,
     /// Optional, with `roots`: the time of each seed.
     pub seed_times: Span<i64>,
-    /// Edges that are not drawn, of up to two types.
-    pub excluded: [Excluded; 2],
+    /// The edges that are not drawn.
+    pub excluded: Excluded,
     /// Only nodes before this position have any.
     pub excluded_below: u32,
     /// The fan-out of each type.
@@ -49,23 +50,8 @@ pub struct Hop {
     pub weighted: bool,
     /// Whether an edge can be drawn more than once.
     pub replace: bool,
-    /// Whether to take the last edges instead of drawing.
+    /// Whether to take the last edges instead of drawing, for the types that have times.
     pub latest: bool,
-}
-
-/// Some edges of one type.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Excluded {
-    /// Their positions, ascending. In weighted draws, all have a weight.
-    pub positions: Span<u64>,
-    /// The type.
-    pub edge_type: u32,
-}
-
-impl Excluded {
-    /// No edges.
-    pub const NONE: Self = Self { positions: Span::EMPTY, edge_type: u32::MAX };
 }
 
 /// One input node and one edge type.
@@ -73,6 +59,7 @@ impl Excluded {
 struct Segment {
     /// The node's position in the input.
     center: usize,
+    edge_type: u32,
     row: Row,
     /// The positions in the row that are excluded.
     excluded: Span<u64>,
@@ -119,12 +106,7 @@ impl Hop {
         }
         let mut excluded = Span::EMPTY;
         if (center as u32) < self.excluded_below {
-            let [one, other] = self.excluded;
-            // Those of another type are in other rows.
-            let all = if one.edge_type == edge_type { one.positions } else { other.positions };
-            let all = all.skip(all.partition_point(|position| position < row.start as u64));
-            excluded = all
-                .part(0, all.partition_point(|position| position < (row.start + row.len) as u64));
+            excluded = self.excluded.in_row(&self.graph, row, edge_type, || self.roots.get(center));
         }
         let drawable = if self.skips_zeros() {
             Sums::of(self.graph.positive, row).total()
@@ -133,6 +115,7 @@ impl Hop {
         };
         Segment {
             center,
+            edge_type,
             row,
             excluded,
             degree: drawable - excluded.len() as u64,
@@ -192,7 +175,7 @@ impl Hop {
         } else if self.weighted {
             let sums = Sums::of(self.graph.cumulative, segment.row);
             return sums.edge_at(random.below(j, sums.total()));
-        } else if self.latest {
+        } else if self.latest && self.graph.is_timed(segment.edge_type) {
             segment.degree - segment.fanout + j
         } else if self.replace {
             random.below(j, segment.degree)

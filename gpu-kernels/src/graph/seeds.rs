@@ -2,6 +2,7 @@
 
 use super::gather::record_first;
 use super::layout::{Adjacency, NO_TIME, UNKNOWN};
+use super::tuning::NEGATIVE_ATTEMPTS;
 use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
@@ -27,7 +28,8 @@ impl SeedLayout {
     /// The input that a seed goes with.
     #[inline(always)]
     pub fn input_of(self, seed: usize) -> usize {
-        self.place_in_side(seed) % self.inputs.max(1)
+        // A batch has under 2^31 seeds, and a GPU divides 32-bit numbers much faster.
+        (self.place_in_side(seed) as u32 % (self.inputs as u32).max(1)) as usize
     }
 }
 
@@ -60,8 +62,10 @@ pub struct PlaceSeeds {
     pub times: Span<i64>,
     /// The random numbers of the negatives.
     pub random: Generator,
-    /// Whether a negative differs from its input, where there is a choice.
-    pub avoids_input: bool,
+    /// Whether a negative is a pair of nodes, and not just another target.
+    pub draws_pairs: bool,
+    /// Whether the links are undirected, so that the reverse of one is no negative either.
+    pub is_undirected: bool,
     /// Receives each seed's id, counted through all node types.
     pub ids: Span<u64>,
     /// With `times`: receives each seed's.
@@ -70,28 +74,112 @@ pub struct PlaceSeeds {
     pub report: Span<u64>,
 }
 
-impl PlaceSeeds {
-    /// A node of the same type as `own`. If nodes have times, it is no later than `time`.
+/// The nodes that may take the place of one end of a link in its negatives.
+#[derive(Clone, Copy)]
+struct Replacements {
+    /// The index of the link's own end.
+    own: u32,
+    /// The index of the first node of its type.
+    first: u64,
+    /// The number of nodes of that type.
+    all: u64,
+    /// How many of those are no later than the link.
+    early: u64,
+    /// Whether the link's own end is among those.
+    has_own: bool,
+    /// If the nodes and the link have times: the ids within the type, in order of time.
+    by_time: Span<u64>,
+}
+
+impl Replacements {
     #[inline(always)]
-    unsafe fn negative(&self, seed: usize, node_type: u32, own: u32, time: Option<i64>) -> u32 {
-        let (graph, (first, mut count)) = (&self.graph, self.graph.nodes_of(node_type));
-        let (mut by_time, mut avoids) = (Span::EMPTY, self.avoids_input);
-        if let Some(time) = time.filter(|_| !graph.node_times.is_empty()) {
-            by_time = graph.by_time.part(first as usize, count as usize);
-            count = by_time
-                .partition_point(|id| graph.node_times.get((first + id) as usize) <= time)
-                as u64;
-            avoids &= graph.node_times.get(own as usize) <= time;
+    unsafe fn new(graph: &Adjacency, node_type: u32, own: u32, time: Option<i64>) -> Self {
+        let (first, all) = graph.nodes_of(node_type);
+        let any = Self { own, first, all, early: all, has_own: true, by_time: Span::EMPTY };
+        let Some(time) = time.filter(|_| !graph.node_times.is_empty()) else { return any };
+        let by_time = graph.by_time.part(first as usize, all as usize);
+        let is_early = |index: u64| graph.node_times.get(index as usize) <= time;
+        let early = by_time.partition_point(|id| is_early(first + id)) as u64;
+        Self { early, has_own: is_early(own.into()), by_time, ..any }
+    }
+
+    /// The index of the node at `rank` in order of time, or else of id.
+    #[inline(always)]
+    unsafe fn node(&self, rank: u64) -> u32 {
+        let id = if self.by_time.is_empty() { rank } else { self.by_time.get(rank as usize) };
+        (self.first + id) as u32
+    }
+
+    /// The earliest node but the link's own. The host refuses a batch that needs one and has none.
+    #[inline(always)]
+    unsafe fn earliest_other(&self) -> u32 {
+        self.node((self.node(0) == self.own && self.all > 1).into())
+    }
+
+    /// A uniform draw among the early nodes, or the link's own end if there are none.
+    #[inline(always)]
+    unsafe fn draw_any(&self, random: Generator, seed: usize) -> u32 {
+        if self.early == 0 { self.own } else { self.node(random.below(seed as u64, self.early)) }
+    }
+
+    /// A uniform draw among the early nodes but the link's own end.
+    #[inline(always)]
+    unsafe fn draw_other(&self, random: Generator, seed: usize) -> u32 {
+        let others = self.early - u64::from(self.has_own);
+        if others == 0 {
+            return self.earliest_other();
         }
-        let node = |rank: u64| {
-            (first + if by_time.is_empty() { rank } else { by_time.get(rank as usize) }) as u32
-        };
-        if count <= avoids.into() {
-            return own;
+        // The last early node, which the draw cannot reach, stands in for the link's own.
+        let drawn = self.node(random.below(seed as u64, others));
+        if drawn == self.own { self.node(self.early - 1) } else { drawn }
+    }
+}
+
+impl PlaceSeeds {
+    /// Draws the negative pair at `place` of both sides, again and again until it is not the link.
+    /// The threads of its two ends each make the same draws.
+    #[inline(always)]
+    unsafe fn negative_pair(
+        &self,
+        place: usize,
+        sources: Replacements,
+        targets: Replacements,
+    ) -> (u32, u32) {
+        let link = (sources.own, targets.own);
+        let mut random = self.random;
+        for _ in 0..NEGATIVE_ATTEMPTS {
+            let source = sources.draw_any(random, place);
+            let target = targets.draw_any(random, self.layout.sources + place);
+            if (source, target) != link && !(self.is_undirected && (target, source) == link) {
+                return (source, target);
+            }
+            random = random.child(u64::MAX - 1);
         }
-        // The last candidate stands in for the one that is avoided.
-        let drawn = node(self.random.below(seed as u64, count - u64::from(avoids)));
-        if avoids && drawn == own { node(count - 1) } else { drawn }
+        // No other pair is early enough.
+        if targets.all > 1 {
+            (sources.own, targets.earliest_other())
+        } else {
+            (sources.earliest_other(), targets.own)
+        }
+    }
+
+    /// The index of the node for a seed that is an end of a negative.
+    #[inline(always)]
+    unsafe fn negative(&self, seed: usize, link: usize, time: Option<i64>) -> u32 {
+        let graph = &self.graph;
+        let source = graph.index_in(self.sources.node_type, self.sources.ids.get(link));
+        let target = graph.index_in(self.targets.node_type, self.targets.ids.get(link));
+        if source == UNKNOWN || target == UNKNOWN {
+            // The host refuses the batch, so any node will do.
+            return source.min(target);
+        }
+        let targets = Replacements::new(graph, self.targets.node_type, target, time);
+        if !self.draws_pairs {
+            return targets.draw_other(self.random, seed);
+        }
+        let sources = Replacements::new(graph, self.sources.node_type, source, time);
+        let pair = self.negative_pair(self.layout.place_in_side(seed), sources, targets);
+        if seed < self.layout.sources { pair.0 } else { pair.1 }
     }
 }
 
@@ -116,7 +204,7 @@ impl ForEach for PlaceSeeds {
             return self.ids.set(seed, id);
         }
         if self.layout.place_in_side(seed) >= self.layout.inputs {
-            node = self.negative(seed, node_type, node, time);
+            node = self.negative(seed, input, time);
         }
         self.ids.set(seed, self.graph.id_of(node));
     }

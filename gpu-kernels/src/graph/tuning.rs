@@ -16,3 +16,16 @@ pub const WEIGHT_BITS: u32 = 20;
 /// A sum in the tree of weights has two to this power below it. That is a memory sector of weights, and
 /// makes the tree 2 bytes an edge.
 pub const TREE_BITS: u32 = 3;
+
+/// How often a negative pair is drawn before concluding that only its own link can be. If any other
+/// pair can, an attempt finds one at least one time in three, so all fail less often than 2^-74.
+pub const NEGATIVE_ATTEMPTS: u32 = 128;
+
+/// The consecutive edges that one thread hashes. Each run costs a search for its first row.
+pub const HASHED_EDGES: usize = 64;
+
+/// The words of an array that one thread hashes. Each thread ends with an atomic addition.
+pub const HASHED_WORDS: usize = 256;
+
+/// The threads that take turns over consecutive words, so that together they read 64 bytes at a time.
+pub const HASHING_LANES: usize = 8;

@@ -4,7 +4,7 @@
 //! coarse once the heavy edges are drawn, or lie in the future. Such draws use a [`Tree`] of the real
 //! weights, in which sums are only ever added: what is left is exact however little it is.
 
-use super::layout::{Adjacency, Row};
+use super::layout::{Adjacency, Row, Weights};
 use super::tuning::{SHUFFLED_FANOUT, TREE_BITS, WEIGHT_BITS};
 use crate::device::Span;
 use crate::primitives::each::ForEach;
@@ -54,7 +54,7 @@ impl Sums {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Tree {
-    weights: Span<f32>,
+    weights: Weights,
     sums: Span<f64>,
     /// Positions that count as having no weight, ascending.
     excluded: Span<u64>,
@@ -72,7 +72,7 @@ impl Tree {
     unsafe fn sum_at(&self, level: u32, position: usize) -> f64 {
         let shift = level * TREE_BITS;
         if level == 0 {
-            self.weights.get(position).into()
+            self.weights.get(position)
         } else {
             self.sums.get((self.weights.len() >> shift) + (position >> shift))
         }
