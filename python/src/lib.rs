@@ -30,7 +30,7 @@ mod _native {
         array::pinned,
         device::Device,
         error::GpuMemoryError,
-        graph::Sampler,
+        graph::{Graph, Sampler, fingerprint},
         lcs::{rouge_l, subsequence},
         map::Map,
         matrix::{fill_matrix, fill_pairs, score},

@@ -8,19 +8,22 @@ from ._jobs import Job
 from ._scorers import Cells, Scoring
 from ._skiplist import Bounds
 from .pyg._graph import Edges
-from .pyg._sampler import Draws, Seeds
+from .pyg._sampler import Seeds
+from .pyg._settings import Draws
 
 __all__ = [
     "VERSION",
     "Array",
     "Device",
     "GpuMemoryError",
+    "Graph",
     "Map",
     "Sampler",
     "Texts",
     "default_process",
     "fill_matrix",
     "fill_pairs",
+    "fingerprint",
     "fits_host",
     "groups",
     "is_missing",
@@ -96,8 +99,12 @@ class Map:
     def clear(self) -> None: ...
 
 @final
+class Graph:
+    def __new__(cls, device: Device, edges: Edges, pinned: bool) -> Self: ...
+
+@final
 class Sampler:
-    def __new__(cls, device: Device, edges: Edges, draws: Draws, pinned: bool) -> Self: ...
+    def __new__(cls, graph: Graph, draws: Draws) -> Self: ...
     def sample(
         self, start: Seeds, seed: int
     ) -> tuple[
@@ -106,6 +113,7 @@ class Sampler:
         Array,
     ]: ...
 
+def fingerprint(device: Device, bytes: _Lent) -> int: ...
 def pinned(device: Device, data: _Lent) -> Array: ...
 def fits_host(needed: int) -> None: ...
 def is_missing(item: object) -> bool: ...
