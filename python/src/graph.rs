@@ -2,11 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use dlpark::DlpackElement;
 use dlpark::ffi::DLDataType;
 use pyo3::prelude::*;
-use warpwright::graph::{
-    self, Batch, Fanout, Graph, GraphOptions, Negatives, SampleOptions, Seeds,
-};
+use warpwright::graph::{self, Batch, Fanout, GraphOptions, Negatives, SampleOptions, Seeds};
+use warpwright::{Element, Input};
 
 use crate::array::{Array, Owner};
 use crate::device::Device;
@@ -21,13 +21,15 @@ struct Edges {
     targets: Lent,
     types: Option<Lent>,
     weights: Option<Lent>,
+    weights_f64: Option<Lent>,
     times: Option<Lent>,
     node_times: Option<Lent>,
+    untimed_types: Vec<u32>,
     node_counts: Vec<usize>,
     ends: Vec<(u32, u32)>,
 }
 
-/// `warpwright.pyg._sampler.Draws`.
+/// `warpwright.pyg._settings.Draws`.
 #[derive(FromPyObject)]
 struct Draws {
     /// For each hop and edge type. `None` takes all.
@@ -47,7 +49,8 @@ struct Start {
     negative_pairs: Option<usize>,
     negative_targets: Option<usize>,
     exclude: bool,
-    reverse_kind: Option<u32>,
+    forward_types: Vec<u32>,
+    backward_types: Vec<u32>,
 }
 
 /// A node type's ids, their seeds if it has them, and their counts by hop.
@@ -56,6 +59,57 @@ type OfNodeType = (Array, Option<Array>, Vec<usize>);
 type OfEdgeType = (Array, Array, Option<Array>, Vec<usize>);
 /// With the numbers of the seeds.
 type Drawn = (Vec<OfNodeType>, Vec<OfEdgeType>, Array);
+
+/// The elements of an array that may be absent.
+fn optional_input<'a, T: Element + DlpackElement>(
+    array: &'a Option<Lent>,
+    device: &'a Device,
+) -> Result<Option<Box<dyn Input<T> + 'a>>> {
+    array.as_ref().map(|array| array.input(device)).transpose()
+}
+
+/// A hash of some bytes, to tell later whether they have changed.
+#[pyfunction]
+pub fn fingerprint(py: Python<'_>, device: Device, bytes: Lent) -> Result<u64> {
+    detached(py, || Ok(graph::fingerprint(&device.open, &*bytes.input::<u8>(&device)?)?))
+}
+
+/// A graph in which each node draws among its incoming edges.
+#[pyclass(frozen, module = "warpwright._native")]
+pub struct Graph {
+    device: Device,
+    /// It may be 0, where the crate counts one type without edges.
+    edge_types: u32,
+    graph: graph::Graph<i64>,
+}
+
+#[pymethods]
+impl Graph {
+    #[new]
+    fn new(py: Python<'_>, device: Device, edges: Edges, pinned: bool) -> Result<Self> {
+        let graph = detached(py, || {
+            let sources = edges.sources.input(&device)?;
+            let targets = edges.targets.input(&device)?;
+            let types = optional_input(&edges.types, &device)?;
+            let weights = optional_input(&edges.weights, &device)?;
+            let weights_f64 = optional_input(&edges.weights_f64, &device)?;
+            let times = optional_input(&edges.times, &device)?;
+            let node_times = optional_input(&edges.node_times, &device)?;
+            let mut options = GraphOptions::new()
+                .node_types(&edges.node_counts, &edges.ends)
+                .untimed_types(&edges.untimed_types)
+                .incoming(true)
+                .pinned(pinned);
+            options = types.as_deref().into_iter().fold(options, GraphOptions::types);
+            options = weights.as_deref().into_iter().fold(options, GraphOptions::weights);
+            options = weights_f64.as_deref().into_iter().fold(options, GraphOptions::weights_f64);
+            options = times.as_deref().into_iter().fold(options, GraphOptions::times);
+            options = node_times.as_deref().into_iter().fold(options, GraphOptions::node_times);
+            Ok(graph::Graph::from_edges(&device.open, &*sources, &*targets, options)?)
+        })?;
+        Ok(Self { device, edge_types: edges.ends.len() as u32, graph })
+    }
+}
 
 #[pyclass(frozen, module = "warpwright._native")]
 pub struct Sampler {
@@ -97,54 +151,33 @@ impl Sampler {
 #[pymethods]
 impl Sampler {
     #[new]
-    fn new(
-        py: Python<'_>,
-        device: Device,
-        edges: Edges,
-        draws: Draws,
-        pinned: bool,
-    ) -> Result<Self> {
-        let sampler = detached(py, || {
-            let types =
-                edges.types.as_ref().map(|types| types.input::<u32>(&device)).transpose()?;
-            let weights =
-                edges.weights.as_ref().map(|weights| weights.input::<f32>(&device)).transpose()?;
-            let [times, node_times] = [&edges.times, &edges.node_times]
-                .map(|times| times.as_ref().map(|times| times.input::<i64>(&device)).transpose());
-            let (times, node_times) = (times?, node_times?);
-            let mut options = GraphOptions::new()
-                .node_types(&edges.node_counts, &edges.ends)
-                .incoming(true)
-                .pinned(pinned);
-            options = types.as_deref().into_iter().fold(options, GraphOptions::types);
-            options = weights.as_deref().into_iter().fold(options, GraphOptions::weights);
-            options = times.as_deref().into_iter().fold(options, GraphOptions::times);
-            options = node_times.as_deref().into_iter().fold(options, GraphOptions::node_times);
-            let (sources, targets) = (edges.sources.input(&device)?, edges.targets.input(&device)?);
-            let graph = Graph::<i64>::from_edges(&device.open, &*sources, &*targets, options)?;
-            let options = SampleOptions::new()
-                .new_nodes_only(true)
-                .edge_ids(true)
-                .known_seeds(true)
-                .weighted(weights.is_some())
-                .replace(draws.replace)
-                .latest(draws.latest)
-                .disjoint(draws.disjoint);
-            let fanouts = draws.fanouts.iter().map(|hop| Fanout::per_type(hop.iter().copied()));
-            Ok(graph::Sampler::new(&graph, fanouts, options)?)
-        })?;
-        Ok(Self { device, edge_types: edges.ends.len() as u32, sampler: Mutex::new(sampler) })
+    fn new(py: Python<'_>, graph: &Graph, draws: Draws) -> Result<Self> {
+        let options = SampleOptions::new()
+            .new_nodes_only(true)
+            .edge_ids(true)
+            .known_seeds(true)
+            .weighted(graph.graph.is_weighted())
+            .replace(draws.replace)
+            .latest(draws.latest)
+            .disjoint(draws.disjoint);
+        let fanouts = draws.fanouts.into_iter().map(|hop| match graph.edge_types {
+            0 => Fanout::each(0),
+            _ => Fanout::per_type(hop),
+        });
+        let sampler = detached(py, || Ok(graph::Sampler::new(&graph.graph, fanouts, options)?))?;
+        let device = graph.device.clone();
+        Ok(Self { device, edge_types: graph.edge_types, sampler: Mutex::new(sampler) })
     }
 
     fn sample(&self, py: Python<'_>, start: Start, seed: u64) -> Result<Drawn> {
         detached(py, || {
             let sources = start.sources.input::<i64>(&self.device)?;
-            let [targets, times] = [&start.targets, &start.times].map(|column| {
-                column.as_ref().map(|column| column.input::<i64>(&self.device)).transpose()
-            });
-            let (targets, times) = (targets?, times?);
+            let targets = optional_input(&start.targets, &self.device)?;
+            let times = optional_input(&start.times, &self.device)?;
             let mut seeds = match &targets {
-                Some(targets) => Seeds::links(&*sources, &**targets).exclude(start.exclude),
+                Some(targets) => Seeds::links(&*sources, &**targets)
+                    .exclude_in_types(&start.forward_types, &start.backward_types)
+                    .exclude(start.exclude),
                 None => Seeds::nodes(&*sources),
             };
             let negatives = start
@@ -153,7 +186,6 @@ impl Sampler {
                 .or(start.negative_targets.map(Negatives::Targets));
             seeds = negatives.into_iter().fold(seeds.of_type(start.kind), Seeds::negatives);
             seeds = times.as_deref().into_iter().fold(seeds, Seeds::times);
-            seeds = start.reverse_kind.into_iter().fold(seeds, Seeds::exclude_with_reverses);
             let batch = self
                 .sampler
                 .lock()

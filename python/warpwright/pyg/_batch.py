@@ -24,7 +24,7 @@ class Batch:
         self._graph = graph
         self.numbers: Tensor = _tensor(numbers)
         self.node, self.batch, self.node_counts = {}, {}, {}
-        for name, (ids, subgraphs, counts) in zip(graph.nodes, nodes, strict=True):
+        for name, (ids, subgraphs, counts) in zip(graph.node_kinds, nodes, strict=True):
             self.node[name], self.node_counts[name] = _tensor(ids), counts
             if subgraphs is not None:
                 self.batch[name] = _tensor(subgraphs).long()
@@ -74,21 +74,19 @@ class Batch:
                     len(seeds),
                 )
 
-    def output(self, metadata: tuple[Any, ...], has_hops: bool) -> Any:
-        """Return it as a PyG loader takes it. Edges that get their reverses no longer go by hops."""
+    def output(self, metadata: tuple[Any, ...]) -> Any:
+        """Return it as a PyG loader takes it."""
         fields = {
             "node": self.node,
             "row": self.row,
             "col": self.col,
             "edge": self.edge,
-            "batch": self.batch,
-            "num_sampled_nodes": self.node_counts if has_hops else {},
-            "num_sampled_edges": self.edge_counts if has_hops else {},
+            "batch": self.batch or None,
+            "num_sampled_nodes": self.node_counts,
+            "num_sampled_edges": self.edge_counts,
         }
         if self._graph.is_typed:
-            return HeteroSamplerOutput(
-                **{name: of or None for name, of in fields.items()}, metadata=metadata
-            )
+            return HeteroSamplerOutput(**fields, metadata=metadata)
         return SamplerOutput(
-            **{name: of.get(None) for name, of in fields.items()}, metadata=metadata
+            **{name: of and of[None] for name, of in fields.items()}, metadata=metadata
         )

@@ -1,37 +1,74 @@
 """The edges of `Data` or `HeteroData`, as one list with types."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.data import Data, HeteroData
 
-# The time of what has none, which is before every seed. The least number is refused as NaT.
-_ALWAYS = -(2**63) + 1
+from ._changes import fingerprint, unwrapped
+from ._home import CPU
+
+# PyG counts nodes by these attributes, and by any whose name contains "node".
+_COUNTING_ATTRIBUTES = {"x", "feat", "pos", "batch", "n_id", "tf"}
 
 
 class Edges(NamedTuple):
-    """What the native sampler is built from."""
+    """What the native graph is built from."""
 
     sources: Tensor
     targets: Tensor
     types: Tensor | None
     weights: Tensor | None
+    weights_f64: Tensor | None
     times: Tensor | None
     node_times: Tensor | None
+    untimed_types: list[int]
     node_counts: list[int]
     ends: list[tuple[int, int]]
 
 
+def _as_tensor(values: Any) -> Tensor:
+    # PyTorch would round a list of floats to 32 bits.
+    tensor = values if isinstance(values, Tensor) else torch.as_tensor(np.asarray(values))
+    return unwrapped(tensor).detach()
+
+
 def whole_numbers(values: Any, what: str) -> Tensor:
     """Return ids or times as contiguous int64."""
-    tensor = torch.as_tensor(values)
+    tensor = _as_tensor(values)
     if tensor.numel() and (
         tensor.is_floating_point() or tensor.is_complex() or tensor.dtype == torch.bool
     ):
         raise TypeError(f"{what} must be whole numbers, not {tensor.dtype}")
-    # PyG's `Index` and `EdgeIndex` wrap a tensor.
-    return (tensor.as_tensor() if hasattr(tensor, "as_tensor") else tensor).long().contiguous()
+    signed = tensor.long().contiguous()
+    if tensor.dtype == torch.uint64 and (signed < 0).any():
+        raise ValueError(f"{what} must be below 2**63")
+    return signed
+
+
+def is_typed(data: Any) -> bool:
+    """Return whether `data` is `HeteroData`, and refuse anything but that and `Data`."""
+    if not isinstance(data, Data | HeteroData):
+        raise NotImplementedError(f"the data must be Data or HeteroData, not {type(data).__name__}")
+    return isinstance(data, HeteroData)
+
+
+def states_node_count(store: Any) -> bool:
+    """Return whether an attribute gives the number of nodes. Otherwise PyG guesses it."""
+    return any(name in _COUNTING_ATTRIBUTES or "node" in name for name in store.keys())
+
+
+def _node_count(name: Any, store: Any, earlier: int | None) -> int:
+    count = store.num_nodes
+    if earlier is not None and not states_node_count(store):
+        # Deleting a loader's features does not delete its nodes.
+        return max(earlier, int(count or 0))
+    if count is None:
+        raise ValueError(f"the number of nodes is not known: set data[{name!r}].num_nodes")
+    return int(count)
 
 
 def _edge_index(store: Any) -> Tensor:
@@ -41,44 +78,107 @@ def _edge_index(store: Any) -> Tensor:
                 "sparse adjacency matrices are not supported: give the data an edge_index"
             )
         return torch.empty(2, 0, dtype=torch.long)
-    index = whole_numbers(store.edge_index, "edge_index")
+    index = _as_tensor(store.edge_index)
     if index.dim() != 2 or len(index) != 2:
         raise ValueError(f"edge_index must have the shape (2, edges), not {tuple(index.shape)}")
     return index
 
 
-class Graph:
-    """The types of a graph, and its stores. `Data` has one of each, whose name is None."""
+class Column:
+    """A time or a weight for each node or edge, with a part for each type that has the attribute."""
 
-    def __init__(self, data: Any, link_type: Any = None) -> None:
-        self.nodes: dict[Any, Any]
-        self.edges: dict[Any, Any]
-        if isinstance(data, Data):
-            self.nodes, self.edges = {None: data}, {None: data}
-        elif isinstance(data, HeteroData):
-            self.nodes, self.edges = dict(data.node_items()), dict(data.edge_items())
-        else:
-            raise NotImplementedError(
-                f"the data must be Data or HeteroData, not {type(data).__name__}"
-            )
-        self.is_typed = None not in self.nodes
-        self.edge_types = list(self.edges)
+    def __init__(self, name: str, stores: Iterable[Any], counts: list[int]) -> None:
+        self.name = name
+        self.parts = [_as_tensor(store[name]) if name in store else None for store in stores]
+        self._counts = counts
+        for part, count in zip(self.parts, counts, strict=True):
+            if part is not None and part.shape != (count,):
+                raise ValueError(
+                    f"{name!r} must have the shape ({count},), not {tuple(part.shape)}"
+                )
+
+    def _filled(self, default: Tensor) -> list[Tensor]:
+        parts = zip(self.parts, self._counts, strict=True)
+        return [default.expand(count) if part is None else part for part, count in parts]
+
+    def as_times(self, device: torch.device) -> Tensor:
+        """Return all times. Those of the types that have none are placeholders."""
+        parts = self._filled(torch.tensor(0, device=device))
+        return _joined([whole_numbers(part, repr(self.name)) for part in parts], device)
+
+    def as_weights(self, device: torch.device) -> Tensor:
+        """Return all weights, as float64 if any part is and otherwise as float32. The default is 1."""
+        parts = self._filled(torch.ones((), dtype=torch.float32, device=device))
+        if any(part.is_complex() for part in parts):
+            raise TypeError(f"{self.name!r} must be real numbers")
+        is_double = any(part.dtype == torch.float64 for part in parts)
+        return _joined([part.double() if is_double else part.float() for part in parts], device)
+
+
+def _joined(parts: list[Tensor], device: torch.device) -> Tensor:
+    if not parts:
+        return torch.empty(0, dtype=torch.long, device=device)
+    parts = [part.to(device) for part in parts]
+    return torch.cat(parts) if len(parts) > 1 else parts[0].contiguous()
+
+
+class Graph:
+    """The types of a graph, and the tensors that sampling reads. It copies none of them.
+
+    `Data` has one node type and one edge type, whose names are None. `earlier` is the last reading of
+    the same data.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        link_type: Any,
+        time_attr: str | None,
+        weight_attr: str | None,
+        earlier: "Graph | None",
+    ) -> None:
+        self.is_typed = is_typed(data)
+        nodes = dict(data.node_items()) if self.is_typed else {None: data}
+        edges = dict(data.edge_items()) if self.is_typed else {None: data}
+        self.edge_types = list(edges)
         # Links may be of a type that the graph has no edges of.
         if link_type is not None:
-            self.edges.setdefault(link_type, {})
-        self.node_kinds = {name: kind for kind, name in enumerate(self.nodes)}
-        self.edge_kinds = {name: kind for kind, name in enumerate(self.edges)}
-        self._indices = [_edge_index(store) for store in self.edges.values()]
+            edges.setdefault(link_type, {})
+        self.node_kinds = {name: kind for kind, name in enumerate(nodes)}
+        self.edge_kinds = {name: kind for kind, name in enumerate(edges)}
+        self._indices = [_edge_index(store) for store in edges.values()]
         self.edge_counts = [index.size(1) for index in self._indices]
-        self.node_counts = [store.num_nodes for store in self.nodes.values()]
-        if None in self.node_counts:
-            name = list(self.nodes)[self.node_counts.index(None)]
-            raise ValueError(f"the number of nodes is not known: set data[{name!r}].num_nodes")
+        self.node_counts: dict[Any, int] = {
+            name: _node_count(name, store, earlier.node_counts.get(name) if earlier else None)
+            for name, store in nodes.items()
+        }
+
+        self.weights: Column | None = None
+        if weight_attr is not None:
+            if not any(weight_attr in store for store in edges.values()):
+                raise ValueError(f"weight_attr {weight_attr!r} is not an attribute of any edges")
+            self.weights = Column(weight_attr, edges.values(), self.edge_counts)
+        self.node_times: Column | None = None
+        self.edge_times: Column | None = None
+        if time_attr is not None:
+            on_nodes = any(time_attr in store for store in nodes.values())
+            on_edges = any(time_attr in store for store in edges.values())
+            if on_nodes and not self.is_typed:
+                on_nodes = data.is_node_attr(time_attr)
+                on_edges = not on_nodes
+            if on_nodes == on_edges:
+                raise ValueError(
+                    f"time_attr {time_attr!r} must be an attribute either of nodes or of edges"
+                )
+            if on_nodes:
+                self.node_times = Column(time_attr, nodes.values(), [*self.node_counts.values()])
+            else:
+                self.edge_times = Column(time_attr, edges.values(), self.edge_counts)
 
     def node_kind(self, name: Any) -> int:
         """Return the number of a node type."""
         if name not in self.node_kinds:
-            raise ValueError(f"{name!r} is not among the node types {list(self.nodes)}")
+            raise ValueError(f"{name!r} is not among the node types {list(self.node_kinds)}")
         return self.node_kinds[name]
 
     def edge_kind(self, name: Any) -> int:
@@ -91,79 +191,39 @@ class Graph:
         """Return the node types that an edge type joins."""
         return (edge_type[0], edge_type[-1]) if self.is_typed else (None, None)
 
-    def has_node_times(self, name: str) -> bool:
-        """Return whether the times under `name` are those of nodes, and not of edges."""
-        on_nodes, on_edges = (
-            any(name in store for store in stores.values()) for stores in (self.nodes, self.edges)
-        )
-        if on_nodes and not self.is_typed:
-            on_nodes = self.nodes[None].is_node_attr(name)
-            on_edges = not on_nodes
-        if on_nodes == on_edges:
-            raise ValueError(f"time_attr {name!r} must be an attribute either of nodes or of edges")
-        return bool(on_nodes)
+    def contents(self) -> list[Any]:
+        """Return a value that is the same for two readings exactly if they give the same graph."""
+        columns = [self.weights, self.node_times, self.edge_times]
+        tensors = [self._indices, *(column.parts if column else [] for column in columns)]
+        hashes = [[None if one is None else fingerprint(one) for one in some] for some in tensors]
+        return [list(self.node_counts.items()), list(self.edge_kinds), hashes]
 
-    def edge_list(
-        self, time_attr: str | None, weight_attr: str | None, device: torch.device
-    ) -> Edges:
+    def edge_list(self, device: torch.device) -> Edges:
         """Return all edges, type after type. They are on `device` if they are there already."""
-        home = (
-            device
-            if all(index.device == device for index in self._indices if index.numel())
-            else "cpu"
+        if any(index.numel() and index.device != device for index in self._indices):
+            device = CPU
+        indices = [whole_numbers(index, "edge_index") for index in self._indices]
+        types = None
+        if len(indices) > 1:
+            kinds = torch.arange(len(indices), dtype=torch.int32, device=device)
+            counts = torch.tensor(self.edge_counts, device=device)
+            types = kinds.repeat_interleave(counts).view(torch.uint32)
+        weights = self.weights.as_weights(device) if self.weights else None
+        is_double = weights is not None and weights.dtype == torch.float64
+        times = self.node_times or self.edge_times
+        time_parts = times.parts if times else []
+        return Edges(
+            sources=_joined([index[0] for index in indices], device),
+            targets=_joined([index[1] for index in indices], device),
+            types=types,
+            weights=None if is_double else weights,
+            weights_f64=weights if is_double else None,
+            times=self.edge_times.as_times(device) if self.edge_times else None,
+            node_times=self.node_times.as_times(device) if self.node_times else None,
+            untimed_types=[kind for kind, part in enumerate(time_parts) if part is None],
+            node_counts=list(self.node_counts.values()),
+            ends=[
+                (self.node_kind(source), self.node_kind(target))
+                for source, target in map(self.ends, self.edge_kinds)
+            ],
         )
-
-        def joined(parts: list[Tensor]) -> Tensor:
-            return (
-                torch.cat([part.to(home) for part in parts])
-                if len(parts) > 1
-                else parts[0].to(home)
-            )
-
-        def column(name: str, of_nodes: bool, default: Tensor) -> Tensor:
-            stores, counts = (
-                (self.nodes, self.node_counts) if of_nodes else (self.edges, self.edge_counts)
-            )
-            parts = []
-            for store, count in zip(stores.values(), counts, strict=True):
-                part = (
-                    torch.as_tensor(store[name]).detach()
-                    if name in store
-                    else default.expand(count)
-                )
-                if part.shape != (count,):
-                    raise ValueError(
-                        f"{name!r} must have the shape ({count},), not {tuple(part.shape)}"
-                    )
-                if default.is_floating_point() and part.dtype == torch.float64 and count:
-                    # Only their ratios count, and those fit the range of float32 better.
-                    part = part / part.max().clamp(min=torch.finfo(part.dtype).tiny).nan_to_num(
-                        1.0, 1.0
-                    )
-                parts.append(
-                    part.float() if default.is_floating_point() else whole_numbers(part, repr(name))
-                )
-            return joined(parts).contiguous()
-
-        if not self.edges:
-            raise ValueError("the data has no edge types")
-        types = weights = times = node_times = None
-        if len(self.edges) > 1:
-            kinds = torch.arange(len(self.edges), dtype=torch.int32, device=home)
-            types = kinds.repeat_interleave(torch.tensor(self.edge_counts, device=home)).view(
-                torch.uint32
-            )
-        if weight_attr is not None:
-            if not any(weight_attr in store for store in self.edges.values()):
-                raise ValueError(f"weight_attr {weight_attr!r} is not an attribute of any edges")
-            weights = column(weight_attr, False, torch.tensor(1.0))
-        if time_attr is not None and self.has_node_times(time_attr):
-            node_times = column(time_attr, True, torch.tensor(_ALWAYS))
-        elif time_attr is not None:
-            times = column(time_attr, False, torch.tensor(_ALWAYS))
-        sources, targets = (joined([index[row] for index in self._indices]) for row in (0, 1))
-        ends = [
-            (self.node_kind(source), self.node_kind(target))
-            for source, target in map(self.ends, self.edges)
-        ]
-        return Edges(sources, targets, types, weights, times, node_times, self.node_counts, ends)

@@ -14,7 +14,8 @@ from torch_geometric.loader import LinkLoader, NodeLoader
 from torch_geometric.loader.utils import get_edge_label_index
 
 from .._devices import DeviceLike
-from ._graph import Graph
+from ._graph import is_typed
+from ._home import CPU
 from ._placement import Placed
 from ._sampler import NeighborSampler
 
@@ -29,12 +30,16 @@ _OF_WORKERS = (
 )
 
 
-def _without_workers(options: dict[str, Any], sampler: NeighborSampler) -> dict[str, Any]:
+def _ours(sampler: object) -> NeighborSampler:
     if not isinstance(sampler, NeighborSampler):
         raise TypeError(
             f"neighbor_sampler must be warpwright's NeighborSampler, not {type(sampler).__module__}'s"
         )
-    dropped = _OF_WORKERS if sampler.device.type == "cpu" else (*_OF_WORKERS, "pin_memory")
+    return sampler
+
+
+def _without_workers(options: dict[str, Any], sampler: NeighborSampler) -> dict[str, Any]:
+    dropped = _OF_WORKERS if _ours(sampler).device == CPU else (*_OF_WORKERS, "pin_memory")
     return {name: value for name, value in options.items() if name not in dropped}
 
 
@@ -62,14 +67,50 @@ class _OverPositions(DataLoader[int]):
         super().__init__(dataset, *arguments, **options)
 
 
+def _move(batch: Any, device: torch.device) -> None:
+    """Move all tensors of a batch but `input_id` to `device`."""
+    for store in batch.stores:
+        for name, value in list(store.items()):
+            if isinstance(value, Tensor) and value.device != device and name != "input_id":
+                store[name] = value.to(device, non_blocking=device != CPU)
+
+
 class _Gathering:
-    """Makes a loader gather on its sampler's device."""
+    """Makes a loader follow its data, and gather on its sampler's device."""
 
     data: Any
     transform: Callable[[Any], Any] | None
+    transform_sampler_output: Callable[[Any], Any] | None
 
-    def _gather_for(self, sampler: NeighborSampler) -> None:
-        self._device, self._placed = sampler.device, Placed(sampler.device, sampler.pinned)
+    @property
+    def _sampler(self) -> NeighborSampler:
+        return _ours(self.__dict__.get("node_sampler") or self.__dict__.get("link_sampler"))
+
+    def _start(self, owns_sampler: bool) -> None:
+        self._placed = Placed()
+        self._own_sampler = self._sampler if owns_sampler else None
+        if not owns_sampler:
+            self._sampler.refresh()
+
+    def _sampler_for_data(self) -> NeighborSampler:
+        """Return the sampler. If the loader made it, it reads whatever is the loader's data now."""
+        sampler = self._sampler
+        if sampler is self._own_sampler:
+            sampler.data = self.data
+        return sampler
+
+    def __iter__(self) -> Any:
+        sampler = self._sampler_for_data()
+        sampler.begin_epoch()
+        self._placed.refresh(self.data, sampler.home)
+        loader: Any = super()
+        return loader.__iter__()
+
+    def __call__(self, index: Tensor | list[int]) -> Any:
+        """Return the batch for some of the inputs."""
+        self._sampler_for_data().follow_columns()
+        loader: Any = super()
+        return loader.__call__(index)
 
     def enable_cpu_affinity(self, loader_cores: Any = None) -> AbstractContextManager[None]:
         """Do nothing, since there are no workers to bind to cores."""
@@ -77,28 +118,33 @@ class _Gathering:
 
     def filter_fn(self, out: Any) -> Any:
         """Return the batch for a sampler's output."""
+        if self.transform_sampler_output:
+            out = self.transform_sampler_output(out)
+        home = self._sampler.home
+        placed, site = self._placed.of(self.data, home)
+        # PyG's own code gathers, as a loader that has the placed data and no transforms.
         twin = copy.copy(self)
-        twin.data, twin.transform = self._placed.of(self.data), None
+        twin.transform = twin.transform_sampler_output = None
         loader: Any = super(_Gathering, twin)
-        batch = loader.filter_fn(out)
-        if self._device.type != "cpu":
-            for store in batch.stores:
-                for name, value in list(store.items()):
-                    if (
-                        isinstance(value, Tensor)
-                        and value.device != self._device
-                        and name != "input_id"
-                    ):
-                        store[name] = value.to(self._device, non_blocking=True)
+
+        def gather(device: torch.device) -> Any:
+            twin.data = self.data if device == CPU else placed
+            batch = loader.filter_fn(out)
+            if home.device != CPU:
+                _move(batch, device)
+            return batch
+
+        batch = site.run(gather)
         return batch if self.transform is None else self.transform(batch)
 
 
 class NeighborLoader(_Gathering, NodeLoader, _OverPositions):
     """PyG's `NeighborLoader`, with its arguments and its batches.
 
-    Batches are on `device`: by default the GPU that the data is on, or else this rank's GPU, or the
-    CPU if there is none. `pinned` keeps the graph and the attributes in pinned host memory, which
-    is also done with those that are too large for the GPU. Options for workers have no effect.
+    Batches are on `device`: by default the GPU that the data is on, or else PyTorch's current GPU,
+    or the CPU if there is none or it is full. `pinned` keeps the graph and the attributes in pinned
+    host memory, which is also done with those that are too large for the GPU. Options for workers
+    have no effect. Each epoch sees the data as it is when the epoch starts.
     """
 
     def __init__(
@@ -126,7 +172,7 @@ class NeighborLoader(_Gathering, NodeLoader, _OverPositions):
     ) -> None:
         if input_time is not None and time_attr is None:
             raise ValueError("input_time needs a time_attr")
-        if Graph(data).is_typed and not isinstance(input_nodes, str | tuple | list):
+        if is_typed(data) and not isinstance(input_nodes, str | tuple | list):
             raise ValueError(
                 "for HeteroData, input_nodes must be a node type, or one and its nodes"
             )
@@ -153,15 +199,16 @@ class NeighborLoader(_Gathering, NodeLoader, _OverPositions):
             filter_per_worker=True,
             **_without_workers(kwargs, sampler),
         )
-        self._gather_for(sampler)
+        self._start(owns_sampler=neighbor_sampler is None)
 
 
 class LinkNeighborLoader(_Gathering, LinkLoader, _OverPositions):
     """PyG's `LinkNeighborLoader`, with its arguments and its batches; see `NeighborLoader`.
 
     Beyond PyG, `exclude_links` keeps a batch's own links out of its edges, so that a model cannot
-    see what it is to predict. `reverse_type` keeps their reverses out too: it is the edge type of
-    those, or True if that is the links' own.
+    see what it is to predict. Their reverses stay out too if the graph is undirected, or the
+    subgraphs are bidirectional. `reverse_type` names a further edge type to keep them out of, or is
+    True for the links' own. Where edges have times, a link keeps the earlier edges between its nodes.
     """
 
     def __init__(
@@ -196,7 +243,7 @@ class LinkNeighborLoader(_Gathering, LinkLoader, _OverPositions):
             raise ValueError("edge_label_time and time_attr go together")
         if reverse_type and not exclude_links:
             raise ValueError("reverse_type needs exclude_links=True")
-        if Graph(data).is_typed and not isinstance(edge_label_index, tuple | list):
+        if is_typed(data) and not isinstance(edge_label_index, tuple | list):
             raise ValueError(
                 "for HeteroData, edge_label_index must be an edge type, or one and its links"
             )
@@ -227,12 +274,14 @@ class LinkNeighborLoader(_Gathering, LinkLoader, _OverPositions):
             filter_per_worker=True,
             **_without_workers(kwargs, sampler),
         )
-        self._gather_for(sampler)
-        self._exclusion = bool(exclude_links), reverse_type or None
+        self._start(owns_sampler=neighbor_sampler is None)
+        self.exclude_links = exclude_links
+        self.reverse_type = reverse_type
 
     def collate_fn(self, index: Tensor | list[int]) -> Any:
         """Return the batch for some of the links."""
         links = self.input_data[index]
-        return self.filter_fn(
-            self.link_sampler.sample_from_edges(links, self.neg_sampling, *self._exclusion)
+        out = self._sampler.sample_from_edges(
+            links, self.neg_sampling, self.exclude_links, self.reverse_type
         )
+        return self.filter_fn(out)

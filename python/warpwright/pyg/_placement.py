@@ -1,99 +1,117 @@
-"""Choosing a loader's device, and keeping the data's attributes where it can gather them."""
+"""Keeping the data's attributes where a GPU can gather them."""
 
 import copy
-import os
 import weakref
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
+from torch_geometric.data import Data
 
-from .. import _devices, _native
-from .._devices import DeviceLike
+from .. import _native
+from ._changes import Fingerprint, Stamp, bytes_of, fingerprint, version
+from ._graph import states_node_count
+from ._home import CPU, Home, fits, native
 
-# For each tensor on the host, its copies by version and place. Loaders share them, and keep them alive.
+# For each tensor on the host, its copies by contents and place. Loaders share them, and keep them alive.
 _copies = WeakIdKeyDictionary()
 
 
-def choose_device(device: DeviceLike, data: Any) -> torch.device:
-    """Return the device that is named, or that of the data, or this rank's GPU, or the CPU."""
-    if device is None:
-        tensors = (
-            value for store in data.stores for value in store.values() if isinstance(value, Tensor)
-        )
-        device = next((tensor.device for tensor in tensors if tensor.is_cuda), None)
-    if device is None and not torch.cuda.is_available():
-        device = "cpu"
-    elif device is None or str(device) == "cuda" and torch.cuda.is_available():
-        device = torch.cuda.current_device()
-        if device == 0 and torch.distributed.is_available() and torch.distributed.is_initialized():
-            device = (
-                int(os.environ.get("LOCAL_RANK", torch.distributed.get_rank()))
-                % torch.cuda.device_count()
-            )
-    return torch.device(_devices.label(_devices.resolve(device)))
+class _Original(NamedTuple):
+    """A tensor that is copied, as it was when it was last hashed."""
 
-
-def fits(size: int, device: torch.device) -> bool:
-    """Return whether so many bytes leave half of a GPU's free memory for training."""
-    if device.type == "cpu":
-        return True
-    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    return 2 * size < int(torch.cuda.mem_get_info(device)[0] + cached)
+    tensor: Tensor
+    version: int
+    contents: Fingerprint
 
 
 def _readable(tensor: Tensor, device: torch.device, pinned: bool) -> Tensor:
+    """Return a copy on the device, or in pinned memory if that is asked for or it is too large."""
     if not tensor.numel() or not pinned and fits(tensor.nbytes, device):
         return tensor.to(device)
-    data = tensor.contiguous().view(-1).view(torch.uint8).cpu().numpy()
-    mapped = torch.from_dlpack(_native.pinned(_devices.resolve(device), data))
+    mapped = torch.from_dlpack(_native.pinned(native(device), bytes_of(tensor).cpu().numpy()))
     return mapped.view(tensor.dtype).view(tensor.shape)
 
 
-def _version(value: Any) -> int:
-    return value._version if isinstance(value, Tensor) and not value.is_inference() else 0
+def _needs_copy(name: str, value: Any, device: torch.device) -> bool:
+    if not isinstance(value, Tensor) or value.device == device or name == "edge_index":
+        return False
+    # These are gathered where they are: a copy would lose gradients, or miss changes.
+    return not (value.requires_grad or value.is_inference() or value.layout != torch.strided)
+
+
+def _edge_stand_in(data: Any, edge_index: Tensor, device: torch.device) -> Tensor:
+    """PyG reads only the shape of an `edge_index`, its device and, to count the nodes, its maximum."""
+    counts_nodes = isinstance(data, Data) and not states_node_count(data)
+    highest = int(edge_index.max()) if counts_nodes and edge_index.numel() else 0
+    return torch.tensor([highest], device=device).expand(edge_index.shape)
 
 
 class Placed:
-    """The data, with its tensors where a GPU reads them. It follows changes to the data."""
+    """A stand-in for the data, with its tensors where a GPU reads them. It follows the data."""
 
-    def __init__(self, device: torch.device, pinned: bool) -> None:
-        self._device, self._pinned = device, pinned
-        self._state: list[tuple[str, int, int]] = []
-        # While these live, no other value has their ids.
-        self._values: list[Any] = []
-        self._data: Any = None
+    def __init__(self) -> None:
+        self._originals: dict[int, _Original] = {}
+        self._made_for: tuple[Home, Stamp] | None = None
+        self._result: tuple[Any, Home] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Placed, (self._device, self._pinned)
+        return Placed, ()
 
-    def _place(self, name: str, value: Any) -> Any:
-        if not isinstance(value, Tensor) or value.device == self._device:
-            return value
-        if name == "edge_index":
-            # PyG reads only its shape, its device and, for the number of nodes, its maximum.
-            highest = int(value.max()) if value.numel() else 0
-            return torch.tensor([highest], device=self._device).expand(value.shape)
-        # These are gathered where they are: a copy would lose gradients, or miss changes.
-        if value.requires_grad or value.is_inference() or value.layout != torch.strided:
-            return value
-        copies = _copies.setdefault(value, weakref.WeakValueDictionary())
-        key = _version(value), self._device, self._pinned
-        if (placed := copies.get(key)) is None:
-            placed = copies[key] = _readable(value, self._device, self._pinned)
-        return placed
+    def refresh(self, data: Any, home: Home) -> None:
+        """Take up every change to the data, however it was written."""
+        self._originals = {}
+        self._made_for = None
+        self.of(data, home)
 
-    def of(self, data: Any) -> Any:
-        """Return the stand-in for `data`."""
-        if self._device.type == "cpu":
-            return data
-        items = [item for store in data.stores for item in store.items()]
-        state = [(name, id(value), _version(value)) for name, value in items]
-        if self._data is None or state != self._state:
-            placed = copy.copy(data)
-            for store in placed.stores:
-                for name, value in list(store.items()):
-                    store[name] = self._place(name, value)
-            self._data, self._state, self._values = placed, state, items
-        return self._data
+    def of(self, data: Any, home: Home) -> tuple[Any, Home]:
+        """Return the stand-in for `data`, and where it is: the CPU, if the GPU had no room for it."""
+        if home.device == CPU:
+            return data, home
+        wanted = home, Stamp(item for store in data.stores for item in store.items())
+        result = self._result
+        if result is not None and wanted == self._made_for:
+            return result
+        del result
+        placed = copy.copy(data)
+        site = home.settle(lambda device: self._place(placed, device, home.pinned))
+        result = self._result = (data if site.device == CPU else placed), site
+        self._made_for = wanted
+        return result
+
+    def _hashed(self, tensor: Tensor) -> _Original:
+        known = self._originals.get(id(tensor))
+        if known is not None and known.version == version(tensor):
+            return known
+        return _Original(tensor, version(tensor), fingerprint(tensor))
+
+    def _place(self, data: Any, device: torch.device, pinned: bool) -> None:
+        """Replace the tensors of `data` with copies. If that fails, it replaces none."""
+        if device == CPU:
+            return
+        items = [(store, name, value) for store in data.stores for name, value in store.items()]
+        self._originals = {
+            id(value): self._hashed(value)
+            for _, name, value in items
+            if _needs_copy(name, value, device)
+        }
+        shared = {
+            key: _copies.setdefault(original.tensor, weakref.WeakValueDictionary())
+            for key, original in self._originals.items()
+        }
+        labels = {key: (one.contents, device, pinned) for key, one in self._originals.items()}
+        copies = {key: shared[key].get(label) for key, label in labels.items()}
+        # The copies that are out of date are freed before the new ones are made.
+        self._result = None
+        for key, original in self._originals.items():
+            if copies[key] is None:
+                copies[key] = shared[key][labels[key]] = _readable(original.tensor, device, pinned)
+        replacements = [
+            _edge_stand_in(data, value, device)
+            if name == "edge_index" and value.device != device
+            else copies.get(id(value), value)
+            for _, name, value in items
+        ]
+        for (store, name, _), replacement in zip(items, replacements, strict=True):
+            store[name] = replacement

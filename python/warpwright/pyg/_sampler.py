@@ -1,31 +1,29 @@
 """The native sampler, behind PyG's interface."""
 
 import functools
-import math
-import operator
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
-from torch_geometric.sampler import BaseSampler, NumNeighbors
+from torch_geometric.sampler import BaseSampler
+from torch_geometric.sampler.base import SubgraphType
 
-from .. import _arrays, _devices, _native
 from .._devices import DeviceLike
 from ._batch import Batch
-from ._graph import Edges, Graph, whole_numbers
-from ._placement import choose_device, fits
+from ._built import Built
+from ._changes import Stamp
+from ._graph import Graph, is_typed, whole_numbers
+from ._home import Home, choose_home
+from ._links import hidden_types, link_metadata, negatives_for
+from ._settings import Draws, Settings
 
-# About what an edge takes on the device while the graph is built.
-_EDGE_BYTES = 32
-
-
-class Draws(NamedTuple):
-    """How the native sampler draws. A fan-out of None takes all edges."""
-
-    fanouts: list[list[int | None]]
-    replace: bool
-    latest: bool
-    disjoint: bool
+# PyG's sampler keeps these in an order of its own, and reads them for each batch.
+_REFUSED = {
+    "node_time": "set time_attr, or change that attribute of the data",
+    "edge_time": "set time_attr, or change that attribute of the data",
+    "edge_weight": "set weight_attr, or change that attribute of the data",
+    "sample_direction": "only 'forward' is supported",
+}
 
 
 class Seeds(NamedTuple):
@@ -38,46 +36,64 @@ class Seeds(NamedTuple):
     negative_pairs: int | None = None
     negative_targets: int | None = None
     exclude: bool = False
-    reverse_kind: int | None = None
+    forward_types: Sequence[int] = ()
+    backward_types: Sequence[int] = ()
 
 
-def _fanouts(graph: Graph, given: NumNeighbors) -> list[list[int | None]]:
-    by_type = given.get_values(graph.edge_types) if graph.is_typed else {None: given.get_values()}
-    if isinstance(by_type.get(None), dict):
-        raise ValueError("num_neighbors can be a dict only for HeteroData")
+class _State(NamedTuple):
+    """All that a batch is drawn by. It is replaced whole, so a refused change leaves it as it was."""
 
-    def count(edge_type: Any, hop: int) -> int | None:
-        asked = operator.index(by_type[edge_type][hop]) if edge_type in by_type else 0
-        return min(asked, 2**32 - 1) if asked >= 0 else None
-
-    return [[count(edge_type, hop) for edge_type in graph.edges] for hop in range(given.num_hops)]
+    settings: Settings
+    built: Built
+    draws: Draws
+    # The graph's home, or the CPU if there was no room to build it there.
+    site: Home
+    # These three tell of changes that were made in place.
+    asked_counts: list[Any]
+    edges: Stamp
+    columns: Stamp
 
 
 def _lent(values: Any, what: str) -> Any:
-    return None if values is None else whole_numbers(values, what).view(-1).numpy()
+    return None if values is None else whole_numbers(values, what).view(-1).cpu().numpy()
 
 
-def _link_metadata(
-    links: Any, numbers: Tensor, pairs: int | None, targets: int | None
-) -> tuple[Any, ...]:
-    """Return what PyG's loader needs of some links, from the numbers of their sources and then their targets."""
-    count, label, time = len(links.row), links.label, links.time
-    if targets is not None:
-        negatives = numbers[2 * count :].view(targets, count).t().squeeze(-1)
-        return links.input_id, numbers[:count], numbers[count : 2 * count], negatives, time
-    if pairs is not None:
-        label = torch.ones(count) if label is None else label
-        label = torch.cat([label, label.new_zeros(pairs, *label.shape[1:])])
-        time = None if time is None else time[torch.arange(count + pairs) % count]
-    return links.input_id, numbers.view(2, -1), label, time
+def _stamp(data: Any, *names: str | None) -> Stamp:
+    return Stamp((name, store[name]) for store in data.stores for name in names if name in store)
+
+
+def _columns_stamp(data: Any, settings: Settings) -> Stamp:
+    return _stamp(data, "num_nodes", settings.time_attr, settings.weight_attr)
+
+
+class _Setting:
+    """An attribute of the sampler that takes effect when it is set."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, sampler: Any, owner: type) -> Any:
+        return self if sampler is None else getattr(sampler._state.settings, self._name)
+
+    def __set__(self, sampler: Any, value: Any) -> None:
+        sampler._change(**{self._name: value})
 
 
 class NeighborSampler(BaseSampler):
     """PyG's `NeighborSampler`. Loaders over the same data can share one, and so one copy of the graph.
 
     `device` and `pinned` are those of the loaders. `link_type` names a type of links that the data
-    has no edges of.
+    has no edges of. Each setting is an attribute, and a new value holds from the next batch on.
     """
+
+    num_neighbors = _Setting()
+    subgraph_type = _Setting()
+    replace = _Setting()
+    temporal_strategy = _Setting()
+    time_attr = _Setting()
+    weight_attr = _Setting()
+    pinned = _Setting()
+    link_type = _Setting()
 
     def __init__(
         self,
@@ -97,119 +113,188 @@ class NeighborSampler(BaseSampler):
         pinned: bool = False,
         link_type: tuple[str, str, str] | None = None,
     ) -> None:
-        if not isinstance(num_neighbors, NumNeighbors):
-            num_neighbors = NumNeighbors(
-                num_neighbors if isinstance(num_neighbors, dict) else list(num_neighbors)
-            )
-        # A copy builds its graph again from these.
-        self._arguments = data, num_neighbors, subgraph_type, replace, disjoint, temporal_strategy
-        self._options: dict[str, Any] = {
-            "time_attr": time_attr,
-            "weight_attr": weight_attr,
-            "device": device,
-            "pinned": pinned,
-            "link_type": link_type,
-        }
-        self.num_neighbors = num_neighbors
-        subgraph_type = getattr(subgraph_type, "value", subgraph_type) if directed else "induced"
-        if subgraph_type not in ("directional", "bidirectional"):
-            error = NotImplementedError if subgraph_type == "induced" else ValueError
-            raise error(
-                f"subgraph_type must be 'directional' or 'bidirectional', not {subgraph_type!r}"
-            )
-        if temporal_strategy not in ("uniform", "last"):
-            raise ValueError(
-                f"temporal_strategy must be 'uniform' or 'last', not {temporal_strategy!r}"
-            )
-        self._graph, self._is_directional = Graph(data, link_type), subgraph_type == "directional"
-        self.device, self.pinned = choose_device(device, data), pinned
-        self.is_temporal = time_attr is not None
-        self.disjoint = disjoint or self.is_temporal
-        fanouts = _fanouts(self._graph, num_neighbors)
-        edges = self._graph.edge_list(time_attr, weight_attr, self.device)
-        if all(count in (None, 0) for hop in fanouts for count in hop):
-            # Nothing is drawn, so edges of weight 0 are taken too, as PyG takes them.
-            edges = edges._replace(weights=None)
-        self._node_time = time_attr if edges.node_times is not None else None
-        draws = Draws(
-            fanouts,
-            bool(replace),
-            self.is_temporal and temporal_strategy == "last",
-            bool(self.disjoint),
-        )
-        is_pinned = pinned or not fits(_EDGE_BYTES * len(edges.sources), self.device)
-        lent = Edges(*map(_arrays.lend, edges))
-        self._sampler = _native.Sampler(_devices.resolve(self.device), lent, draws, is_pinned)
+        settings = Settings(
+            num_neighbors=num_neighbors,
+            subgraph_type=subgraph_type if directed else "induced",
+            replace=replace,
+            disjoint=disjoint,
+            temporal_strategy=temporal_strategy,
+            time_attr=time_attr,
+            weight_attr=weight_attr,
+            device=device,
+            pinned=pinned,
+            link_type=link_type,
+        ).checked()
+        is_typed(data)
+        self.data = data
+        self.keep_orig_edges = False
+        self._has_epochs = False
+        self._read(settings, choose_home(device, data, pinned), None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(type(self), **self._options), self._arguments
+        # A copy builds its graph again.
+        options = self._state.settings._asdict()
+        arguments = self.data, options.pop("num_neighbors")
+        make = functools.partial(type(self), **options)
+        return make, arguments, {"keep_orig_edges": self.keep_orig_edges}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _REFUSED:
+            raise AttributeError(f"{name} cannot be set: {_REFUSED[name]}")
+        super().__setattr__(name, value)
+
+    @property
+    def home(self) -> Home:
+        """The device, and how it is used."""
+        return self._state.built.home
+
+    @property
+    def device(self) -> torch.device:
+        """Where batches are sampled."""
+        return self.home.device
+
+    @device.setter
+    def device(self, device: DeviceLike) -> None:
+        self._change(device=device)
+
+    @property
+    def disjoint(self) -> bool:
+        """Whether each seed has a subgraph of its own, as it always has with times."""
+        return self._state.draws.disjoint
+
+    @disjoint.setter
+    def disjoint(self, disjoint: bool) -> None:
+        self._change(disjoint=disjoint)
+
+    @property
+    def is_temporal(self) -> bool:
+        """Whether the sampler follows times."""
+        return self.time_attr is not None
 
     @property
     def num_nodes(self) -> Any:
         """The number of nodes, or for `HeteroData` that of each type."""
-        counts = dict(zip(self._graph.nodes, self._graph.node_counts, strict=True))
-        return counts.get(None, counts)
+        counts = self._state.built.graph.node_counts
+        return counts.get(None, dict(counts))
 
     @property
     def edge_permutation(self) -> None:
         """None, since edges keep the ids that they have in the data."""
         return None
 
-    def _draw(self, seeds: Seeds) -> Batch:
-        if seeds.times is not None and not self.disjoint:
-            raise ValueError("seeds can have times only if the sampler has a time_attr")
-        if seeds.times is None and self.is_temporal:
-            raise ValueError("the seeds need times: pass input_time or edge_label_time")
-        return Batch(
-            self._graph,
-            self._sampler.sample(seeds, int(torch.randint(2**63 - 1, (), device="cpu"))),
+    def refresh(self) -> None:
+        """Take up every change to the edges, their times and their weights, however it was written."""
+        self._read(self._state.settings, self.home, self._state.built)
+
+    def begin_epoch(self) -> None:
+        """Refresh the graph, and keep its times and weights until the next epoch. Loaders call this."""
+        self.refresh()
+        self._has_epochs = True
+
+    def follow_columns(self) -> None:
+        """Refresh the graph if its times or weights were replaced, or written to by PyTorch."""
+        if self._state.columns != _columns_stamp(self.data, self._state.settings):
+            self.refresh()
+
+    def _read(self, settings: Settings, home: Home, earlier: Built | None) -> None:
+        """Read the data, and build its graph unless that is the same as `earlier`."""
+        data = self.data
+        edges = _stamp(data, "edge_index")
+        columns = _columns_stamp(data, settings)
+        graph = Graph(
+            data,
+            settings.link_type,
+            settings.time_attr,
+            settings.weight_attr,
+            earlier.graph if earlier else None,
         )
+        self._prepare(settings, Built(graph, home, earlier), edges, columns)
+
+    def _prepare(self, settings: Settings, built: Built, edges: Stamp, columns: Stamp) -> None:
+        draws = settings.draws(built.graph)
+        site = built.home.settle(lambda device: built.sampler(device, draws))
+        self._state: _State = _State(
+            settings, built, draws, site, settings.asked_counts(), edges, columns
+        )
+
+    def _change(self, **changes: Any) -> None:
+        state = self._state
+        settings = state.settings._replace(**changes).checked()
+        if changes.keys() & {"device", "pinned"}:
+            home = choose_home(settings.device, self.data, settings.pinned)
+            self._read(settings, home, state.built)
+        elif changes.keys() & {"time_attr", "weight_attr", "link_type"}:
+            self._read(settings, self.home, state.built)
+        else:
+            self._prepare(settings, state.built, state.edges, state.columns)
+
+    def _current(self) -> _State:
+        """Return the state for a batch, after the checks that are cheap enough for each."""
+        # Even within an epoch, the ids of edges must be those by which their attributes are gathered.
+        if self._state.edges != _stamp(self.data, "edge_index"):
+            self.refresh()
+        if not self._has_epochs:
+            self.follow_columns()
+        if self._state.asked_counts != self._state.settings.asked_counts():
+            self._change()
+        return self._state
+
+    def _draw(self, state: _State, seeds: Seeds, finish: Callable[[Batch], Any]) -> Any:
+        """Draw a batch, and return it as `finish` and the subgraph type leave it."""
+        is_temporal = state.settings.time_attr is not None
+        if seeds.times is not None and not is_temporal:
+            raise ValueError("seeds can have times only if the sampler has a time_attr")
+        if seeds.times is None and is_temporal:
+            raise ValueError("the seeds need times: pass input_time or edge_label_time")
+        seed = int(torch.randint(2**63 - 1, (), device="cpu"))
+
+        def draw(device: torch.device) -> Any:
+            drawn = state.built.sampler(device, state.draws).sample(seeds, seed)
+            out = finish(Batch(state.built.graph, drawn))
+            if state.settings.subgraph_type == SubgraphType.bidirectional:
+                return out.to_bidirectional(self.keep_orig_edges)
+            return out
+
+        return state.site.run(draw)
 
     def sample_from_nodes(self, index: Any, **kwargs: Any) -> Any:
         """Return the batch around some nodes."""
-        kind, times = self._graph.node_kind(index.input_type), index.time
-        store, nodes = self._graph.nodes[index.input_type], _lent(index.node, "input_nodes")
-        if times is None and self._node_time is not None and self._node_time in store:
+        state = self._current()
+        graph = state.built.graph
+        kind = graph.node_kind(index.input_type)
+        nodes = _lent(index.node, "input_nodes")
+        times = index.time
+        if times is None and graph.node_times and (own := graph.node_times.parts[kind]) is not None:
             # An id that is no node's gets some time here, and is refused with the rest.
-            known = torch.from_numpy(nodes.clip(0, self._graph.node_counts[kind] - 1))
-            times = torch.as_tensor(store[self._node_time])[known].cpu()
-        batch = self._draw(Seeds(kind, nodes, times=_lent(times, "input_time")))
-        batch.repeat_seeds(index.input_type)
-        out = batch.output((index.input_id, index.time), self._is_directional)
-        return out if self._is_directional else out.to_bidirectional()
+            times = own[torch.from_numpy(nodes.clip(0, len(own) - 1))] if len(own) else nodes
+
+        def finish(batch: Batch) -> Any:
+            batch.repeat_seeds(index.input_type)
+            return batch.output((index.input_id, index.time))
+
+        return self._draw(state, Seeds(kind, nodes, times=_lent(times, "input_time")), finish)
 
     def sample_from_edges(
         self, index: Any, neg_sampling: Any = None, exclude: bool = False, reverse_type: Any = None
     ) -> Any:
         """Return the batch around some links and their negatives."""
-        count, pairs, targets = len(index.row), None, None
-        if neg_sampling is not None:
-            if neg_sampling.src_weight is not None or neg_sampling.dst_weight is not None:
-                raise NotImplementedError(
-                    "negatives are drawn uniformly: src_weight and dst_weight are not supported"
-                )
-            pairs = math.ceil(count * neg_sampling.amount) if neg_sampling.is_binary() else None
-            targets = neg_sampling.amount if neg_sampling.is_triplet() else None
-        kind = self._graph.edge_kind(index.input_type)
-        if exclude and reverse_type is not None:
-            reverse_kind = (
-                kind if reverse_type is True else self._graph.edge_kind(tuple(reverse_type))
-            )
-        else:
-            reverse_kind = None
-        ends = _lent(index.row, "edge_label_index"), _lent(index.col, "edge_label_index")
-        batch = self._draw(
-            Seeds(
-                kind,
-                *ends,
-                _lent(index.time, "edge_label_time"),
-                pairs,
-                targets,
-                exclude,
-                reverse_kind,
-            )
+        state = self._current()
+        graph = state.built.graph
+        negatives = negatives_for(len(index.row), neg_sampling)
+        seeds = Seeds(
+            kind=graph.edge_kind(index.input_type),
+            sources=_lent(index.row, "edge_label_index"),
+            targets=_lent(index.col, "edge_label_index"),
+            times=_lent(index.time, "edge_label_time"),
+            negative_pairs=negatives.pairs,
+            negative_targets=negatives.targets,
         )
-        out = batch.output(
-            _link_metadata(index, batch.numbers.long(), pairs, targets), self._is_directional
-        )
-        return out if self._is_directional else out.to_bidirectional()
+        if exclude:
+            bidirectional = state.settings.subgraph_type == SubgraphType.bidirectional
+            forward, backward = hidden_types(graph, index.input_type, reverse_type, bidirectional)
+            seeds = seeds._replace(exclude=True, forward_types=forward, backward_types=backward)
+
+        def finish(batch: Batch) -> Any:
+            return batch.output(link_metadata(index, batch.numbers.long(), negatives))
+
+        return self._draw(state, seeds, finish)

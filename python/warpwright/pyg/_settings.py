@@ -1,0 +1,83 @@
+"""A sampler's settings, and how the native sampler draws under them."""
+
+import operator
+from typing import Any, NamedTuple
+
+from torch_geometric.sampler import NumNeighbors
+from torch_geometric.sampler.base import SubgraphType
+
+from .._devices import DeviceLike
+from ._graph import Graph
+
+
+class Draws(NamedTuple):
+    """How the native sampler draws. A fan-out of None takes all edges."""
+
+    fanouts: list[list[int | None]]
+    replace: bool
+    latest: bool
+    disjoint: bool
+
+
+class Settings(NamedTuple):
+    """The arguments of `NeighborSampler` that have an effect. Each can be changed later."""
+
+    num_neighbors: Any
+    subgraph_type: Any
+    replace: bool
+    disjoint: bool
+    temporal_strategy: str
+    time_attr: str | None
+    weight_attr: str | None
+    device: DeviceLike
+    pinned: bool
+    link_type: tuple[str, str, str] | None
+
+    def checked(self) -> "Settings":
+        """Return the same settings in PyG's types, or refuse them."""
+        subgraph_type = getattr(self.subgraph_type, "value", self.subgraph_type)
+        if subgraph_type not in ("directional", "bidirectional"):
+            error = NotImplementedError if subgraph_type == "induced" else ValueError
+            raise error(
+                f"subgraph_type must be 'directional' or 'bidirectional', not {subgraph_type!r}"
+            )
+        if self.temporal_strategy not in ("uniform", "last"):
+            raise ValueError(
+                f"temporal_strategy must be 'uniform' or 'last', not {self.temporal_strategy!r}"
+            )
+        counts = self.num_neighbors
+        if not isinstance(counts, NumNeighbors):
+            counts = NumNeighbors(counts if isinstance(counts, dict) else list(counts))
+        return self._replace(num_neighbors=counts, subgraph_type=SubgraphType(subgraph_type))
+
+    def asked_counts(self) -> list[Any]:
+        """Return a copy of the numbers in `num_neighbors`, whose lists a user may write to."""
+        values = self.num_neighbors.values
+        lists = values.items() if isinstance(values, dict) else [(None, values)]
+        default = self.num_neighbors.default
+        return [(name, list(map(operator.index, counts))) for name, counts in lists] + [
+            None if default is None else list(map(operator.index, default))
+        ]
+
+    def draws(self, graph: Graph) -> Draws:
+        """Return how to draw from `graph`."""
+        is_temporal = self.time_attr is not None
+        return Draws(
+            fanouts=self._fanouts(graph),
+            replace=bool(self.replace),
+            latest=is_temporal and self.temporal_strategy == "last",
+            disjoint=is_temporal or bool(self.disjoint),
+        )
+
+    def _fanouts(self, graph: Graph) -> list[list[int | None]]:
+        # `NumNeighbors` remembers its first answer, whatever the graph, so a new one is asked.
+        asked = NumNeighbors(self.num_neighbors.values, self.num_neighbors.default)
+        if isinstance(asked.values, dict) and not graph.is_typed:
+            raise ValueError("num_neighbors can be a dict only for HeteroData")
+        by_type = asked.get_values(graph.edge_types) if graph.is_typed else {None: asked.values}
+
+        def fanout(edge_type: Any, hop: int) -> int | None:
+            count = operator.index(by_type[edge_type][hop]) if edge_type in by_type else 0
+            return min(count, 2**32 - 1) if count >= 0 else None
+
+        return [[fanout(name, hop) for name in graph.edge_kinds] for hop in range(asked.num_hops)]
