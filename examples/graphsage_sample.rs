@@ -14,6 +14,7 @@ use clap::Parser;
 use support::backend::Backend;
 use support::console::{self, note, note_all};
 use support::graph::edges::EdgeList;
+use support::graph::memory::ExitWhenFull;
 use support::graph::nodes::NodeTypes;
 use support::graph::reading::Reading;
 use support::graph::rows::Format;
@@ -21,6 +22,9 @@ use support::table::Separator;
 use support::{formula, input};
 use warpwright::Device;
 use warpwright::graph::{Batch, Fanout, Graph, GraphOptions, SampleOptions, Sampler};
+
+#[global_allocator]
+static ALLOCATOR: ExitWhenFull = ExitWhenFull;
 
 /// The seconds that one core takes to build an edge into a graph, and for an epoch to sample it.
 const BUILD_SECONDS: f64 = 4e-7;
@@ -75,6 +79,7 @@ fn fanout(text: &str) -> Result<Fanout, String> {
 }
 
 fn main() -> ExitCode {
+    ExitWhenFull::respect_the_hosts_limit();
     console::finish(run(&Arguments::parse()))
 }
 

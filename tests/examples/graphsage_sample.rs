@@ -154,3 +154,20 @@ fn bad_input() {
     run("graphsage_sample - --fanout 1 --types a", "").fails_with("--types needs");
     run("graphsage_sample - --fanout 1,x", "").fails_with("--fanout");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_lack_of_memory_is_an_error() {
+    let program = super::example("graphsage_sample").get_program().to_owned();
+    // An endless file, and a small one whose batch is too large.
+    for (edges, fanout) in [("yes 1 2", "1"), ("echo 1 2", "1000000000")] {
+        let script = format!(
+            "ulimit -v 500000; {edges} | \"$0\" - --fanout {fanout} --seeds 1 --replace --backend cpu"
+        );
+        let mut shell = std::process::Command::new("sh");
+        shell.arg("-c").arg(script).arg(&program).env("RAYON_NUM_THREADS", "2");
+        let output = shell.output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains("memory"), "{output:?}");
+    }
+}

@@ -8,6 +8,7 @@ pub mod edges;
 mod head;
 mod header;
 pub mod ids;
+pub mod memory;
 pub mod nodes;
 mod notes;
 pub mod reading;
