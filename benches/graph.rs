@@ -62,10 +62,9 @@ pub fn run(bench: &Bench) -> Result<()> {
     {
         return Ok(());
     }
-    let (mut edges, plain) = (
-        Edges { sources: column(EDGES, 1, end), targets: column(EDGES, 2, end), types: Vec::new() },
-        GraphOptions::new().node_count(NODES),
-    );
+    let mut edges =
+        Edges { sources: column(EDGES, 1, end), targets: column(EDGES, 2, end), types: Vec::new() };
+    let plain = GraphOptions::new().node_count(NODES);
     edges.rows(bench, &uniform_rows, plain, FANOUTS, SampleOptions::new())?;
     edges.crossover(bench)?;
     crate::training::run(bench, &edges)?;
@@ -95,17 +94,15 @@ pub fn run(bench: &Bench) -> Result<()> {
 /// Weights that span so widely that integer sums cannot serve the hubs.
 fn heavy_tails(bench: &Bench) -> Result<()> {
     const LEN: usize = 60_000_000;
-    let (plain, weighted) =
-        (GraphOptions::new().node_count(NODES), SampleOptions::new().weighted(true));
+    let plain = GraphOptions::new().node_count(NODES);
+    let weighted = SampleOptions::new().weighted(true);
     if bench.wants_group("graph.pareto") {
         let hubs = column(LEN, 5, |bits| (NODES as f64).powf(uniform(bits)) as u32 - 1);
         let others = column(LEN, 6, |bits| (uniform(bits) * NODES as f64) as u32);
         let [sources, targets] = [[&hubs, &others], [&others, &hubs]]
             .map(|[a, b]| [&a[..LEN / 2], &b[LEN / 2..]].concat());
-        let (edges, weights) = (
-            Edges { sources, targets, types: Vec::new() },
-            column(LEN, 7, |bits| (1.0 - uniform(bits)).powf(-1.0 / 0.7) as f32),
-        );
+        let edges = Edges { sources, targets, types: Vec::new() };
+        let weights = column(LEN, 7, |bits| (1.0 - uniform(bits)).powf(-1.0 / 0.7) as f32);
         edges.rows(
             bench,
             &[("graph.pareto", 1024, false)],
@@ -206,9 +203,12 @@ impl Edges {
 
     /// Whether each edge exists and is drawn once, and each hop has as many as the degrees call for.
     fn is_right(&self, batch: &Batch<u32>, degrees: &[u32], fanouts: [u32; 3]) -> Result<bool> {
-        let (nodes, types, mut right) = (batch.nodes.to_vec()?, degrees.len() / NODES, true);
+        let nodes = batch.nodes.to_vec()?;
+        let types = degrees.len() / NODES;
+        let mut right = true;
         for (hop, fanout) in batch.hops.iter().zip(fanouts) {
-            let (src, dst) = (hop.src.to_vec()?, hop.dst.to_vec()?);
+            let src = hop.src.to_vec()?;
+            let dst = hop.dst.to_vec()?;
             let mut edges = hop.edge_ids.as_ref().map_or(Ok(Vec::new()), Buffer::to_vec)?;
             let exists = |(&edge, &src, &dst): (&u64, &u32, &u32)| {
                 (self.sources[edge as usize], self.targets[edge as usize])
@@ -237,8 +237,8 @@ impl Edges {
         for count in [1, 4, 16, 64, 1024] {
             compare(bench, "graph", count, |device| {
                 let graph = &graphs[usize::from(device.backend() != warpwright::Backend::Cpu)];
-                let (mut sampler, seeds) =
-                    (Sampler::new(graph, FANOUTS, SampleOptions::new())?, seeds(0, count));
+                let mut sampler = Sampler::new(graph, FANOUTS, SampleOptions::new())?;
+                let seeds = seeds(0, count);
                 Ok(move || download(&sampler.sample(&seeds, 0)?))
             })?;
         }

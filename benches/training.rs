@@ -17,8 +17,8 @@ const FEATURES: usize = 100;
 const RUNS: u64 = 102;
 
 pub fn run(bench: &Bench, edges: &Edges) -> Result<()> {
-    let (plain, draws) =
-        (GraphOptions::new().node_count(NODES), SampleOptions::new().edge_ids(true));
+    let plain = GraphOptions::new().node_count(NODES);
+    let draws = SampleOptions::new().edge_ids(true);
     let build = |options| {
         Ok::<_, anyhow::Error>(Graph::from_edges(
             bench.gpu()?,
@@ -65,12 +65,11 @@ fn is_right(
     edges: &Edges,
     allowed: impl Fn(usize, usize) -> bool + Sync,
 ) -> Result<bool> {
-    let (nodes, all) = (batch.nodes.to_vec()?, batch.edges(0)?);
-    let (src, dst, ids) = (
-        all.src.to_vec()?,
-        all.dst.to_vec()?,
-        all.edge_ids.map_or(Ok(Vec::new()), |ids| ids.to_vec())?,
-    );
+    let nodes = batch.nodes.to_vec()?;
+    let all = batch.edges(0)?;
+    let src = all.src.to_vec()?;
+    let dst = all.dst.to_vec()?;
+    let ids = all.edge_ids.map_or(Ok(Vec::new()), |ids| ids.to_vec())?;
     let exists = |(&edge, &src, &dst): (&u64, &u32, &u32)| {
         let edge = edge as usize;
         (edges.sources[edge], edges.targets[edge]) == (nodes[dst as usize], nodes[src as usize])
@@ -116,8 +115,8 @@ fn on_device(bench: &Bench) -> Result<Vec<Buffer<u32>>> {
 
 /// The seeds' times are random, in the later half of the edges'.
 fn temporal(bench: &Bench, edges: &Edges, times: &[i64], mut sampler: Sampler<u32>) -> Result<()> {
-    let (nodes, late) =
-        (on_device(bench)?, Vec::from_iter(times[..SEEDS].iter().map(|time| time | 1 << 29)));
+    let nodes = on_device(bench)?;
+    let late = Vec::from_iter(times[..SEEDS].iter().map(|time| time | 1 << 29));
     let seed_times = Buffer::new(bench.gpu()?, &late)?;
     let draw = |run: usize| {
         sampler.sample_around(Seeds::nodes(&nodes[run]).times(&seed_times), run as u64)
@@ -134,8 +133,8 @@ fn spilled(bench: &Bench, pinned: &Graph<u32>, resident: &Graph<u32>) -> Result<
         bench.gpu()?,
         (0..NODES * FEATURES).into_par_iter().map(feature).collect::<Vec<_>>(),
     )?;
-    let (nodes, mut sampler) =
-        (on_device(bench)?, Sampler::new(pinned, FANOUTS, SampleOptions::new())?);
+    let nodes = on_device(bench)?;
+    let mut sampler = Sampler::new(pinned, FANOUTS, SampleOptions::new())?;
     let draw = |run: usize| {
         let batch = sampler.sample(&nodes[run], run as u64)?;
         pinned.gather(&batch.nodes, &features, FEATURES)

@@ -124,8 +124,10 @@ fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn read(arguments: &Arguments) -> Result<EdgeList> {
-    let (bytes, name) = (input::open(&arguments.edges)?, input::name(&arguments.edges));
-    let (extension, start) = (input::extension(&arguments.edges), Instant::now());
+    let bytes = input::open(&arguments.edges)?;
+    let name = input::name(&arguments.edges);
+    let extension = input::extension(&arguments.edges);
+    let start = Instant::now();
     let list =
         EdgeList::read(bytes, &extension, &arguments.reading).with_context(|| name.clone())?;
     note_all(&name, &list.notes);
@@ -208,7 +210,9 @@ fn run_epoch(
         Some(seeds) => sampler.epoch(&seeds, arguments.batch.get(), arguments.seed),
         None => sampler.epoch(graph.node_ids(), arguments.batch.get(), arguments.seed),
     }?;
-    let (batches, mut nodes, mut edges) = (epoch.len(), 0, 0);
+    let batches = epoch.len();
+    let mut nodes = 0;
+    let mut edges = 0;
     for batch in console::progress_bar(batches as u64).wrap_iter(epoch) {
         let batch = batch?;
         nodes += batch.nodes.len();

@@ -84,14 +84,15 @@ impl<I: Id> Batch<I> {
     /// For a batch of links: the numbers of their sources and of their targets. Each has one for each link, and
     /// then one for each negative that has such an end.
     pub fn links(&self) -> Option<[BufferSlice<'_, u32>; 2]> {
-        let (all, first) = (self.inverse.whole(), self.first_target?);
+        let all = self.inverse.whole();
+        let first = self.first_target?;
         Some([all.slice(..first).ok()?, all.slice(first..).ok()?])
     }
 
     /// Joins the hops' edges of one type.
     pub fn edges(&self, edge_type: u32) -> Result<Edges> {
-        let (device, kind) =
-            (self.nodes.device(), choose_type("edge", Some(edge_type), self.edge_types)?);
+        let device = self.nodes.device();
+        let kind = choose_type("edge", Some(edge_type), self.edge_types)?;
         let parts = || self.hops.iter().map(|hop| (hop, part_of(&hop.type_ends, kind)));
         let ids = parts()
             .map(|(hop, part)| Some(hop.edge_ids.as_ref()?.slice(part)))
@@ -116,19 +117,19 @@ impl<I: Id> Batch<I> {
     /// Orders the nodes by type, and numbers them within each. So far their ids count through all types, and
     /// their counts are those of one type.
     pub(super) fn by_type(mut self, store: &Adjacency) -> Result<Self> {
-        let (device, len, node_types) =
-            (store.device(), self.nodes.len(), store.schema.node_types());
+        let device = store.device();
+        let len = self.nodes.len();
+        let node_types = store.schema.node_types();
         let stages =
             [0, self.seed_counts[0]].into_iter().chain(self.hops.iter().map(|hop| hop.nodes_after));
         let stages = Buffer::upload(device, &Vec::from_iter(stages.map(|nodes| nodes as u64)))?;
-        let (mut types, mut numbers) =
-            (Buffer::unfilled(device, len)?, Buffer::unfilled(device, len)?);
-        let (ends, renumbered) =
-            (Buffer::unfilled(device, node_types * stages.len())?, Buffer::unfilled(device, len)?);
-        let (ids, subgraphs) = (
-            Buffer::unfilled(device, len)?,
-            self.subgraphs.as_ref().map(|_| Buffer::unfilled(device, len)).transpose()?,
-        );
+        let mut types = Buffer::unfilled(device, len)?;
+        let mut numbers = Buffer::unfilled(device, len)?;
+        let ends = Buffer::unfilled(device, node_types * stages.len())?;
+        let renumbered = Buffer::unfilled(device, len)?;
+        let ids = Buffer::unfilled(device, len)?;
+        let subgraphs =
+            self.subgraphs.as_ref().map(|_| Buffer::unfilled(device, len)).transpose()?;
         let span = |buffer: &Option<Buffer<u32>>| buffer.as_ref().map_or(Span::EMPTY, Buffer::span);
         let regroup = Regroup {
             graph: store.view(),

@@ -35,7 +35,8 @@ impl<I: Id> Graph<I> {
         options: GraphOptions<'_>,
     ) -> Result<Self> {
         Self::build(device, options.pinned, |site| {
-            let (sources, targets) = (site.stage(sources.source())?, site.stage(targets.source())?);
+            let sources = site.stage(sources.source())?;
+            let targets = site.stage(targets.source())?;
             check_length("targets", targets.len(), sources.len())?;
             let builder =
                 Builder::new(site, targets.whole(), options)?.with_sources(sources.whole());
@@ -105,13 +106,14 @@ impl Graph<u32> {
             return Err(Error::invalid("a graph with node types is built from its edges"));
         }
         Self::build(device, options.pinned, |site| {
-            let (offsets, neighbors) =
-                (site.stage(offsets.source())?, site.stage(neighbors.source())?);
+            let offsets = site.stage(offsets.source())?;
+            let neighbors = site.stage(neighbors.source())?;
             let nodes = options.node_count.unwrap_or(offsets.len().saturating_sub(1));
             check_limit("the number of nodes", nodes, MAX_NODES)?;
             check_length("offsets", offsets.len(), nodes + 1)?;
             // The graph's own copies are what is checked, so that nothing can change them afterwards.
-            let (offsets, neighbors) = (offsets.into_buffer()?, neighbors.into_buffer()?);
+            let offsets = offsets.into_buffer()?;
+            let neighbors = neighbors.into_buffer()?;
             let (builder, top_degree) =
                 Builder::new(site, neighbors.whole(), options)?.with_offsets(offsets.whole())?;
             let seen = builder.inspect_edges(Some(nodes))?;
@@ -138,7 +140,8 @@ fn distinct_ids<I: Id>(
 ) -> Result<Buffer<u64>> {
     let device = further.device();
     let lists: [Span<u64>; 3] = [ends[0].span().cast(), ends[1].span().cast(), further.span()];
-    let (mut filled, scanner) = (0, Scanner::new(device)?);
+    let mut filled = 0;
+    let scanner = Scanner::new(device)?;
     let mut sorted = Buffer::<u64>::unfilled(device, lists.iter().map(|ids| ids.len()).sum())?;
     // SAFETY: the lists are staged inputs, and the first scan sizes the output of the second.
     unsafe {

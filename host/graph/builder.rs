@@ -139,7 +139,8 @@ impl<'a> Builder<'a> {
         targets: BufferSlice<'a, I>,
         options: GraphOptions<'a>,
     ) -> Result<Self> {
-        let (device, len) = (site.device, targets.len());
+        let device = site.device;
+        let len = targets.len();
         let schema = check::<I>(&options, len)?;
         let starts = schema.type_starts();
         let range = |node_type: u32| [0, 1].map(|end| starts[node_type as usize + end]);
@@ -149,11 +150,9 @@ impl<'a> Builder<'a> {
         })?;
         let ends = Buffer::upload(device, &ranges)?;
         let weights_f64 = site.stage_some(options.weights_f64)?;
-        let (types, weights, times) = (
-            site.stage_some(options.types)?,
-            site.stage_some(options.weights)?,
-            site.stage_some(options.times)?,
-        );
+        let types = site.stage_some(options.types)?;
+        let weights = site.stage_some(options.weights)?;
+        let times = site.stage_some(options.times)?;
         let edges = Edges {
             sources: Column::NONE,
             offsets: Span::EMPTY,
@@ -167,10 +166,8 @@ impl<'a> Builder<'a> {
             ends: ends.span(),
             incoming: options.incoming,
         };
-        let (type_count, node_times) = (
-            options.node_types.map(|_| ends.len()).or(options.type_count),
-            site.stage_some(options.node_times)?,
-        );
+        let type_count = options.node_types.map(|_| ends.len()).or(options.type_count);
+        let node_times = site.stage_some(options.node_times)?;
         Ok(Self {
             device,
             edges,
@@ -222,10 +219,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn inspect_edges(&self, node_limit: Option<usize>) -> Result<Inspection> {
-        let (node_limit, type_limit) = (
-            node_limit.map_or(u64::MAX, |limit| limit as u64),
-            self.type_count.unwrap_or(MAX_TYPES) as u64,
-        );
+        let node_limit = node_limit.map_or(u64::MAX, |limit| limit as u64);
+        let type_limit = self.type_count.unwrap_or(MAX_TYPES) as u64;
         let report = Buffer::zeroed(self.device, report::WORDS)?;
         let inspect =
             InspectEdges { edges: self.edges, node_limit, type_limit, report: report.span() };
@@ -276,7 +271,10 @@ impl<'a> Builder<'a> {
         unsafe {
             self.device.for_each(
                 self.len,
-                NeighborTimes(Edges { times: times.span(), ..self.edges }, store.view()),
+                NeighborTimes {
+                    edges: Edges { times: times.span(), ..self.edges },
+                    graph: store.view(),
+                },
             )
         }?;
         Ok(Some(Staged::Uploaded(times)))
@@ -284,7 +282,8 @@ impl<'a> Builder<'a> {
 
     /// Sorts checked edges into rows.
     pub fn sort(mut self, nodes: usize, type_count: usize, ids: Buffer<u64>) -> Result<Adjacency> {
-        let (device, len) = (self.device, self.len);
+        let device = self.device;
+        let len = self.len;
         let schema = std::mem::take(&mut self.schema);
         let mut store = Adjacency { ids, ..Adjacency::empty(device, schema, nodes, type_count) };
         if store.schema.node_types() > 1 {

@@ -47,7 +47,8 @@ impl<I: Id> Sampler<I> {
         if batch_size == 0 {
             return Err(Error::invalid("the batch size must be at least 1"));
         }
-        let (device, random) = (self.setup.graph.device(), Generator::new(seed));
+        let device = self.setup.graph.device();
+        let random = Generator::new(seed);
         let kind = self.setup.graph.store.schema.node_type(None)?;
         let shuffled = device.call(|| {
             let seeds = device.stage(&seeds)?;
@@ -58,8 +59,8 @@ impl<I: Id> Sampler<I> {
                     self.setup.graph.store.look_up(seeds.whole(), kind, indices.span(), Some(""))
                 }?;
             }
-            let (mut keys, mut values) =
-                (Buffer::unfilled(device, seeds.len())?, Buffer::unfilled(device, seeds.len())?);
+            let mut keys = Buffer::unfilled(device, seeds.len())?;
+            let mut values = Buffer::unfilled(device, seeds.len())?;
             let shuffle = ShuffleKeys {
                 ids: Column::plain(seeds.span()),
                 random: random.child(0),
@@ -84,8 +85,8 @@ impl<I: Id> Epoch<'_, I> {
         }
         let first = index * self.batch_size;
         let len = (self.shuffled.len() - first).min(self.batch_size);
-        let (seeds, random) =
-            (self.shuffled.whole().part(first, len), self.random.child(index as u64));
+        let seeds = self.shuffled.whole().part(first, len);
+        let random = self.random.child(index as u64);
         Some(seeds.device().call(|| self.sampler.draw(Seeds::nodes(&seeds), random)))
     }
 }

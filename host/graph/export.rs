@@ -33,7 +33,8 @@ impl<I: Id> Graph<I> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn degrees(&self, edge_type: Option<u32>) -> Result<Buffer<u64>> {
-        let (device, types) = (self.device(), self.type_count());
+        let device = self.device();
+        let types = self.type_count();
         let edge_type =
             edge_type.map_or(Ok(types as u32), |kind| choose_type("edge", Some(kind), types))?;
         device.call(|| {
@@ -56,14 +57,14 @@ impl<I: Id> Graph<I> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn to_csr(&self) -> Result<Csr<I>> {
-        let (device, edges, is_typed) = (self.device(), self.edge_count(), self.type_count() > 1);
+        let device = self.device();
+        let edges = self.edge_count();
+        let is_typed = self.type_count() > 1;
         device.call(|| {
-            let (offsets, types) = (
-                Buffer::unfilled(device, self.node_count() + 1)?,
-                Buffer::unfilled(device, if is_typed { edges } else { 0 })?,
-            );
-            let (neighbors, edge_ids) =
-                (Buffer::unfilled(device, edges)?, Buffer::unfilled(device, edges)?);
+            let offsets = Buffer::unfilled(device, self.node_count() + 1)?;
+            let types = Buffer::unfilled(device, if is_typed { edges } else { 0 })?;
+            let neighbors = Buffer::unfilled(device, edges)?;
+            let edge_ids = Buffer::unfilled(device, edges)?;
             let rows = Rows {
                 graph: self.store.view(),
                 offsets: offsets.span(),

@@ -42,11 +42,13 @@ impl<I: Id> Graph<I> {
         features: impl Input<T>,
         width: usize,
     ) -> Result<Buffer<T>> {
-        let (device, schema) = (self.device(), &self.store.schema);
+        let device = self.device();
+        let schema = &self.store.schema;
         let before = schema.node_type(Some(node_type))? as usize;
         let count = self.store.nodes_of_type(node_type);
         device.call(|| {
-            let (nodes, features) = (device.stage(&nodes)?, device.stage(&features)?);
+            let nodes = device.stage(&nodes)?;
+            let features = device.stage(&features)?;
             check_length(
                 "features, a row for each node",
                 features.len(),
@@ -64,8 +66,8 @@ impl<I: Id> Graph<I> {
             }?;
 
             let out = Buffer::<T>::unfilled(device, nodes.len().saturating_mul(width))?;
-            let (matrix, row_bytes) =
-                (features.span().cast::<u8>(), width.saturating_mul(size_of::<T>()));
+            let matrix = features.span().cast::<u8>();
+            let row_bytes = width.saturating_mul(size_of::<T>());
             let unit = [16, 4]
                 .into_iter()
                 .find(|unit| (row_bytes | matrix.start().addr()) % unit == 0)

@@ -72,10 +72,11 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
         random: Generator,
         unasked: usize,
     ) -> Result<Batch<I>> {
-        let (store, device, (mut seeds, len)) =
-            (&*setup.graph.store, setup.graph.device(), start.ids());
-        let (is_disjoint, count) =
-            (setup.options.disjoint || start.times.is_some(), setup.sizes.span().part(0, 1));
+        let store = &*setup.graph.store;
+        let device = setup.graph.device();
+        let (mut seeds, len) = start.ids();
+        let is_disjoint = setup.options.disjoint || start.times.is_some();
+        let count = setup.sizes.span().part(0, 1);
         let table = if is_disjoint { Span::EMPTY } else { setup.table.span() };
         let nodes = Buffer::unfilled(device, len)?;
         let mut hops = Self {
@@ -144,11 +145,14 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
     /// Launches a hop, and adds its nodes to those reached. The hop's buffers are as long as their bound.
     unsafe fn hop(&mut self, index: usize, random: Generator) -> Result<Hop> {
         let Setup { graph, plans, options, scanner, .. } = self.setup;
-        let (store, device, plan, seeds) =
-            (&*graph.store, graph.device(), &plans[index], self.start.ids().1);
+        let store = &*graph.store;
+        let device = graph.device();
+        let plan = &plans[index];
+        let seeds = self.start.ids().1;
         let own_sizes =
             self.setup.sizes.span().part(1 + index * self.sizes_per_hop(), self.sizes_per_hop());
-        let (excluded, is_disjoint) = (self.start.excluded.as_ref(), self.roots.is_some());
+        let excluded = self.start.excluded.as_ref();
+        let is_disjoint = self.roots.is_some();
         // SAFETY: the table and the nodes so far are sound, and each launch below has room for the
         // bound on its output, or for the size that was read from the device.
         unsafe {
@@ -179,15 +183,13 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
                 hop.edge_count,
             )?;
             check_limit("the size of a batch", nodes.saturating_add(edges), MAX_BATCH)?;
-            let (src, dst) = (Buffer::unfilled(device, edges)?, Buffer::unfilled(device, edges)?);
+            let src = Buffer::unfilled(device, edges)?;
+            let dst = Buffer::unfilled(device, edges)?;
             // Subgraphs need a table of their own, in which a neighbour's place is not its index.
             let own_table = vacant_table(device, if is_disjoint { nodes + edges } else { 0 })?;
             let indices = Buffer::unfilled(device, if is_disjoint { edges } else { 0 })?;
-            let (table, neighbors) = if is_disjoint {
-                (own_table.span(), indices.span())
-            } else {
-                (self.setup.table.span(), src.span())
-            };
+            let table = if is_disjoint { own_table.span() } else { self.setup.table.span() };
+            let neighbors = if is_disjoint { indices.span() } else { src.span() };
             let drawn = Drawn {
                 neighbors,
                 centers: dst.span(),
@@ -206,10 +208,8 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
                 )?;
                 *reached = larger;
             }
-            let (hop, occurrences) = (
-                sample::Hop { nodes: self.nodes.span(), roots: self.roots(), ..hop },
-                Occurrences { table, places: src.span() },
-            );
+            let hop = sample::Hop { nodes: self.nodes.span(), roots: self.roots(), ..hop };
+            let occurrences = Occurrences { table, places: src.span() };
             let number = NumberNeighbors { hop, occurrences, neighbors, centers: dst.span() };
             if is_disjoint {
                 device.for_each(room, InternByRoot { edges: number, salt: salt() })?;
@@ -220,10 +220,11 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
                 Relabel { hop, occurrences, sizes: own_sizes },
             )?;
 
-            (self.first, self.expanded) =
-                if options.new_nodes_only { (self.count, edges) } else { (Span::EMPTY, room) };
+            self.first = if options.new_nodes_only { self.count } else { Span::EMPTY };
+            self.expanded = if options.new_nodes_only { edges } else { room };
             self.count = own_sizes.part(sizes::NODES, 1);
-            let (type_ends, new_nodes) = (Vec::new(), Vec::new());
+            let type_ends = Vec::new();
+            let new_nodes = Vec::new();
             Ok(Hop { src, dst, edge_ids, type_ends, nodes_before: 0, nodes_after: 0, new_nodes })
         }
     }

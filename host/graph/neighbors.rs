@@ -113,11 +113,9 @@ impl HopPlan {
     pub unsafe fn draw(&self, hop: Hop, edges: usize, drawn: Drawn) -> Result<Option<Buffer<u64>>> {
         let device = self.fanouts.device();
         let len = if hop.is_picked() { edges } else { 0 };
-        let (picked, gaps, heap) = (
-            Buffer::unfilled(device, len)?,
-            Buffer::unfilled(device, len)?,
-            Buffer::unfilled(device, len)?,
-        );
+        let picked = Buffer::unfilled(device, len)?;
+        let gaps = Buffer::unfilled(device, len)?;
+        let heap = Buffer::unfilled(device, len)?;
         let picks = Picks { edges: picked.span(), gaps: gaps.span(), heap: heap.span() };
         let edge_ids =
             self.options.edge_ids.then(|| Buffer::unfilled(device, edges)).transpose()?;
@@ -197,17 +195,16 @@ impl<I: Id> Graph<I> {
         options: SampleOptions,
         seed: u64,
     ) -> Result<Sampled<I>> {
-        let (store, device) = (&*self.store, self.device());
+        let store = &*self.store;
+        let device = self.device();
         device.call(|| {
             store.schema.node_type(None)?;
-            let (nodes, plan) =
-                (device.stage(&nodes)?, HopPlan::new(store, fanout.into(), options)?);
-            let (indices, offsets) =
-                (Buffer::unfilled(device, nodes.len())?, plan.offsets(nodes.len())?);
-            let (counts, sizes) = (
-                Buffer::unfilled(device, offsets.len())?,
-                Buffer::upload(device, &[nodes.len() as u64, 0])?,
-            );
+            let nodes = device.stage(&nodes)?;
+            let plan = HopPlan::new(store, fanout.into(), options)?;
+            let indices = Buffer::unfilled(device, nodes.len())?;
+            let offsets = plan.offsets(nodes.len())?;
+            let counts = Buffer::unfilled(device, offsets.len())?;
+            let sizes = Buffer::upload(device, &[nodes.len() as u64, 0])?;
             let hop = Hop {
                 nodes: indices.span(),
                 node_count: sizes.span().part(0, 1),

@@ -44,9 +44,11 @@ pub fn reindex<I: Id>(
     counts: impl Input<u64>,
 ) -> Result<Reindexed<I>> {
     device.call(|| {
-        let (centers, neighbors, counts) =
-            (device.stage(&centers)?, device.stage(&neighbors)?, device.stage(&counts)?);
-        let (front_len, edges) = (centers.len(), neighbors.len());
+        let centers = device.stage(&centers)?;
+        let neighbors = device.stage(&neighbors)?;
+        let counts = device.stage(&counts)?;
+        let front_len = centers.len();
+        let edges = neighbors.len();
         check_limit("the number of counts", counts.len(), MAX_BATCH)?;
         if !counts.len().is_multiple_of(front_len) {
             let counts = counts.len();
@@ -54,12 +56,11 @@ pub fn reindex<I: Id>(
                 "{counts} counts are not one for each of {front_len} centres and each type"
             )));
         }
-        let (scanner, offsets) = (Scanner::new(device)?, Buffer::unfilled(device, counts.len())?);
-        let (src, dst, total) = (
-            Buffer::<u32>::unfilled(device, edges)?,
-            Buffer::unfilled(device, edges)?,
-            Buffer::unfilled(device, 1)?,
-        );
+        let scanner = Scanner::new(device)?;
+        let offsets = Buffer::unfilled(device, counts.len())?;
+        let src = Buffer::<u32>::unfilled(device, edges)?;
+        let dst = Buffer::unfilled(device, edges)?;
+        let total = Buffer::unfilled(device, 1)?;
         let ids = Ids {
             front: Column::plain(centers.span()),
             front_len,
@@ -112,7 +113,8 @@ pub(super) unsafe fn number<I: Id>(
 ) -> Result<(Buffer<u32>, Buffer<I>)> {
     check_limit("the size of a batch", len, MAX_BATCH)?;
     let table = vacant_table(device, len)?;
-    let (numbers, distinct) = (Buffer::unfilled(device, len)?, Buffer::unfilled(device, len)?);
+    let numbers = Buffer::unfilled(device, len)?;
+    let distinct = Buffer::unfilled(device, len)?;
     let interned = Intern {
         ids,
         salt: salt(),

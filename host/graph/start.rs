@@ -35,13 +35,16 @@ impl<'a, I: Id> Start<'a, I> {
         random: Generator,
         scanner: &Scanner,
     ) -> Result<Self> {
-        let (kind, node_types) = check(store, &seeds)?;
+        let kind = check(store, &seeds)?;
+        let (source_type, target_type) =
+            if seeds.targets.is_some() { store.schema.ends_of(kind) } else { (kind, kind) };
         let hidden = seeds
             .exclusion
             .map(|exclusion| HiddenTypes::new(store, kind, exclusion))
             .transpose()?;
-        let (device, inputs, are_links) =
-            (store.device(), seeds.sources.len(), seeds.targets.is_some());
+        let device = store.device();
+        let inputs = seeds.sources.len();
+        let are_links = seeds.targets.is_some();
         let (sources, targets) = match seeds.negatives {
             None => (inputs, if are_links { inputs } else { 0 }),
             Some(Negatives::Pairs(count)) if inputs > 0 => {
@@ -52,7 +55,8 @@ impl<'a, I: Id> Start<'a, I> {
             }
         };
         check_limit("the size of a batch", sources.saturating_add(targets), MAX_BATCH)?;
-        let (given, layout) = (device.stage_source(seeds.sources)?, SeedLayout { inputs, sources });
+        let given = device.stage_source(seeds.sources)?;
+        let layout = SeedLayout { inputs, sources };
         let mut start =
             Self { given, placed: None, times: None, layout, are_links, excluded: None };
         let must_be_known =
@@ -63,20 +67,20 @@ impl<'a, I: Id> Start<'a, I> {
 
         let far_ends = device.stage_source(seeds.targets.unwrap_or(Source::Host(&[])))?;
         let times = device.stage_source(seeds.times.unwrap_or(Source::Host(&[])))?;
-        let (ids, report) =
-            (Buffer::unfilled(device, sources + targets)?, Buffer::zeroed(device, BAD_TIME + 1)?);
+        let ids = Buffer::unfilled(device, sources + targets)?;
+        let report = Buffer::zeroed(device, BAD_TIME + 1)?;
         start.times = seeds.times.map(|_| Buffer::unfilled(device, ids.len())).transpose()?;
         let draws_pairs = sources > inputs;
         let place = PlaceSeeds {
             graph: store.view(),
             layout,
-            sources: Side { ids: Column::plain(start.given.span()), node_type: node_types.0 },
-            targets: Side { ids: Column::plain(far_ends.span()), node_type: node_types.1 },
+            sources: Side { ids: Column::plain(start.given.span()), node_type: source_type },
+            targets: Side { ids: Column::plain(far_ends.span()), node_type: target_type },
             times: times.span(),
             random,
             draws_pairs,
             is_undirected: draws_pairs
-                && node_types.0 == node_types.1
+                && source_type == target_type
                 && store.is_undirected(kind)?,
             ids: ids.span(),
             seed_times: start.times.as_ref().map_or(Span::EMPTY, Buffer::span),
@@ -84,10 +88,12 @@ impl<'a, I: Id> Start<'a, I> {
         };
         // SAFETY: the inputs are staged and equally long, the types exist, and there is room for each seed.
         unsafe { device.for_each(ids.len(), place) }?;
-        let (report, input) = (report.download()?, if are_links { "link" } else { "seed" });
+        let report = report.download()?;
+        let input = if are_links { "link" } else { "seed" };
         let first_bad = usize::from(report[1] > report[0]);
         if must_be_known && report[first_bad] >= report[BAD_TIME].max(1) {
-            let (at, side) = (!report[first_bad] as usize, [&start.given, &far_ends][first_bad]);
+            let at = !report[first_bad] as usize;
+            let side = [&start.given, &far_ends][first_bad];
             let id = shown(side.whole().part(at, 1).download()?[0]);
             return Err(Error::invalid(format!(
                 "{input} {at} has the node {id}, which is not in the graph"
@@ -101,7 +107,7 @@ impl<'a, I: Id> Start<'a, I> {
         }
 
         let has_choice = |node_type: u32| store.nodes_of_type(node_type) > 1;
-        let has_negatives = has_choice(node_types.1) || draws_pairs && has_choice(node_types.0);
+        let has_negatives = has_choice(target_type) || draws_pairs && has_choice(source_type);
         if targets > inputs && !has_negatives {
             return Err(Error::invalid(
                 "the links have no negatives: no other node can take the place of their ends",
@@ -132,9 +138,10 @@ impl<'a, I: Id> Start<'a, I> {
     }
 }
 
-/// Returns the type of the nodes or links, and the node types of the two sides.
-fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<(u32, (u32, u32))> {
-    let (schema, inputs) = (&store.schema, seeds.sources.len());
+/// Checks what needs no look at an id. Returns the node type of the nodes, or the edge type of the links.
+fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<u32> {
+    let schema = &store.schema;
+    let inputs = seeds.sources.len();
     check_length("seed times", seeds.times.map_or(inputs, |times| times.len()), inputs)?;
     if seeds.times.is_some() && !schema.has_times {
         return Err(Error::invalid("seeds with times need a graph that was built with times"));
@@ -143,9 +150,8 @@ fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<(u32, (u32, u32))
         if seeds.negatives.is_some() || seeds.exclusion.is_some() {
             return Err(Error::invalid("negatives and excluded edges need seeds that are links"));
         }
-        return schema.node_type(seeds.kind).map(|kind| (kind, (kind, kind)));
+        return schema.node_type(seeds.kind);
     };
     check_length("link targets", targets.len(), inputs)?;
-    let kind = choose_type("edge", seeds.kind, store.type_count)?;
-    Ok((kind, schema.ends_of(kind)))
+    choose_type("edge", seeds.kind, store.type_count)
 }

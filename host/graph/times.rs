@@ -14,8 +14,10 @@ pub(super) fn order_of(
     times: BufferSlice<'_, i64>,
     name: impl FnOnce(u64) -> String,
 ) -> Result<Buffer<u64>> {
-    let (device, len) = (times.device(), times.len());
-    let (mut keys, mut order) = (Buffer::unfilled(device, len)?, Buffer::unfilled(device, len)?);
+    let device = times.device();
+    let len = times.len();
+    let mut keys = Buffer::unfilled(device, len)?;
+    let mut order = Buffer::unfilled(device, len)?;
     let report = Buffer::zeroed(device, report::WORDS)?;
     // SAFETY: there is a key and a value for each time.
     unsafe {

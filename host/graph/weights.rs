@@ -13,12 +13,14 @@ use crate::primitives::Scanner;
 impl Adjacency {
     /// Completes a graph whose rows and weights are in place.
     pub fn add_weight_sums(&mut self, has_zero_weight: bool) -> Result<()> {
-        let (device, len) = (&self.device().clone(), self.neighbors.len());
+        let device = &self.device().clone();
+        let len = self.neighbors.len();
         self.cumulative = Buffer::unfilled(device, len + 1)?;
         self.positive = Buffer::unfilled(device, if has_zero_weight { len + 1 } else { 0 })?;
         self.weight_tree = Buffer::unfilled(device, 2 * (len >> TREE_BITS))?;
-        let (peaks, scanner, graph) =
-            (Buffer::zeroed(device, len)?, Scanner::new(device)?, self.view());
+        let peaks = Buffer::zeroed(device, len)?;
+        let scanner = Scanner::new(device)?;
+        let graph = self.view();
         // SAFETY: the rows are complete, each array has an element for each edge, and the tree for each sum.
         unsafe {
             for scale in [false, true] {
@@ -27,7 +29,7 @@ impl Adjacency {
             for level in 1..=len.max(1).ilog2() / TREE_BITS {
                 device.for_each(
                     len >> (level * TREE_BITS),
-                    SumLevel(Tree::of(&graph, Span::EMPTY), level),
+                    SumLevel { tree: Tree::of(&graph, Span::EMPTY), level },
                 )?;
             }
         }

@@ -130,8 +130,8 @@ impl Sampler {
             Ok((numbers(edges.src)?, numbers(edges.dst)?, ids, edges.counts))
         };
         let edges = (0..self.edge_types).map(of_edge_type).collect::<Result<_>>()?;
-        let (ids, subgraphs) =
-            (owner.array(batch.nodes, DLDataType::I64)?, batch.subgraphs.map(numbers).transpose()?);
+        let ids = owner.array(batch.nodes, DLDataType::I64)?;
+        let subgraphs = batch.subgraphs.map(numbers).transpose()?;
         let of_node_type = |(kind, &end): (usize, &usize)| {
             let range = kind.checked_sub(1).map_or(0, |before| batch.node_type_ends[before])..end;
             let counts = [batch.seed_counts[kind]]

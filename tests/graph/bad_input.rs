@@ -32,7 +32,8 @@ fn malformed_rows(rig: Rig) {
 }
 
 fn malformed_edges(rig: Rig) {
-    let (device, none) = (rig.device(), GraphOptions::new());
+    let device = rig.device();
+    let none = GraphOptions::new();
     let refused = |options: GraphOptions<'_>| {
         refusal(Graph::<u32>::from_edges(&device, [0, 1], [1, 5], options))
     };
@@ -62,10 +63,8 @@ fn malformed_edges(rig: Rig) {
 }
 
 fn malformed_requests(rig: Rig) {
-    let (graph, options) = (
-        Graph::<u32>::from_edges(&rig.device(), [0], [1], GraphOptions::new()).unwrap(),
-        SampleOptions::new(),
-    );
+    let graph = Graph::<u32>::from_edges(&rig.device(), [0], [1], GraphOptions::new()).unwrap();
+    let options = SampleOptions::new();
     assert!(
         refusal(Sampler::new(&graph, [1], options.weighted(true))).contains("built with weights")
     );
@@ -80,7 +79,8 @@ fn malformed_requests(rig: Rig) {
 }
 
 fn bad_types_and_times(rig: Rig) {
-    let (device, none) = (rig.device(), GraphOptions::new());
+    let device = rig.device();
+    let none = GraphOptions::new();
     let refused = |options: GraphOptions<'_>| {
         refusal(Graph::<i64>::from_edges(&device, [0, 1, 1], [1, 2, 0], options))
     };
@@ -134,13 +134,15 @@ fn bad_types_and_times(rig: Rig) {
 }
 
 fn bad_seeds(rig: Rig) {
-    let (device, options) = (rig.device(), SampleOptions::new());
+    let device = rig.device();
+    let options = SampleOptions::new();
     let typed =
         GraphOptions::new().types(&[0, 1]).node_types(&[2, 3], &[(0, 1), (1, 1)]).times(&[4, 5]);
     let graph = Graph::<i64>::from_edges(&device, [0, 1], [2, 0], typed).unwrap();
     let mut sampler = Sampler::new(&graph, [2], options).unwrap();
     let mut refused = |seeds: Seeds<i64>| refusal(sampler.sample_around(seeds, 0));
-    let (node, link) = (Seeds::nodes(&[0]), Seeds::links(&[0], &[2]).of_type(0));
+    let node = Seeds::nodes(&[0]);
+    let link = Seeds::links(&[0], &[2]).of_type(0);
     assert_eq!(refused(node), "the graph has 2 node types, so this call needs one to be named");
     assert_eq!(refused(node.of_type(2)), "there is no node type 2: the graph has 2");
     assert_eq!(
@@ -197,7 +199,9 @@ fn bad_seeds(rig: Rig) {
 }
 
 fn past_the_limits(rig: Rig) {
-    let (device, none, options) = (rig.device(), GraphOptions::new(), SampleOptions::new());
+    let device = rig.device();
+    let none = GraphOptions::new();
+    let options = SampleOptions::new();
     let refused = |target: u32, options: GraphOptions<'_>| {
         refusal(Graph::from_edges(&device, [0], [target], options))
     };

@@ -18,10 +18,8 @@ on_every_backend!(
 fn dense_ids(rig: Rig) {
     let nodes = rig.size(800, 40_000) as u32;
     let edges = EdgeList::random(nodes, 10 * nodes as usize, 2, |id| id);
-    let (graph, seeds) = (
-        edges.build(&rig.device()),
-        (0..nodes / 40).chain([3, nodes + 5, 0, nodes + 5]).collect::<Vec<_>>(),
-    );
+    let graph = edges.build(&rig.device());
+    let seeds = (0..nodes / 40).chain([3, nodes + 5, 0, nodes + 5]).collect::<Vec<_>>();
     for mode in MODES {
         edges.check_batch(&graph, &seeds, &[Some(4), Some(3), Some(2)], mode);
         edges.check_batch(&graph, &[1], &[None, Some(0), Some(1)], mode);
@@ -41,7 +39,8 @@ fn arbitrary_ids(rig: Rig) {
 }
 
 fn an_epoch_covers_each_seed_once(rig: Rig) {
-    let (edges, seeds) = (EdgeList::random(500, 3000, 1, |id| id), (0..500).collect::<Vec<u32>>());
+    let edges = EdgeList::random(500, 3000, 1, |id| id);
+    let seeds = (0..500).collect::<Vec<u32>>();
     let run = |device: &Device, seed: u64| {
         let mut sampler = Sampler::new(&edges.build(device), [2], SampleOptions::new()).unwrap();
         let mut epoch = sampler.epoch(&seeds, 128, seed).unwrap();
@@ -125,7 +124,8 @@ fn batches_never_change(rig: Rig) {
 }
 
 fn a_failed_batch_leaves_no_trace(rig: Rig) {
-    let (edges, seeds) = (EdgeList::random(500, 3000, 1, |id| id), (0..500).collect::<Vec<u32>>());
+    let edges = EdgeList::random(500, 3000, 1, |id| id);
+    let seeds = (0..500).collect::<Vec<u32>>();
     let sampler =
         |device: &Device| Sampler::new(&edges.build(device), [2, 200], MODES[1].options()).unwrap();
     let mut cramped = sampler(&rig.limited(400 << 10));

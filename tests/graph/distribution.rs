@@ -41,7 +41,8 @@ fn assert_fits<T: Ord + Debug>(
     let statistic: f64 =
         cells.values().map(|(p, seen)| (seen - p * total).powi(2) / (p * total)).sum();
     // The Wilson–Hilferty approximation of the quantile at four standard deviations.
-    let (freedom, spread) = ((cells.len() - 1) as f64, 2.0 / (9.0 * (cells.len() - 1) as f64));
+    let freedom = (cells.len() - 1) as f64;
+    let spread = 2.0 / (9.0 * (cells.len() - 1) as f64);
     assert!(
         statistic < freedom * (1.0 - spread + 4.0 * spread.sqrt()).powi(3),
         "chi-square {statistic}: {cells:?}"
@@ -205,7 +206,8 @@ fn before_a_time_and_without_some_edges(rig: Rig) {
         ends: vec![(0, 0)],
         ..Network::default()
     };
-    let (graph, trials) = (network.build(&rig.device()).unwrap(), TRIALS / 5);
+    let graph = network.build(&rig.device()).unwrap();
+    let trials = TRIALS / 5;
     for (mode, exclude) in MODES.into_iter().flat_map(|mode| [(mode, true), (mode, false)]) {
         let request = Request {
             sources: vec![0; trials],
@@ -254,7 +256,9 @@ fn before_a_time_and_without_some_edges(rig: Rig) {
 
 /// The link is from the first of three nodes to the second of five. The last of each type is in the future.
 fn negatives(rig: Rig) {
-    let (sources, targets, node_times) = (vec![0], vec![1], vec![2, 1, 9, 3, 0, 5, 1, 6]);
+    let sources = vec![0];
+    let targets = vec![1];
+    let node_times = vec![2, 1, 9, 3, 0, 5, 1, 6];
     let network = Network {
         sources,
         targets,
@@ -276,7 +280,8 @@ fn negatives(rig: Rig) {
                 ..Request::default()
             };
             let batch = request.sample(&graph, 4).unwrap();
-            let (nodes, links) = (batch.nodes.to_vec().unwrap(), batch.links().unwrap());
+            let nodes = batch.nodes.to_vec().unwrap();
+            let links = batch.links().unwrap();
             let ids = |side: usize| &nodes[batch.nodes_of(side as u32).unwrap()];
             [0, 1].map(|side| {
                 Vec::from_iter(
@@ -322,8 +327,8 @@ fn nodes_and_hops_are_independent(rig: Rig) {
 }
 
 fn batches_are_independent(rig: Rig) {
-    let (mut sampler, seeds) =
-        (sampler(rig, TRIALS as u32), (0..TRIALS as u32).collect::<Vec<_>>());
+    let mut sampler = sampler(rig, TRIALS as u32);
+    let seeds = (0..TRIALS as u32).collect::<Vec<_>>();
     let first_hop = |batch: warpwright::Result<_>| download(&batch.unwrap()).2.remove(0).2;
     assert_independent(
         &first_hop(sampler.sample(&seeds, 0)),

@@ -10,7 +10,8 @@ fn every_width(rig: Rig) {
     let graph =
         Graph::<u32>::from_edges(&rig.device(), [0], [1], GraphOptions::new().node_count(5))
             .unwrap();
-    let (bytes, nodes) = ((0..=255).cycle().take(2001).collect::<Vec<u8>>(), [4, 0, 4, 2]);
+    let bytes = (0..=255).cycle().take(2001).collect::<Vec<u8>>();
+    let nodes = [4, 0, 4, 2];
     for (width, skipped) in [(0, 0), (1, 0), (3, 0), (12, 0), (400, 0), (400, 1)] {
         let features = &bytes[skipped..][..5 * width];
         let expected = nodes.map(|node| &features[node as usize * width..][..width]).concat();

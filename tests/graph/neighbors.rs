@@ -15,8 +15,8 @@ on_every_backend!(
 
 fn dense_ids(rig: Rig) {
     let edges = EdgeList::random(300, rig.size(6000, 300_000), 4, |id| id);
-    let (graph, nodes) =
-        (edges.build(&rig.device()), (0..310).chain([0, 0, u32::MAX]).collect::<Vec<u32>>());
+    let graph = edges.build(&rig.device());
+    let nodes = (0..310).chain([0, 0, u32::MAX]).collect::<Vec<u32>>();
     for mode in MODES {
         edges.check_hop(&graph, &nodes, &[Some(3), None, Some(0), Some(70)], mode);
         edges.check_hop(&graph, &[], &[Some(1); 4], mode);
@@ -71,7 +71,8 @@ fn compressed_rows(rig: Rig) {
 }
 
 fn no_edges(rig: Rig) {
-    let (device, options) = (rig.device(), GraphOptions::new().type_count(3));
+    let device = rig.device();
+    let options = GraphOptions::new().type_count(3);
     for options in [options, options.node_count(5), options.weights(&[])] {
         let graph = Graph::<u32>::from_edges(&device, [], [], options).unwrap();
         let draws = SampleOptions::new().replace(true).weighted(graph.is_weighted());

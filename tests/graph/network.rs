@@ -89,10 +89,8 @@ impl Numbering {
 impl Network {
     /// Skewed, with repeats, ties in time, and weights that are zero or very unequal.
     pub fn random(counts: &[usize], ends: &[(u32, u32)], edges: usize) -> Self {
-        let (rng, mut network) = (
-            &mut rng(edges as u64),
-            Self { counts: counts.to_vec(), ends: ends.to_vec(), ..Self::default() },
-        );
+        let rng = &mut rng(edges as u64);
+        let mut network = Self { counts: counts.to_vec(), ends: ends.to_vec(), ..Self::default() };
         for _ in 0..edges {
             let kind = rng.random_range(..ends.len());
             let mut node =
@@ -208,7 +206,8 @@ impl Network {
         ids: &[Vec<i64>],
         numbering: &mut Numbering,
     ) -> Vec<usize> {
-        let (given, inverse) = (request.sources.len(), batch.inverse.to_vec().unwrap());
+        let given = request.sources.len();
+        let inverse = batch.inverse.to_vec().unwrap();
         let sides = match (&request.targets, batch.links()) {
             (None, None) => vec![(request.kind, &request.sources, inverse.clone(), given)],
             (Some(targets), Some(links)) => {
@@ -227,12 +226,14 @@ impl Network {
             }
             _ => panic!("links, and only links, come back as links"),
         };
-        let (mut inputs, disjoint) = (Vec::new(), request.disjoint || request.times.is_some());
+        let mut inputs = Vec::new();
+        let disjoint = request.disjoint || request.times.is_some();
         let mut are_own = Vec::new();
         for (kind, own, numbers, len) in sides {
             assert_eq!(numbers.len(), len);
             for (at, number) in numbers.into_iter().enumerate() {
-                let (id, input) = (ids[kind as usize][number as usize], at % given);
+                let id = ids[kind as usize][number as usize];
+                let input = at % given;
                 assert!(at >= given || id == own[at]);
                 if let (Some(times), Some(time)) = (&request.times, self.node_time(kind, id)) {
                     let others =
@@ -261,8 +262,10 @@ impl Network {
 
     /// Samples a batch, checks all of it, and compares it with that of the same graph on the CPU.
     pub fn check(&self, [graph, on_cpu]: [&Graph<i64>; 2], request: &Request) {
-        let (batch, rows) = (request.sample(graph, 5).unwrap(), self.rows());
-        let (nodes, kinds) = (batch.nodes.to_vec().unwrap(), 0..self.counts.len() as u32);
+        let batch = request.sample(graph, 5).unwrap();
+        let rows = self.rows();
+        let nodes = batch.nodes.to_vec().unwrap();
+        let kinds = 0..self.counts.len() as u32;
         let ids =
             Vec::from_iter(kinds.clone().map(|kind| nodes[batch.nodes_of(kind).unwrap()].to_vec()));
         let mut numbering = Numbering(vec![Default::default(); ids.len()]);
@@ -273,7 +276,8 @@ impl Network {
         let hidden_by_any: HashSet<_> = hidden_by_link.iter().flatten().collect();
         let joined =
             Vec::from_iter((0..self.ends.len() as u32).map(|kind| batch.edges(kind).unwrap()));
-        let (mut passed, mut read) = (vec![0; ids.len()], vec![0; joined.len()]);
+        let mut passed = vec![0; ids.len()];
+        let mut read = vec![0; joined.len()];
         for (index, (hop, fanout)) in batch.hops.iter().zip(&request.fanouts).enumerate() {
             let before = numbering.counts();
             for (kind, all) in (0..).zip(&joined) {
@@ -282,7 +286,8 @@ impl Network {
                 let [src, dst] = [&all.src, &all.dst]
                     .map(|numbers| numbers.slice(part.clone()).unwrap().to_vec().unwrap());
                 let edges = all.edge_ids.as_ref().unwrap().slice(part).unwrap().to_vec().unwrap();
-                let ((own, other), mut at) = (self.oriented(self.ends[kind as usize]), 0);
+                let (own, other) = self.oriented(self.ends[kind as usize]);
+                let mut at = 0;
                 for center in passed[own as usize]..before[own as usize] {
                     let (node, seed) = numbering.0[own as usize].0[center];
                     let input = seed.map(|seed| inputs[seed]);

@@ -69,10 +69,8 @@ impl<I: NodeId> EdgeList<I> {
     pub fn random(nodes: u32, edges: usize, types: u32, id: impl Fn(u32) -> I) -> Self {
         let rng = &mut rng(edges as u64);
         let edge = |_| {
-            let (source, target) = (
-                (rng.random::<f64>().powi(4) * f64::from(nodes)) as u32,
-                rng.random_range(0..nodes),
-            );
+            let source = (rng.random::<f64>().powi(4) * f64::from(nodes)) as u32;
+            let target = rng.random_range(0..nodes);
             let weight = if rng.random_ratio(1, 5) { 0.0 } else { rng.random_range(0.01..10.0) };
             (id(source & !2), id(target), rng.random_range(0..types), weight)
         };
@@ -136,7 +134,8 @@ impl<I: NodeId> EdgeList<I> {
         assert_eq!(counts.len(), nodes.len() * fanouts.len());
         let mut end = 0;
         for (segment, &count) in counts.iter().enumerate() {
-            let (kind, part) = (segment / nodes.len(), end..end + count as usize);
+            let kind = segment / nodes.len();
+            let part = end..end + count as usize;
             end = part.end;
             self.check_segment(
                 nodes[segment % nodes.len()].into(),
@@ -165,7 +164,8 @@ impl<I: NodeId> EdgeList<I> {
         let batch = used.sample(seeds, 2).unwrap();
         let (nodes, inverse, hops) = download(&batch);
 
-        let (mut numbers, mut order) = (HashMap::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        let mut order = Vec::new();
         let mut number = |id: u64| {
             let number = *numbers.entry(id).or_insert(order.len());
             order.extend((number == order.len()).then_some(id));

@@ -16,7 +16,8 @@ fn two_types(rig: Rig) {
 }
 
 fn arbitrary_ids(rig: Rig) {
-    let (device, id) = (rig.device(), || prop_oneof![0..20_u64, u64::MAX - 5.., any::<u64>()]);
+    let device = rig.device();
+    let id = || prop_oneof![0..20_u64, u64::MAX - 5.., any::<u64>()];
     let property = |rows: Vec<(u64, Vec<u64>)>| {
         let (centers, counts): (Vec<u64>, Vec<u64>) =
             rows.iter().map(|row| (row.0, row.1.len() as u64)).unzip();

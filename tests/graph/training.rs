@@ -33,11 +33,9 @@ fn random_request(network: &Network, seeds: usize, rng: &mut SmallRng) -> Reques
         Vec::from_iter((0..network.types.len()).filter(|&edge| network.types[edge] == kind));
     let len = if rng.random_ratio(1, 12) { 0 } else { seeds };
     let edges = Vec::from_iter((0..len).map(|_| of_kind[rng.random_range(..of_kind.len())]));
-    let (has_times, (from, to), mode) = (
-        network.times.len() + network.node_times.len() > 0,
-        network.ends[kind as usize],
-        rng.random_range(0..5),
-    );
+    let has_times = network.times.len() + network.node_times.len() > 0;
+    let (from, to) = network.ends[kind as usize];
+    let mode = rng.random_range(0..5);
     let time = |&edge: &usize| {
         network
             .times
@@ -64,8 +62,8 @@ fn random_request(network: &Network, seeds: usize, rng: &mut SmallRng) -> Reques
         ..Request::default()
     };
     if rng.random_ratio(2, 3) {
-        (request.kind, request.targets) =
-            (kind, Some(edges.iter().map(|&edge| network.targets[edge]).collect()));
+        request.kind = kind;
+        request.targets = Some(edges.iter().map(|&edge| network.targets[edge]).collect());
         request.negatives = [None, Some(Negatives::Pairs(seeds + 2)), Some(Negatives::Targets(2))]
             [rng.random_range(0..3)];
         request.exclude = rng.random_ratio(3, 4);
@@ -107,10 +105,8 @@ fn several_node_types(rig: Rig) {
 }
 
 fn times_on_nodes(rig: Rig) {
-    let (network, node_times) = (
-        Network::random(&[90, 0, 150, 7], &ENDS, 2000),
-        (0..247).map(|i| i * 37 % 101 - 50).collect(),
-    );
+    let network = Network::random(&[90, 0, 150, 7], &ENDS, 2000);
+    let node_times = (0..247).map(|i| i * 37 % 101 - 50).collect();
     check_all(&rig.device(), &Network { times: Vec::new(), node_times, ..network }, 5, 12);
 }
 
@@ -139,7 +135,9 @@ fn no_edge_types(rig: Rig) {
 }
 
 fn arbitrary_ids(rig: Rig) {
-    let (a, b, c) = (u64::MAX, 0, 1 << 40);
+    let a = u64::MAX;
+    let b = 0;
+    let c = 1 << 40;
     let graph = Graph::from_edges(
         &rig.device(),
         [a, a, a, b],
@@ -148,16 +146,15 @@ fn arbitrary_ids(rig: Rig) {
     )
     .unwrap();
     let mut sampler = Sampler::new(&graph, [5], SampleOptions::new().edge_ids(true)).unwrap();
-    let (ends, times) = ([[a], [b]], [3]);
+    let ends = [[a], [b]];
+    let times = [3];
     let seeds = Seeds::links(&ends[0], &ends[1])
         .times(&times)
         .negatives(Negatives::Targets(1))
         .exclude_with_reverses(0);
     let batch = sampler.sample_around(seeds, 1).unwrap();
-    let (nodes, edges) = (
-        batch.nodes.to_vec().unwrap(),
-        batch.edges(0).unwrap().edge_ids.unwrap().to_vec().unwrap(),
-    );
+    let nodes = batch.nodes.to_vec().unwrap();
+    let edges = batch.edges(0).unwrap().edge_ids.unwrap().to_vec().unwrap();
     assert!(nodes[..2] == [a, b] && nodes[2] != b && nodes[3..].iter().all(|&node| node == c));
     assert_eq!(edges, vec![2; nodes.len() - 3]);
     let unknown = sampler.sample_around(Seeds::nodes(&[7, b]).times(&[0, 3]), 1).unwrap();
@@ -167,7 +164,8 @@ fn arbitrary_ids(rig: Rig) {
 fn degrees_and_rows(rig: Rig) {
     for (edges, incoming) in [(300, false), (2000, true)] {
         let network = Network { incoming, ..Network::random(&[90, 0, 150, 7], &ENDS, edges) };
-        let (graph, rows) = (network.build(&rig.device()).unwrap(), network.rows());
+        let graph = network.build(&rig.device()).unwrap();
+        let rows = network.rows();
         let nodes = Vec::from_iter(
             (0..)
                 .zip(&network.counts)
@@ -189,11 +187,9 @@ fn degrees_and_rows(rig: Rig) {
                 .to_vec()
                 .unwrap())
         );
-        let (csr, degrees, order) = (
-            graph.to_csr().unwrap(),
-            graph.degrees(None).unwrap().to_vec().unwrap(),
-            whole.concat(),
-        );
+        let csr = graph.to_csr().unwrap();
+        let degrees = graph.degrees(None).unwrap().to_vec().unwrap();
+        let order = whole.concat();
         assert!(whole.iter().map(|row| row.len() as u64).eq(degrees.iter().copied()));
         assert!(csr.offsets.to_vec().unwrap().windows(2).map(|ends| ends[1] - ends[0]).eq(degrees));
         assert!(order.iter().map(|&edge| edge as u64).eq(csr.edge_ids.to_vec().unwrap()));
@@ -226,10 +222,13 @@ fn features_by_type(rig: Rig) {
 }
 
 fn four_times_the_memory(rig: Rig) {
-    let (nodes, limit) = (rig.size(4000, 100_000), rig.size(300 << 10, 8 << 20));
-    let (device, width) = (rig.limited(limit), limit / nodes + 1);
+    let nodes = rig.size(4000, 100_000);
+    let limit = rig.size(300 << 10, 8 << 20);
+    let device = rig.limited(limit);
+    let width = limit / nodes + 1;
     let network = Network { pinned: true, ..Network::random(&[nodes], &[(0, 0)], limit / 8) };
-    let (graph, on_cpu) = (network.build(&device).unwrap(), network.build(&Device::cpu()).unwrap());
+    let graph = network.build(&device).unwrap();
+    let on_cpu = network.build(&Device::cpu()).unwrap();
     let features = Buffer::pinned(&device, Vec::from_iter(0..(nodes * width) as u32)).unwrap();
     assert!(device.memory_in_use() < limit / 8);
     let request = Request {
@@ -278,7 +277,8 @@ fn a_batch_holds_memory_for_its_size(rig: Rig) {
                 .unwrap();
         let mut sampler =
             Sampler::new(&graph, vec![fanout; 3], SampleOptions::new().edge_ids(true)).unwrap();
-        let (before, batch) = (device.memory_in_use(), sampler.sample([200, 300, 400], 0).unwrap());
+        let before = device.memory_in_use();
+        let batch = sampler.sample([200, 300, 400], 0).unwrap();
         assert!(batch.hops.iter().map(|hop| hop.src.len()).eq([3, 6, 9]));
         assert!(device.memory_in_use() - before < 8 << 10);
     }
@@ -291,14 +291,16 @@ fn read(
     kind: Option<usize>,
     time: Option<usize>,
 ) -> Network {
-    let (file, mut text) = (std::fs::File::open(public_data(name)).unwrap(), String::new());
+    let file = std::fs::File::open(public_data(name)).unwrap();
+    let mut text = String::new();
     let mut reader: Box<dyn Read> = if name.ends_with(".gz") {
         Box::new(flate2::read::GzDecoder::new(file))
     } else {
         Box::new(file)
     };
     reader.read_to_string(&mut text).unwrap();
-    let (mut network, mut numbers) = (Network::default(), [HashMap::new(), HashMap::new()]);
+    let mut network = Network::default();
+    let mut numbers = [HashMap::new(), HashMap::new()];
     for line in text.lines().filter(|line| !line.starts_with(['%', '#'])) {
         let fields = Vec::from_iter(line.split([',', '\t', ' ']));
         let mut number = |of: usize, field: usize| {
@@ -322,22 +324,22 @@ fn read(
 #[ignore = "needs the public data"]
 fn public_graphs() {
     // Airlines serve the airports that their routes leave from, and airports have routes to airports.
-    let (routes, mut flights) =
-        (read("graphs/routes.csv.gz", [2, 4], Some(0), None), Network::default());
+    let routes = read("graphs/routes.csv.gz", [2, 4], Some(0), None);
+    let mut flights = Network::default();
     for (edge, &airline) in routes.types.iter().enumerate() {
-        let (from, to, airline) = (routes.sources[edge], routes.targets[edge], i64::from(airline));
+        let from = routes.sources[edge];
+        let to = routes.targets[edge];
+        let airline = i64::from(airline);
         flights.sources.extend([from, airline, from]);
         flights.targets.extend([to, from, airline]);
         flights.types.extend([0, 1, 2]);
     }
     flights.weights = vec![1.0; flights.types.len()];
-    (flights.counts, flights.ends) =
-        (vec![routes.counts[0], routes.ends.len()], vec![(0, 0), (1, 0), (0, 1)]);
+    flights.counts = vec![routes.counts[0], routes.ends.len()];
+    flights.ends = vec![(0, 0), (1, 0), (0, 1)];
     let messages = read("graphs/ucsocial.konect.gz", [0, 1], None, Some(3));
-    let (words, cora) = (
-        read("graphs/wn18rr.train.tsv", [0, 2], Some(1), None),
-        read("graphs/cora.edges.tsv", [0, 1], None, None),
-    );
+    let words = read("graphs/wn18rr.train.tsv", [0, 2], Some(1), None);
+    let cora = read("graphs/cora.edges.tsv", [0, 1], None, None);
     assert_eq!(
         [&messages, &routes, &words, &cora].map(|network| network.sources.len()),
         [59_835, 67_663, 86_835, 10_858]

@@ -92,7 +92,8 @@ pub struct InspectEdges {
 impl ForEach for InspectEdges {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (edges, word) = (&self.edges, |index| self.report.at(index));
+        let edges = &self.edges;
+        let word = |index| self.report.at(index);
         let node = edges.sources.get(i).max(edges.targets.get(i));
         let edge_type = u64::from(edges.edge_type(i));
         let weight = if edges.weights.is_empty() { 1.0 } else { edges.weights.get(i) };
@@ -230,12 +231,17 @@ impl ForEach for TimeKeys {
 /// Gives each edge the time of its neighbour.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct NeighborTimes(pub Edges, pub Adjacency);
+pub struct NeighborTimes {
+    /// The edges, which receive their times.
+    pub edges: Edges,
+    /// The graph so far, with its nodes' times.
+    pub graph: Adjacency,
+}
 
 impl ForEach for NeighborTimes {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Self(edges, graph) = self;
+        let Self { edges, graph } = self;
         edges.times.set(i, graph.node_times.get(edges.end(graph, i, !edges.incoming) as usize));
     }
 }
@@ -259,8 +265,8 @@ pub struct SortKeys {
 impl ForEach for SortKeys {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (edges, edge) =
-            (&self.edges, if self.order.is_empty() { i } else { self.order.get(i) as usize });
+        let edges = &self.edges;
+        let edge = if self.order.is_empty() { i } else { self.order.get(i) as usize };
         let node = u64::from(edges.end(&self.graph, edge, edges.incoming));
         self.keys
             .set(i, node * u64::from(self.graph.type_count) + u64::from(edges.edge_type(edge)));
@@ -329,7 +335,8 @@ pub struct Weigh {
 impl ForEach for Weigh {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (row, weight) = (self.graph.row_around(i), self.graph.weights.get(i));
+        let row = self.graph.row_around(i);
+        let weight = self.graph.weights.get(i);
         let peak = self.peaks.at(row.start);
         if self.scale {
             let full = (1_u64 << (row.len.leading_zeros() - 1)) as f64;

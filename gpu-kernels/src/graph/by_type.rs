@@ -53,14 +53,17 @@ impl<const STEP: u8> ForEach for ByType<STEP> {
                 numbers.set(i, i as u64);
             }
             COUNT => {
-                let end = ((i / stages.len().max(1)) as u64, stages.get(i % stages.len().max(1)));
+                let node_type = (i / stages.len().max(1)) as u64;
+                let stage_end = stages.get(i % stages.len().max(1));
                 let is_before = |at: usize| {
-                    types.get(at) < end.0 || types.get(at) == end.0 && numbers.get(at) < end.1
+                    types.get(at) < node_type
+                        || types.get(at) == node_type && numbers.get(at) < stage_end
                 };
                 ends.set(i, partition_point(types.len(), is_before) as u64);
             }
             _ => {
-                let (node_type, old) = (types.get(i) as usize, numbers.get(i) as usize);
+                let node_type = types.get(i) as usize;
+                let old = numbers.get(i) as usize;
                 self.0.ids_out.set(i, nodes.get(old) - graph.nodes_of(node_type as u32).0);
                 self.0.renumbered.set(old, (i as u64 - ends.get(node_type * stages.len())) as u32);
                 if !subgraphs.is_empty() {

@@ -27,10 +27,12 @@ fn shuffled(random: Generator, j: u64, degree: u64) -> u64 {
 #[inline(always)]
 fn permuted(random: Generator, j: u64, degree: u64) -> u64 {
     let half = (u64::BITS - (degree - 1).leading_zeros()).div_ceil(2);
-    let (mask, mut at) = ((1_u64 << half) - 1, j);
+    let mask = (1_u64 << half) - 1;
+    let mut at = j;
     loop {
         for round in 0..FEISTEL_ROUNDS {
-            let (high, low) = (at >> half, at & mask);
+            let high = at >> half;
+            let low = at & mask;
             at = low << half | high ^ random.bits(round << 32 | low) & mask;
         }
         if at < degree {

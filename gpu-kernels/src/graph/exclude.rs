@@ -116,9 +116,10 @@ pub struct PairKeys {
 impl ForEach for PairKeys {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (graph, link) = (&self.pairs.graph, i % self.nodes.len().max(1));
-        let (node, neighbor) =
-            (graph.index_of(self.nodes.get(link)), graph.index_of(self.neighbors.get(link)));
+        let graph = &self.pairs.graph;
+        let link = i % self.nodes.len().max(1);
+        let node = graph.index_of(self.nodes.get(link));
+        let neighbor = graph.index_of(self.neighbors.get(link));
         let (node, neighbor) = if i == link { (node, neighbor) } else { (neighbor, node) };
         self.pairs.keys.set(i, u64::from(node) * u64::from(graph.nodes) + u64::from(neighbor));
     }
@@ -148,7 +149,8 @@ impl FindPairs {
 impl Scan for FindPairs {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
-        let (Pairs { graph, keys, .. }, (pair, position)) = (&self.pairs, self.locate(i));
+        let Pairs { graph, keys, .. } = &self.pairs;
+        let (pair, position) = self.locate(i);
         let key = self.pairs.node(pair) * u64::from(graph.nodes)
             + u64::from(graph.neighbors.get(position));
         let at = keys.partition_point(|other| other < key);

@@ -51,7 +51,8 @@ impl ForEach for Translate {
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (graph, id) = (&self.graph, self.ids.get(i));
+        let graph = &self.graph;
+        let id = self.ids.get(i);
         let index = if self.node_type == ALL_TYPES {
             graph.index_of(id)
         } else {

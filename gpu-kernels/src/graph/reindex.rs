@@ -255,7 +255,8 @@ impl ForEach for Relabel {
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (edges, type_ends) = (self.sizes.get(sizes::EDGES), self.sizes.skip(sizes::TYPE_ENDS));
+        let edges = self.sizes.get(sizes::EDGES);
+        let type_ends = self.sizes.skip(sizes::TYPE_ENDS);
         if i < type_ends.len() {
             let nodes = self.hop.expanded().1 as usize;
             let is_last = i + 1 == type_ends.len() || nodes == 0;

@@ -95,7 +95,8 @@ impl Hop {
     #[inline(always)]
     unsafe fn segment(&self, index: usize) -> Segment {
         let (first, nodes) = self.expanded();
-        let (index, nodes) = (index as u32, nodes.max(1));
+        let index = index as u32;
+        let nodes = nodes.max(1);
         let edge_type = if index < nodes { 0 } else { index / nodes };
         let center = (first + index - edge_type * nodes) as usize;
         let mut row = self.graph.row(self.nodes.get(center), edge_type);
@@ -126,7 +127,8 @@ impl Hop {
     /// The place in its row of one of the edges that a segment can draw.
     #[inline(always)]
     unsafe fn drawable(&self, segment: &Segment, edge: u64) -> u64 {
-        let (Segment { row, excluded, .. }, skips_zeros) = (*segment, self.skips_zeros());
+        let Segment { row, excluded, .. } = *segment;
+        let skips_zeros = self.skips_zeros();
         let comes_before = |i: usize| {
             let place = excluded.get(i) - row.start as u64;
             let rank = if skips_zeros {
@@ -143,7 +145,8 @@ impl Hop {
     /// The segment that holds sampled edge `edge`: the last that starts at or before it.
     #[inline(always)]
     unsafe fn segment_around(&self, edge: u64) -> usize {
-        let (mut first, mut len) = (0_u32, self.segments() as u32);
+        let mut first = 0_u32;
+        let mut len = self.segments() as u32;
         while len > 1 {
             let middle = first + len / 2;
             first = if self.offsets.get(middle as usize) <= edge { middle } else { first };
@@ -233,10 +236,12 @@ impl ForEach for PickWeighted {
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (hop, segment) = (&self.hop, self.hop.segment(i));
+        let hop = &self.hop;
+        let segment = self.hop.segment(i);
         if !hop.takes_all(&segment) {
             let picks = self.picks.part(hop.offsets.get(i) as usize, segment.fanout as usize);
-            let (Segment { row, excluded, .. }, random) = (segment, hop.random.child(i as u64));
+            let Segment { row, excluded, .. } = segment;
+            let random = hop.random.child(i as u64);
             if hop.replace {
                 picks.independent(&hop.graph, row, excluded, random);
             } else {
@@ -294,9 +299,12 @@ impl ForEach for Draw {
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (hop, graph, drawn) = (&self.hop, &self.hop.graph, &self.drawn);
+        let hop = &self.hop;
+        let graph = &self.hop.graph;
+        let drawn = &self.drawn;
         let index = hop.segment_around(i as u64);
-        let (segment, j) = (hop.segment(index), i as u64 - hop.offsets.get(index));
+        let segment = hop.segment(index);
+        let j = i as u64 - hop.offsets.get(index);
         let position =
             segment.row.start + hop.choose(index, &segment, j, || self.picked.get(i)) as usize;
         let neighbor = graph.neighbors.get(position);

@@ -186,12 +186,11 @@ impl PlaceSeeds {
 impl ForEach for PlaceSeeds {
     #[inline(always)]
     unsafe fn item(&self, seed: usize) {
-        let (is_target, input) = (seed >= self.layout.sources, self.layout.input_of(seed));
+        let is_target = seed >= self.layout.sources;
+        let input = self.layout.input_of(seed);
         let Side { ids, node_type } = if is_target { self.targets } else { self.sources };
-        let (id, time) = (
-            ids.get(input),
-            if self.times.is_empty() { None } else { Some(self.times.get(input)) },
-        );
+        let id = ids.get(input);
+        let time = if self.times.is_empty() { None } else { Some(self.times.get(input)) };
         if let Some(time) = time {
             self.seed_times.set(seed, time);
             if time == NO_TIME {

@@ -60,6 +60,19 @@ pub struct Tree {
     excluded: Span<u64>,
 }
 
+/// Where a sweep over a gap stopped.
+#[derive(Clone, Copy)]
+struct TreeSweep {
+    /// The position of the first edge under the last positive sum that was added.
+    last_start: usize,
+    /// The level of that sum.
+    last_level: u32,
+    /// The total before it was added.
+    before_last: f64,
+    /// The total with it.
+    total: f64,
+}
+
 impl Tree {
     /// That of a graph.
     #[inline(always)]
@@ -78,36 +91,43 @@ impl Tree {
         }
     }
 
-    /// Passes over the fewest sums below level `top` that make up a gap, until they exceed `point`. Returns
-    /// the last that is positive, by position and level, and what was passed before it; and the total passed.
+    /// Adds up a gap from left to right, and stops once the total exceeds `point`. It uses the fewest
+    /// sums that cover the gap, all from levels below `top`.
     #[inline(always)]
-    unsafe fn pass(&self, gap: Gap, top: u32, point: f64) -> ((usize, u32, f64), f64) {
-        let (mut at, mut last, mut passed) = (gap.start, (gap.start, 0, 0.0), 0.0);
+    unsafe fn sweep(&self, gap: Gap, top: u32, point: f64) -> TreeSweep {
+        let mut at = gap.start;
+        let mut sweep = TreeSweep { last_start: at, last_level: 0, before_last: 0.0, total: 0.0 };
         let mut skipped = self.excluded.partition_point(|position| position < at as u64);
-        while at < gap.end && passed <= point {
+        while at < gap.end && sweep.total <= point {
             let end = if skipped < self.excluded.len() {
                 gap.end.min(self.excluded.get(skipped) as usize)
             } else {
                 gap.end
             };
             if at == end {
-                (at, skipped) = (at + 1, skipped + 1);
+                at += 1;
+                skipped += 1;
                 continue;
             }
             let fitting = at.trailing_zeros().min(usize::BITS - 1 - (end - at).leading_zeros());
             let level = (fitting / TREE_BITS).min(top - 1);
             let sum = self.sum_at(level, at);
             if sum > 0.0 {
-                (last, passed) = ((at, level, passed), passed + sum);
+                sweep = TreeSweep {
+                    last_start: at,
+                    last_level: level,
+                    before_last: sweep.total,
+                    total: sweep.total + sum,
+                };
             }
             at += 1 << (level * TREE_BITS);
         }
-        (last, passed)
+        sweep
     }
 
     #[inline(always)]
     unsafe fn weight(&self, gap: Gap) -> f64 {
-        self.pass(gap, u32::MAX, f64::INFINITY).1
+        self.sweep(gap, u32::MAX, f64::INFINITY).total
     }
 
     /// The position whose weight covers `point` in a gap that has some weight.
@@ -115,9 +135,10 @@ impl Tree {
     unsafe fn position_at(&self, mut gap: Gap, mut point: f64) -> usize {
         let mut top = u32::MAX;
         while top > 0 {
-            let (start, level, before) = self.pass(gap, top, point).0;
-            (gap, top, point) =
-                (Gap { start, end: start + (1 << (level * TREE_BITS)) }, level, point - before);
+            let sweep = self.sweep(gap, top, point);
+            top = sweep.last_level;
+            gap = Gap { start: sweep.last_start, end: sweep.last_start + (1 << (top * TREE_BITS)) };
+            point -= sweep.before_last;
         }
         gap.start
     }
@@ -126,14 +147,20 @@ impl Tree {
 /// Fills one level of a tree from the level below, with an item for each sum.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SumLevel(pub Tree, pub u32);
+pub struct SumLevel {
+    /// The tree, whose lower levels are complete.
+    pub tree: Tree,
+    /// The level to fill.
+    pub level: u32,
+}
 
 impl ForEach for SumLevel {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (Self(tree, level), shift) = (self, self.1 * TREE_BITS);
-        let sum =
-            tree.pass(Gap { start: i << shift, end: (i + 1) << shift }, *level, f64::INFINITY).1;
+        let tree = &self.tree;
+        let shift = self.level * TREE_BITS;
+        let below = Gap { start: i << shift, end: (i + 1) << shift };
+        let sum = tree.sweep(below, self.level, f64::INFINITY).total;
         tree.sums.set((tree.weights.len() >> shift) + i, sum);
     }
 }
@@ -190,11 +217,10 @@ impl Picks {
         excluded: Span<u64>,
         random: Generator,
     ) {
-        let (sums, tree) = (Sums::of(graph.cumulative, row), Tree::of(graph, excluded));
-        let (whole, by_sums) = (
-            Gap { start: row.start, end: row.start + row.len },
-            excluded.is_empty() && is_fine(sums.total(), row),
-        );
+        let sums = Sums::of(graph.cumulative, row);
+        let tree = Tree::of(graph, excluded);
+        let whole = Gap { start: row.start, end: row.start + row.len };
+        let by_sums = excluded.is_empty() && is_fine(sums.total(), row);
         let weight = if by_sums { 0.0 } else { tree.weight(whole) };
         for j in 0..self.edges.len() {
             let edge = match by_sums {
@@ -218,8 +244,10 @@ impl Picks {
         excluded: Span<u64>,
         random: Generator,
     ) {
-        let (sums, picked) = (Sums::of(graph.cumulative, row), self.edges);
-        let (mut left, mut j) = (sums.total(), 0);
+        let sums = Sums::of(graph.cumulative, row);
+        let picked = self.edges;
+        let mut left = sums.total();
+        let mut j = 0;
         // Each of these draws passes over the earlier ones, which are kept in order, so they suit few.
         while j < picked.len()
             && picked.len() as u64 <= SHUFFLED_FANOUT
@@ -227,18 +255,21 @@ impl Picks {
             && is_fine(left, row)
         {
             // A point among the weights that are left is moved past those already drawn.
-            let (mut point, mut passed) = (random.below(j as u64, left), 0);
+            let mut point = random.below(j as u64, left);
+            let mut passed = 0;
             while passed < j && sums.before(picked.get(passed) as usize) <= point {
                 point += sums.amount(picked.get(passed) as usize);
                 passed += 1;
             }
-            let (edge, mut at) = (sums.edge_at(point), j);
+            let edge = sums.edge_at(point);
+            let mut at = j;
             while at > 0 && picked.get(at - 1) > edge {
                 picked.set(at, picked.get(at - 1));
                 at -= 1;
             }
             picked.set(at, edge);
-            (left, j) = (left - sums.amount(edge as usize), j + 1);
+            left -= sums.amount(edge as usize);
+            j += 1;
         }
         if j < picked.len() {
             self.go_on_by_gaps(&Tree::of(graph, excluded), row, j, random);
@@ -247,12 +278,14 @@ impl Picks {
 
     #[inline(always)]
     unsafe fn set_gap(&self, tree: &Tree, slot: usize, gap: Gap) {
-        let (heap, mut at, mut sum) =
-            (self.heap.cast::<f64>(), self.edges.len() + slot, tree.weight(gap));
+        let heap = self.heap.cast::<f64>();
+        let mut at = self.edges.len() + slot;
+        let mut sum = tree.weight(gap);
         self.gaps.set(slot, gap);
         while at > 1 {
             heap.set(at, sum);
-            (sum, at) = (sum + heap.get(at ^ 1), at / 2);
+            sum += heap.get(at ^ 1);
+            at /= 2;
         }
         heap.set(1, sum);
     }
@@ -270,23 +303,28 @@ impl Picks {
             start = end + 1;
         }
         for j in done..draws {
-            let (mut at, mut point) = (1, fraction(random.bits(j as u64)) * self.heap.get(0)[1]);
+            let mut at = 1;
+            let mut point = fraction(random.bits(j as u64)) * self.heap.get(0)[1];
             while at < draws {
                 // Rounding must not lead to a side without weight.
                 let [left, right] = self.heap.get(at);
                 let goes_right = point >= left && right > 0.0;
-                (at, point) = if goes_right { (2 * at + 1, point - left) } else { (2 * at, point) };
+                at = 2 * at + usize::from(goes_right);
+                if goes_right {
+                    point -= left;
+                }
             }
             let gap = self.gaps.get(at - draws);
             let position = tree.position_at(gap, point);
             self.edges.set(j, (position - row.start) as u64);
             for side in 0..if j + 1 < draws { 2 } else { 0 } {
-                let (slot, start, end) = if side == 0 {
-                    (at - draws, gap.start, position)
+                let slot = if side == 0 { at - draws } else { j + 1 };
+                let part = if side == 0 {
+                    Gap { end: position, ..gap }
                 } else {
-                    (j + 1, position + 1, gap.end)
+                    Gap { start: position + 1, ..gap }
                 };
-                self.set_gap(tree, slot, Gap { start, end });
+                self.set_gap(tree, slot, part);
             }
         }
     }
