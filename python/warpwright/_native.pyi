@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from ._jobs import Job
 from ._scorers import Cells, Scoring
 from ._skiplist import Bounds
-from .pyg._graph import Edges
-from .pyg._sampler import Seeds
-from .pyg._settings import Draws
+from .pyg._graph import EdgeArrays
+from .pyg._sampler import SeedArrays
+from .pyg._settings import DrawOptions
 
 __all__ = [
     "VERSION",
@@ -100,13 +100,13 @@ class Map:
 
 @final
 class Graph:
-    def __new__(cls, device: Device, edges: Edges, pinned: bool) -> Self: ...
+    def __new__(cls, device: Device, edges: EdgeArrays, pinned: bool) -> Self: ...
 
 @final
 class Sampler:
-    def __new__(cls, graph: Graph, draws: Draws) -> Self: ...
+    def __new__(cls, graph: Graph, draws: DrawOptions) -> Self: ...
     def sample(
-        self, start: Seeds, seed: int
+        self, given: SeedArrays, seed: int
     ) -> tuple[
         list[tuple[Array, Array | None, list[int]]],
         list[tuple[Array, Array, Array, list[int]]],
