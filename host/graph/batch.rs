@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::graph::by_type::{ByType, COUNT, LIST, MOVE, Regroup, Renumber};
+use gpu_kernels::graph::by_type::{COUNT, LIST, MOVE, OrderByType, RemapLocalIds, TypeOrder};
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Adjacency, Id, choose_type};
@@ -11,8 +11,8 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::slice::BufferSlice;
 
-/// A reindexed mini-batch. Nodes are known by their *number*, which is their position among the `nodes` of
-/// their type.
+/// A reindexed mini-batch. Its edges refer to nodes by *local id*, which is a node's position among
+/// the `nodes` of its type.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Batch<I> {
@@ -21,11 +21,13 @@ pub struct Batch<I> {
     pub nodes: Buffer<I>,
     /// Where the nodes of each type end.
     pub node_type_ends: Vec<usize>,
-    /// The seeds at the start of each type's nodes.
+    /// For each node type, the number of seeds with which its nodes start.
     pub seed_counts: Vec<usize>,
-    /// If each seed has a subgraph of its own: for each of `nodes`, the seed or link that it is there for.
+    /// If each seed has a subgraph of its own: for each of `nodes`, the index of the seed or link
+    /// whose subgraph it is in.
     pub subgraphs: Option<Buffer<u32>>,
-    /// The number of each seed, in the order given. For links it has those of [`links`](Self::links).
+    /// The local id of each seed, in the order given. For links, [`links`](Self::links) splits it
+    /// into sources and targets.
     pub inverse: Buffer<u32>,
     /// The hops, outwards from the seeds.
     pub hops: Vec<Hop>,
@@ -39,19 +41,19 @@ pub struct Batch<I> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Hop {
-    /// The number of each edge's neighbour, below `nodes_after`.
+    /// The local id of each edge's neighbour, below `nodes_after`.
     pub src: Buffer<u32>,
-    /// The number of the node that each edge was drawn for, below `nodes_before`.
+    /// The local id of the node that each edge was drawn for, below `nodes_before`.
     pub dst: Buffer<u32>,
     /// If [asked for](super::SampleOptions::edge_ids): each edge's index in the graph's input.
     pub edge_ids: Option<Buffer<u64>>,
     /// Where the edges of each type end.
     pub type_ends: Vec<usize>,
-    /// The nodes reached before this hop, of all types together.
+    /// The number of nodes reached before this hop, of all types together.
     pub nodes_before: usize,
-    /// The nodes reached after it.
+    /// The number of nodes reached after it.
     pub nodes_after: usize,
-    /// The nodes of each type that it added.
+    /// For each node type, the number of nodes that it added.
     pub new_nodes: Vec<usize>,
 }
 
@@ -65,7 +67,7 @@ pub struct Edges {
     pub dst: Buffer<u32>,
     /// As [`Hop::edge_ids`].
     pub edge_ids: Option<Buffer<u64>>,
-    /// How many each hop has.
+    /// The number of edges from each hop.
     pub counts: Vec<usize>,
 }
 
@@ -81,8 +83,9 @@ impl<I: Id> Batch<I> {
             .map(|kind| part_of(&self.node_type_ends, kind))
     }
 
-    /// For a batch of links: the numbers of their sources and of their targets. Each has one for each link, and
-    /// then one for each negative that has such an end.
+    /// For a batch of links: the local ids of their sources, and those of their targets. Each list
+    /// has the links first, and then the negatives. With
+    /// [`Negatives::Targets`](super::Negatives::Targets), only the targets have any for negatives.
     pub fn links(&self) -> Option<[BufferSlice<'_, u32>; 2]> {
         let all = self.inverse.whole();
         let first = self.first_target?;
@@ -114,8 +117,8 @@ impl<I: Id> Batch<I> {
         })
     }
 
-    /// Orders the nodes by type, and numbers them within each. So far their ids count through all types, and
-    /// their counts are those of one type.
+    /// Groups the nodes by type, and makes local ids count from 0 within each. The hops leave a
+    /// batch as if all its nodes had one type, with ids that run through all types in turn.
     pub(super) fn by_type(mut self, store: &Adjacency) -> Result<Self> {
         let device = store.device();
         let len = self.nodes.len();
@@ -124,42 +127,43 @@ impl<I: Id> Batch<I> {
             [0, self.seed_counts[0]].into_iter().chain(self.hops.iter().map(|hop| hop.nodes_after));
         let stages = Buffer::upload(device, &Vec::from_iter(stages.map(|nodes| nodes as u64)))?;
         let mut types = Buffer::unfilled(device, len)?;
-        let mut numbers = Buffer::unfilled(device, len)?;
+        let mut local_ids = Buffer::unfilled(device, len)?;
         let ends = Buffer::unfilled(device, node_types * stages.len())?;
-        let renumbered = Buffer::unfilled(device, len)?;
+        let remapped = Buffer::unfilled(device, len)?;
         let ids = Buffer::unfilled(device, len)?;
         let subgraphs =
             self.subgraphs.as_ref().map(|_| Buffer::unfilled(device, len)).transpose()?;
         let span = |buffer: &Option<Buffer<u32>>| buffer.as_ref().map_or(Span::EMPTY, Buffer::span);
-        let regroup = Regroup {
+        let order = TypeOrder {
             graph: store.view(),
             nodes: Column::plain(self.nodes.span()),
             subgraphs: span(&self.subgraphs),
             types: types.span(),
-            numbers: numbers.span(),
+            local_ids: local_ids.span(),
             stages: stages.span(),
             ends: ends.span(),
             ids_out: Column::plain(ids.span()),
             subgraphs_out: span(&subgraphs),
-            renumbered: renumbered.span(),
+            remapped: remapped.span(),
         };
-        // SAFETY: every node is known, every number is below `len`, and no user holds the batch yet.
+        // SAFETY: every node is known, every local id is below `len`, and no user holds the batch
+        // yet.
         unsafe {
-            device.for_each(len, ByType::<LIST>(regroup))?;
+            device.for_each(len, OrderByType::<LIST>(order))?;
             device.sort(
                 &mut types,
-                &mut numbers,
+                &mut local_ids,
                 usize::BITS - (node_types - 1).leading_zeros(),
             )?;
-            let regroup = Regroup { types: types.span(), numbers: numbers.span(), ..regroup };
-            device.for_each(ends.len(), ByType::<COUNT>(regroup))?;
-            device.for_each(len, ByType::<MOVE>(regroup))?;
-            for numbers in
+            let order = TypeOrder { types: types.span(), local_ids: local_ids.span(), ..order };
+            device.for_each(ends.len(), OrderByType::<COUNT>(order))?;
+            device.for_each(len, OrderByType::<MOVE>(order))?;
+            for local_ids in
                 self.hops.iter().flat_map(|hop| [&hop.src, &hop.dst]).chain([&self.inverse])
             {
                 device.for_each(
-                    numbers.len(),
-                    Renumber { numbers: numbers.span(), renumbered: renumbered.span() },
+                    local_ids.len(),
+                    RemapLocalIds { local_ids: local_ids.span(), remapped: remapped.span() },
                 )?;
             }
         }

@@ -1,10 +1,10 @@
 //! Making a graph from an edge list or from compressed rows.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::graph::build::Distinct;
+use gpu_kernels::graph::build::DistinctIds;
 
 use super::MAX_NODES;
-use super::builder::{Builder, Inspection, Site};
+use super::builder::{BuildDevices, GraphBuilder, Inspection};
 use super::options::GraphOptions;
 use super::store::{Adjacency, Graph, Id};
 use crate::buffer::Buffer;
@@ -34,12 +34,12 @@ impl<I: Id> Graph<I> {
         targets: impl Input<I>,
         options: GraphOptions<'_>,
     ) -> Result<Self> {
-        Self::build(device, options.pinned, |site| {
-            let sources = site.stage(sources.source())?;
-            let targets = site.stage(targets.source())?;
+        Self::build(device, options.pinned, |devices| {
+            let sources = devices.stage(sources.source())?;
+            let targets = devices.stage(targets.source())?;
             check_length("targets", targets.len(), sources.len())?;
             let builder =
-                Builder::new(site, targets.whole(), options)?.with_sources(sources.whole());
+                GraphBuilder::new(devices, targets.whole(), options)?.with_sources(sources.whole());
             let node_count =
                 options.node_types.map(|(counts, _)| counts.iter().sum()).or(options.node_count);
             let seen =
@@ -48,10 +48,10 @@ impl<I: Id> Graph<I> {
                 builder.sort(
                     node_count.unwrap_or(seen.nodes),
                     seen.type_count,
-                    Buffer::empty(site.device),
+                    Buffer::empty(devices.device),
                 )?
             } else {
-                let further = site.stage(options.node_ids.unwrap_or(Source::Host(&[])))?;
+                let further = devices.stage(options.node_ids.unwrap_or(Source::Host(&[])))?;
                 let ids = distinct_ids([sources.whole(), targets.whole()], further.whole())?;
                 builder.sort(ids.len(), seen.type_count, ids)?
             };
@@ -59,23 +59,24 @@ impl<I: Id> Graph<I> {
         })
     }
 
-    /// The graph whose `rows` are made on `device` or, if it is to be `pinned` and does not fit, by the CPU.
+    /// Builds a graph with `rows` on `device`. If it is to be `pinned` and does not fit there, the
+    /// CPU builds it.
     fn build(
         device: &Device,
         pinned: bool,
-        rows: impl Fn(Site) -> Result<(Adjacency, Inspection)>,
+        rows: impl Fn(BuildDevices) -> Result<(Adjacency, Inspection)>,
     ) -> Result<Self> {
-        let whole = |site: &Device| {
-            let (mut store, seen) = rows(Site { device: site, named: device })?;
+        let whole = |building: &Device| {
+            let (mut store, seen) = rows(BuildDevices { device: building, named: device })?;
             seen.has_zero_weight
                 .map_or(Ok(()), |has_zero| store.add_weight_sums(has_zero))
                 .map(|()| store)
         };
-        let room = device.queue().pool().room();
+        let free_bytes = device.queue().pool().room();
         let build = || match pinned {
             true => optional(whole(device))?
                 .map_or_else(|| whole(&Device::cpu()), Ok)?
-                .into_pinned(device, room),
+                .into_pinned(device, free_bytes),
             false => whole(device),
         };
         device.call(build).map(Self::new)
@@ -105,30 +106,31 @@ impl Graph<u32> {
         if options.node_types.is_some() {
             return Err(Error::invalid("a graph with node types is built from its edges"));
         }
-        Self::build(device, options.pinned, |site| {
-            let offsets = site.stage(offsets.source())?;
-            let neighbors = site.stage(neighbors.source())?;
+        Self::build(device, options.pinned, |devices| {
+            let offsets = devices.stage(offsets.source())?;
+            let neighbors = devices.stage(neighbors.source())?;
             let nodes = options.node_count.unwrap_or(offsets.len().saturating_sub(1));
             check_limit("the number of nodes", nodes, MAX_NODES)?;
             check_length("offsets", offsets.len(), nodes + 1)?;
             // The graph's own copies are what is checked, so that nothing can change them afterwards.
             let offsets = offsets.into_buffer()?;
             let neighbors = neighbors.into_buffer()?;
-            let (builder, top_degree) =
-                Builder::new(site, neighbors.whole(), options)?.with_offsets(offsets.whole())?;
+            let (builder, max_degree) = GraphBuilder::new(devices, neighbors.whole(), options)?
+                .with_offsets(offsets.whole())?;
             let seen = builder.inspect_edges(Some(nodes))?;
             if seen.type_count > 1 || options.incoming || builder.schema.has_times {
                 return Ok((
-                    builder.sort(nodes, seen.type_count, Buffer::empty(site.device))?,
+                    builder.sort(nodes, seen.type_count, Buffer::empty(devices.device))?,
                     seen,
                 ));
             }
             let weights =
-                builder.weights.map_or(Ok(Buffer::empty(site.device)), Staged::into_buffer)?;
-            let weights_f64 =
-                builder.weights_f64.map_or(Ok(Buffer::empty(site.device)), Staged::into_buffer)?;
-            let rest = Adjacency::empty(site.device, builder.schema, nodes, 1);
-            Ok((Adjacency { offsets, neighbors, weights, weights_f64, top_degree, ..rest }, seen))
+                builder.weights.map_or(Ok(Buffer::empty(devices.device)), Staged::into_buffer)?;
+            let weights_f64 = builder
+                .weights_f64
+                .map_or(Ok(Buffer::empty(devices.device)), Staged::into_buffer)?;
+            let rest = Adjacency::empty(devices.device, builder.schema, nodes, 1);
+            Ok((Adjacency { offsets, neighbors, weights, weights_f64, max_degree, ..rest }, seen))
         })
     }
 }
@@ -151,12 +153,12 @@ fn distinct_ids<I: Id>(
         }
         device.sort(&mut sorted, &mut Buffer::empty(device), u64::BITS)?;
         let count = scanner
-            .total(sorted.len(), Distinct { sorted: sorted.span(), distinct: Span::EMPTY })?;
+            .total(sorted.len(), DistinctIds { sorted: sorted.span(), distinct: Span::EMPTY })?;
         check_limit("the number of nodes", count, MAX_NODES)?;
         let ids = Buffer::unfilled(device, count)?;
         scanner.run(
             sorted.len(),
-            Distinct { sorted: sorted.span(), distinct: ids.span() },
+            DistinctIds { sorted: sorted.span(), distinct: ids.span() },
             Span::EMPTY,
         )?;
         Ok(ids)

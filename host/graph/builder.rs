@@ -2,9 +2,10 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::graph::build::{
-    Arrange, Edges, FindRows, InspectEdges, InspectOffsets, NeighborTimes, SortKeys, report,
+    ArrangeEdges, FindRows, InputEdges, InspectEdges, InspectOffsets, NeighborTimes, SortKeys,
+    report,
 };
-use gpu_kernels::graph::layout::Weights;
+use gpu_kernels::graph::layout::EdgeWeights;
 use gpu_kernels::primitives::column::Column;
 
 use super::options::GraphOptions;
@@ -17,15 +18,16 @@ use crate::input::{Source, Staged};
 use crate::reserve;
 use crate::slice::{BufferSlice, Element};
 
-/// The device that builds a graph, and the one that the caller named.
+/// The device that builds a graph, and the one that the caller named. They differ when the CPU
+/// builds a pinned graph for a GPU.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
+pub(super) struct BuildDevices<'a> {
     pub device: &'a Device,
     pub named: &'a Device,
 }
 
-impl<'a> Site<'a> {
-    /// An input, where the graph is built.
+impl<'a> BuildDevices<'a> {
+    /// Makes an input readable on the device that builds the graph.
     pub fn stage<T: Element>(self, source: Source<'a, T>) -> Result<Staged<'a, T>> {
         if matches!(source, Source::Host(_)) || std::ptr::eq(self.device, self.named) {
             return self.device.stage_source(source);
@@ -52,9 +54,9 @@ pub(super) struct Inspection {
 }
 
 /// A caller's edges on the device, on their way to a graph. What `edges` views is borrowed for `'a`.
-pub(super) struct Builder<'a> {
+pub(super) struct GraphBuilder<'a> {
     device: &'a Device,
-    edges: Edges,
+    edges: InputEdges,
     len: usize,
     has_signed_ids: bool,
     type_count: Option<usize>,
@@ -69,7 +71,7 @@ pub(super) struct Builder<'a> {
     pub weights_f64: Option<Staged<'a, f64>>,
 }
 
-/// Checks the options that need no look at an edge, of which there are `len`.
+/// Checks what can be checked without reading the `len` edges.
 fn check<I: Id>(options: &GraphOptions, len: usize) -> Result<Schema> {
     if I::DENSE && options.node_ids.is_some() || !I::DENSE && options.node_count.is_some() {
         return Err(Error::invalid(
@@ -133,13 +135,13 @@ fn check<I: Id>(options: &GraphOptions, len: usize) -> Result<Schema> {
     })
 }
 
-impl<'a> Builder<'a> {
+impl<'a> GraphBuilder<'a> {
     pub fn new<I: Id>(
-        site: Site<'a>,
+        devices: BuildDevices<'a>,
         targets: BufferSlice<'a, I>,
         options: GraphOptions<'a>,
     ) -> Result<Self> {
-        let device = site.device;
+        let device = devices.device;
         let len = targets.len();
         let schema = check::<I>(&options, len)?;
         let starts = schema.type_starts();
@@ -149,16 +151,16 @@ impl<'a> Builder<'a> {
             [from, to].map(range)
         })?;
         let ends = Buffer::upload(device, &ranges)?;
-        let weights_f64 = site.stage_some(options.weights_f64)?;
-        let types = site.stage_some(options.types)?;
-        let weights = site.stage_some(options.weights)?;
-        let times = site.stage_some(options.times)?;
-        let edges = Edges {
+        let weights_f64 = devices.stage_some(options.weights_f64)?;
+        let types = devices.stage_some(options.types)?;
+        let weights = devices.stage_some(options.weights)?;
+        let times = devices.stage_some(options.times)?;
+        let edges = InputEdges {
             sources: Column::NONE,
             offsets: Span::EMPTY,
             targets: Column::plain(targets.span()),
             types: types.as_ref().map_or(Span::EMPTY, Staged::span),
-            weights: Weights {
+            weights: EdgeWeights {
                 single: weights.as_ref().map_or(Span::EMPTY, Staged::span),
                 double: weights_f64.as_ref().map_or(Span::EMPTY, Staged::span),
             },
@@ -167,7 +169,7 @@ impl<'a> Builder<'a> {
             incoming: options.incoming,
         };
         let type_count = options.node_types.map(|_| ends.len()).or(options.type_count);
-        let node_times = site.stage_some(options.node_times)?;
+        let node_times = devices.stage_some(options.node_times)?;
         Ok(Self {
             device,
             edges,
@@ -191,14 +193,14 @@ impl<'a> Builder<'a> {
         self
     }
 
-    /// Also returns the greatest degree.
+    /// Takes the edges' sources from checked CSR offsets. Also returns the greatest degree.
     pub fn with_offsets(mut self, offsets: BufferSlice<'a, u64>) -> Result<(Self, u64)> {
-        let top_degree = self.inspect_offsets(offsets)?;
+        let max_degree = self.inspect_offsets(offsets)?;
         self.edges.offsets = offsets.span();
-        Ok((self, top_degree))
+        Ok((self, max_degree))
     }
 
-    /// Checks offsets, and returns the longest step between them.
+    /// Checks offsets, and returns the greatest degree.
     fn inspect_offsets(&self, offsets: BufferSlice<'_, u64>) -> Result<u64> {
         let report = Buffer::zeroed(self.device, report::WORDS)?;
         let inspect = InspectOffsets {
@@ -210,7 +212,7 @@ impl<'a> Builder<'a> {
         unsafe { self.device.for_each(offsets.len(), inspect) }?;
         let report = report.download()?;
         match report[report::BAD_OFFSET] {
-            0 => Ok(report[report::TOP_DEGREE]),
+            0 => Ok(report[report::MAX_DEGREE]),
             bad => Err(Error::invalid(format!(
                 "offset {} is out of order: the offsets must rise from 0 to the number of edges, {}",
                 !bad, self.len
@@ -238,22 +240,23 @@ impl<'a> Builder<'a> {
             (report::BAD_TYPE, format!("a type that is not below {type_limit}")),
             (report::BAD_WEIGHT, "a weight that is negative or not finite".to_owned()),
         ];
-        // A word is the complement of its first bad edge.
+        // A word holds its first bad edge with all bits flipped.
         let found = faults.into_iter().filter(|(word, _)| report[*word] != 0);
         let first = found.min_by_key(|(word, _)| !report[*word]);
         if let Some((word, fault)) = first {
             return Err(Error::invalid(format!("edge {} has {fault}", !report[word])));
         }
-        let nodes = if self.len == 0 { 0 } else { report[report::TOP_NODE].saturating_add(1) };
+        let nodes = if self.len == 0 { 0 } else { report[report::MAX_NODE].saturating_add(1) };
         Ok(Inspection {
             nodes: nodes as usize,
-            type_count: self.type_count.unwrap_or(0).max(report[report::TOP_TYPE] as usize + 1),
+            type_count: self.type_count.unwrap_or(0).max(report[report::MAX_TYPE] as usize + 1),
             has_zero_weight: (self.weights.is_some() || self.weights_f64.is_some())
                 .then_some(report[report::ZERO_WEIGHT] != 0),
         })
     }
 
-    /// The time of each checked edge, if there are any. Times of nodes go to `store` too.
+    /// Returns the time of each checked edge, if the graph has times. Times of nodes are also given
+    /// to `store`.
     fn edge_times(&mut self, store: &mut Adjacency) -> Result<Option<Staged<'a, i64>>> {
         let Some(node_times) = self.node_times.take() else {
             if self.untimed_types.is_empty() {
@@ -272,7 +275,7 @@ impl<'a> Builder<'a> {
             self.device.for_each(
                 self.len,
                 NeighborTimes {
-                    edges: Edges { times: times.span(), ..self.edges },
+                    edges: InputEdges { times: times.span(), ..self.edges },
                     graph: store.view(),
                 },
             )
@@ -294,7 +297,8 @@ impl<'a> Builder<'a> {
             .as_ref()
             .map(|times| times::order_of(times.whole(), |edge| format!("edge {edge}")))
             .transpose()?;
-        let edges = Edges { times: times.as_ref().map_or(Span::EMPTY, Staged::span), ..self.edges };
+        let edges =
+            InputEdges { times: times.as_ref().map_or(Span::EMPTY, Staged::span), ..self.edges };
         let mut keys = Buffer::unfilled(device, len)?;
         store.edge_ids = Buffer::unfilled(device, len)?;
         let order = order.as_ref().map_or(Span::EMPTY, Buffer::span);
@@ -305,7 +309,8 @@ impl<'a> Builder<'a> {
             keys: keys.span(),
             values: store.edge_ids.span(),
         };
-        // An offset for each node and type is faster, and is used unless it outweighs the edges.
+        // An offset for each node and type is faster than a search by type. It is used unless the
+        // further offsets would outnumber the edges.
         let keys_per_row = if nodes * (type_count - 1) <= len { 1 } else { type_count };
         // SAFETY: the edges have been checked, and each array is as long as its kernel's items.
         unsafe {
@@ -324,14 +329,15 @@ impl<'a> Builder<'a> {
             device.for_each(store.offsets.len(), find)?;
             drop(keys);
             store.neighbors = Buffer::unfilled(device, len)?;
-            // `types` marks the layout by being present, so it has an element even without edges.
+            // Kernels tell the two layouts apart by whether `types` is empty, so it has an element
+            // even without edges.
             store.types = Buffer::unfilled(device, if keys_per_row > 1 { len.max(1) } else { 0 })?;
             store.weights = Buffer::unfilled(device, edges.weights.single.len())?;
             store.weights_f64 = Buffer::unfilled(device, edges.weights.double.len())?;
             store.times = Buffer::unfilled(device, edges.times.len())?;
-            device.for_each(len, Arrange(SortKeys { graph: store.view(), ..sort_keys }))?;
+            device.for_each(len, ArrangeEdges(SortKeys { graph: store.view(), ..sort_keys }))?;
         }
-        store.top_degree = self.inspect_offsets(store.offsets.whole())?;
+        store.max_degree = self.inspect_offsets(store.offsets.whole())?;
         Ok(store)
     }
 }

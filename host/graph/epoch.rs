@@ -47,16 +47,16 @@ impl<I: Id> Sampler<I> {
         if batch_size == 0 {
             return Err(Error::invalid("the batch size must be at least 1"));
         }
-        let device = self.setup.graph.device();
+        let device = self.state.graph.device();
         let random = Generator::new(seed);
-        let kind = self.setup.graph.store.schema.node_type(None)?;
+        let kind = self.state.graph.store.schema.node_type(None)?;
         let shuffled = device.call(|| {
             let seeds = device.stage(&seeds)?;
-            if self.setup.options.known_seeds {
+            if self.state.options.known_seeds {
                 let indices = Buffer::unfilled(device, seeds.len())?;
                 // SAFETY: there is an index for each seed, and the type exists.
                 unsafe {
-                    self.setup.graph.store.look_up(seeds.whole(), kind, indices.span(), Some(""))
+                    self.state.graph.store.look_up(seeds.whole(), kind, indices.span(), Some(""))
                 }?;
             }
             let mut keys = Buffer::unfilled(device, seeds.len())?;

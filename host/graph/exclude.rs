@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::graph::exclude::{self, FindAtTimes, FindPairs, PairKeys, Pairs, TimedLinks};
+use gpu_kernels::graph::exclude::{self, FindAtTimes, FindPairs, NodePairs, PairKeys, TimedLinks};
 use gpu_kernels::graph::seeds::SeedLayout;
 
 use super::seeds::Exclusion;
@@ -168,13 +168,17 @@ impl LinkSearch<'_> {
         let mut keys = Buffer::unfilled(device, len)?;
         let offsets = Buffer::unfilled(device, len)?;
         let key_bits = u64::BITS - (store.nodes as u64).pow(2).leading_zeros();
-        let pairs =
-            Pairs { graph: store.view(), keys: keys.span(), edge_type, offsets: offsets.span() };
+        let pairs = NodePairs {
+            graph: store.view(),
+            keys: keys.span(),
+            edge_type,
+            offsets: offsets.span(),
+        };
         // SAFETY: the caller's contract, and each scan's total sizes what follows it.
         unsafe {
             device.for_each(len, PairKeys { pairs, nodes, neighbors })?;
             device.sort(&mut keys, &mut Buffer::empty(device), key_bits)?;
-            let pairs = Pairs { keys: keys.span(), ..pairs };
+            let pairs = NodePairs { keys: keys.span(), ..pairs };
             let find = FindPairs { pairs, weighted, positions: Span::EMPTY };
             let candidates = scanner.total(len, pairs)?;
             let positions = Buffer::unfilled(device, scanner.total(candidates, find)?)?;

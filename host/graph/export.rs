@@ -1,6 +1,6 @@
-//! Giving a graph's degrees and rows back.
+//! Exporting a graph's degrees and its compressed rows.
 
-use gpu_kernels::graph::export::{Degrees, Rows};
+use gpu_kernels::graph::export::{CountDegrees, ExportRows};
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Graph, Id, choose_type};
@@ -39,7 +39,8 @@ impl<I: Id> Graph<I> {
             edge_type.map_or(Ok(types as u32), |kind| choose_type("edge", Some(kind), types))?;
         device.call(|| {
             let degrees = Buffer::unfilled(device, self.node_count())?;
-            let count = Degrees { graph: self.store.view(), edge_type, degrees: degrees.span() };
+            let count =
+                CountDegrees { graph: self.store.view(), edge_type, degrees: degrees.span() };
             // SAFETY: there is a degree for each node.
             unsafe { device.for_each(degrees.len(), count) }.map(|()| degrees)
         })
@@ -65,7 +66,7 @@ impl<I: Id> Graph<I> {
             let types = Buffer::unfilled(device, if is_typed { edges } else { 0 })?;
             let neighbors = Buffer::unfilled(device, edges)?;
             let edge_ids = Buffer::unfilled(device, edges)?;
-            let rows = Rows {
+            let rows = ExportRows {
                 graph: self.store.view(),
                 offsets: offsets.span(),
                 neighbors: Column::plain(neighbors.span()),

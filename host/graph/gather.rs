@@ -70,7 +70,7 @@ impl<I: Id> Graph<I> {
             let row_bytes = width.saturating_mul(size_of::<T>());
             let unit = [16, 4]
                 .into_iter()
-                .find(|unit| (row_bytes | matrix.start().addr()) % unit == 0)
+                .find(|&unit| (row_bytes | matrix.start().addr()).is_multiple_of(unit))
                 .unwrap_or(1);
             let gather = GatherRows {
                 matrix,
@@ -80,7 +80,8 @@ impl<I: Id> Graph<I> {
                 units: row_bytes / unit,
                 unit,
             };
-            // SAFETY: every row number is a node's, and both matrices are aligned for the unit.
+            // SAFETY: every row is that of a known node, and both matrices are aligned for the
+            // unit.
             unsafe { device.for_each(nodes.len() * gather.units, gather) }.map(|()| out)
         })
     }

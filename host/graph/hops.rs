@@ -1,15 +1,16 @@
 //! Launching the hops of one batch.
 //!
-//! Buffers are sized by what the fan-outs allow, so the host launches every hop without knowing any
-//! size, and waits once at the end. Only where that bound is large does it ask for the real size.
+//! Buffers are sized by the upper bounds that the fan-outs give. So the host launches every hop
+//! without knowing any exact size, and waits once at the end. Only where a bound is large does it
+//! wait for the exact size first.
 
 use gpu_kernels::device::Span;
 use gpu_kernels::graph::exclude::Excluded;
-use gpu_kernels::graph::gather::Translate;
+use gpu_kernels::graph::gather::IdsToIndices;
 use gpu_kernels::graph::reindex::{
-    Finish, Ids, InternByRoot, NumberNeighbors, Occurrences, Relabel, sizes,
+    AssignToNeighbors, ChainedIds, FinishBatch, InternByRoot, Occurrences, Relabel, sizes,
 };
-use gpu_kernels::graph::sample::{self, CountEdges, Drawn};
+use gpu_kernels::graph::sample::{CountEdges, DrawOutput, HopView};
 use gpu_kernels::primitives::Iota;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
@@ -18,76 +19,78 @@ use super::MAX_BATCH;
 use super::batch::{Batch, Hop};
 use super::neighbors::HopPlan;
 use super::options::SampleOptions;
-use super::reindex::{number, vacant_table};
-use super::start::Start;
+use super::prepared::PreparedSeeds;
+use super::reindex::{assign_local_ids, vacant_table};
 use super::store::{Graph, Id};
 use crate::buffer::Buffer;
 use crate::error::{Result, check_limit};
 use crate::primitives::{Scanner, salt};
 use crate::reserve;
 
-/// The most elements that are allocated on the strength of a bound. Work of this size takes a
-/// hundred times as long as asking.
-pub(super) const UNASKED: usize = 1 << 24;
+/// The most elements that are allocated by an upper bound. For more, the exact size is read from
+/// the device, which takes a hundredth of the time that such work does.
+pub(super) const MAX_BY_BOUND: usize = 1 << 24;
 
 /// What the batches of one sampler share.
-pub(super) struct Setup<I> {
+pub(super) struct SamplerState<I> {
     pub graph: Graph<I>,
     pub plans: Vec<HopPlan>,
     pub options: SampleOptions,
-    /// A word for each node; see `gpu_kernels::graph::reindex`.
+    /// The table of `gpu_kernels::graph::reindex`, with a word for each node.
     pub table: Buffer<u32>,
     /// The number of distinct seeds, and then the [`sizes`] of each hop.
     pub sizes: Buffer<u64>,
     pub scanner: Scanner,
 }
 
-/// A batch in the making.
-pub(super) struct Hops<'a, I, S> {
-    setup: &'a Setup<I>,
-    start: &'a Start<'a, S>,
-    /// As [`UNASKED`].
-    unasked: usize,
-    /// The indices of the nodes reached so far. Its length bounds their number.
+/// A batch while its hops are being launched.
+pub(super) struct BatchBuilder<'a, I, S> {
+    state: &'a SamplerState<I>,
+    prepared: &'a PreparedSeeds<'a, S>,
+    /// [`MAX_BY_BOUND`], or 0 when memory is short.
+    max_by_bound: usize,
+    /// The indices of the nodes reached so far. The buffer's length is an upper bound on their
+    /// number.
     nodes: Buffer<u32>,
-    /// If each seed has a subgraph: the seed of each.
+    /// If each seed has a subgraph: the seed whose subgraph each node is in.
     roots: Option<Buffer<u32>>,
-    /// Where their number is on the device.
+    /// The number of nodes reached so far, on the device.
     count: Span<u64>,
-    /// Where the number is of those that the next hop passes over, if it may pass over any.
+    /// The number of leading nodes that get no edges in the next hop, on the device. It is empty if
+    /// all nodes get edges.
     first: Span<u64>,
-    /// A bound on the others.
-    expanded: usize,
+    /// An upper bound on the nodes that do get edges in the next hop.
+    frontier: usize,
 }
 
-impl<'a, I: Id, S: Id> Hops<'a, I, S> {
+impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
     /// Draws a batch, with all its nodes counted as one type, and leaves the table vacant.
     ///
     /// # Safety
     ///
-    /// The table is vacant, and nothing else is using `setup`.
+    /// The table is vacant, and nothing else is using `state`.
     pub unsafe fn run(
-        setup: &'a Setup<I>,
-        start: &'a Start<'a, S>,
+        state: &'a SamplerState<I>,
+        prepared: &'a PreparedSeeds<'a, S>,
         random: Generator,
-        unasked: usize,
+        max_by_bound: usize,
     ) -> Result<Batch<I>> {
-        let store = &*setup.graph.store;
-        let device = setup.graph.device();
-        let (mut seeds, len) = start.ids();
-        let is_disjoint = setup.options.disjoint || start.times.is_some();
-        let count = setup.sizes.span().part(0, 1);
-        let table = if is_disjoint { Span::EMPTY } else { setup.table.span() };
+        let store = &*state.graph.store;
+        let device = state.graph.device();
+        let (mut seeds, len) = prepared.ids();
+        let is_disjoint = state.options.disjoint || prepared.times.is_some();
+        let count = state.sizes.span().part(0, 1);
+        let table = if is_disjoint { Span::EMPTY } else { state.table.span() };
         let nodes = Buffer::unfilled(device, len)?;
         let mut hops = Self {
-            setup,
-            start,
-            unasked,
+            state,
+            prepared,
+            max_by_bound,
             nodes,
             roots: None,
             count,
             first: Span::EMPTY,
-            expanded: len,
+            frontier: len,
         };
         // SAFETY: the caller's contract. The seeds are live, and each buffer is as long as its bound.
         unsafe {
@@ -98,30 +101,31 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
                 device.queue().upload(Span::new(&mut (len as u64), 1).cast(), count.cast())?;
                 hops.roots = Some(Buffer::copy_of(inverse.whole())?);
             } else {
-                let ids = Ids { front: seeds, front_len: len, back: Column::NONE };
-                (inverse, distinct) = number::<I>(device, ids, len, &setup.scanner, count)?;
+                let ids = ChainedIds { front: seeds, front_len: len, back: Column::NONE };
+                (inverse, distinct) =
+                    assign_local_ids::<I>(device, ids, len, &state.scanner, count)?;
                 seeds = Column::plain(distinct.span());
             }
             device.for_each(
                 len,
-                Translate { count, table, ..store.translate(seeds, hops.nodes.span()) },
+                IdsToIndices { count, table, ..store.ids_to_indices(seeds, hops.nodes.span()) },
             )?;
             let hop = |index: usize| hops.hop(index, random.child(index as u64));
-            let drawn: Vec<Hop> = (0..setup.plans.len()).map(hop).collect::<Result<_>>()?;
+            let drawn: Vec<Hop> = (0..state.plans.len()).map(hop).collect::<Result<_>>()?;
 
             let ids = Buffer::unfilled(device, hops.nodes.len())?;
-            let finish = Finish {
+            let finish = FinishBatch {
                 graph: store.view(),
                 nodes: hops.nodes.span(),
                 node_count: hops.count,
                 seeds,
                 table,
                 ids: Column::plain(ids.span()),
-                roots: if start.are_links { hops.roots() } else { Span::EMPTY },
-                layout: start.layout,
+                roots: if prepared.are_links { hops.roots() } else { Span::EMPTY },
+                layout: prepared.layout,
             };
             device.for_each(ids.len(), finish)?;
-            hops.cut_to_size(ids, inverse, drawn)
+            hops.shrink_to_fit(ids, inverse, drawn)
         }
     }
 
@@ -130,43 +134,46 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
     }
 
     fn sizes_per_hop(&self) -> usize {
-        sizes::TYPE_ENDS + self.setup.graph.type_count()
+        sizes::TYPE_ENDS + self.state.graph.type_count()
     }
 
-    /// A `bound` on some things that need so many elements `each`, or if that is large their `number`.
-    unsafe fn settle(&self, bound: usize, each: usize, number: Span<u64>) -> Result<usize> {
-        if bound.saturating_mul(each) <= self.unasked {
+    /// Returns `bound` if allocating `each` elements for that many is cheap, and otherwise reads
+    /// the exact `count` from the device.
+    unsafe fn bound_or_count(&self, bound: usize, each: usize, count: Span<u64>) -> Result<usize> {
+        if bound.saturating_mul(each) <= self.max_by_bound {
             return Ok(bound);
         }
         // SAFETY: the caller vouches for the number.
-        Ok(unsafe { self.nodes.device().download(number) }?[0] as usize)
+        Ok(unsafe { self.nodes.device().download(count) }?[0] as usize)
     }
 
-    /// Launches a hop, and adds its nodes to those reached. The hop's buffers are as long as their bound.
+    /// Launches a hop, and adds its new nodes to those reached. The returned buffers are still
+    /// sized by upper bounds.
     unsafe fn hop(&mut self, index: usize, random: Generator) -> Result<Hop> {
-        let Setup { graph, plans, options, scanner, .. } = self.setup;
+        let SamplerState { graph, plans, options, scanner, .. } = self.state;
         let store = &*graph.store;
         let device = graph.device();
         let plan = &plans[index];
-        let seeds = self.start.ids().1;
+        let seeds = self.prepared.ids().1;
         let own_sizes =
-            self.setup.sizes.span().part(1 + index * self.sizes_per_hop(), self.sizes_per_hop());
-        let excluded = self.start.excluded.as_ref();
+            self.state.sizes.span().part(1 + index * self.sizes_per_hop(), self.sizes_per_hop());
+        let excluded = self.prepared.excluded.as_ref();
         let is_disjoint = self.roots.is_some();
-        // SAFETY: the table and the nodes so far are sound, and each launch below has room for the
-        // bound on its output, or for the size that was read from the device.
+        // SAFETY: the table and the nodes so far are valid. Each launch below has capacity for the
+        // upper bound on its output, or for the size that was read from the device.
         unsafe {
-            let nodes = self.settle(self.nodes.len(), store.type_count, self.count)?;
-            let expanded = self.expanded.min(nodes);
-            let offsets = plan.offsets(expanded)?;
-            let hop = sample::Hop {
+            let nodes = self.bound_or_count(self.nodes.len(), store.type_count, self.count)?;
+            let frontier = self.frontier.min(nodes);
+            let offsets = plan.offsets(frontier)?;
+            let hop = HopView {
                 nodes: self.nodes.span(),
                 node_count: self.count,
                 first_node: self.first,
                 roots: self.roots(),
-                seed_times: self.start.times.as_ref().map_or(Span::EMPTY, Buffer::span),
+                seed_times: self.prepared.times.as_ref().map_or(Span::EMPTY, Buffer::span),
                 excluded: excluded.map_or(Excluded::NONE, |edges| edges.view()),
-                // An excluded edge belongs to a seed, which other subgraphs may reach again.
+                // An excluded edge is in the row of a seed. The seeds have the first local ids, but
+                // in disjoint subgraphs the same node can occur again with any local id.
                 excluded_below: excluded
                     .map_or(0, |_| if is_disjoint { u32::MAX } else { seeds as u32 }),
                 offsets: offsets.span(),
@@ -177,51 +184,52 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
 
             let most =
                 if options.replace || is_disjoint { usize::MAX } else { store.neighbors.len() };
-            let edges = self.settle(
-                expanded.saturating_mul(plan.most_per_node).min(most),
-                plan.looseness,
+            let edges = self.bound_or_count(
+                frontier.saturating_mul(plan.max_per_node).min(most),
+                plan.bound_penalty,
                 hop.edge_count,
             )?;
             check_limit("the size of a batch", nodes.saturating_add(edges), MAX_BATCH)?;
             let src = Buffer::unfilled(device, edges)?;
             let dst = Buffer::unfilled(device, edges)?;
-            // Subgraphs need a table of their own, in which a neighbour's place is not its index.
+            // Disjoint subgraphs need a hash table, in which a neighbour's slot is not its index.
             let own_table = vacant_table(device, if is_disjoint { nodes + edges } else { 0 })?;
             let indices = Buffer::unfilled(device, if is_disjoint { edges } else { 0 })?;
-            let table = if is_disjoint { own_table.span() } else { self.setup.table.span() };
+            let table = if is_disjoint { own_table.span() } else { self.state.table.span() };
             let neighbors = if is_disjoint { indices.span() } else { src.span() };
-            let drawn = Drawn {
+            let drawn = DrawOutput {
                 neighbors,
-                centers: dst.span(),
+                destinations: dst.span(),
                 table: if is_disjoint { Span::EMPTY } else { table },
-                ..Drawn::NOTHING
+                ..DrawOutput::NOTHING
             };
             let edge_ids = plan.draw(hop, edges, drawn)?;
 
-            let room =
+            let capacity =
                 if is_disjoint { nodes + edges } else { (nodes + edges).min(store.nodes + seeds) };
             for reached in [Some(&mut self.nodes), self.roots.as_mut()].into_iter().flatten() {
-                let larger = Buffer::unfilled(device, room)?;
+                let larger = Buffer::unfilled(device, capacity)?;
                 device.queue().copy(
                     reached.span().part(0, nodes).cast(),
                     larger.span().part(0, nodes).cast(),
                 )?;
                 *reached = larger;
             }
-            let hop = sample::Hop { nodes: self.nodes.span(), roots: self.roots(), ..hop };
-            let occurrences = Occurrences { table, places: src.span() };
-            let number = NumberNeighbors { hop, occurrences, neighbors, centers: dst.span() };
+            let hop = HopView { nodes: self.nodes.span(), roots: self.roots(), ..hop };
+            let occurrences = Occurrences { table, slots: src.span() };
+            let assign =
+                AssignToNeighbors { hop, occurrences, neighbors, destinations: dst.span() };
             if is_disjoint {
-                device.for_each(room, InternByRoot { edges: number, salt: salt() })?;
+                device.for_each(capacity, InternByRoot { edges: assign, salt: salt() })?;
             }
-            scanner.run(edges, number, own_sizes.part(sizes::NEW_NODES, 1))?;
+            scanner.run(edges, assign, own_sizes.part(sizes::NEW_NODES, 1))?;
             device.for_each(
                 edges.max(store.type_count),
                 Relabel { hop, occurrences, sizes: own_sizes },
             )?;
 
             self.first = if options.new_nodes_only { self.count } else { Span::EMPTY };
-            self.expanded = if options.new_nodes_only { edges } else { room };
+            self.frontier = if options.new_nodes_only { edges } else { capacity };
             self.count = own_sizes.part(sizes::NODES, 1);
             let type_ends = Vec::new();
             let new_nodes = Vec::new();
@@ -229,9 +237,14 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
         }
     }
 
-    /// Waits for the sizes, and cuts each buffer down to its own.
-    fn cut_to_size(self, ids: Buffer<I>, inverse: Buffer<u32>, hops: Vec<Hop>) -> Result<Batch<I>> {
-        let all = self.setup.sizes.download()?;
+    /// Waits for the exact sizes, and shrinks each buffer to its own.
+    fn shrink_to_fit(
+        self,
+        ids: Buffer<I>,
+        inverse: Buffer<u32>,
+        hops: Vec<Hop>,
+    ) -> Result<Batch<I>> {
+        let all = self.state.sizes.download()?;
         let seeds = all[0] as usize;
         let mut nodes = seeds;
         let cut = |(hop, own): (Hop, &[u64])| {
@@ -259,9 +272,9 @@ impl<'a, I: Id, S: Id> Hops<'a, I, S> {
             subgraphs: self.roots.map(|roots| roots.shrink(nodes)).transpose()?,
             inverse,
             hops,
-            first_target: self.start.are_links.then_some(self.start.layout.sources),
-            edge_types: self.setup.graph.type_count(),
-            has_edge_ids: self.setup.options.edge_ids,
+            first_target: self.prepared.are_links.then_some(self.prepared.layout.sources),
+            edge_types: self.state.graph.type_count(),
+            has_edge_ids: self.state.options.edge_ids,
         })
     }
 }

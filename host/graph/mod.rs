@@ -34,11 +34,11 @@ mod gather;
 mod hops;
 mod neighbors;
 mod options;
+mod prepared;
 mod reindex;
 mod reverses;
 mod sampler;
 mod seeds;
-mod start;
 mod store;
 mod times;
 mod weights;
@@ -53,7 +53,7 @@ pub use options::{Fanout, GraphOptions, SampleOptions};
 pub use reindex::{Reindexed, reindex};
 pub use sampler::Sampler;
 pub use seeds::{Negatives, Seeds};
-pub use store::{Graph, Id, NodeId};
+pub use store::{Graph, Id};
 
 /// The most nodes in a graph. Only memory limits its edges.
 pub const MAX_NODES: usize = u32::MAX as usize;
@@ -64,7 +64,7 @@ pub const MAX_TYPES: usize = 1 << 20;
 /// The most node types in a graph.
 pub const MAX_NODE_TYPES: usize = 1 << 12;
 
-/// The most that a batch's nodes and one hop's edges can be together. Their numbers have 31 bits.
+/// The limit on a batch's nodes plus one hop's edges. Local ids and positions have 31 bits.
 pub const MAX_BATCH: usize = 2_000_000_000;
 
 /// The largest fan-out of weighted draws without replacement, which one thread makes for each node. A

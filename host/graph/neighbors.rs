@@ -1,10 +1,11 @@
-//! One hop of sampling.
+//! One hop of sampling: the parts that a sampler uses for each hop, and the public call for a
+//! single one.
 
 use gpu_kernels::device::Span;
 use gpu_kernels::graph::exclude::Excluded;
-use gpu_kernels::graph::gather::{ALL_TYPES, Translate};
-use gpu_kernels::graph::sample::{ALL, CountEdges, Draw, Drawn, Hop, PickWeighted};
-use gpu_kernels::graph::weighted::Picks;
+use gpu_kernels::graph::gather::{ALL_TYPES, IdsToIndices};
+use gpu_kernels::graph::sample::{ALL, CountEdges, DrawEdges, DrawOutput, DrawWeighted, HopView};
+use gpu_kernels::graph::weighted::WeightedScratch;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
@@ -33,10 +34,11 @@ pub struct Sampled<I> {
 pub(super) struct HopPlan {
     fanouts: Buffer<u64>,
     options: SampleOptions,
-    /// No node gets more edges.
-    pub most_per_node: usize,
-    /// How much more than its size a bound on the edges counts for. That of all edges is far too high.
-    pub looseness: usize,
+    /// An upper bound on the edges that one node gets.
+    pub max_per_node: usize,
+    /// Multiplies the bound on the edges when deciding whether to allocate by it. A hop that takes
+    /// all edges has a bound from the greatest degree, which is usually far too high.
+    pub bound_penalty: usize,
 }
 
 impl HopPlan {
@@ -53,7 +55,7 @@ impl HopPlan {
         if options.weighted && !options.replace {
             let drawn = fanouts
                 .iter()
-                .filter(|&&fanout| fanout < store.top_degree)
+                .filter(|&&fanout| fanout < store.max_degree)
                 .max()
                 .map_or(0, |&most| most as usize);
             check_limit(
@@ -63,19 +65,19 @@ impl HopPlan {
             )?;
         }
         let most = |&fanout: &u64| {
-            if options.replace && fanout != ALL { fanout } else { fanout.min(store.top_degree) }
+            if options.replace && fanout != ALL { fanout } else { fanout.min(store.max_degree) }
         };
-        let most_per_node = fanouts.iter().map(most).fold(0, u64::saturating_add) as usize;
-        let looseness = if fanouts.contains(&ALL) { 256 } else { 1 };
+        let max_per_node = fanouts.iter().map(most).fold(0, u64::saturating_add) as usize;
+        let bound_penalty = if fanouts.contains(&ALL) { 256 } else { 1 };
         Ok(Self {
             fanouts: Buffer::upload(store.device(), &fanouts)?,
             options,
-            most_per_node,
-            looseness,
+            max_per_node,
+            bound_penalty,
         })
     }
 
-    /// Room for where each segment of up to `nodes` nodes starts.
+    /// Allocates an offset for each segment of up to `nodes` nodes.
     pub fn offsets(&self, nodes: usize) -> Result<Buffer<u64>> {
         let segments = nodes * self.fanouts.len();
         // With 32 bits for the segments and 32 for a fan-out, their sum cannot wrap.
@@ -84,8 +86,8 @@ impl HopPlan {
     }
 
     /// The hop, with its spans of nodes, offsets and edge count still to be filled in.
-    pub fn hop(&self, store: &Adjacency, random: Generator) -> Hop {
-        Hop {
+    pub fn hop(&self, store: &Adjacency, random: Generator) -> HopView {
+        HopView {
             graph: store.view(),
             nodes: Span::EMPTY,
             node_count: Span::EMPTY,
@@ -109,35 +111,42 @@ impl HopPlan {
     ///
     /// # Safety
     ///
-    /// The spans of `hop` and `drawn` are live, with room for that many edges.
-    pub unsafe fn draw(&self, hop: Hop, edges: usize, drawn: Drawn) -> Result<Option<Buffer<u64>>> {
+    /// The spans of `hop` and `drawn` are live, with capacity for that many edges.
+    pub unsafe fn draw(
+        &self,
+        hop: HopView,
+        edges: usize,
+        drawn: DrawOutput,
+    ) -> Result<Option<Buffer<u64>>> {
         let device = self.fanouts.device();
-        let len = if hop.is_picked() { edges } else { 0 };
-        let picked = Buffer::unfilled(device, len)?;
+        let len = if hop.is_predrawn() { edges } else { 0 };
+        let predrawn = Buffer::unfilled(device, len)?;
         let gaps = Buffer::unfilled(device, len)?;
         let heap = Buffer::unfilled(device, len)?;
-        let picks = Picks { edges: picked.span(), gaps: gaps.span(), heap: heap.span() };
+        let scratch =
+            WeightedScratch { edges: predrawn.span(), gaps: gaps.span(), heap: heap.span() };
         let edge_ids =
             self.options.edge_ids.then(|| Buffer::unfilled(device, edges)).transpose()?;
         let drawn =
-            Drawn { edge_ids: edge_ids.as_ref().map_or(Span::EMPTY, Buffer::span), ..drawn };
+            DrawOutput { edge_ids: edge_ids.as_ref().map_or(Span::EMPTY, Buffer::span), ..drawn };
         // SAFETY: the caller's contract.
         unsafe {
-            if !picked.is_empty() {
-                device.for_each(hop.offsets.len(), PickWeighted { hop, picks })?;
+            if !predrawn.is_empty() {
+                device.for_each(hop.offsets.len(), DrawWeighted { hop, scratch })?;
             }
-            device.for_each(edges, Draw { hop, picked: picked.span(), drawn })?;
+            device.for_each(edges, DrawEdges { hop, predrawn: predrawn.span(), drawn })?;
         }
         Ok(edge_ids)
     }
 }
 
 impl Adjacency {
-    /// Turns `ids` into `indices`. If an unknown one is to be an error, that ends with its `consequence`.
+    /// Turns `ids` into `indices`. With a `consequence`, an unknown id is an error whose message
+    /// ends with that.
     ///
     /// # Safety
     ///
-    /// The span is live, with room for each id, and the type exists or is [`ALL_TYPES`].
+    /// The span is live, with an element for each id, and the type exists or is [`ALL_TYPES`].
     pub unsafe fn look_up<I: Id>(
         &self,
         ids: BufferSlice<I>,
@@ -146,25 +155,25 @@ impl Adjacency {
         consequence: Option<&str>,
     ) -> Result<()> {
         let unknown = Buffer::zeroed(self.device(), consequence.is_some().into())?;
-        let translate = Translate {
+        let ids_to_indices = IdsToIndices {
             node_type,
             unknown: unknown.span(),
-            ..self.translate(Column::plain(ids.span()), indices)
+            ..self.ids_to_indices(Column::plain(ids.span()), indices)
         };
         // SAFETY: the caller's contract.
-        unsafe { self.device().for_each(ids.len(), translate) }?;
+        unsafe { self.device().for_each(ids.len(), ids_to_indices) }?;
         if let Some(consequence) = consequence
             && let first @ 1.. = unknown.download()?[0]
         {
-            let id = super::store::shown(ids.part(!first as usize, 1).download()?[0]);
+            let id = super::store::printable(ids.part(!first as usize, 1).download()?[0]);
             return Err(Error::invalid(format!("node {id} is not in the graph{consequence}")));
         }
         Ok(())
     }
 
     /// The kernel that turns `ids` into `indices`, and does nothing more.
-    pub fn translate(&self, ids: Column, indices: Span<u32>) -> Translate {
-        Translate {
+    pub fn ids_to_indices(&self, ids: Column, indices: Span<u32>) -> IdsToIndices {
+        IdsToIndices {
             graph: self.view(),
             ids,
             node_type: ALL_TYPES,
@@ -205,7 +214,7 @@ impl<I: Id> Graph<I> {
             let offsets = plan.offsets(nodes.len())?;
             let counts = Buffer::unfilled(device, offsets.len())?;
             let sizes = Buffer::upload(device, &[nodes.len() as u64, 0])?;
-            let hop = Hop {
+            let hop = HopView {
                 nodes: indices.span(),
                 node_count: sizes.span().part(0, 1),
                 offsets: offsets.span(),
@@ -230,7 +239,7 @@ impl<I: Id> Graph<I> {
                 let edge_ids = plan.draw(
                     hop,
                     neighbors.len(),
-                    Drawn { ids: Column::plain(neighbors.span()), ..Drawn::NOTHING },
+                    DrawOutput { ids: Column::plain(neighbors.span()), ..DrawOutput::NOTHING },
                 )?;
                 Ok(Sampled { neighbors, counts, edge_ids })
             }

@@ -17,7 +17,7 @@ pub struct GraphOptions<'a> {
     pub(super) node_ids: Option<Source<'a, u64>>,
     pub(super) node_count: Option<usize>,
     pub(super) type_count: Option<usize>,
-    pub(super) node_types: Option<NodeTypes<'a>>,
+    pub(super) node_types: Option<TypeLayout<'a>>,
     pub(super) times: Option<Source<'a, i64>>,
     pub(super) node_times: Option<Source<'a, i64>>,
     pub(super) untimed_types: &'a [u32],
@@ -25,8 +25,8 @@ pub struct GraphOptions<'a> {
     pub(super) pinned: bool,
 }
 
-/// The nodes of each type, and the types at the ends of each edge type.
-type NodeTypes<'a> = (&'a [usize], &'a [(u32, u32)]);
+/// The number of nodes of each type, and the node types at the ends of each edge type.
+type TypeLayout<'a> = (&'a [usize], &'a [(u32, u32)]);
 
 impl<'a> GraphOptions<'a> {
     /// One edge type, and no weights.
@@ -128,10 +128,10 @@ impl fmt::Debug for GraphOptions<'_> {
 
 /// How many edges of each type to draw for a node. A `u32` converts to [`Fanout::each`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fanout(Counts);
+pub struct Fanout(FanoutCounts);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Counts {
+enum FanoutCounts {
     Each(u64),
     PerType(Vec<u64>),
 }
@@ -139,26 +139,26 @@ enum Counts {
 impl Fanout {
     /// `count` edges of each type.
     pub fn each(count: u32) -> Self {
-        Self(Counts::Each(count.into()))
+        Self(FanoutCounts::Each(count.into()))
     }
 
     /// Every edge, once.
     pub fn all() -> Self {
-        Self(Counts::Each(ALL))
+        Self(FanoutCounts::Each(ALL))
     }
 
     /// A count for each type in turn, where `None` takes every edge of that type.
     pub fn per_type(counts: impl IntoIterator<Item = impl Into<Option<u32>>>) -> Self {
-        Self(Counts::PerType(
+        Self(FanoutCounts::PerType(
             counts.into_iter().map(|count| count.into().map_or(ALL, u64::from)).collect(),
         ))
     }
 
-    /// The count of each of `types` types.
+    /// Returns the fan-out for each of `types` edge types.
     pub(super) fn resolve(self, types: usize) -> Result<Vec<u64>> {
         match self.0 {
-            Counts::Each(count) => reserve::filled(types, count),
-            Counts::PerType(counts) => {
+            FanoutCounts::Each(count) => reserve::filled(types, count),
+            FanoutCounts::PerType(counts) => {
                 check_length("fan-outs, one for each edge type", counts.len(), types)
                     .map(|()| counts)
             }

@@ -1,7 +1,9 @@
-//! Numbering nodes by first occurrence.
+//! Reindexing: giving nodes local ids in order of first occurrence.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::graph::reindex::{Centers, CountOffsets, Ids, Intern, NumberIds, Occurrences};
+use gpu_kernels::graph::reindex::{
+    AssignLocalIds, ChainedIds, CountOffsets, EdgeDestinations, Intern, Occurrences,
+};
 use gpu_kernels::primitives::column::Column;
 
 use super::MAX_BATCH;
@@ -12,20 +14,20 @@ use crate::error::{Error, Result, check_limit};
 use crate::input::Input;
 use crate::primitives::{Scanner, salt};
 
-/// Sampled edges, with their nodes numbered from 0.
+/// Sampled edges, whose nodes have local ids from 0.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Reindexed<I> {
-    /// The number of each edge's neighbour.
+    /// The local id of each edge's neighbour.
     pub src: Buffer<u32>,
-    /// The number of each edge's centre.
+    /// The local id of the node that each edge was drawn for.
     pub dst: Buffer<u32>,
-    /// The id of each number.
+    /// The node that each local id stands for.
     pub nodes: Buffer<I>,
 }
 
-/// Numbers the centres first, and then new neighbours by first occurrence. A repeated centre keeps
-/// the number of its first.
+/// Gives local ids to the nodes that were sampled for, and then to their new neighbours in order of
+/// first occurrence. A repeated input node keeps its first local id.
 ///
 /// `neighbors` and `counts` are laid out as in [`Sampled`](super::Sampled), for any number of types.
 ///
@@ -39,21 +41,21 @@ pub struct Reindexed<I> {
 /// ```
 pub fn reindex<I: Id>(
     device: &Device,
-    centers: impl Input<I>,
+    input_nodes: impl Input<I>,
     neighbors: impl Input<I>,
     counts: impl Input<u64>,
 ) -> Result<Reindexed<I>> {
     device.call(|| {
-        let centers = device.stage(&centers)?;
+        let input_nodes = device.stage(&input_nodes)?;
         let neighbors = device.stage(&neighbors)?;
         let counts = device.stage(&counts)?;
-        let front_len = centers.len();
+        let front_len = input_nodes.len();
         let edges = neighbors.len();
         check_limit("the number of counts", counts.len(), MAX_BATCH)?;
         if !counts.len().is_multiple_of(front_len) {
             let counts = counts.len();
             return Err(Error::invalid(format!(
-                "{counts} counts are not one for each of {front_len} centres and each type"
+                "{counts} counts are not one for each of {front_len} input nodes and each type"
             )));
         }
         let scanner = Scanner::new(device)?;
@@ -61,14 +63,15 @@ pub fn reindex<I: Id>(
         let src = Buffer::<u32>::unfilled(device, edges)?;
         let dst = Buffer::unfilled(device, edges)?;
         let total = Buffer::unfilled(device, 1)?;
-        let ids = Ids {
-            front: Column::plain(centers.span()),
+        let ids = ChainedIds {
+            front: Column::plain(input_nodes.span()),
             front_len,
             back: Column::plain(neighbors.span()),
         };
         // SAFETY: the inputs are staged, and the counts are checked before they are used.
         unsafe {
-            let (numbers, nodes) = number(device, ids, front_len + edges, &scanner, total.span())?;
+            let (local_ids, nodes) =
+                assign_local_ids(device, ids, front_len + edges, &scanner, total.span())?;
             if scanner.total(
                 counts.len(),
                 CountOffsets { counts: counts.span(), offsets: offsets.span() },
@@ -78,12 +81,12 @@ pub fn reindex<I: Id>(
                     "the counts do not add up to the {edges} neighbours"
                 )));
             }
-            device.queue().copy(numbers.span().skip(front_len).cast(), src.span().cast())?;
+            device.queue().copy(local_ids.span().skip(front_len).cast(), src.span().cast())?;
             device.for_each(
                 edges,
-                Centers {
+                EdgeDestinations {
                     offsets: offsets.span(),
-                    numbers: numbers.span().part(0, front_len),
+                    local_ids: local_ids.span().part(0, front_len),
                     out: dst.span(),
                 },
             )?;
@@ -92,43 +95,43 @@ pub fn reindex<I: Id>(
     })
 }
 
-/// A hash table for so many ids.
+/// Allocates an empty hash table for so many ids.
 pub(super) fn vacant_table(device: &Device, ids: usize) -> Result<Buffer<u32>> {
     let table = Buffer::unfilled(device, 2 * ids)?;
     table.fill_bytes(0xFF).map(|()| table)
 }
 
-/// The number of each of `len` ids, and the id of each number with room to spare. How many numbers
-/// there are is left in `total`.
+/// Returns the local id for each of `len` ids, and the distinct ids in order of local id. The
+/// second buffer has spare capacity, and the number of distinct ids is left in `total`.
 ///
 /// # Safety
 ///
 /// The ids and `total` are live on `device`.
-pub(super) unsafe fn number<I: Id>(
+pub(super) unsafe fn assign_local_ids<I: Id>(
     device: &Device,
-    ids: Ids,
+    ids: ChainedIds,
     len: usize,
     scanner: &Scanner,
     total: Span<u64>,
 ) -> Result<(Buffer<u32>, Buffer<I>)> {
     check_limit("the size of a batch", len, MAX_BATCH)?;
     let table = vacant_table(device, len)?;
-    let numbers = Buffer::unfilled(device, len)?;
+    let local_ids = Buffer::unfilled(device, len)?;
     let distinct = Buffer::unfilled(device, len)?;
     let interned = Intern {
         ids,
         salt: salt(),
-        occurrences: Occurrences { table: table.span(), places: numbers.span() },
+        occurrences: Occurrences { table: table.span(), slots: local_ids.span() },
     };
     // SAFETY: the caller's contract; the table is vacant and twice as long as the ids.
     unsafe {
         device.for_each(len, interned)?;
         scanner.run(
             len,
-            NumberIds { interned, distinct: Column::plain(distinct.span()) },
+            AssignLocalIds { interned, distinct: Column::plain(distinct.span()) },
             total,
         )?;
         device.for_each(len, interned.occurrences)?;
     }
-    Ok((numbers, distinct))
+    Ok((local_ids, distinct))
 }

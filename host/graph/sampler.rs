@@ -6,11 +6,11 @@ use gpu_kernels::graph::reindex::sizes;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::batch::Batch;
-use super::hops::{Hops, Setup, UNASKED};
+use super::hops::{BatchBuilder, MAX_BY_BOUND, SamplerState};
 use super::neighbors::HopPlan;
 use super::options::{Fanout, SampleOptions};
+use super::prepared::PreparedSeeds;
 use super::seeds::Seeds;
-use super::start::Start;
 use super::store::{Graph, Id};
 use crate::buffer::Buffer;
 use crate::error::{Result, optional};
@@ -20,7 +20,7 @@ use crate::primitives::Scanner;
 /// Draws batches from a graph. It holds 4 bytes for each node of the graph, so keep one for each
 /// thread instead of making one for each batch.
 pub struct Sampler<I> {
-    pub(super) setup: Setup<I>,
+    pub(super) state: SamplerState<I>,
     /// False before the first batch, and after one that failed.
     table_is_vacant: bool,
 }
@@ -37,7 +37,7 @@ impl<I: Id> Sampler<I> {
             let plan = |fanout: Fanout| HopPlan::new(&graph.store, fanout, options);
             let plans: Vec<HopPlan> =
                 fanouts.into_iter().map(Into::into).map(plan).collect::<Result<_>>()?;
-            let setup = Setup {
+            let state = SamplerState {
                 graph: graph.clone(),
                 options,
                 table: Buffer::unfilled(
@@ -51,7 +51,7 @@ impl<I: Id> Sampler<I> {
                 scanner: Scanner::new(device)?,
                 plans,
             };
-            Ok(Self { setup, table_is_vacant: false })
+            Ok(Self { state, table_is_vacant: false })
         })
     }
 
@@ -80,11 +80,11 @@ impl<I: Id> Sampler<I> {
     /// let seeds = Seeds::links(&[0], &[1]).negatives(Negatives::Targets(1)).exclude_with_reverses(0);
     /// let batch = sampler.sample_around(seeds, 42)?;
     /// assert_eq!(batch.edges(0)?.edge_ids.unwrap().to_vec()?, [1]);
-    /// assert_eq!(batch.links().unwrap().map(|numbers| numbers.len()), [1, 2]);
+    /// assert_eq!(batch.links().unwrap().map(|ends| ends.len()), [1, 2]);
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn sample_around(&mut self, seeds: Seeds<'_, I>, seed: u64) -> Result<Batch<I>> {
-        let device = self.setup.graph.device().clone();
+        let device = self.state.graph.device().clone();
         device.call(|| self.draw(seeds, Generator::new(seed)))
     }
 
@@ -94,34 +94,34 @@ impl<I: Id> Sampler<I> {
         seeds: Seeds<'_, S>,
         random: Generator,
     ) -> Result<Batch<I>> {
-        let store = self.setup.graph.store.clone();
-        // The hops have the first children.
-        let start = Start::new(
+        let store = self.state.graph.store.clone();
+        // Hop `h` uses child `h` of the generator, so the negatives take one from the other end.
+        let prepared = PreparedSeeds::new(
             &store,
             seeds,
-            self.setup.options,
+            self.state.options,
             random.child(u64::MAX - 1),
-            &self.setup.scanner,
+            &self.state.scanner,
         )?;
-        let mut attempt = |unasked: usize| {
+        let mut attempt = |max_by_bound: usize| {
             if !std::mem::take(&mut self.table_is_vacant) {
-                self.setup.table.fill_bytes(0xFF)?;
+                self.state.table.fill_bytes(0xFF)?;
             }
             // SAFETY: the table is vacant.
-            let batch = unsafe { Hops::run(&self.setup, &start, random, unasked) }?;
+            let batch = unsafe { BatchBuilder::run(&self.state, &prepared, random, max_by_bound) }?;
             self.table_is_vacant = true;
             if store.schema.node_types() > 1 { batch.by_type(&store) } else { Ok(batch) }
         };
-        // If the bounds do not fit in memory, the real sizes may.
-        optional(attempt(UNASKED))?.map_or_else(|| attempt(0), Ok)
+        // If buffers sized by upper bounds do not fit in memory, those of exact size may.
+        optional(attempt(MAX_BY_BOUND))?.map_or_else(|| attempt(0), Ok)
     }
 }
 
 impl<I: Id> fmt::Debug for Sampler<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sampler")
-            .field("graph", &self.setup.graph)
-            .field("hops", &self.setup.plans.len())
+            .field("graph", &self.state.graph)
+            .field("hops", &self.state.plans.len())
             .finish()
     }
 }

@@ -11,7 +11,7 @@ pub struct Seeds<'a, I> {
     /// The nodes, or the sources of the links.
     pub(super) sources: Source<'a, I>,
     pub(super) targets: Option<Source<'a, I>>,
-    /// That of the nodes, or of the links.
+    /// The node type of the nodes, or the edge type of the links.
     pub(super) kind: Option<u32>,
     pub(super) times: Option<Source<'a, i64>>,
     pub(super) negatives: Option<Negatives>,

@@ -17,22 +17,16 @@ use crate::error::{Error, Result};
 /// - `u32` and `i64` ids are *dense*: the nodes are `0..node_count`, and memory grows with the highest id.
 /// - `u64` ids are arbitrary, with none reserved: the nodes are the ids that occur in the edges,
 ///   and any [further ones](super::GraphOptions::node_ids).
-pub trait Id: Sealed + Pod + Send + Sync {}
+pub trait Id: SealedId + Pod + Send + Sync {}
 
-impl<I: Sealed + Pod + Send + Sync> Id for I {}
+impl<I: SealedId + Pod + Send + Sync> Id for I {}
 
-/// An [`Id`] without a sign. The trait is sealed.
-pub trait NodeId: Sealed + Pod + Send + Sync + Into<u64> {}
-
-impl NodeId for u32 {}
-impl NodeId for u64 {}
-
-pub trait Sealed {
+pub trait SealedId {
     const DENSE: bool;
 }
 
-/// An id, for a message.
-pub(super) fn shown<I: Id>(id: I) -> i128 {
+/// Returns an id with its sign, for a message.
+pub(super) fn printable<I: Id>(id: I) -> i128 {
     match bytemuck::try_cast::<I, u32>(id) {
         Ok(narrow) => narrow.into(),
         Err(_) if I::DENSE => bytemuck::cast::<I, i64>(id).into(),
@@ -40,15 +34,15 @@ pub(super) fn shown<I: Id>(id: I) -> i128 {
     }
 }
 
-impl Sealed for u32 {
+impl SealedId for u32 {
     const DENSE: bool = true;
 }
 
-impl Sealed for i64 {
+impl SealedId for i64 {
     const DENSE: bool = true;
 }
 
-impl Sealed for u64 {
+impl SealedId for u64 {
     const DENSE: bool = false;
 }
 
@@ -61,12 +55,12 @@ pub struct Graph<I> {
     id: PhantomData<I>,
 }
 
-/// What the host knows of a graph's kinds of nodes and edges.
+/// What the host knows of a graph's node types and edge types.
 #[derive(Default)]
 pub(super) struct Schema {
-    /// With node types: the nodes of each.
+    /// With node types: the number of nodes of each.
     pub node_counts: Vec<usize>,
-    /// With node types: those of each edge type's sources and targets.
+    /// With node types: for each edge type, the node types of its sources and of its targets.
     pub ends: Vec<(u32, u32)>,
     pub incoming: bool,
     pub has_times: bool,
@@ -88,7 +82,7 @@ impl Schema {
         self.node_counts.len().max(1)
     }
 
-    /// The node type that a caller chose, or that goes without saying.
+    /// Checks the node type that a caller chose. None need be chosen if there is only one.
     pub fn node_type(&self, chosen: Option<u32>) -> Result<u32> {
         choose_type("node", chosen, self.node_types())
     }
@@ -104,7 +98,7 @@ impl Schema {
     }
 }
 
-/// One of `count` types of this `kind`, which must be `chosen` if there are several.
+/// Checks the `chosen` one of `count` node or edge types. None need be chosen if there is only one.
 pub(super) fn choose_type(kind: &str, chosen: Option<u32>, count: usize) -> Result<u32> {
     match chosen {
         None if count > 1 => Err(Error::invalid(format!(
@@ -137,14 +131,14 @@ pub(super) struct Adjacency {
     pub schema: Schema,
     pub nodes: usize,
     pub type_count: usize,
-    /// No row has more edges.
-    pub top_degree: u64,
+    /// An upper bound on the length of any row.
+    pub max_degree: u64,
     /// For each edge type, once [`reverses_of`](Self::reverses_of) has been called.
     pub edge_hashes: OnceLock<Vec<EdgeHashes>>,
 }
 
 impl Adjacency {
-    /// One without any arrays yet.
+    /// A graph without any arrays yet.
     pub fn empty(device: &Device, schema: Schema, nodes: usize, type_count: usize) -> Self {
         Self {
             offsets: Buffer::empty(device),
@@ -165,18 +159,18 @@ impl Adjacency {
             schema,
             nodes,
             type_count,
-            top_degree: 0,
+            max_degree: 0,
             edge_hashes: OnceLock::new(),
         }
     }
 
-    /// The same graph for `device`, in pinned host memory. What every draw reads for its node stays on the
-    /// device, if it takes a small share of that.
-    pub fn into_pinned(self, device: &Device, room: usize) -> Result<Self> {
+    /// Moves the graph to pinned host memory for `device`. The offsets and the ids, which every
+    /// draw reads, go on the device if each takes at most a sixteenth of its `free_bytes`.
+    pub fn into_pinned(self, device: &Device, free_bytes: usize) -> Result<Self> {
         fn pinned<T: Copy>(device: &Device, buffer: Buffer<T>) -> Result<Buffer<T>> {
             Buffer::pinned_copy(device, buffer.whole())
         }
-        let near = |buffer: Buffer<u64>| match 8 * buffer.len() <= room / 16 {
+        let on_device_if_small = |buffer: Buffer<u64>| match 8 * buffer.len() <= free_bytes / 16 {
             true => Buffer::upload(device, &buffer.download()?),
             false => pinned(device, buffer),
         };
@@ -193,9 +187,9 @@ impl Adjacency {
             node_times: pinned(device, self.node_times)?,
             by_time: pinned(device, self.by_time)?,
             untimed: Buffer::upload(device, &self.schema.untimed)?,
-            offsets: near(self.offsets)?,
-            type_starts: near(self.type_starts)?,
-            ids: near(self.ids)?,
+            offsets: on_device_if_small(self.offsets)?,
+            type_starts: on_device_if_small(self.type_starts)?,
+            ids: on_device_if_small(self.ids)?,
             ..self
         })
     }
@@ -215,7 +209,7 @@ impl Adjacency {
             types: self.types.span(),
             neighbors: self.neighbors.span(),
             edge_ids: self.edge_ids.span(),
-            weights: layout::Weights {
+            weights: layout::EdgeWeights {
                 single: self.weights.span(),
                 double: self.weights_f64.span(),
             },

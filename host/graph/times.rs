@@ -9,7 +9,8 @@ use crate::error::{Error, Result, check_length};
 use crate::reserve;
 use crate::slice::BufferSlice;
 
-/// The indices of `times` in order, with equal ones in their own. `name` says what an index stands for.
+/// Returns the indices of `times` in order of time, with ties in order of index. `name` describes
+/// an index for an error message.
 pub(super) fn order_of(
     times: BufferSlice<'_, i64>,
     name: impl FnOnce(u64) -> String,

@@ -14,9 +14,9 @@ use crate::error::Result;
 use crate::lent::Lent;
 use crate::threads::detached;
 
-/// `warpwright.pyg._graph.Edges`.
+/// `warpwright.pyg._graph.EdgeArrays`.
 #[derive(FromPyObject)]
-struct Edges {
+struct EdgeArrays {
     sources: Lent,
     targets: Lent,
     types: Option<Lent>,
@@ -29,9 +29,9 @@ struct Edges {
     ends: Vec<(u32, u32)>,
 }
 
-/// `warpwright.pyg._settings.Draws`.
+/// `warpwright.pyg._settings.DrawOptions`.
 #[derive(FromPyObject)]
-struct Draws {
+struct DrawOptions {
     /// For each hop and edge type. `None` takes all.
     fanouts: Vec<Vec<Option<u32>>>,
     replace: bool,
@@ -39,9 +39,9 @@ struct Draws {
     disjoint: bool,
 }
 
-/// `warpwright.pyg._sampler.Seeds`.
+/// `warpwright.pyg._sampler.SeedArrays`.
 #[derive(FromPyObject)]
-struct Start {
+struct SeedArrays {
     kind: u32,
     sources: Lent,
     targets: Option<Lent>,
@@ -53,12 +53,14 @@ struct Start {
     backward_types: Vec<u32>,
 }
 
-/// A node type's ids, their seeds if it has them, and their counts by hop.
-type OfNodeType = (Array, Option<Array>, Vec<usize>);
-/// An edge type's neighbours, nodes and ids, and their counts by hop.
-type OfEdgeType = (Array, Array, Option<Array>, Vec<usize>);
-/// With the numbers of the seeds.
-type Drawn = (Vec<OfNodeType>, Vec<OfEdgeType>, Array);
+/// For one node type: the ids, the subgraph of each if there are subgraphs, and the number of seeds
+/// and of each hop's new nodes.
+type NodeTypeArrays = (Array, Option<Array>, Vec<usize>);
+/// For one edge type: the local ids of the neighbours and of the nodes that drew them, the edge
+/// ids, and the number of edges in each hop.
+type EdgeTypeArrays = (Array, Array, Option<Array>, Vec<usize>);
+/// The arrays of each node type, those of each edge type, and the local ids of the seeds.
+type BatchArrays = (Vec<NodeTypeArrays>, Vec<EdgeTypeArrays>, Array);
 
 /// The elements of an array that may be absent.
 fn optional_input<'a, T: Element + DlpackElement>(
@@ -78,7 +80,7 @@ pub fn fingerprint(py: Python<'_>, device: Device, bytes: Lent) -> Result<u64> {
 #[pyclass(frozen, module = "warpwright._native")]
 pub struct Graph {
     device: Device,
-    /// It may be 0, where the crate counts one type without edges.
+    /// The number of edge types in the data. If that is 0, the crate has one type without edges.
     edge_types: u32,
     graph: graph::Graph<i64>,
 }
@@ -86,7 +88,7 @@ pub struct Graph {
 #[pymethods]
 impl Graph {
     #[new]
-    fn new(py: Python<'_>, device: Device, edges: Edges, pinned: bool) -> Result<Self> {
+    fn new(py: Python<'_>, device: Device, edges: EdgeArrays, pinned: bool) -> Result<Self> {
         let graph = detached(py, || {
             let sources = edges.sources.input(&device)?;
             let targets = edges.targets.input(&device)?;
@@ -120,18 +122,19 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// A batch has under 2^31 nodes, so their numbers fit the signed type that PyTorch knows.
-    fn arrays(&self, batch: Batch<i64>) -> Result<Drawn> {
+    /// Lends a batch's buffers. It has under 2^31 nodes, so local ids fit the signed type that
+    /// PyTorch knows.
+    fn arrays(&self, batch: Batch<i64>) -> Result<BatchArrays> {
         let owner = Owner::new(&self.device);
-        let numbers = |buffer| owner.array(buffer, DLDataType::I32);
+        let local_ids = |buffer| owner.array(buffer, DLDataType::I32);
         let of_edge_type = |kind| {
             let edges = batch.edges(kind)?;
             let ids = edges.edge_ids.map(|ids| owner.array(ids, DLDataType::I64)).transpose()?;
-            Ok((numbers(edges.src)?, numbers(edges.dst)?, ids, edges.counts))
+            Ok((local_ids(edges.src)?, local_ids(edges.dst)?, ids, edges.counts))
         };
         let edges = (0..self.edge_types).map(of_edge_type).collect::<Result<_>>()?;
         let ids = owner.array(batch.nodes, DLDataType::I64)?;
-        let subgraphs = batch.subgraphs.map(numbers).transpose()?;
+        let subgraphs = batch.subgraphs.map(local_ids).transpose()?;
         let of_node_type = |(kind, &end): (usize, &usize)| {
             let range = kind.checked_sub(1).map_or(0, |before| batch.node_type_ends[before])..end;
             let counts = [batch.seed_counts[kind]]
@@ -144,14 +147,14 @@ impl Sampler {
             )
         };
         let nodes = batch.node_type_ends.iter().enumerate().map(of_node_type).collect();
-        Ok((nodes, edges, numbers(batch.inverse)?))
+        Ok((nodes, edges, local_ids(batch.inverse)?))
     }
 }
 
 #[pymethods]
 impl Sampler {
     #[new]
-    fn new(py: Python<'_>, graph: &Graph, draws: Draws) -> Result<Self> {
+    fn new(py: Python<'_>, graph: &Graph, draws: DrawOptions) -> Result<Self> {
         let options = SampleOptions::new()
             .new_nodes_only(true)
             .edge_ids(true)
@@ -169,22 +172,22 @@ impl Sampler {
         Ok(Self { device, edge_types: graph.edge_types, sampler: Mutex::new(sampler) })
     }
 
-    fn sample(&self, py: Python<'_>, start: Start, seed: u64) -> Result<Drawn> {
+    fn sample(&self, py: Python<'_>, given: SeedArrays, seed: u64) -> Result<BatchArrays> {
         detached(py, || {
-            let sources = start.sources.input::<i64>(&self.device)?;
-            let targets = optional_input(&start.targets, &self.device)?;
-            let times = optional_input(&start.times, &self.device)?;
+            let sources = given.sources.input::<i64>(&self.device)?;
+            let targets = optional_input(&given.targets, &self.device)?;
+            let times = optional_input(&given.times, &self.device)?;
             let mut seeds = match &targets {
                 Some(targets) => Seeds::links(&*sources, &**targets)
-                    .exclude_in_types(&start.forward_types, &start.backward_types)
-                    .exclude(start.exclude),
+                    .exclude_in_types(&given.forward_types, &given.backward_types)
+                    .exclude(given.exclude),
                 None => Seeds::nodes(&*sources),
             };
-            let negatives = start
+            let negatives = given
                 .negative_pairs
                 .map(Negatives::Pairs)
-                .or(start.negative_targets.map(Negatives::Targets));
-            seeds = negatives.into_iter().fold(seeds.of_type(start.kind), Seeds::negatives);
+                .or(given.negative_targets.map(Negatives::Targets));
+            seeds = negatives.into_iter().fold(seeds.of_type(given.kind), Seeds::negatives);
             seeds = times.as_deref().into_iter().fold(seeds, Seeds::times);
             let batch = self
                 .sampler

@@ -1,5 +1,6 @@
 """Loaders follow changes to their data and their settings, and cope with a full GPU."""
 
+import contextlib
 import pickle
 
 import pytest
@@ -212,8 +213,8 @@ def test_a_bad_setting_changes_nothing(name, value, error):
 @pytest.mark.parametrize(
     ("owner", "step", "error"),
     [
-        (_sampler.Built, "_graph", _native.GpuMemoryError("full")),
-        (_sampler.Built, "sampler", _native.GpuMemoryError("full")),
+        (_sampler.BuiltGraph, "_graph", _native.GpuMemoryError("full")),
+        (_sampler.BuiltGraph, "sampler", _native.GpuMemoryError("full")),
         (_placement, "_readable", torch.cuda.OutOfMemoryError("CUDA out of memory")),
     ],
     ids=["building", "sampling", "copying"],
@@ -241,7 +242,7 @@ def fill_gpu():
     """Tensors that take all of the GPU's free memory but a few megabytes."""
     hoard = []
     for size in (2**30, 2**25, 2**21):
-        with pytest.raises(torch.cuda.OutOfMemoryError):
+        with contextlib.suppress(torch.cuda.OutOfMemoryError):
             while True:
                 hoard.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
     return hoard
@@ -258,7 +259,7 @@ def test_pytorchs_cache_is_released_for_a_loader(gpu):
     expected = epoch(make(data, device="cpu"))
     _home.native(torch.device(gpu)).trim()
     try:
-        fill_gpu()
+        fill_gpu().clear()
         loader = make(data, device=gpu)
         assert epoch(loader) == expected and loader([0]).x.is_cuda
     finally:

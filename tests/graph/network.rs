@@ -69,13 +69,13 @@ impl Request {
 /// A node of a batch: its id, and the seed whose subgraph it is in, if seeds have their own.
 type Member = (i64, Option<usize>);
 
-/// The nodes of each type in the order in which they must be numbered.
-struct Numbering(Vec<(Vec<Member>, HashMap<Member, u32>)>);
+/// The nodes of each type in order of local id.
+struct LocalIds(Vec<(Vec<Member>, HashMap<Member, u32>)>);
 
-impl Numbering {
-    fn number(&mut self, kind: u32, member: Member) -> u32 {
-        let (order, numbers) = &mut self.0[kind as usize];
-        *numbers.entry(member).or_insert_with(|| {
+impl LocalIds {
+    fn local_id(&mut self, kind: u32, member: Member) -> u32 {
+        let (order, local_ids) = &mut self.0[kind as usize];
+        *local_ids.entry(member).or_insert_with(|| {
             order.push(member);
             order.len() as u32 - 1
         })
@@ -198,13 +198,13 @@ impl Network {
         rows
     }
 
-    /// Checks the seeds of a batch, numbers them, and returns the input that each goes with.
+    /// Checks the seeds of a batch, gives them local ids, and returns the input that each goes with.
     fn check_seeds(
         &self,
         request: &Request,
         batch: &Batch<i64>,
         ids: &[Vec<i64>],
-        numbering: &mut Numbering,
+        assigned: &mut LocalIds,
     ) -> Vec<usize> {
         let given = request.sources.len();
         let inverse = batch.inverse.to_vec().unwrap();
@@ -217,7 +217,7 @@ impl Network {
                     Some(Negatives::Targets(each)) => (0, each * given),
                     _ => (0, 0),
                 };
-                let [a, b] = links.map(|numbers| numbers.to_vec().unwrap());
+                let [a, b] = links.map(|local_ids| local_ids.to_vec().unwrap());
                 assert_eq!([&a[..], &b].concat(), inverse);
                 vec![
                     (from, &request.sources, a, given + more_sources),
@@ -229,10 +229,10 @@ impl Network {
         let mut inputs = Vec::new();
         let disjoint = request.disjoint || request.times.is_some();
         let mut are_own = Vec::new();
-        for (kind, own, numbers, len) in sides {
-            assert_eq!(numbers.len(), len);
-            for (at, number) in numbers.into_iter().enumerate() {
-                let id = ids[kind as usize][number as usize];
+        for (kind, own, local_ids, len) in sides {
+            assert_eq!(local_ids.len(), len);
+            for (at, local_id) in local_ids.into_iter().enumerate() {
+                let id = ids[kind as usize][local_id as usize];
                 let input = at % given;
                 assert!(at >= given || id == own[at]);
                 if let (Some(times), Some(time)) = (&request.times, self.node_time(kind, id)) {
@@ -248,7 +248,10 @@ impl Network {
                     assert_ne!(id, own[input]);
                 }
                 are_own.push(id == own[input]);
-                assert_eq!(numbering.number(kind, (id, disjoint.then_some(inputs.len()))), number);
+                assert_eq!(
+                    assigned.local_id(kind, (id, disjoint.then_some(inputs.len()))),
+                    local_id
+                );
                 inputs.push(input);
             }
         }
@@ -268,9 +271,9 @@ impl Network {
         let kinds = 0..self.counts.len() as u32;
         let ids =
             Vec::from_iter(kinds.clone().map(|kind| nodes[batch.nodes_of(kind).unwrap()].to_vec()));
-        let mut numbering = Numbering(vec![Default::default(); ids.len()]);
-        let inputs = self.check_seeds(request, &batch, &ids, &mut numbering);
-        assert_eq!(batch.seed_counts, numbering.counts());
+        let mut assigned = LocalIds(vec![Default::default(); ids.len()]);
+        let inputs = self.check_seeds(request, &batch, &ids, &mut assigned);
+        assert_eq!(batch.seed_counts, assigned.counts());
 
         let hidden_by_link = self.hidden_edges(request);
         let hidden_by_any: HashSet<_> = hidden_by_link.iter().flatten().collect();
@@ -279,17 +282,17 @@ impl Network {
         let mut passed = vec![0; ids.len()];
         let mut read = vec![0; joined.len()];
         for (index, (hop, fanout)) in batch.hops.iter().zip(&request.fanouts).enumerate() {
-            let before = numbering.counts();
+            let before = assigned.counts();
             for (kind, all) in (0..).zip(&joined) {
                 let part = read[kind as usize]..read[kind as usize] + all.counts[index];
                 read[kind as usize] = part.end;
                 let [src, dst] = [&all.src, &all.dst]
-                    .map(|numbers| numbers.slice(part.clone()).unwrap().to_vec().unwrap());
+                    .map(|local_ids| local_ids.slice(part.clone()).unwrap().to_vec().unwrap());
                 let edges = all.edge_ids.as_ref().unwrap().slice(part).unwrap().to_vec().unwrap();
                 let (own, other) = self.oriented(self.ends[kind as usize]);
                 let mut at = 0;
-                for center in passed[own as usize]..before[own as usize] {
-                    let (node, seed) = numbering.0[own as usize].0[center];
+                for destination in passed[own as usize]..before[own as usize] {
+                    let (node, seed) = assigned.0[own as usize].0[destination];
                     let input = seed.map(|seed| inputs[seed]);
                     let time = request.times.as_ref().map(|times| times[input.unwrap()]);
                     let mut row = rows.get(&(kind, node)).cloned().unwrap_or_default();
@@ -305,20 +308,21 @@ impl Network {
                         !is_hidden && (time.is_none() || self.time(edge) <= time)
                     });
                     row.retain(|&edge| !request.weighted || self.weights[edge] > 0.0);
-                    let len = dst[at..].iter().take_while(|&&dst| dst as usize == center).count();
+                    let len =
+                        dst[at..].iter().take_while(|&&dst| dst as usize == destination).count();
                     let drawn =
                         Vec::from_iter(edges[at..at + len].iter().map(|&edge| edge as usize));
                     let is_timed = row.first().is_some_and(|&edge| self.time(edge).is_some());
                     check_draw(request, *fanout, is_timed, &row, &drawn);
-                    for (edge, &number) in drawn.into_iter().zip(&src[at..]) {
+                    for (edge, &local_id) in drawn.into_iter().zip(&src[at..]) {
                         let neighbor = self.oriented((self.sources[edge], self.targets[edge])).1;
-                        assert_eq!(numbering.number(other, (neighbor, seed)), number);
+                        assert_eq!(assigned.local_id(other, (neighbor, seed)), local_id);
                     }
                     at += len;
                 }
                 assert_eq!(at, src.len());
             }
-            let after = numbering.counts();
+            let after = assigned.counts();
             assert!(
                 hop.new_nodes
                     .iter()
@@ -332,7 +336,7 @@ impl Network {
             );
             passed = if request.new_only { before } else { passed };
         }
-        let members = || numbering.0.iter().flat_map(|kind| &kind.0);
+        let members = || assigned.0.iter().flat_map(|kind| &kind.0);
         assert!(members().map(|member| member.0).eq(nodes.iter().copied()));
         let subgraphs = members().filter_map(|member| Some(inputs[member.1?] as u32));
         assert!(subgraphs.eq(batch.subgraphs.iter().flat_map(|all| all.to_vec().unwrap())));

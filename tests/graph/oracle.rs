@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rand::RngExt;
 use warpwright::Device;
-use warpwright::graph::{Batch, Fanout, Graph, GraphOptions, NodeId, SampleOptions, Sampler};
+use warpwright::graph::{Batch, Fanout, Graph, GraphOptions, Id, SampleOptions, Sampler};
 
 use crate::rig::rng;
 
@@ -38,11 +38,11 @@ pub struct EdgeList<I> {
 /// A batch on the host: its nodes, its inverse map, and each hop's `src`, `dst` and edge ids.
 pub type HostBatch = (Vec<u64>, Vec<u32>, Vec<(Vec<u32>, Vec<u32>, Vec<u64>)>);
 
-pub fn wide<I: NodeId>(ids: &[I]) -> Vec<u64> {
+pub fn wide<I: Id + Into<u64>>(ids: &[I]) -> Vec<u64> {
     ids.iter().map(|&id| id.into()).collect()
 }
 
-pub fn download<I: NodeId>(batch: &Batch<I>) -> HostBatch {
+pub fn download<I: Id + Into<u64>>(batch: &Batch<I>) -> HostBatch {
     let edge_ids = |ids: &warpwright::Buffer<u64>| ids.to_vec().unwrap();
     let hops = batch.hops.iter().map(|hop| {
         (
@@ -54,7 +54,7 @@ pub fn download<I: NodeId>(batch: &Batch<I>) -> HostBatch {
     (wide(&batch.nodes.to_vec().unwrap()), batch.inverse.to_vec().unwrap(), hops.collect())
 }
 
-impl<I: NodeId> EdgeList<I> {
+impl<I: Id + Into<u64>> EdgeList<I> {
     pub fn new(edges: impl IntoIterator<Item = (I, I, u32, f32)>) -> Self {
         let (sources, targets, types, weights): (Vec<I>, _, Vec<u32>, _) =
             edges.into_iter().collect();
@@ -164,17 +164,17 @@ impl<I: NodeId> EdgeList<I> {
         let batch = used.sample(seeds, 2).unwrap();
         let (nodes, inverse, hops) = download(&batch);
 
-        let mut numbers = HashMap::new();
+        let mut local_ids = HashMap::new();
         let mut order = Vec::new();
-        let mut number = |id: u64| {
-            let number = *numbers.entry(id).or_insert(order.len());
-            order.extend((number == order.len()).then_some(id));
-            (number as u32, order.len())
+        let mut local_id = |id: u64| {
+            let local_id = *local_ids.entry(id).or_insert(order.len());
+            order.extend((local_id == order.len()).then_some(id));
+            (local_id as u32, order.len())
         };
         let mut reached = 0;
         for (&seed, &inverse) in seeds.iter().zip(&inverse) {
             let expected;
-            (expected, reached) = number(seed.into());
+            (expected, reached) = local_id(seed.into());
             assert_eq!(inverse, expected);
         }
         for ((hop, (src, dst, edges)), &fanout) in batch.hops.iter().zip(&hops).zip(fanouts) {
@@ -182,9 +182,9 @@ impl<I: NodeId> EdgeList<I> {
             let neighbors: Vec<u64> = src.iter().map(|&src| nodes[src as usize]).collect();
             let mut at = 0;
             for (kind, &type_end) in hop.type_ends.iter().enumerate() {
-                for (center, &node) in (0..).zip(&nodes[..hop.nodes_before]) {
-                    let end =
-                        at + dst[at..type_end].iter().take_while(|&&dst| dst == center).count();
+                for (destination, &node) in (0..).zip(&nodes[..hop.nodes_before]) {
+                    let end = at
+                        + dst[at..type_end].iter().take_while(|&&dst| dst == destination).count();
                     self.check_segment(
                         node,
                         kind,
@@ -198,7 +198,7 @@ impl<I: NodeId> EdgeList<I> {
                 assert_eq!(at, type_end);
             }
             assert_eq!(at, src.len());
-            reached = neighbors.iter().fold(reached, |_, &neighbor| number(neighbor).1);
+            reached = neighbors.iter().fold(reached, |_, &neighbor| local_id(neighbor).1);
             assert_eq!(hop.nodes_after, reached);
         }
         assert_eq!((&nodes, inverse.len(), hops.len()), (&order, seeds.len(), fanouts.len()));

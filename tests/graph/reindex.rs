@@ -1,4 +1,4 @@
-//! Nodes are numbered by first occurrence.
+//! Nodes get local ids in order of first occurrence.
 
 use proptest::prelude::*;
 use warpwright::graph::reindex;
@@ -19,24 +19,24 @@ fn arbitrary_ids(rig: Rig) {
     let device = rig.device();
     let id = || prop_oneof![0..20_u64, u64::MAX - 5.., any::<u64>()];
     let property = |rows: Vec<(u64, Vec<u64>)>| {
-        let (centers, counts): (Vec<u64>, Vec<u64>) =
+        let (input_nodes, counts): (Vec<u64>, Vec<u64>) =
             rows.iter().map(|row| (row.0, row.1.len() as u64)).unzip();
         let (owners, neighbors): (Vec<u64>, Vec<u64>) =
             rows.iter().flat_map(|row| row.1.iter().map(|&id| (row.0, id))).unzip();
         let mut nodes = Vec::new();
-        centers
+        input_nodes
             .iter()
             .chain(&neighbors)
             .for_each(|&id| nodes.extend((!nodes.contains(&id)).then_some(id)));
-        let numbers = |ids: &[u64]| {
+        let local_ids = |ids: &[u64]| {
             ids.iter()
                 .map(|id| nodes.iter().position(|node| node == id).unwrap() as u32)
                 .collect::<Vec<_>>()
         };
-        let edges = reindex(&device, centers, &neighbors, counts)?;
+        let edges = reindex(&device, input_nodes, &neighbors, counts)?;
         prop_assert_eq!(
             (edges.src.to_vec()?, edges.dst.to_vec()?),
-            (numbers(&neighbors), numbers(&owners))
+            (local_ids(&neighbors), local_ids(&owners))
         );
         prop_assert_eq!(edges.nodes.to_vec()?, nodes);
         Ok(())
@@ -47,13 +47,14 @@ fn arbitrary_ids(rig: Rig) {
 }
 
 fn bad_counts(rig: Rig) {
-    let refused =
-        |centers: &[u32], counts: &[u64]| refusal(reindex(&rig.device(), centers, [5, 6], counts));
+    let refused = |input_nodes: &[u32], counts: &[u64]| {
+        refusal(reindex(&rig.device(), input_nodes, [5, 6], counts))
+    };
     assert_eq!(
         refused(&[0, 1], &[1, 1, 0]),
-        "3 counts are not one for each of 2 centres and each type"
+        "3 counts are not one for each of 2 input nodes and each type"
     );
-    assert!(refused(&[], &[2]).contains("0 centres"));
+    assert!(refused(&[], &[2]).contains("0 input nodes"));
     for counts in [&[1, 0][..], &[], &[u64::MAX, 3]] {
         assert_eq!(refused(&[0, 1], counts), "the counts do not add up to the 2 neighbours");
     }

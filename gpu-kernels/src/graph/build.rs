@@ -1,32 +1,39 @@
-//! Checking a caller's edges, and sorting them into rows.
+//! Building compressed sparse rows (CSR) from an edge list, by sorting.
+//!
+//! The edges are checked first. Each then gets a key made of its node and its type, and a stable
+//! sort by that key puts each row together. If the graph has times, the edges are sorted by time
+//! beforehand, so each row is in order of time. A binary search over the sorted keys finds where
+//! each row starts.
 
-use super::gather::{record_first, record_most};
-use super::layout::{ALWAYS, Adjacency, NO_TIME, Weights};
+use super::gather::{record_first, record_max};
+use super::layout::{ALWAYS, Adjacency, EdgeWeights, NO_TIME};
 use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
 use crate::primitives::segment_of;
 
-/// The words of an inspection's report, which starts zeroed.
+/// The layout of the array in which the checks report. It starts zeroed, and each word only grows.
+/// A word for the first bad item holds that item's index with all bits flipped, so 0 means that
+/// there is none.
 pub mod report {
     /// The highest node id.
-    pub const TOP_NODE: usize = 0;
+    pub const MAX_NODE: usize = 0;
     /// The highest edge type.
-    pub const TOP_TYPE: usize = 1;
-    /// The first edge with a node id past the limit, complemented.
+    pub const MAX_TYPE: usize = 1;
+    /// The first edge with a node id past the limit.
     pub const BAD_NODE: usize = 2;
-    /// The first edge with a type past the limit, complemented.
+    /// The first edge with a type past the limit.
     pub const BAD_TYPE: usize = 3;
-    /// The first edge whose weight is negative or not finite, complemented.
+    /// The first edge whose weight is negative or not finite.
     pub const BAD_WEIGHT: usize = 4;
     /// 1 if some weight is zero.
     pub const ZERO_WEIGHT: usize = 5;
-    /// The first offset that is out of order, complemented.
+    /// The first offset that is out of order.
     pub const BAD_OFFSET: usize = 6;
-    /// The longest step between offsets.
-    pub const TOP_DEGREE: usize = 7;
-    /// The first item without a time, complemented.
+    /// The greatest difference between consecutive offsets, which is the greatest degree.
+    pub const MAX_DEGREE: usize = 7;
+    /// The first node or edge whose time is missing.
     pub const BAD_TIME: usize = 8;
     /// The number of words.
     pub const WORDS: usize = 9;
@@ -35,7 +42,7 @@ pub mod report {
 /// A caller's edges.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Edges {
+pub struct InputEdges {
     /// Each edge's source, unless `offsets` gives it.
     pub sources: Column,
     /// For compressed rows: where each node's edges start.
@@ -45,16 +52,17 @@ pub struct Edges {
     /// Optional: each edge's type.
     pub types: Span<u32>,
     /// Optional: each edge's weight.
-    pub weights: Weights,
+    pub weights: EdgeWeights,
     /// Optional: each edge's time.
     pub times: Span<i64>,
-    /// With node types: for each edge type, the indices of its sources and then of its targets, as ranges.
+    /// With node types: for each edge type, the range of node indices that its sources have, and
+    /// the range that its targets have.
     pub ends: Span<[[u64; 2]; 2]>,
     /// Whether an edge is in its target's row, and not in its source's.
     pub incoming: bool,
 }
 
-impl Edges {
+impl InputEdges {
     /// The index of a checked edge's source or target.
     #[inline(always)]
     unsafe fn end(&self, graph: &Adjacency, i: usize, is_target: bool) -> u32 {
@@ -75,12 +83,12 @@ impl Edges {
     }
 }
 
-/// Reports on each edge. It uses no value as an index before checking it.
+/// Checks each edge, and fills in the [`report`]. It uses no value as an index before checking it.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct InspectEdges {
     /// The edges.
-    pub edges: Edges,
+    pub edges: InputEdges,
     /// Ids from this one on are bad, unless it is `u64::MAX`.
     pub node_limit: u64,
     /// Types from this one on are bad.
@@ -113,18 +121,18 @@ impl ForEach for InspectEdges {
         if !(0.0..=f64::MAX).contains(&weight) {
             record_first(word(report::BAD_WEIGHT), i);
         } else if weight == 0.0 {
-            record_most(word(report::ZERO_WEIGHT), 1);
+            record_max(word(report::ZERO_WEIGHT), 1);
         }
         if edges.sources.is_present() {
-            record_most(word(report::TOP_NODE), node);
+            record_max(word(report::MAX_NODE), node);
         }
         if edge_type > 0 {
-            record_most(word(report::TOP_TYPE), edge_type);
+            record_max(word(report::MAX_TYPE), edge_type);
         }
     }
 }
 
-/// Reports on each offset: they must rise from 0 to the number of edges.
+/// Checks that the offsets rise from 0 to the number of edges, and fills in the [`report`].
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct InspectOffsets {
@@ -144,22 +152,22 @@ impl ForEach for InspectOffsets {
         if offset < least || offset > most || i + 1 == self.offsets.len() && offset != self.edges {
             record_first(self.report.at(report::BAD_OFFSET), i);
         } else {
-            record_most(self.report.at(report::TOP_DEGREE), offset - least);
+            record_max(self.report.at(report::MAX_DEGREE), offset - least);
         }
     }
 }
 
-/// Keeps one of each run of equal ids.
+/// Removes the repeats from sorted ids.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Distinct {
+pub struct DistinctIds {
     /// The ids, sorted.
     pub sorted: Span<u64>,
-    /// Optional: room for the distinct ones.
+    /// Optional: receives the distinct ids. Without it, the scan only counts them.
     pub distinct: Span<u64>,
 }
 
-impl Scan for Distinct {
+impl Scan for DistinctIds {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         (i == 0 || self.sorted.get(i - 1) != self.sorted.get(i)).into()
@@ -233,7 +241,7 @@ impl ForEach for TimeKeys {
 #[derive(Clone, Copy)]
 pub struct NeighborTimes {
     /// The edges, which receive their times.
-    pub edges: Edges,
+    pub edges: InputEdges,
     /// The graph so far, with its nodes' times.
     pub graph: Adjacency,
 }
@@ -246,15 +254,16 @@ impl ForEach for NeighborTimes {
     }
 }
 
-/// Gives each edge the key `node · type_count + type`, and its place in `order` as the value.
+/// Gives each edge the sort key `node · type_count + type`, and its position in `order` as the
+/// value.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SortKeys {
     /// The edges.
-    pub edges: Edges,
+    pub edges: InputEdges,
     /// The graph so far: its counts and its ids.
     pub graph: Adjacency,
-    /// Optional: the edges in order of time. Without it they are in their own.
+    /// Optional: the edges in order of time. Without it they are taken in input order.
     pub order: Span<u64>,
     /// Receives the keys.
     pub keys: Span<u64>,
@@ -274,12 +283,13 @@ impl ForEach for SortKeys {
     }
 }
 
-/// Fills the graph's arrays of edges, whose `edge_ids` hold the sorted values of these keys.
+/// Copies each edge to its position in the graph's arrays. Beforehand, the graph's `edge_ids` hold
+/// the values of [`SortKeys`] in sorted order.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Arrange(pub SortKeys);
+pub struct ArrangeEdges(pub SortKeys);
 
-impl ForEach for Arrange {
+impl ForEach for ArrangeEdges {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let SortKeys { edges, graph, order, .. } = &self.0;
@@ -303,7 +313,7 @@ impl ForEach for Arrange {
 pub struct FindRows {
     /// The keys.
     pub keys: Span<u64>,
-    /// The keys that a row covers.
+    /// The number of consecutive keys that share a row: 1, or all of a node's types.
     pub keys_per_row: u64,
     /// Receives the offsets.
     pub offsets: Span<u64>,
@@ -323,45 +333,46 @@ impl ForEach for FindRows {
 /// The second launch also rescales weights in double precision, so that their sums cannot overflow.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Weigh {
-    /// The graph. Its `cumulative` and `positive` receive each edge's own amount.
+pub struct QuantizeWeights {
+    /// The graph. Its `cumulative` and `positive` receive each edge's own term, for the host to
+    /// sum.
     pub graph: Adjacency,
     /// A zeroed word for each edge. That of a row's first edge receives the row's greatest weight.
-    pub peaks: Span<u64>,
+    pub row_maxima: Span<u64>,
     /// Whether this is the second launch.
     pub scale: bool,
 }
 
-impl ForEach for Weigh {
+impl ForEach for QuantizeWeights {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let row = self.graph.row_around(i);
         let weight = self.graph.weights.get(i);
-        let peak = self.peaks.at(row.start);
+        let row_max = self.row_maxima.at(row.start);
         if self.scale {
             let full = (1_u64 << (row.len.leading_zeros() - 1)) as f64;
-            let amount = (weight / f64::from_bits(*peak) * full) as u64;
+            let amount = (weight / f64::from_bits(*row_max) * full) as u64;
             self.graph.cumulative.set(i, if weight > 0.0 { amount.max(1) } else { 0 });
             self.graph.positive.set_if_present(i, (weight > 0.0).into());
             if weight > 0.0 {
-                self.graph.weights.double.set_if_present(i, rescaled(weight, *peak));
+                self.graph.weights.double.set_if_present(i, rescaled(weight, *row_max));
             }
         } else if weight > 0.0 {
             // Positive floats are ordered as their bits are.
-            record_most(peak, weight.to_bits());
+            record_max(row_max, weight.to_bits());
         }
     }
 }
 
 /// Multiplies a positive weight by the power of two that brings its row's greatest weight, whose bits
-/// are `peak`, just below 2^960. Any sum is then finite, and the small weights keep their digits.
+/// are `row_max`, just below 2^960. Any sum is then finite, and the small weights keep their digits.
 #[inline(always)]
-fn rescaled(weight: f64, peak: u64) -> f64 {
+fn rescaled(weight: f64, row_max: u64) -> f64 {
     const BIAS: i64 = f64::MAX_EXP as i64 - 1;
     const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
     let power_of_two = |exponent: i64| f64::from_bits(((exponent + BIAS) as u64) << FRACTION_BITS);
     // The whole factor may be too large for a float, so it is applied in two halves.
-    let shift = 959 - ((peak >> FRACTION_BITS) as i64 - BIAS);
+    let shift = 959 - ((row_max >> FRACTION_BITS) as i64 - BIAS);
     let scaled = weight * power_of_two(shift / 2) * power_of_two(shift - shift / 2);
     if scaled > 0.0 { scaled } else { f64::from_bits(1) }
 }

@@ -5,7 +5,7 @@
 //! the edges at its own time are hidden from those ([`FindAtTimes`]). Later edges are never drawn
 //! there, and earlier ones are its history.
 
-use super::layout::{Adjacency, Row};
+use super::layout::{Adjacency, RowRange};
 use super::seeds::SeedLayout;
 use crate::device::Span;
 use crate::primitives::each::ForEach;
@@ -17,7 +17,7 @@ use crate::primitives::segment_of;
 #[derive(Clone, Copy)]
 pub struct Excluded {
     /// Ascending. The key of an edge that is hidden from the whole batch is its position. That of one
-    /// which is hidden from a single link is its [`link_key`].
+    /// which is hidden from a single link is its `link_key`.
     pub keys: Span<u64>,
     /// The position of each key's edge.
     pub positions: Span<u64>,
@@ -41,7 +41,7 @@ impl Excluded {
     pub unsafe fn in_row(
         &self,
         graph: &Adjacency,
-        row: Row,
+        row: RowRange,
         edge_type: u32,
         seed: impl FnOnce() -> u32,
     ) -> Span<u64> {
@@ -50,9 +50,9 @@ impl Excluded {
         } else {
             row.start as u64
         };
-        let first = self.keys.partition_point(|key| key < first_key);
-        let len = self.keys.skip(first).partition_point(|key| key < first_key + row.len as u64);
-        self.positions.part(first, len)
+        let last = self.keys.partition_point(|key| key < first_key + row.len as u64);
+        let first = self.keys.part(0, last).partition_point(|key| key < first_key);
+        self.positions.part(first, last - first)
     }
 }
 
@@ -62,34 +62,36 @@ fn link_key(graph: &Adjacency, link: usize, position: usize) -> u64 {
     (link as u64 + 1) * graph.neighbors.len() as u64 + position as u64
 }
 
-/// Edges of one type that are to be kept out, as sorted pairs of a node and a neighbour.
+/// The ends of links, as sorted pairs of a node and a neighbour, and the edge type to look for them
+/// in.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Pairs {
+pub struct NodePairs {
     /// The graph.
     pub graph: Adjacency,
-    /// For each pair, its node times the number of nodes, plus its neighbour.
+    /// For each pair, its node's index times the number of nodes, plus its neighbour's index.
     pub keys: Span<u64>,
     /// The type.
     pub edge_type: u32,
-    /// For each pair, the edges in the rows of earlier pairs' nodes.
+    /// For each pair, the number of edges in the rows of the earlier pairs' nodes, with each row
+    /// counted once.
     pub offsets: Span<u64>,
 }
 
-impl Pairs {
+impl NodePairs {
     #[inline(always)]
     unsafe fn node(&self, pair: usize) -> u64 {
         self.keys.get(pair) / u64::from(self.graph.nodes.max(1))
     }
 
     #[inline(always)]
-    unsafe fn row(&self, pair: usize) -> Row {
+    unsafe fn row(&self, pair: usize) -> RowRange {
         self.graph.row(self.node(pair) as u32, self.edge_type)
     }
 }
 
-/// Scans the rows of the pairs' nodes, each once.
-impl Scan for Pairs {
+/// Fills `offsets`. The first pair of each node counts that node's row.
+impl Scan for NodePairs {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         if i == 0 || self.node(i - 1) != self.node(i) { self.row(i).len as u64 } else { 0 }
@@ -101,15 +103,16 @@ impl Scan for Pairs {
     }
 }
 
-/// Lists the pairs of some links, and then those of their reverses if there is room for twice as many.
+/// Writes the key of each link. If there are twice as many keys as links, the second half gets
+/// those of their reverses.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct PairKeys {
     /// Receives the keys, unsorted.
-    pub pairs: Pairs,
-    /// The id of each link's node, which is known.
+    pub pairs: NodePairs,
+    /// The id of the node in whose row each link is looked for. All are in the graph.
     pub nodes: Span<u64>,
-    /// That of its neighbour.
+    /// The id of each link's other end.
     pub neighbors: Span<u64>,
 }
 
@@ -129,8 +132,8 @@ impl ForEach for PairKeys {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindPairs {
-    /// The pairs, scanned.
-    pub pairs: Pairs,
+    /// The pairs, with their offsets filled in.
+    pub pairs: NodePairs,
     /// Whether to leave out edges of weight zero.
     pub weighted: bool,
     /// Optional: receives their positions.
@@ -149,7 +152,7 @@ impl FindPairs {
 impl Scan for FindPairs {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
-        let Pairs { graph, keys, .. } = &self.pairs;
+        let NodePairs { graph, keys, .. } = &self.pairs;
         let (pair, position) = self.locate(i);
         let key = self.pairs.node(pair) * u64::from(graph.nodes)
             + u64::from(graph.neighbors.get(position));
@@ -184,24 +187,24 @@ pub struct TimedLinks {
     pub edge_type: u32,
     /// Whether to pass over self-loops, because the search in the other direction finds them.
     pub skips_loops: bool,
-    /// For each link, the number of [`candidates`](Self::candidates) of the links before it.
+    /// For each link, the number of `candidates` of the links before it.
     pub offsets: Span<u64>,
 }
 
 impl TimedLinks {
     /// The edges in the row of a link's node that have the link's time.
     #[inline(always)]
-    unsafe fn candidates(&self, link: usize) -> Row {
+    unsafe fn candidates(&self, link: usize) -> RowRange {
         let node = self.nodes.get(link);
         if self.skips_loops && node == self.neighbors.get(link) {
-            return Row { start: 0, len: 0 };
+            return RowRange { start: 0, len: 0 };
         }
         let row = self.graph.row(self.graph.index_of(node), self.edge_type);
         let times = self.graph.times.part(row.start, row.len);
         let time = self.times.get(link);
         let earlier = times.partition_point(|other| other < time);
         let len = times.skip(earlier).partition_point(|other| other == time);
-        Row { start: row.start + earlier, len }
+        RowRange { start: row.start + earlier, len }
     }
 }
 
@@ -222,7 +225,7 @@ impl Scan for TimedLinks {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindAtTimes {
-    /// The links, scanned.
+    /// The links, with their offsets filled in.
     pub links: TimedLinks,
     /// Whether to leave out edges of weight zero.
     pub weighted: bool,

@@ -1,4 +1,4 @@
-//! Giving a graph's rows back.
+//! Exporting a graph's degrees and its compressed rows.
 
 use super::layout::Adjacency;
 use crate::device::Span;
@@ -8,7 +8,7 @@ use crate::primitives::each::ForEach;
 /// Writes the degree of each node.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Degrees {
+pub struct CountDegrees {
     /// The graph.
     pub graph: Adjacency,
     /// The type of the edges to count, or one past the last for all.
@@ -17,7 +17,7 @@ pub struct Degrees {
     pub degrees: Span<u64>,
 }
 
-impl ForEach for Degrees {
+impl ForEach for CountDegrees {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let graph = &self.graph;
@@ -32,7 +32,7 @@ impl ForEach for Degrees {
 /// Writes compressed rows, with an item for each edge or offset, whichever are more.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Rows {
+pub struct ExportRows {
     /// The graph.
     pub graph: Adjacency,
     /// One for each node, and one more.
@@ -45,7 +45,7 @@ pub struct Rows {
     pub edge_ids: Span<u64>,
 }
 
-impl ForEach for Rows {
+impl ForEach for ExportRows {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let graph = &self.graph;

@@ -1,4 +1,5 @@
-//! Look-ups by node: indices of ids, feature rows, and the order of an epoch.
+//! Look-ups by node: turning ids into indices, gathering feature rows, and shuffling the seeds of
+//! an epoch.
 
 use super::layout::{Adjacency, UNKNOWN};
 use crate::device::{Span, atomic};
@@ -6,44 +7,47 @@ use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
 
-/// Records position `i` in a zeroed word, which keeps the complement of the first one recorded.
+/// Keeps the least `i` that is recorded in a zeroed word. The word holds it with all bits flipped,
+/// so 0 means that none was recorded.
 #[inline(always)]
 pub unsafe fn record_first(word: *mut u64, i: usize) {
-    record_most(word, !(i as u64));
+    record_max(word, !(i as u64));
 }
 
-/// Raises a word to `value`. Reading first keeps threads from queueing on it.
+/// Raises a word to at least `value`. It reads the word first, so that most threads need no atomic
+/// update.
 #[inline(always)]
-pub unsafe fn record_most(word: *mut u64, value: u64) {
+pub unsafe fn record_max(word: *mut u64, value: u64) {
     if atomic::load_u64(word) < value {
         atomic::fetch_max_u64(word, value);
     }
 }
 
-/// Stands for the node type of ids that count on through all.
+/// Stands for the node type where ids are not within one type, but run through all types in turn.
 pub const ALL_TYPES: u32 = u32::MAX;
 
 /// Turns ids into indices.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Translate {
+pub struct IdsToIndices {
     /// The graph.
     pub graph: Adjacency,
     /// The ids.
     pub ids: Column,
-    /// The type within which they count, or [`ALL_TYPES`].
+    /// The node type that the ids belong to, or [`ALL_TYPES`].
     pub node_type: u32,
-    /// Optional: one number, which is how many ids there are.
+    /// Optional: one element, the number of ids.
     pub count: Span<u64>,
     /// Receives the indices.
     pub indices: Span<u32>,
-    /// Optional: a sampler's table, in which each known node is numbered by its position.
+    /// Optional: a sampler's [table](super::reindex). Each known node gets its position in `ids` as
+    /// its local id.
     pub table: Span<u32>,
-    /// Optional: a word for [`record_first`] of the unknown ids.
+    /// Optional: one word, in which [`record_first`] keeps the position of the first unknown id.
     pub unknown: Span<u64>,
 }
 
-impl ForEach for Translate {
+impl ForEach for IdsToIndices {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
         if self.count.is_empty() { launched } else { self.count.get(0) as usize }
@@ -75,9 +79,9 @@ pub struct GatherRows {
     pub matrix: Span<u8>,
     /// The rows to copy.
     pub rows: Column,
-    /// What the first row of the matrix is known as.
+    /// The value in `rows` that means the first row of the matrix.
     pub first_row: u64,
-    /// Receives them.
+    /// Receives the rows.
     pub out: Span<u8>,
     /// Units in a row.
     pub units: usize,

@@ -1,4 +1,8 @@
-//! A graph in device memory: compressed rows, with each node's edges sorted by type, and then by time.
+//! A graph in device memory, as compressed sparse rows (CSR).
+//!
+//! All edges lie in one array, and an edge's *position* is its index there. A *row* is the edges of
+//! one node and one edge type. A node's rows follow each other in order of type, and each is in
+//! order of time, or else in input order.
 
 use crate::device::Span;
 use crate::primitives::segment_of;
@@ -8,10 +12,11 @@ pub const UNKNOWN: u32 = u32::MAX;
 
 /// In a [table](super::reindex), the word of a node that has not occurred.
 pub const VACANT: u32 = u32::MAX;
-/// Marks a word that holds a position. Numbers and positions are below it.
+/// In such a table, marks a word that holds the position of an occurrence and not yet a local id.
+/// Both are below this bit.
 pub const PENDING: u32 = 1 << 31;
 
-/// The one value that is no time. It is what pandas and NumPy have for a missing one.
+/// The one value that is refused as a time. pandas and NumPy use it for a missing one.
 pub const NO_TIME: i64 = i64::MIN;
 /// The time that is stored for a node or edge whose type has no times. No seed is earlier.
 pub const ALWAYS: i64 = NO_TIME + 1;
@@ -19,14 +24,14 @@ pub const ALWAYS: i64 = NO_TIME + 1;
 /// The weight of each edge, in the precision that the caller gave. At most one array is present.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Weights {
+pub struct EdgeWeights {
     /// Weights in single precision.
     pub single: Span<f32>,
     /// Weights in double precision.
     pub double: Span<f64>,
 }
 
-impl Weights {
+impl EdgeWeights {
     /// The number of weights.
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -56,7 +61,7 @@ impl Weights {
 /// The edges of one node and one type, as positions in the graph's arrays.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
-pub struct Row {
+pub struct RowRange {
     pub start: usize,
     pub len: usize,
 }
@@ -65,7 +70,8 @@ pub struct Row {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Adjacency {
-    /// Where each node's edges of each type start, or with `types` each node's edges; then the end.
+    /// Where each row starts, and then where the last ends. If `types` is present, there is only
+    /// one offset for each node.
     pub offsets: Span<u64>,
     /// Optional: each edge's type, for graphs with too many types to give each an offset.
     pub types: Span<u32>,
@@ -74,12 +80,12 @@ pub struct Adjacency {
     /// Optional: each edge's index in the input. Without it, that is its position.
     pub edge_ids: Span<u64>,
     /// Optional: each edge's weight.
-    pub weights: Weights,
+    pub weights: EdgeWeights,
     /// With weights: the wrapping sum of the integer weights before each edge, and after the last.
     pub cumulative: Span<u64>,
     /// If some weight is zero: the number of positive weights before each edge, and after the last.
     pub positive: Span<u64>,
-    /// With weights: their [`Tree`](super::weighted::Tree).
+    /// With weights: their [`SumTree`](super::weighted::SumTree).
     pub weight_tree: Span<f64>,
     /// Optional: each edge's time, or that of its neighbour.
     pub times: Span<i64>,
@@ -87,11 +93,11 @@ pub struct Adjacency {
     pub untimed: Span<bool>,
     /// Optional: each node's time.
     pub node_times: Span<i64>,
-    /// With those: for each node type, the ids within it in order of time.
+    /// With `node_times`: for each node type, its ids in order of time.
     pub by_time: Span<u64>,
     /// With several node types: the index at which each starts, and then the number of nodes.
     pub type_starts: Span<u64>,
-    /// Optional: the id of each index, ascending. Without it, they are the same.
+    /// Optional: the id of each node, ascending. Without it, a node's id is its index.
     pub ids: Span<u64>,
     /// The number of nodes.
     pub nodes: u32,
@@ -187,24 +193,25 @@ impl Adjacency {
         (node as u32, edge_type, row.start + row.len)
     }
 
-    /// The id of the node with this index. With node types, ids count on through them all.
+    /// The id of the node with this index. With node types, it is the id that runs through all
+    /// types in turn.
     #[inline(always)]
     pub unsafe fn id_of(&self, index: u32) -> u64 {
         if self.ids.is_empty() { index.into() } else { self.ids.get(index as usize) }
     }
 
     #[inline(always)]
-    unsafe fn stored_row(&self, at: usize) -> Row {
+    unsafe fn stored_row(&self, at: usize) -> RowRange {
         let start = self.offsets.get(at) as usize;
-        Row { start, len: self.offsets.get(at + 1) as usize - start }
+        RowRange { start, len: self.offsets.get(at + 1) as usize - start }
     }
 
-    /// The edges of one type within those of a node.
+    /// Narrows `all` of a node's edges to those of one type.
     #[inline(always)]
-    unsafe fn narrow(&self, all: Row, edge_type: u32) -> Row {
+    unsafe fn narrow(&self, all: RowRange, edge_type: u32) -> RowRange {
         let types = self.types.part(all.start, all.len);
         let before = types.partition_point(|other| other < edge_type);
-        Row {
+        RowRange {
             start: all.start + before,
             len: types.skip(before).partition_point(|other| other == edge_type),
         }
@@ -212,9 +219,9 @@ impl Adjacency {
 
     /// The edges of a node, which may be [`UNKNOWN`], and a type.
     #[inline(always)]
-    pub unsafe fn row(&self, node: u32, edge_type: u32) -> Row {
+    pub unsafe fn row(&self, node: u32, edge_type: u32) -> RowRange {
         if node == UNKNOWN {
-            Row { start: 0, len: 0 }
+            RowRange { start: 0, len: 0 }
         } else if self.types.is_empty() {
             self.stored_row(node as usize * self.type_count as usize + edge_type as usize)
         } else {
@@ -224,7 +231,7 @@ impl Adjacency {
 
     /// The row that holds the edge at `position`.
     #[inline(always)]
-    pub unsafe fn row_around(&self, position: usize) -> Row {
+    pub unsafe fn row_around(&self, position: usize) -> RowRange {
         let row = self.stored_row(segment_of(self.offsets, position as u64));
         if self.types.is_empty() { row } else { self.narrow(row, self.types.get(position)) }
     }

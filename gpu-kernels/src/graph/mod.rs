@@ -1,10 +1,18 @@
-//! GraphSAGE neighbour sampling.
+//! GraphSAGE neighbour sampling (Hamilton, Ying and Leskovec, 2017).
 //!
-//! A *segment* is one input node and one edge type. A hop counts and scans the segments' edges
-//! ([`sample`]), draws each edge with a thread of its own ([`choose`], [`weighted`]), and numbers the new nodes by
-//! first occurrence ([`reindex`]). Every size stays in device memory, so hops follow each other with
-//! no wait on the host. [`seeds`] comes before the hops, and [`by_type`] after them. [`build`] makes the
-//! [`layout`] that all of this reads.
+//! A batch starts from some *seed* nodes. In each *hop*, every node reached so far draws up to a
+//! *fan-out* of its edges, and the neighbours that are new join the batch. A node has three names:
+//! the *id* that the user gave it, its *index* in the graph's arrays, and its *local id*, which is
+//! its position in one batch.
+//!
+//! A *segment* is the work of one node and one edge type in a hop. A hop counts each segment's
+//! edges and takes their prefix sum ([`sample`]), draws each edge with a thread of its own
+//! ([`choose`], [`weighted`]), and gives the new nodes their local ids ([`reindex`]). Every size
+//! stays in device memory, so hops follow each other with no wait on the host.
+//!
+//! Before the hops, [`seeds`] checks the seeds and draws negatives, and [`exclude`] finds the edges
+//! to hide. After them, [`by_type`] groups the nodes by type. [`build`] makes the [`layout`] that
+//! all of this reads.
 
 pub mod build;
 pub mod by_type;
@@ -27,42 +35,42 @@ use crate::primitives::scan::ScanPass;
 exports!(Graph, "graph", {
     graph_inspect_edges: Each<build::InspectEdges>,
     graph_inspect_offsets: Each<build::InspectOffsets>,
-    graph_distinct: ScanPass<build::Distinct>,
+    graph_distinct: ScanPass<build::DistinctIds>,
     graph_clear_times: Each<build::ClearTimes>,
     graph_time_keys: Each<build::TimeKeys>,
     graph_neighbor_times: Each<build::NeighborTimes>,
     graph_sort_keys: Each<build::SortKeys>,
-    graph_arrange: Each<build::Arrange>,
+    graph_arrange: Each<build::ArrangeEdges>,
     graph_find_rows: Each<build::FindRows>,
-    graph_weigh: Each<build::Weigh>,
+    graph_quantize_weights: Each<build::QuantizeWeights>,
     graph_sum_weights: Each<weighted::SumLevel>,
     graph_hash_edges: Each<hash::HashEdges>,
     graph_hash_words: Each<hash::HashWords>,
-    graph_degrees: Each<export::Degrees>,
-    graph_rows: Each<export::Rows>,
-    graph_translate: Each<gather::Translate>,
+    graph_degrees: Each<export::CountDegrees>,
+    graph_rows: Each<export::ExportRows>,
+    graph_ids_to_indices: Each<gather::IdsToIndices>,
     graph_gather: Each<gather::GatherRows>,
     graph_shuffle_keys: Each<gather::ShuffleKeys>,
     graph_place_seeds: Each<seeds::PlaceSeeds>,
     graph_pair_keys: Each<exclude::PairKeys>,
-    graph_pair_rows: ScanPass<exclude::Pairs>,
+    graph_pair_rows: ScanPass<exclude::NodePairs>,
     graph_find_pairs: ScanPass<exclude::FindPairs>,
     graph_timed_links: ScanPass<exclude::TimedLinks>,
     graph_find_at_times: ScanPass<exclude::FindAtTimes>,
     graph_count: ScanPass<sample::CountEdges>,
-    graph_pick_weighted: Each<sample::PickWeighted>,
-    graph_draw: Each<sample::Draw>,
+    graph_draw_weighted: Each<sample::DrawWeighted>,
+    graph_draw: Each<sample::DrawEdges>,
     graph_intern: Each<reindex::Intern>,
     graph_intern_by_root: Each<reindex::InternByRoot>,
-    graph_number_ids: ScanPass<reindex::NumberIds>,
-    graph_number_neighbors: ScanPass<reindex::NumberNeighbors>,
+    graph_assign_local_ids: ScanPass<reindex::AssignLocalIds>,
+    graph_assign_to_neighbors: ScanPass<reindex::AssignToNeighbors>,
     graph_label: Each<reindex::Occurrences>,
     graph_relabel: Each<reindex::Relabel>,
-    graph_finish: Each<reindex::Finish>,
-    graph_list_types: Each<by_type::ByType<{ by_type::LIST }>>,
-    graph_count_types: Each<by_type::ByType<{ by_type::COUNT }>>,
-    graph_move_by_type: Each<by_type::ByType<{ by_type::MOVE }>>,
-    graph_renumber: Each<by_type::Renumber>,
+    graph_finish: Each<reindex::FinishBatch>,
+    graph_list_types: Each<by_type::OrderByType<{ by_type::LIST }>>,
+    graph_count_types: Each<by_type::OrderByType<{ by_type::COUNT }>>,
+    graph_move_by_type: Each<by_type::OrderByType<{ by_type::MOVE }>>,
+    graph_remap_local_ids: Each<by_type::RemapLocalIds>,
     graph_count_offsets: ScanPass<reindex::CountOffsets>,
-    graph_centers: Each<reindex::Centers>,
+    graph_destinations: Each<reindex::EdgeDestinations>,
 });

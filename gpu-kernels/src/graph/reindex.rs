@@ -1,16 +1,19 @@
-//! Numbering nodes by first occurrence.
+//! Reindexing, also called relabelling: giving the nodes of a batch local ids in order of first
+//! occurrence.
 //!
-//! Each node has a word in a *table*: [`VACANT`], or its number, or [`PENDING`] with the position of
-//! an occurrence. Every occurrence lowers the word to its own position, so the first one stays, and
-//! a node that already has a number keeps it. A scan over the occurrences that find their own
-//! position there then gives out the numbers, and a last launch looks each occurrence up.
+//! Each node has a word in a *table*. The word is [`VACANT`], or holds the node's local id, or
+//! holds [`PENDING`] with the position of one occurrence. There are three steps. First, every
+//! occurrence lowers its node's word to its own position, by an atomic minimum. The first
+//! occurrence wins, and a node that has a local id already keeps it. Second, a prefix sum over the
+//! winners gives out the new local ids. Third, every occurrence reads its node's local id from the
+//! table.
 //!
-//! A sampler's table has a word for each node of the graph. For arbitrary ids, [`Intern`] first
-//! gives each distinct id a word of a hash table. So does [`InternByRoot`], where each seed has a
-//! subgraph of its own.
+//! A sampler's table has a word for each node of the graph. Where that will not do, the table is a
+//! hash table with linear probing: [`Intern`] gives a slot to each distinct id, and
+//! [`InternByRoot`] to each pair of a seed and a node.
 
 use super::layout::{Adjacency, PENDING, UNKNOWN, VACANT};
-use super::sample::Hop;
+use super::sample::HopView;
 use super::seeds::SeedLayout;
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
@@ -19,23 +22,24 @@ use crate::primitives::hash::{below, mix};
 use crate::primitives::scan::Scan;
 use crate::primitives::segment_of;
 
-/// A list of occurrences, and the table that they have claimed.
+/// A list of occurrences of nodes, and the table in which each has lowered its node's word.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Occurrences {
     /// The table.
     pub table: Span<u32>,
-    /// Each occurrence's place in the table, and after [`Relabel`] its node's number.
-    pub places: Span<u32>,
+    /// Each occurrence's slot in the table. The third step replaces it with the node's local id.
+    pub slots: Span<u32>,
 }
 
 impl Occurrences {
     #[inline(always)]
     unsafe fn word(&self, i: usize) -> *mut u32 {
-        self.table.at(self.places.get(i) as usize)
+        self.table.at(self.slots.get(i) as usize)
     }
 
-    /// 1 for a first occurrence. Numbering another node's word does not change the answer.
+    /// Returns 1 for a node's first occurrence, and otherwise 0. The answer for a later occurrence
+    /// stays 0 while the first one stores the local id.
     #[inline(always)]
     unsafe fn is_first(&self, i: usize) -> u64 {
         (atomic::load(self.word(i)) == PENDING | i as u32).into()
@@ -45,16 +49,16 @@ impl Occurrences {
 /// Two arrays of ids, read as one.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Ids {
-    /// The first.
+pub struct ChainedIds {
+    /// The first array.
     pub front: Column,
     /// Its length.
     pub front_len: usize,
-    /// The second.
+    /// The second array.
     pub back: Column,
 }
 
-impl Ids {
+impl ChainedIds {
     /// One id.
     #[inline(always)]
     pub unsafe fn get(&self, i: usize) -> u64 {
@@ -62,38 +66,39 @@ impl Ids {
     }
 }
 
-/// Gives each distinct id a word of a vacant table that is at least twice as long as the ids. A word
-/// names its id by a position, so no id is reserved.
+/// Gives each distinct id a slot in a vacant hash table that is at least twice as long as the ids.
+/// A slot holds the position of an occurrence, and not the id itself, so no id has to be reserved.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Intern {
     /// The ids.
-    pub ids: Ids,
-    /// Receives their places.
+    pub ids: ChainedIds,
+    /// Receives their slots.
     pub occurrences: Occurrences,
     /// Varies the hash, so that no set of ids always collides.
     pub salt: u64,
 }
 
-/// Lowers the word of an id to `claim`, and returns its place. `id_of` gives the id that a word names.
+/// Finds or takes the slot for the id that `claim` stands for, lowers its word to `claim`, and
+/// returns the slot. `id_of` gives the id that a word stands for.
 #[inline(always)]
 unsafe fn intern(table: Span<u32>, salt: u64, claim: u32, id_of: impl Fn(u32) -> u64) -> u32 {
     let id = id_of(claim);
-    let mut place = below(mix(id ^ salt), table.len() as u64) as usize;
+    let mut slot = below(mix(id ^ salt), table.len() as u64) as usize;
     loop {
-        // The word only leads to the ids, which do not change, so nothing needs ordering.
-        let word = atomic::load(table.at(place));
+        // A word only refers to the ids, which do not change, so relaxed ordering is enough.
+        let word = atomic::load(table.at(slot));
         if word == VACANT {
-            if atomic::compare_and_swap(table.at(place), VACANT, claim) {
-                return place as u32;
+            if atomic::compare_and_swap(table.at(slot), VACANT, claim) {
+                return slot as u32;
             }
         } else if id_of(word) == id {
             if claim < word {
-                atomic::fetch_min(table.at(place), claim);
+                atomic::fetch_min(table.at(slot), claim);
             }
-            return place as u32;
+            return slot as u32;
         } else {
-            place = if place + 1 == table.len() { 0 } else { place + 1 };
+            slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
         }
     }
 }
@@ -103,18 +108,19 @@ impl ForEach for Intern {
     unsafe fn item(&self, i: usize) {
         let id_of = |word: u32| self.ids.get((word & !PENDING) as usize);
         self.occurrences
-            .places
+            .slots
             .set(i, intern(self.occurrences.table, self.salt, PENDING | i as u32, id_of));
     }
 }
 
-/// Gives each pair of a seed and a node a word of a vacant table, with an item for each input node of a
-/// hop and then for each sampled edge. The table is at least twice as long as those.
+/// Gives each pair of a seed and a node a slot in a vacant hash table, for batches in which each
+/// seed has a subgraph of its own. There is an item for each node reached before the hop, and then
+/// one for each sampled edge. The table is at least twice as long as the items.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct InternByRoot {
-    /// The edges, which receive their places.
-    pub edges: NumberNeighbors,
+    /// The edges, which receive their slots.
+    pub edges: AssignToNeighbors,
     /// Varies the hash.
     pub salt: u64,
 }
@@ -127,40 +133,40 @@ impl ForEach for InternByRoot {
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let NumberNeighbors { hop, occurrences, neighbors, centers } = &self.edges;
+        let AssignToNeighbors { hop, occurrences, neighbors, destinations } = &self.edges;
         let id_of = |word: u32| {
             let at = (word & !PENDING) as usize;
             let (owner, node) = if word < PENDING {
                 (at, hop.nodes.get(at))
             } else {
-                (centers.get(at) as usize, neighbors.get(at))
+                (destinations.get(at) as usize, neighbors.get(at))
             };
             u64::from(hop.roots.get(owner)) << 32 | u64::from(node)
         };
         let edge = i.checked_sub(hop.node_count.get(0) as usize);
-        let place = intern(
+        let slot = intern(
             occurrences.table,
             self.salt,
             edge.map_or(i as u32, |edge| PENDING | edge as u32),
             id_of,
         );
         if let Some(edge) = edge {
-            occurrences.places.set(edge, place);
+            occurrences.slots.set(edge, slot);
         }
     }
 }
 
-/// Numbers interned ids from 0.
+/// Gives the interned ids their local ids, from 0.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct NumberIds {
-    /// The ids and their places.
+pub struct AssignLocalIds {
+    /// The ids and their slots.
     pub interned: Intern,
-    /// Receives the id of each number.
+    /// Receives the id for each local id.
     pub distinct: Column,
 }
 
-impl Scan for NumberIds {
+impl Scan for AssignLocalIds {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         self.interned.occurrences.is_first(i)
@@ -175,21 +181,21 @@ impl Scan for NumberIds {
     }
 }
 
-/// Numbers the new neighbours of a hop after its nodes, and appends them to those.
+/// Gives a hop's new neighbours the next local ids, and appends them to the hop's nodes.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct NumberNeighbors {
-    /// The hop, whose `nodes` and `roots` have room for the new ones.
-    pub hop: Hop,
+pub struct AssignToNeighbors {
+    /// The hop, whose `nodes` and `roots` have spare capacity for the new ones.
+    pub hop: HopView,
     /// The sampled edges, and their table.
     pub occurrences: Occurrences,
-    /// The index of each edge's neighbour. In a sampler's table that is its place.
+    /// The index of each edge's neighbour. In a sampler's table that is also its slot.
     pub neighbors: Span<u32>,
-    /// The position of each edge's input node.
-    pub centers: Span<u32>,
+    /// The local id of the node that each edge was drawn for.
+    pub destinations: Span<u32>,
 }
 
-impl Scan for NumberNeighbors {
+impl Scan for AssignToNeighbors {
     #[inline(always)]
     unsafe fn items(&self, _launched: usize) -> usize {
         self.hop.edge_count.get(0) as usize
@@ -203,13 +209,13 @@ impl Scan for NumberNeighbors {
     #[inline(always)]
     unsafe fn emit(&self, i: usize, before: u64, count: u64) {
         if count == 1 {
-            let number = self.hop.node_count.get(0) + before;
-            atomic::store(self.occurrences.word(i), number as u32);
-            self.hop.nodes.set(number as usize, self.neighbors.get(i));
+            let local_id = self.hop.node_count.get(0) + before;
+            atomic::store(self.occurrences.word(i), local_id as u32);
+            self.hop.nodes.set(local_id as usize, self.neighbors.get(i));
             if !self.hop.roots.is_empty() {
                 self.hop
                     .roots
-                    .set(number as usize, self.hop.roots.get(self.centers.get(i) as usize));
+                    .set(local_id as usize, self.hop.roots.get(self.destinations.get(i) as usize));
             }
         }
     }
@@ -227,20 +233,20 @@ pub mod sizes {
     pub const TYPE_ENDS: usize = 3;
 }
 
-/// As items, the occurrences replace their places with their nodes' numbers.
+/// The third step: each occurrence replaces its slot with its node's local id.
 impl ForEach for Occurrences {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        self.places.set(i, *self.word(i));
+        self.slots.set(i, *self.word(i));
     }
 }
 
-/// The same after a hop, whose [`sizes`] it also completes.
+/// The third step for the edges of a hop. It also completes the hop's [`sizes`].
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Relabel {
     /// The hop.
-    pub hop: Hop,
+    pub hop: HopView,
     /// Its edges.
     pub occurrences: Occurrences,
     /// Its sizes.
@@ -258,7 +264,7 @@ impl ForEach for Relabel {
         let edges = self.sizes.get(sizes::EDGES);
         let type_ends = self.sizes.skip(sizes::TYPE_ENDS);
         if i < type_ends.len() {
-            let nodes = self.hop.expanded().1 as usize;
+            let nodes = self.hop.frontier().1 as usize;
             let is_last = i + 1 == type_ends.len() || nodes == 0;
             type_ends.set(i, if is_last { edges } else { self.hop.offsets.get((i + 1) * nodes) });
         }
@@ -275,12 +281,12 @@ impl ForEach for Relabel {
 /// Writes the ids of a batch's nodes, and leaves the sampler's table vacant again.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Finish {
+pub struct FinishBatch {
     /// The graph.
     pub graph: Adjacency,
     /// The nodes' indices.
     pub nodes: Span<u32>,
-    /// One number: how many there are.
+    /// One element, the number of nodes.
     pub node_count: Span<u64>,
     /// The ids of the distinct seeds, the only nodes that may be unknown.
     pub seeds: Column,
@@ -288,13 +294,14 @@ pub struct Finish {
     pub table: Span<u32>,
     /// Receives the ids.
     pub ids: Column,
-    /// For a batch of links with a subgraph for each seed: each node's seed, which becomes its link.
+    /// For a batch of links with a subgraph for each seed: each node's seed. It is replaced with
+    /// the index of that seed's link.
     pub roots: Span<u32>,
-    /// See `roots`.
+    /// Tells the link of each seed.
     pub layout: SeedLayout,
 }
 
-impl ForEach for Finish {
+impl ForEach for FinishBatch {
     #[inline(always)]
     unsafe fn items(&self, _launched: usize) -> usize {
         self.node_count.get(0) as usize
@@ -314,7 +321,8 @@ impl ForEach for Finish {
     }
 }
 
-/// Scans a caller's counts. Each is capped, so that the total of bad counts cannot wrap to a good one.
+/// Turns a caller's counts into offsets. Each count is capped, so that huge ones cannot wrap round
+/// to a plausible total.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct CountOffsets {
@@ -336,22 +344,22 @@ impl Scan for CountOffsets {
     }
 }
 
-/// Writes the number of each edge's centre.
+/// Writes, for each edge, the local id of the node that it was drawn for.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Centers {
+pub struct EdgeDestinations {
     /// Where each segment starts.
     pub offsets: Span<u64>,
-    /// The number of each centre.
-    pub numbers: Span<u32>,
+    /// The local id of each input node.
+    pub local_ids: Span<u32>,
     /// One element for each edge.
     pub out: Span<u32>,
 }
 
-impl ForEach for Centers {
+impl ForEach for EdgeDestinations {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let center = segment_of(self.offsets, i as u64) % self.numbers.len().max(1);
-        self.out.set(i, self.numbers.get(center));
+        let destination = segment_of(self.offsets, i as u64) % self.local_ids.len().max(1);
+        self.out.set(i, self.local_ids.get(destination));
     }
 }

@@ -1,13 +1,18 @@
-//! Sampling the edges of a list of nodes, for all edge types at once.
+//! One hop of neighbour sampling, for all edge types at once, as a load-balanced search (Baxter,
+//! 2013).
 //!
-//! Each sampled edge has a thread of its own, so a hub costs no more than any other node. Only
-//! weighted draws may depend on each other, or share a sum; [`PickWeighted`] makes those first, with
-//! a thread for each segment. A time cuts a row short, and excluded edges are stepped over.
+//! [`CountEdges`] finds how many edges each segment gets, and takes the prefix sum. In
+//! [`DrawEdges`] each sampled edge has a thread of its own, which finds its segment by a binary
+//! search over those sums. So a hub costs no more than any other node.
+//!
+//! Some weighted draws depend on each other, or share a sum. [`DrawWeighted`] makes those
+//! beforehand, with a thread for each segment. A seed's time cuts a row short, and draws step over
+//! excluded edges.
 
 use super::choose::distinct;
 use super::exclude::Excluded;
-use super::layout::{Adjacency, PENDING, Row};
-use super::weighted::{Picks, Sums};
+use super::layout::{Adjacency, PENDING, RowRange};
+use super::weighted::{RowSums, WeightedScratch};
 use crate::device::{Span, atomic, partition_point};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
@@ -21,14 +26,14 @@ pub const ALL: u64 = u64::MAX;
 /// fewer than 2^31, so finding one takes 32-bit arithmetic, which is half the instructions.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Hop {
+pub struct HopView {
     /// The graph.
     pub graph: Adjacency,
-    /// The indices of the input nodes, with room to spare.
+    /// The indices of the nodes reached so far, followed by spare capacity.
     pub nodes: Span<u32>,
-    /// One number: how many of `nodes` there are.
+    /// One element, the number of `nodes`.
     pub node_count: Span<u64>,
-    /// Optional: one number, which is how many of those are passed over.
+    /// Optional: one element, the number of leading `nodes` that get no edges in this hop.
     pub first_node: Span<u64>,
     /// Optional: the seed whose subgraph each node is in.
     pub roots: Span<u32>,
@@ -36,13 +41,13 @@ pub struct Hop {
     pub seed_times: Span<i64>,
     /// The edges that are not drawn.
     pub excluded: Excluded,
-    /// Only nodes before this position have any.
+    /// Only nodes whose local id is below this can have excluded edges.
     pub excluded_below: u32,
     /// The fan-out of each type.
     pub fanouts: Span<u64>,
     /// Where each segment's edges start, once [`CountEdges`] has run.
     pub offsets: Span<u64>,
-    /// One number: the total of that scan.
+    /// One element, the number of sampled edges, once [`CountEdges`] has run.
     pub edge_count: Span<u64>,
     /// The hop's random numbers.
     pub random: Generator,
@@ -54,36 +59,37 @@ pub struct Hop {
     pub latest: bool,
 }
 
-/// One input node and one edge type.
+/// The work of one node and one edge type.
 #[derive(Clone, Copy)]
 struct Segment {
-    /// The node's position in the input.
-    center: usize,
+    /// The local id of the node that draws.
+    destination: usize,
     edge_type: u32,
-    row: Row,
+    row: RowRange,
     /// The positions in the row that are excluded.
     excluded: Span<u64>,
-    /// The other edges that can be drawn: with weights, the positive ones.
+    /// The number of edges that can be drawn: those that are not excluded and, in weighted draws,
+    /// have a positive weight.
     degree: u64,
     fanout: u64,
 }
 
-impl Hop {
-    /// The position of the first node that gets edges, and how many do.
+impl HopView {
+    /// Returns the local id of the first node that gets edges in this hop, and how many nodes do.
     #[inline(always)]
-    pub(super) unsafe fn expanded(&self) -> (u32, u32) {
+    pub(super) unsafe fn frontier(&self) -> (u32, u32) {
         let first = if self.first_node.is_empty() { 0 } else { self.first_node.get(0) as u32 };
         (first, self.node_count.get(0) as u32 - first)
     }
 
     #[inline(always)]
     unsafe fn segments(&self) -> usize {
-        self.expanded().1 as usize * self.fanouts.len()
+        self.frontier().1 as usize * self.fanouts.len()
     }
 
-    /// Whether [`PickWeighted`] makes the draws.
+    /// Whether [`DrawWeighted`] makes the draws.
     #[inline(always)]
-    pub fn is_picked(&self) -> bool {
+    pub fn is_predrawn(&self) -> bool {
         self.weighted && (!self.replace || !self.seed_times.is_empty() || self.excluded_below > 0)
     }
 
@@ -94,28 +100,29 @@ impl Hop {
 
     #[inline(always)]
     unsafe fn segment(&self, index: usize) -> Segment {
-        let (first, nodes) = self.expanded();
+        let (first, nodes) = self.frontier();
         let index = index as u32;
         let nodes = nodes.max(1);
         let edge_type = if index < nodes { 0 } else { index / nodes };
-        let center = (first + index - edge_type * nodes) as usize;
-        let mut row = self.graph.row(self.nodes.get(center), edge_type);
+        let destination = (first + index - edge_type * nodes) as usize;
+        let mut row = self.graph.row(self.nodes.get(destination), edge_type);
         if !self.seed_times.is_empty() {
-            let time = self.seed_times.get(self.roots.get(center) as usize);
+            let time = self.seed_times.get(self.roots.get(destination) as usize);
             row.len =
                 self.graph.times.part(row.start, row.len).partition_point(|other| other <= time);
         }
         let mut excluded = Span::EMPTY;
-        if (center as u32) < self.excluded_below {
-            excluded = self.excluded.in_row(&self.graph, row, edge_type, || self.roots.get(center));
+        if (destination as u32) < self.excluded_below {
+            excluded =
+                self.excluded.in_row(&self.graph, row, edge_type, || self.roots.get(destination));
         }
         let drawable = if self.skips_zeros() {
-            Sums::of(self.graph.positive, row).total()
+            RowSums::of(self.graph.positive, row).total()
         } else {
             row.len as u64
         };
         Segment {
-            center,
+            destination,
             edge_type,
             row,
             excluded,
@@ -124,7 +131,8 @@ impl Hop {
         }
     }
 
-    /// The place in its row of one of the edges that a segment can draw.
+    /// Returns where in its row a segment's `edge`th drawable edge is, stepping over excluded edges
+    /// and those of weight zero.
     #[inline(always)]
     unsafe fn drawable(&self, segment: &Segment, edge: u64) -> u64 {
         let Segment { row, excluded, .. } = *segment;
@@ -132,14 +140,14 @@ impl Hop {
         let comes_before = |i: usize| {
             let place = excluded.get(i) - row.start as u64;
             let rank = if skips_zeros {
-                Sums::of(self.graph.positive, row).before(place as usize)
+                RowSums::of(self.graph.positive, row).before(place as usize)
             } else {
                 place
             };
             rank - i as u64 <= edge
         };
         let rank = edge + partition_point(excluded.len(), comes_before) as u64;
-        if skips_zeros { Sums::of(self.graph.positive, row).edge_at(rank) } else { rank }
+        if skips_zeros { RowSums::of(self.graph.positive, row).edge_at(rank) } else { rank }
     }
 
     /// The segment that holds sampled edge `edge`: the last that starts at or before it.
@@ -161,22 +169,23 @@ impl Hop {
         segment.fanout == ALL || segment.degree <= if self.replace { 0 } else { segment.fanout }
     }
 
-    /// The place in its row of edge `j` of a segment. `picked` is what [`PickWeighted`] wrote for it.
+    /// Returns where in its row draw `j` of a segment falls. `predrawn` reads what [`DrawWeighted`]
+    /// wrote for it.
     #[inline(always)]
     unsafe fn choose(
         &self,
         index: usize,
         segment: &Segment,
         j: u64,
-        picked: impl FnOnce() -> u64,
+        predrawn: impl FnOnce() -> u64,
     ) -> u64 {
         let random = self.random.child(index as u64);
         let edge = if self.takes_all(segment) {
             j
-        } else if self.is_picked() {
-            return picked();
+        } else if self.is_predrawn() {
+            return predrawn();
         } else if self.weighted {
-            let sums = Sums::of(self.graph.cumulative, segment.row);
+            let sums = RowSums::of(self.graph.cumulative, segment.row);
             return sums.edge_at(random.below(j, sums.total()));
         } else if self.latest && self.graph.is_timed(segment.edge_type) {
             segment.degree - segment.fanout + j
@@ -189,12 +198,12 @@ impl Hop {
     }
 }
 
-/// Counts and scans the edges of each segment.
+/// Counts the edges that each segment gets, and takes the prefix sum.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct CountEdges {
     /// The hop.
-    pub hop: Hop,
+    pub hop: HopView,
     /// Optional: receives each segment's count.
     pub counts: Span<u64>,
 }
@@ -218,17 +227,18 @@ impl Scan for CountEdges {
     }
 }
 
-/// Makes the weighted draws of a hop that [is picked](Hop::is_picked).
+/// Makes the weighted draws of a hop that [is predrawn](HopView::is_predrawn), with an item for
+/// each segment.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct PickWeighted {
+pub struct DrawWeighted {
     /// The hop.
-    pub hop: Hop,
-    /// Room for each sampled edge.
-    pub picks: Picks,
+    pub hop: HopView,
+    /// Memory for each sampled edge.
+    pub scratch: WeightedScratch,
 }
 
-impl ForEach for PickWeighted {
+impl ForEach for DrawWeighted {
     #[inline(always)]
     unsafe fn items(&self, _launched: usize) -> usize {
         self.hop.segments()
@@ -239,13 +249,13 @@ impl ForEach for PickWeighted {
         let hop = &self.hop;
         let segment = self.hop.segment(i);
         if !hop.takes_all(&segment) {
-            let picks = self.picks.part(hop.offsets.get(i) as usize, segment.fanout as usize);
+            let scratch = self.scratch.part(hop.offsets.get(i) as usize, segment.fanout as usize);
             let Segment { row, excluded, .. } = segment;
             let random = hop.random.child(i as u64);
             if hop.replace {
-                picks.independent(&hop.graph, row, excluded, random);
+                scratch.independent(&hop.graph, row, excluded, random);
             } else {
-                picks.distinct(&hop.graph, row, excluded, random);
+                scratch.distinct(&hop.graph, row, excluded, random);
             }
         }
     }
@@ -254,26 +264,26 @@ impl ForEach for PickWeighted {
 /// Where sampled edges go. Each array is optional, and has an element for each edge.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Drawn {
+pub struct DrawOutput {
     /// The neighbour's id.
     pub ids: Column,
     /// The neighbour's index.
     pub neighbors: Span<u32>,
-    /// The position of the input node.
-    pub centers: Span<u32>,
+    /// The local id of the node that the edge was drawn for.
+    pub destinations: Span<u32>,
     /// The edge's id.
     pub edge_ids: Span<u64>,
-    /// Not by edge, but by node index: the table of [`reindex`](super::reindex), in which each edge
-    /// claims its neighbour.
+    /// The table of [`reindex`](super::reindex), which is indexed by node and not by edge. Each
+    /// edge lowers its neighbour's word to its own position.
     pub table: Span<u32>,
 }
 
-impl Drawn {
+impl DrawOutput {
     /// No output.
     pub const NOTHING: Self = Self {
         ids: Column::NONE,
         neighbors: Span::EMPTY,
-        centers: Span::EMPTY,
+        destinations: Span::EMPTY,
         edge_ids: Span::EMPTY,
         table: Span::EMPTY,
     };
@@ -282,16 +292,16 @@ impl Drawn {
 /// Draws each edge.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Draw {
+pub struct DrawEdges {
     /// The hop.
-    pub hop: Hop,
-    /// If the hop is picked: what [`PickWeighted`] wrote.
-    pub picked: Span<u64>,
+    pub hop: HopView,
+    /// If the hop is predrawn: what [`DrawWeighted`] wrote.
+    pub predrawn: Span<u64>,
     /// The output.
-    pub drawn: Drawn,
+    pub drawn: DrawOutput,
 }
 
-impl ForEach for Draw {
+impl ForEach for DrawEdges {
     #[inline(always)]
     unsafe fn items(&self, _launched: usize) -> usize {
         self.hop.edge_count.get(0) as usize
@@ -306,10 +316,10 @@ impl ForEach for Draw {
         let segment = hop.segment(index);
         let j = i as u64 - hop.offsets.get(index);
         let position =
-            segment.row.start + hop.choose(index, &segment, j, || self.picked.get(i)) as usize;
+            segment.row.start + hop.choose(index, &segment, j, || self.predrawn.get(i)) as usize;
         let neighbor = graph.neighbors.get(position);
         drawn.neighbors.set_if_present(i, neighbor);
-        drawn.centers.set_if_present(i, segment.center as u32);
+        drawn.destinations.set_if_present(i, segment.destination as u32);
         if drawn.ids.is_present() {
             drawn.ids.set(i, graph.id_of(neighbor));
         }

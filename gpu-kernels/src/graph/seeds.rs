@@ -1,4 +1,8 @@
-//! Checking a batch's seeds, and drawing negatives for its links.
+//! Checking a batch's seeds, and uniform negative sampling for its links.
+//!
+//! A negative is a random pair of nodes, or a random target for a link's source. A pair is drawn by
+//! rejection, until it differs from its link. If nodes have times, each type's nodes are kept in
+//! order of time, so those that are early enough are a prefix, which a binary search finds.
 
 use super::gather::record_first;
 use super::layout::{Adjacency, NO_TIME, UNKNOWN};
@@ -8,14 +12,16 @@ use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
 
-/// Seeds come in two *sides*: the sources of links or plain nodes, and then the targets. Each side has one
-/// for each input, and then any negatives. Those go with the inputs in turn.
+/// The order of a batch's seeds. They come in two *sides*: first the plain nodes or the sources of
+/// links, and then the targets of links. Each side has a seed for each *input*, which is a node or
+/// link that the caller gave, and then the ends of any negatives. Negative `j` belongs to input `j`
+/// modulo the number of inputs.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SeedLayout {
-    /// The nodes or links that the caller gave.
+    /// The number of inputs.
     pub inputs: usize,
-    /// The seeds of the first side.
+    /// The number of seeds in the first side.
     pub sources: usize,
 }
 
@@ -36,17 +42,18 @@ impl SeedLayout {
 /// What the caller gave for one side.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Side {
+pub struct SeedSide {
     /// An id for each input.
     pub ids: Column,
     /// Their type.
     pub node_type: u32,
 }
 
-/// The word of the report for the first input whose time is bad. Those of the sides' unknown nodes come first.
+/// In [`PlaceSeeds::report`], the word for the first input whose time is missing. Words 0 and 1 are
+/// for the first input with an unknown node in each side.
 pub const BAD_TIME: usize = 2;
 
-/// Makes the seeds, with an item for each.
+/// Writes the id and the time of each seed, and draws those that are ends of negatives.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct PlaceSeeds {
@@ -55,9 +62,9 @@ pub struct PlaceSeeds {
     /// The layout.
     pub layout: SeedLayout,
     /// The first side.
-    pub sources: Side,
-    /// The second.
-    pub targets: Side,
+    pub sources: SeedSide,
+    /// The second side.
+    pub targets: SeedSide,
     /// Optional: the time of each input.
     pub times: Span<i64>,
     /// The random numbers of the negatives.
@@ -66,9 +73,9 @@ pub struct PlaceSeeds {
     pub draws_pairs: bool,
     /// Whether the links are undirected, so that the reverse of one is no negative either.
     pub is_undirected: bool,
-    /// Receives each seed's id, counted through all node types.
+    /// Receives each seed's id, in the numbering that runs through all node types in turn.
     pub ids: Span<u64>,
-    /// With `times`: receives each seed's.
+    /// With `times`: receives each seed's time.
     pub seed_times: Span<i64>,
     /// Three zeroed words, for [`record_first`].
     pub report: Span<u64>,
@@ -188,7 +195,7 @@ impl ForEach for PlaceSeeds {
     unsafe fn item(&self, seed: usize) {
         let is_target = seed >= self.layout.sources;
         let input = self.layout.input_of(seed);
-        let Side { ids, node_type } = if is_target { self.targets } else { self.sources };
+        let SeedSide { ids, node_type } = if is_target { self.targets } else { self.sources };
         let id = ids.get(input);
         let time = if self.times.is_empty() { None } else { Some(self.times.get(input)) };
         if let Some(time) = time {

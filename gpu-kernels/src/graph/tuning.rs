@@ -13,8 +13,8 @@ pub const FEISTEL_ROUNDS: u64 = 12;
 /// 2^-20, and usually by less than 2^-50.
 pub const WEIGHT_BITS: u32 = 20;
 
-/// A sum in the tree of weights has two to this power below it. That is a memory sector of weights, and
-/// makes the tree 2 bytes an edge.
+/// Each sum in the tree of weights has 2^`TREE_BITS` children. Eight weights fill one memory
+/// sector, and the tree then takes 2 bytes for each edge.
 pub const TREE_BITS: u32 = 3;
 
 /// How often a negative pair is drawn before concluding that only its own link can be. If any other

@@ -1,26 +1,34 @@
-//! Choosing edges by weight, in integers or in correctly rounded steps, so that every back end agrees.
+//! Weighted sampling, by inverse transform sampling over prefix sums, and over a sum tree (Wong and
+//! Easton, 1980).
 //!
-//! Most draws search integer prefix sums. Those are scaled to the row's greatest weight, so they are too
-//! coarse once the heavy edges are drawn, or lie in the future. Such draws use a [`Tree`] of the real
-//! weights, in which sums are only ever added: what is left is exact however little it is.
+//! A draw picks a random point below the row's total weight, and searches for the edge whose weight
+//! covers it. All arithmetic is in integers or in correctly rounded steps, so every back end
+//! agrees.
+//!
+//! Most draws search prefix sums of integer weights. Those are scaled to the row's greatest weight,
+//! so they are too coarse once the heavy edges have been drawn, or lie in the future. Such draws
+//! search a [`SumTree`] of the real weights instead. Each drawn edge cuts the row into [`Gap`]s,
+//! whose weights are summed afresh. Nothing is subtracted, so the weight that is left stays
+//! accurate however small it is.
 
-use super::layout::{Adjacency, Row, Weights};
+use super::layout::{Adjacency, EdgeWeights, RowRange};
 use super::tuning::{SHUFFLED_FANOUT, TREE_BITS, WEIGHT_BITS};
 use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
 
-/// Sums over a row, from a wrapping prefix sum over the whole graph.
+/// The prefix sums of one row. They are differences within a prefix sum over the whole graph, which
+/// may wrap.
 #[derive(Clone, Copy)]
-pub struct Sums {
+pub struct RowSums {
     sums: Span<u64>,
     base: u64,
 }
 
-impl Sums {
+impl RowSums {
     /// The part of `prefix_sums` that belongs to `row`.
     #[inline(always)]
-    pub unsafe fn of(prefix_sums: Span<u64>, row: Row) -> Self {
+    pub unsafe fn of(prefix_sums: Span<u64>, row: RowRange) -> Self {
         let sums = prefix_sums.part(row.start, row.len + 1);
         Self { sums, base: sums.get(0) }
     }
@@ -49,12 +57,13 @@ impl Sums {
     }
 }
 
-/// Sums of the weights of all edges. Level `l` has one for each whole 2^(`l`·[`TREE_BITS`]) edges, and
-/// starts at the index that is their number. Level 0 is the weights themselves.
+/// A tree of sums over the weights of all edges. Level 0 is the weights themselves. Level `l` has a
+/// sum for each complete block of 2^(`l`·[`TREE_BITS`]) edges. If it has `n` sums, they are
+/// `sums[n..2 * n]`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Tree {
-    weights: Weights,
+pub struct SumTree {
+    weights: EdgeWeights,
     sums: Span<f64>,
     /// Positions that count as having no weight, ascending.
     excluded: Span<u64>,
@@ -73,8 +82,8 @@ struct TreeSweep {
     total: f64,
 }
 
-impl Tree {
-    /// That of a graph.
+impl SumTree {
+    /// The tree of a graph, without the `excluded` positions.
     #[inline(always)]
     pub fn of(graph: &Adjacency, excluded: Span<u64>) -> Self {
         Self { weights: graph.weights, sums: graph.weight_tree, excluded }
@@ -130,7 +139,8 @@ impl Tree {
         self.sweep(gap, u32::MAX, f64::INFINITY).total
     }
 
-    /// The position whose weight covers `point` in a gap that has some weight.
+    /// Descends the tree to the position whose weight covers `point`. The gap has a positive
+    /// weight.
     #[inline(always)]
     unsafe fn position_at(&self, mut gap: Gap, mut point: f64) -> usize {
         let mut top = u32::MAX;
@@ -149,7 +159,7 @@ impl Tree {
 #[derive(Clone, Copy)]
 pub struct SumLevel {
     /// The tree, whose lower levels are complete.
-    pub tree: Tree,
+    pub tree: SumTree,
     /// The level to fill.
     pub level: u32,
 }
@@ -165,7 +175,7 @@ impl ForEach for SumLevel {
     }
 }
 
-/// Positions of a row among which none has been drawn.
+/// Consecutive positions of a row, none of which has been drawn.
 #[repr(C, align(16))]
 #[derive(Clone, Copy)]
 pub struct Gap {
@@ -173,11 +183,11 @@ pub struct Gap {
     end: usize,
 }
 
-/// The memory of weighted draws, which has one element of each array for each.
+/// The memory of weighted draws. Each array has one element for each draw.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Picks {
-    /// Receives the place of each edge in its row.
+pub struct WeightedScratch {
+    /// Receives where in its row each drawn edge is.
     pub edges: Span<u64>,
     /// The gaps that the draws so far have left.
     pub gaps: Span<Gap>,
@@ -185,19 +195,19 @@ pub struct Picks {
     pub heap: Span<[f64; 2]>,
 }
 
-/// A number from 0 up to 1.
+/// Turns random bits into a uniform number that is at least 0 and below 1.
 #[inline(always)]
 fn fraction(bits: u64) -> f64 {
     (bits >> 11) as f64 / (1_u64 << 53) as f64
 }
 
-/// Whether integer weights with this sum are fine enough for a draw from `row`.
+/// Whether integer weights with this sum are precise enough for a draw from `row`.
 #[inline(always)]
-fn is_fine(sum: u64, row: Row) -> bool {
+fn is_precise(sum: u64, row: RowRange) -> bool {
     sum >> WEIGHT_BITS >= row.len as u64
 }
 
-impl Picks {
+impl WeightedScratch {
     /// The part for `len` draws from index `first`.
     #[inline(always)]
     pub fn part(&self, first: usize, len: usize) -> Self {
@@ -208,19 +218,20 @@ impl Picks {
         }
     }
 
-    /// Draws independently, among the edges of `row` that are not `excluded`. Some has a weight.
+    /// Draws with replacement, among the edges of `row` that are not `excluded`. At least one of
+    /// those has a positive weight.
     #[inline(always)]
     pub unsafe fn independent(
         &self,
         graph: &Adjacency,
-        row: Row,
+        row: RowRange,
         excluded: Span<u64>,
         random: Generator,
     ) {
-        let sums = Sums::of(graph.cumulative, row);
-        let tree = Tree::of(graph, excluded);
+        let sums = RowSums::of(graph.cumulative, row);
+        let tree = SumTree::of(graph, excluded);
         let whole = Gap { start: row.start, end: row.start + row.len };
-        let by_sums = excluded.is_empty() && is_fine(sums.total(), row);
+        let by_sums = excluded.is_empty() && is_precise(sums.total(), row);
         let weight = if by_sums { 0.0 } else { tree.weight(whole) };
         for j in 0..self.edges.len() {
             let edge = match by_sums {
@@ -240,44 +251,46 @@ impl Picks {
     pub unsafe fn distinct(
         &self,
         graph: &Adjacency,
-        row: Row,
+        row: RowRange,
         excluded: Span<u64>,
         random: Generator,
     ) {
-        let sums = Sums::of(graph.cumulative, row);
-        let picked = self.edges;
+        let sums = RowSums::of(graph.cumulative, row);
+        let predrawn = self.edges;
         let mut left = sums.total();
         let mut j = 0;
-        // Each of these draws passes over the earlier ones, which are kept in order, so they suit few.
-        while j < picked.len()
-            && picked.len() as u64 <= SHUFFLED_FANOUT
+        // Each of these draws steps through the earlier ones, which are kept sorted. That is fast
+        // only for a small fan-out.
+        while j < predrawn.len()
+            && predrawn.len() as u64 <= SHUFFLED_FANOUT
             && excluded.is_empty()
-            && is_fine(left, row)
+            && is_precise(left, row)
         {
-            // A point among the weights that are left is moved past those already drawn.
+            // Pick a point within the weight that is left, and shift it past the edges that are
+            // already drawn.
             let mut point = random.below(j as u64, left);
             let mut passed = 0;
-            while passed < j && sums.before(picked.get(passed) as usize) <= point {
-                point += sums.amount(picked.get(passed) as usize);
+            while passed < j && sums.before(predrawn.get(passed) as usize) <= point {
+                point += sums.amount(predrawn.get(passed) as usize);
                 passed += 1;
             }
             let edge = sums.edge_at(point);
             let mut at = j;
-            while at > 0 && picked.get(at - 1) > edge {
-                picked.set(at, picked.get(at - 1));
+            while at > 0 && predrawn.get(at - 1) > edge {
+                predrawn.set(at, predrawn.get(at - 1));
                 at -= 1;
             }
-            picked.set(at, edge);
+            predrawn.set(at, edge);
             left -= sums.amount(edge as usize);
             j += 1;
         }
-        if j < picked.len() {
-            self.go_on_by_gaps(&Tree::of(graph, excluded), row, j, random);
+        if j < predrawn.len() {
+            self.continue_by_gaps(&SumTree::of(graph, excluded), row, j, random);
         }
     }
 
     #[inline(always)]
-    unsafe fn set_gap(&self, tree: &Tree, slot: usize, gap: Gap) {
+    unsafe fn set_gap(&self, tree: &SumTree, slot: usize, gap: Gap) {
         let heap = self.heap.cast::<f64>();
         let mut at = self.edges.len() + slot;
         let mut sum = tree.weight(gap);
@@ -290,10 +303,16 @@ impl Picks {
         heap.set(1, sum);
     }
 
-    /// Makes the draws after the first `done`, which ascend. Each chooses a gap by its weight and then an
-    /// edge in it, which cuts the gap in two.
+    /// Makes the draws after the first `done`, which are sorted. Each chooses a gap by its weight
+    /// and then an edge in it, which cuts the gap in two.
     #[inline(always)]
-    unsafe fn go_on_by_gaps(&self, tree: &Tree, row: Row, done: usize, random: Generator) {
+    unsafe fn continue_by_gaps(
+        &self,
+        tree: &SumTree,
+        row: RowRange,
+        done: usize,
+        random: Generator,
+    ) {
         let draws = self.edges.len();
         (0..draws).for_each(|i| self.heap.set(i, [0.0; 2]));
         let mut start = row.start;

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch_geometric.sampler import HeteroSamplerOutput, SamplerOutput
 
 from .._native import Array
-from ._graph import Graph
+from ._graph import DataGraph
 
 
 def _tensor(array: Array) -> Tensor:
@@ -16,13 +16,13 @@ def _tensor(array: Array) -> Tensor:
     return torch.from_dlpack(array.__dlpack__())
 
 
-class Batch:
-    """Nodes and edges by type. `numbers` has those of the seeds, the sources of links first."""
+class BatchTensors:
+    """Nodes and edges by type. `seed_ids` has the local ids of the seeds, the sources of links first."""
 
-    def __init__(self, graph: Graph, drawn: Any) -> None:
-        nodes, edges, numbers = drawn
+    def __init__(self, graph: DataGraph, drawn: Any) -> None:
+        nodes, edges, seed_ids = drawn
         self._graph = graph
-        self.numbers: Tensor = _tensor(numbers)
+        self.seed_ids: Tensor = _tensor(seed_ids)
         self.node = {}
         self.batch = {}
         self.node_counts = {}
@@ -47,38 +47,38 @@ class Batch:
     def repeat_seeds(self, node_type: Any) -> None:
         """Give a seed that was asked for again a row of its own, with the edges that it has already."""
         distinct = self.node_counts[node_type][0]
-        count = len(self.numbers)
+        count = len(self.seed_ids)
         if distinct == count:
             return
-        numbers = self.numbers.long()
+        seed_ids = self.seed_ids.long()
         node = self.node[node_type]
-        places = torch.arange(count + len(node) - distinct, device=node.device)
-        firsts = places.new_zeros(distinct).scatter_reduce(
-            0, numbers, places[:count], "amin", include_self=False
+        positions = torch.arange(count + len(node) - distinct, device=node.device)
+        firsts = positions.new_zeros(distinct).scatter_reduce(
+            0, seed_ids, positions[:count], "amin", include_self=False
         )
-        renumbered = torch.cat([firsts, places[count:]])
-        self.node[node_type] = torch.cat([node[numbers], node[distinct:]])
+        remapped = torch.cat([firsts, positions[count:]])
+        self.node[node_type] = torch.cat([node[seed_ids], node[distinct:]])
         self.node_counts[node_type][0] = count
         for name, counts in self.edge_counts.items():
             source, target = self._graph.ends(name)
             if source == node_type:
-                self.row[name] = renumbered[self.row[name]]
+                self.row[name] = remapped[self.row[name]]
             if target == node_type and counts:
-                self._repeat_first_hop(name, distinct, renumbered)
+                self._repeat_first_hop(name, distinct, remapped)
 
-    def _repeat_first_hop(self, name: Any, distinct: int, renumbered: Tensor) -> None:
+    def _repeat_first_hop(self, name: Any, distinct: int, remapped: Tensor) -> None:
         """Copy the first hop's edges of one type for each repeat of a seed. They are in order of seed."""
-        numbers = self.numbers.long()
+        seed_ids = self.seed_ids.long()
         col = self.col[name]
         first_hop = self.edge_counts[name][0]
         degrees = col[:first_hop].bincount(minlength=distinct)
         # For each edge of the new first hop: its seed's position, and the old edge that it copies.
-        seeds = torch.repeat_interleave(degrees[numbers])
-        shifts = degrees.cumsum(0)[numbers] - degrees[numbers].cumsum(0)
+        seeds = torch.repeat_interleave(degrees[seed_ids])
+        shifts = degrees.cumsum(0)[seed_ids] - degrees[seed_ids].cumsum(0)
         copied = torch.arange(len(seeds), device=seeds.device) + shifts[seeds]
         for by_type in (self.row, self.edge):
             by_type[name] = torch.cat([by_type[name][copied], by_type[name][first_hop:]])
-        self.col[name] = torch.cat([seeds, renumbered[col[first_hop:]]])
+        self.col[name] = torch.cat([seeds, remapped[col[first_hop:]]])
         self.edge_counts[name][0] = len(seeds)
 
     def output(self, metadata: tuple[Any, ...]) -> Any:

@@ -15,7 +15,7 @@ from ._home import CPU
 _COUNTING_ATTRIBUTES = {"x", "feat", "pos", "batch", "n_id", "tf"}
 
 
-class Edges(NamedTuple):
+class EdgeArrays(NamedTuple):
     """What the native graph is built from."""
 
     sources: Tensor
@@ -84,7 +84,7 @@ def _edge_index(store: Any) -> Tensor:
     return index
 
 
-class Column:
+class TypedAttribute:
     """A time or a weight for each node or edge, with a part for each type that has the attribute."""
 
     def __init__(self, name: str, stores: Iterable[Any], counts: list[int]) -> None:
@@ -122,7 +122,7 @@ def _joined(parts: list[Tensor], device: torch.device) -> Tensor:
     return torch.cat(parts) if len(parts) > 1 else parts[0].contiguous()
 
 
-class Graph:
+class DataGraph:
     """The types of a graph, and the tensors that sampling reads. It copies none of them.
 
     `Data` has one node type and one edge type, whose names are None. `earlier` is the last reading of
@@ -135,7 +135,7 @@ class Graph:
         link_type: Any,
         time_attr: str | None,
         weight_attr: str | None,
-        earlier: "Graph | None",
+        earlier: "DataGraph | None",
     ) -> None:
         self.is_typed = is_typed(data)
         nodes = dict(data.node_items()) if self.is_typed else {None: data}
@@ -153,13 +153,13 @@ class Graph:
             for name, store in nodes.items()
         }
 
-        self.weights: Column | None = None
+        self.weights: TypedAttribute | None = None
         if weight_attr is not None:
             if not any(weight_attr in store for store in edges.values()):
                 raise ValueError(f"weight_attr {weight_attr!r} is not an attribute of any edges")
-            self.weights = Column(weight_attr, edges.values(), self.edge_counts)
-        self.node_times: Column | None = None
-        self.edge_times: Column | None = None
+            self.weights = TypedAttribute(weight_attr, edges.values(), self.edge_counts)
+        self.node_times: TypedAttribute | None = None
+        self.edge_times: TypedAttribute | None = None
         if time_attr is not None:
             on_nodes = any(time_attr in store for store in nodes.values())
             on_edges = any(time_attr in store for store in edges.values())
@@ -171,9 +171,11 @@ class Graph:
                     f"time_attr {time_attr!r} must be an attribute either of nodes or of edges"
                 )
             if on_nodes:
-                self.node_times = Column(time_attr, nodes.values(), [*self.node_counts.values()])
+                self.node_times = TypedAttribute(
+                    time_attr, nodes.values(), [*self.node_counts.values()]
+                )
             else:
-                self.edge_times = Column(time_attr, edges.values(), self.edge_counts)
+                self.edge_times = TypedAttribute(time_attr, edges.values(), self.edge_counts)
 
     def node_kind(self, name: Any) -> int:
         """Return the number of a node type."""
@@ -198,7 +200,7 @@ class Graph:
         hashes = [[None if one is None else fingerprint(one) for one in some] for some in tensors]
         return [list(self.node_counts.items()), list(self.edge_kinds), hashes]
 
-    def edge_list(self, device: torch.device) -> Edges:
+    def edge_list(self, device: torch.device) -> EdgeArrays:
         """Return all edges, type after type. They are on `device` if they are there already."""
         if any(index.numel() and index.device != device for index in self._indices):
             device = CPU
@@ -212,7 +214,7 @@ class Graph:
         is_double = weights is not None and weights.dtype == torch.float64
         times = self.node_times or self.edge_times
         time_parts = times.parts if times else []
-        return Edges(
+        return EdgeArrays(
             sources=_joined([index[0] for index in indices], device),
             targets=_joined([index[1] for index in indices], device),
             types=types,

@@ -6,30 +6,30 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ._graph import Graph
+from ._graph import DataGraph
 
 
-class Negatives(NamedTuple):
+class NegativeCounts(NamedTuple):
     """The negative pairs of a whole batch, or the other targets for each link, or neither."""
 
     pairs: int | None = None
     targets: int | None = None
 
 
-def negatives_for(links: int, neg_sampling: Any) -> Negatives:
+def negatives_for(links: int, neg_sampling: Any) -> NegativeCounts:
     """Return the negatives that PyG's `neg_sampling` asks of a batch of so many links."""
     if neg_sampling is None:
-        return Negatives()
+        return NegativeCounts()
     if neg_sampling.src_weight is not None or neg_sampling.dst_weight is not None:
         raise NotImplementedError(
             "negatives are drawn uniformly: src_weight and dst_weight are not supported"
         )
     if neg_sampling.is_binary():
-        return Negatives(pairs=math.ceil(links * neg_sampling.amount))
-    return Negatives(targets=neg_sampling.amount)
+        return NegativeCounts(pairs=math.ceil(links * neg_sampling.amount))
+    return NegativeCounts(targets=neg_sampling.amount)
 
 
-def _named_reverses(graph: Graph, edge_type: Any) -> list[Any]:
+def _named_reverses(graph: DataGraph, edge_type: Any) -> list[Any]:
     """Return the type that `ToUndirected` pairs with this one by name, if the graph has it."""
     if not graph.is_typed:
         return []
@@ -38,7 +38,7 @@ def _named_reverses(graph: Graph, edge_type: Any) -> list[Any]:
     return [name for name in graph.edge_types if name == (target, other, source)]
 
 
-def _turned_into(graph: Graph, edge_type: Any) -> list[Any]:
+def _turned_into(graph: DataGraph, edge_type: Any) -> list[Any]:
     """Return the type whose edges PyG's `to_bidirectional` turns round and adds to this one, if any."""
     source, target = graph.ends(edge_type)
     if named := _named_reverses(graph, edge_type):
@@ -50,7 +50,7 @@ def _turned_into(graph: Graph, edge_type: Any) -> list[Any]:
 
 
 def hidden_types(
-    graph: Graph, link_type: Any, reverse_type: Any, is_bidirectional: bool
+    graph: DataGraph, link_type: Any, reverse_type: Any, is_bidirectional: bool
 ) -> tuple[list[int], list[int]]:
     """Return the edge types in which links are hidden as they run, and those in which their reverses are.
 
@@ -66,7 +66,7 @@ def hidden_types(
     return list(map(graph.edge_kind, forward)), list(map(graph.edge_kind, backward))
 
 
-def link_metadata(links: Any, local_ids: Tensor, negatives: Negatives) -> tuple[Any, ...]:
+def link_metadata(links: Any, local_ids: Tensor, negatives: NegativeCounts) -> tuple[Any, ...]:
     """Return what PyG's loader needs of some links. `local_ids` has their sources and then their targets."""
     count = len(links.row)
     label = links.label

@@ -16,7 +16,7 @@ from torch_geometric.loader.utils import get_edge_label_index
 from .._devices import DeviceLike
 from ._graph import is_typed
 from ._home import CPU
-from ._placement import Placed
+from ._placement import PlacedData
 from ._sampler import NeighborSampler
 
 # A batch takes less time than handing it over from a worker would, and a fork cannot use the GPU.
@@ -87,7 +87,7 @@ class _Gathering:
         return _ours(self.__dict__.get("node_sampler") or self.__dict__.get("link_sampler"))
 
     def _start(self, owns_sampler: bool) -> None:
-        self._placed = Placed()
+        self._placed = PlacedData()
         self._own_sampler = self._sampler if owns_sampler else None
         if not owns_sampler:
             self._sampler.refresh()

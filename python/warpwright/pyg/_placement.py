@@ -48,7 +48,7 @@ def _edge_stand_in(data: Any, edge_index: Tensor, device: torch.device) -> Tenso
     return torch.tensor([highest], device=device).expand(edge_index.shape)
 
 
-class Placed:
+class PlacedData:
     """A stand-in for the data, with its tensors where a GPU reads them. It follows the data."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class Placed:
         self._result: tuple[Any, Home] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Placed, ()
+        return PlacedData, ()
 
     def refresh(self, data: Any, home: Home) -> None:
         """Take up every change to the data, however it was written."""
@@ -66,7 +66,7 @@ class Placed:
         self.of(data, home)
 
     def of(self, data: Any, home: Home) -> tuple[Any, Home]:
-        """Return the stand-in for `data`, and where it is: the CPU, if the GPU had no room for it."""
+        """Return the stand-in for `data`, and where it is: the CPU, if the GPU was full."""
         if home.device == CPU:
             return data, home
         wanted = home, Stamp(item for store in data.stores for item in store.items())

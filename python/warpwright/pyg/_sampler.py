@@ -9,13 +9,13 @@ from torch_geometric.sampler import BaseSampler
 from torch_geometric.sampler.base import SubgraphType
 
 from .._devices import DeviceLike
-from ._batch import Batch
-from ._built import Built
+from ._batch import BatchTensors
+from ._built import BuiltGraph
 from ._changes import Stamp
-from ._graph import Graph, is_typed, whole_numbers
+from ._graph import DataGraph, is_typed, whole_numbers
 from ._home import Home, choose_home
 from ._links import hidden_types, link_metadata, negatives_for
-from ._settings import Draws, Settings
+from ._settings import DrawOptions, SamplerSettings
 
 # PyG's sampler keeps these in an order of its own, and reads them for each batch.
 _REFUSED = {
@@ -26,7 +26,7 @@ _REFUSED = {
 }
 
 
-class Seeds(NamedTuple):
+class SeedArrays(NamedTuple):
     """What one batch is drawn around."""
 
     kind: int
@@ -43,12 +43,12 @@ class Seeds(NamedTuple):
 class _State(NamedTuple):
     """All that a batch is drawn by. It is replaced whole, so a refused change leaves it as it was."""
 
-    settings: Settings
-    built: Built
-    draws: Draws
-    # The graph's home, or the CPU if there was no room to build it there.
+    settings: SamplerSettings
+    built: BuiltGraph
+    draws: DrawOptions
+    # The graph's home, or the CPU if that GPU was too full to build it.
     site: Home
-    # These three tell of changes that were made in place.
+    # Each batch compares these three with the present, to notice changes.
     asked_counts: list[Any]
     edges: Stamp
     columns: Stamp
@@ -62,7 +62,7 @@ def _stamp(data: Any, *names: str | None) -> Stamp:
     return Stamp((name, store[name]) for store in data.stores for name in names if name in store)
 
 
-def _columns_stamp(data: Any, settings: Settings) -> Stamp:
+def _columns_stamp(data: Any, settings: SamplerSettings) -> Stamp:
     return _stamp(data, "num_nodes", settings.time_attr, settings.weight_attr)
 
 
@@ -113,7 +113,7 @@ class NeighborSampler(BaseSampler):
         pinned: bool = False,
         link_type: tuple[str, str, str] | None = None,
     ) -> None:
-        settings = Settings(
+        settings = SamplerSettings(
             num_neighbors=num_neighbors,
             subgraph_type=subgraph_type if directed else "induced",
             replace=replace,
@@ -196,21 +196,23 @@ class NeighborSampler(BaseSampler):
         if self._state.columns != _columns_stamp(self.data, self._state.settings):
             self.refresh()
 
-    def _read(self, settings: Settings, home: Home, earlier: Built | None) -> None:
+    def _read(self, settings: SamplerSettings, home: Home, earlier: BuiltGraph | None) -> None:
         """Read the data, and build its graph unless that is the same as `earlier`."""
         data = self.data
         edges = _stamp(data, "edge_index")
         columns = _columns_stamp(data, settings)
-        graph = Graph(
+        graph = DataGraph(
             data,
             settings.link_type,
             settings.time_attr,
             settings.weight_attr,
             earlier.graph if earlier else None,
         )
-        self._prepare(settings, Built(graph, home, earlier), edges, columns)
+        self._prepare(settings, BuiltGraph(graph, home, earlier), edges, columns)
 
-    def _prepare(self, settings: Settings, built: Built, edges: Stamp, columns: Stamp) -> None:
+    def _prepare(
+        self, settings: SamplerSettings, built: BuiltGraph, edges: Stamp, columns: Stamp
+    ) -> None:
         draws = settings.draws(built.graph)
         site = built.home.settle(lambda device: built.sampler(device, draws))
         self._state: _State = _State(
@@ -239,7 +241,7 @@ class NeighborSampler(BaseSampler):
             self._change()
         return self._state
 
-    def _draw(self, state: _State, seeds: Seeds, finish: Callable[[Batch], Any]) -> Any:
+    def _draw(self, state: _State, seeds: SeedArrays, finish: Callable[[BatchTensors], Any]) -> Any:
         """Draw a batch, and return it as `finish` and the subgraph type leave it."""
         is_temporal = state.settings.time_attr is not None
         if seeds.times is not None and not is_temporal:
@@ -250,7 +252,7 @@ class NeighborSampler(BaseSampler):
 
         def draw(device: torch.device) -> Any:
             drawn = state.built.sampler(device, state.draws).sample(seeds, seed)
-            out = finish(Batch(state.built.graph, drawn))
+            out = finish(BatchTensors(state.built.graph, drawn))
             if state.settings.subgraph_type == SubgraphType.bidirectional:
                 return out.to_bidirectional(self.keep_orig_edges)
             return out
@@ -268,11 +270,11 @@ class NeighborSampler(BaseSampler):
             # An id that is no node's gets some time here, and is refused with the rest.
             times = own[torch.from_numpy(nodes.clip(0, len(own) - 1))] if len(own) else nodes
 
-        def finish(batch: Batch) -> Any:
+        def finish(batch: BatchTensors) -> Any:
             batch.repeat_seeds(index.input_type)
             return batch.output((index.input_id, index.time))
 
-        return self._draw(state, Seeds(kind, nodes, times=_lent(times, "input_time")), finish)
+        return self._draw(state, SeedArrays(kind, nodes, times=_lent(times, "input_time")), finish)
 
     def sample_from_edges(
         self, index: Any, neg_sampling: Any = None, exclude: bool = False, reverse_type: Any = None
@@ -281,7 +283,7 @@ class NeighborSampler(BaseSampler):
         state = self._current()
         graph = state.built.graph
         negatives = negatives_for(len(index.row), neg_sampling)
-        seeds = Seeds(
+        seeds = SeedArrays(
             kind=graph.edge_kind(index.input_type),
             sources=_lent(index.row, "edge_label_index"),
             targets=_lent(index.col, "edge_label_index"),
@@ -294,7 +296,7 @@ class NeighborSampler(BaseSampler):
             forward, backward = hidden_types(graph, index.input_type, reverse_type, bidirectional)
             seeds = seeds._replace(exclude=True, forward_types=forward, backward_types=backward)
 
-        def finish(batch: Batch) -> Any:
-            return batch.output(link_metadata(index, batch.numbers.long(), negatives))
+        def finish(batch: BatchTensors) -> Any:
+            return batch.output(link_metadata(index, batch.seed_ids.long(), negatives))
 
         return self._draw(state, seeds, finish)

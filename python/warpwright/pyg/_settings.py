@@ -7,10 +7,10 @@ from torch_geometric.sampler import NumNeighbors
 from torch_geometric.sampler.base import SubgraphType
 
 from .._devices import DeviceLike
-from ._graph import Graph
+from ._graph import DataGraph
 
 
-class Draws(NamedTuple):
+class DrawOptions(NamedTuple):
     """How the native sampler draws. A fan-out of None takes all edges."""
 
     fanouts: list[list[int | None]]
@@ -19,7 +19,7 @@ class Draws(NamedTuple):
     disjoint: bool
 
 
-class Settings(NamedTuple):
+class SamplerSettings(NamedTuple):
     """The arguments of `NeighborSampler` that have an effect. Each can be changed later."""
 
     num_neighbors: Any
@@ -33,7 +33,7 @@ class Settings(NamedTuple):
     pinned: bool
     link_type: tuple[str, str, str] | None
 
-    def checked(self) -> "Settings":
+    def checked(self) -> "SamplerSettings":
         """Return the same settings in PyG's types, or refuse them."""
         subgraph_type = getattr(self.subgraph_type, "value", self.subgraph_type)
         if subgraph_type not in ("directional", "bidirectional"):
@@ -59,17 +59,17 @@ class Settings(NamedTuple):
             None if default is None else list(map(operator.index, default))
         ]
 
-    def draws(self, graph: Graph) -> Draws:
+    def draws(self, graph: DataGraph) -> DrawOptions:
         """Return how to draw from `graph`."""
         is_temporal = self.time_attr is not None
-        return Draws(
+        return DrawOptions(
             fanouts=self._fanouts(graph),
             replace=bool(self.replace),
             latest=is_temporal and self.temporal_strategy == "last",
             disjoint=is_temporal or bool(self.disjoint),
         )
 
-    def _fanouts(self, graph: Graph) -> list[list[int | None]]:
+    def _fanouts(self, graph: DataGraph) -> list[list[int | None]]:
         # `NumNeighbors` remembers its first answer, whatever the graph, so a new one is asked.
         asked = NumNeighbors(self.num_neighbors.values, self.num_neighbors.default)
         if isinstance(asked.values, dict) and not graph.is_typed:

@@ -1,7 +1,8 @@
-//! What the hops of a batch start from: its seeds on the device, and the edges to keep out.
+//! Preparing a batch's seeds for its hops: checking them, drawing negatives, and finding the edges
+//! to hide.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::graph::seeds::{BAD_TIME, PlaceSeeds, SeedLayout, Side};
+use gpu_kernels::graph::seeds::{BAD_TIME, PlaceSeeds, SeedLayout, SeedSide};
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
@@ -9,17 +10,18 @@ use super::MAX_BATCH;
 use super::exclude::{Excluded, HiddenTypes, LinkSearch};
 use super::options::SampleOptions;
 use super::seeds::{Negatives, Seeds};
-use super::store::{Adjacency, Id, choose_type, shown};
+use super::store::{Adjacency, Id, choose_type, printable};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result, check_length, check_limit};
 use crate::input::{Source, Staged};
 use crate::primitives::Scanner;
 
-/// Checked seeds.
-pub(super) struct Start<'a, I> {
-    /// The ids as they were given, if they need no more than that.
+/// Checked seeds on the device.
+pub(super) struct PreparedSeeds<'a, I> {
+    /// The ids as they were given. The hops read these unless there are `placed` ones.
     given: Staged<'a, I>,
-    /// Otherwise each seed's id, counted through all node types.
+    /// If the seeds needed checking: each one's id, in the numbering that runs through all node
+    /// types.
     placed: Option<Buffer<u64>>,
     pub times: Option<Buffer<i64>>,
     pub layout: SeedLayout,
@@ -27,7 +29,7 @@ pub(super) struct Start<'a, I> {
     pub excluded: Option<Excluded>,
 }
 
-impl<'a, I: Id> Start<'a, I> {
+impl<'a, I: Id> PreparedSeeds<'a, I> {
     pub fn new(
         store: &'a Adjacency,
         seeds: Seeds<'a, I>,
@@ -57,25 +59,25 @@ impl<'a, I: Id> Start<'a, I> {
         check_limit("the size of a batch", sources.saturating_add(targets), MAX_BATCH)?;
         let given = device.stage_source(seeds.sources)?;
         let layout = SeedLayout { inputs, sources };
-        let mut start =
+        let mut prepared =
             Self { given, placed: None, times: None, layout, are_links, excluded: None };
         let must_be_known =
             options.known_seeds || are_links || !store.schema.node_counts.is_empty();
         if !must_be_known && seeds.times.is_none() {
-            return Ok(start);
+            return Ok(prepared);
         }
 
-        let far_ends = device.stage_source(seeds.targets.unwrap_or(Source::Host(&[])))?;
+        let link_targets = device.stage_source(seeds.targets.unwrap_or(Source::Host(&[])))?;
         let times = device.stage_source(seeds.times.unwrap_or(Source::Host(&[])))?;
         let ids = Buffer::unfilled(device, sources + targets)?;
         let report = Buffer::zeroed(device, BAD_TIME + 1)?;
-        start.times = seeds.times.map(|_| Buffer::unfilled(device, ids.len())).transpose()?;
+        prepared.times = seeds.times.map(|_| Buffer::unfilled(device, ids.len())).transpose()?;
         let draws_pairs = sources > inputs;
         let place = PlaceSeeds {
             graph: store.view(),
             layout,
-            sources: Side { ids: Column::plain(start.given.span()), node_type: source_type },
-            targets: Side { ids: Column::plain(far_ends.span()), node_type: target_type },
+            sources: SeedSide { ids: Column::plain(prepared.given.span()), node_type: source_type },
+            targets: SeedSide { ids: Column::plain(link_targets.span()), node_type: target_type },
             times: times.span(),
             random,
             draws_pairs,
@@ -83,18 +85,19 @@ impl<'a, I: Id> Start<'a, I> {
                 && source_type == target_type
                 && store.is_undirected(kind)?,
             ids: ids.span(),
-            seed_times: start.times.as_ref().map_or(Span::EMPTY, Buffer::span),
+            seed_times: prepared.times.as_ref().map_or(Span::EMPTY, Buffer::span),
             report: report.span(),
         };
-        // SAFETY: the inputs are staged and equally long, the types exist, and there is room for each seed.
+        // SAFETY: the inputs are staged and equally long, the types exist, and the outputs have an
+        // element for each seed.
         unsafe { device.for_each(ids.len(), place) }?;
         let report = report.download()?;
         let input = if are_links { "link" } else { "seed" };
         let first_bad = usize::from(report[1] > report[0]);
         if must_be_known && report[first_bad] >= report[BAD_TIME].max(1) {
             let at = !report[first_bad] as usize;
-            let side = [&start.given, &far_ends][first_bad];
-            let id = shown(side.whole().part(at, 1).download()?[0]);
+            let side = [&prepared.given, &link_targets][first_bad];
+            let id = printable(side.whole().part(at, 1).download()?[0]);
             return Err(Error::invalid(format!(
                 "{input} {at} has the node {id}, which is not in the graph"
             )));
@@ -124,9 +127,9 @@ impl<'a, I: Id> Start<'a, I> {
                 weighted: options.weighted,
             };
             // SAFETY: the seeds have been placed, and all are known.
-            start.excluded = unsafe { search.run(&hidden) }?;
+            prepared.excluded = unsafe { search.run(&hidden) }?;
         }
-        Ok(Self { placed: Some(ids), ..start })
+        Ok(Self { placed: Some(ids), ..prepared })
     }
 
     /// The seeds' ids, and how many there are.
