@@ -1,6 +1,6 @@
-//! Giving a graph's degrees and rows back.
+//! Exporting a graph's degrees and its compressed rows.
 
-use gpu_kernels::graph::export::{Degrees, Rows};
+use gpu_kernels::graph::export::{CountDegrees, ExportRows};
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Graph, Id, choose_type};
@@ -33,12 +33,14 @@ impl<I: Id> Graph<I> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn degrees(&self, edge_type: Option<u32>) -> Result<Buffer<u64>> {
-        let (device, types) = (self.device(), self.type_count());
+        let device = self.device();
+        let types = self.type_count();
         let edge_type =
             edge_type.map_or(Ok(types as u32), |kind| choose_type("edge", Some(kind), types))?;
         device.call(|| {
             let degrees = Buffer::unfilled(device, self.node_count())?;
-            let count = Degrees { graph: self.store.view(), edge_type, degrees: degrees.span() };
+            let count =
+                CountDegrees { graph: self.store.view(), edge_type, degrees: degrees.span() };
             // SAFETY: there is a degree for each node.
             unsafe { device.for_each(degrees.len(), count) }.map(|()| degrees)
         })
@@ -56,15 +58,15 @@ impl<I: Id> Graph<I> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn to_csr(&self) -> Result<Csr<I>> {
-        let (device, edges, is_typed) = (self.device(), self.edge_count(), self.type_count() > 1);
+        let device = self.device();
+        let edges = self.edge_count();
+        let is_typed = self.type_count() > 1;
         device.call(|| {
-            let (offsets, types) = (
-                Buffer::unfilled(device, self.node_count() + 1)?,
-                Buffer::unfilled(device, if is_typed { edges } else { 0 })?,
-            );
-            let (neighbors, edge_ids) =
-                (Buffer::unfilled(device, edges)?, Buffer::unfilled(device, edges)?);
-            let rows = Rows {
+            let offsets = Buffer::unfilled(device, self.node_count() + 1)?;
+            let types = Buffer::unfilled(device, if is_typed { edges } else { 0 })?;
+            let neighbors = Buffer::unfilled(device, edges)?;
+            let edge_ids = Buffer::unfilled(device, edges)?;
+            let rows = ExportRows {
                 graph: self.store.view(),
                 offsets: offsets.span(),
                 neighbors: Column::plain(neighbors.span()),

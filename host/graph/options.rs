@@ -6,24 +6,27 @@ use gpu_kernels::graph::sample::ALL;
 
 use crate::error::{Result, check_length};
 use crate::input::{Input, Source};
+use crate::reserve;
 
 /// What a graph has besides the ends of its edges.
 #[derive(Clone, Copy, Default)]
 pub struct GraphOptions<'a> {
     pub(super) types: Option<Source<'a, u32>>,
     pub(super) weights: Option<Source<'a, f32>>,
+    pub(super) weights_f64: Option<Source<'a, f64>>,
     pub(super) node_ids: Option<Source<'a, u64>>,
     pub(super) node_count: Option<usize>,
     pub(super) type_count: Option<usize>,
-    pub(super) node_types: Option<NodeTypes<'a>>,
+    pub(super) node_types: Option<TypeLayout<'a>>,
     pub(super) times: Option<Source<'a, i64>>,
     pub(super) node_times: Option<Source<'a, i64>>,
+    pub(super) untimed_types: &'a [u32],
     pub(super) incoming: bool,
     pub(super) pinned: bool,
 }
 
-/// The nodes of each type, and the types at the ends of each edge type.
-type NodeTypes<'a> = (&'a [usize], &'a [(u32, u32)]);
+/// The number of nodes of each type, and the node types at the ends of each edge type.
+type TypeLayout<'a> = (&'a [usize], &'a [(u32, u32)]);
 
 impl<'a> GraphOptions<'a> {
     /// One edge type, and no weights.
@@ -40,6 +43,15 @@ impl<'a> GraphOptions<'a> {
     /// Gives each edge a weight, which must be finite and not negative.
     pub fn weights(mut self, weights: &'a (impl Input<f32> + ?Sized)) -> Self {
         self.weights = Some(weights.source());
+        self.weights_f64 = None;
+        self
+    }
+
+    /// As [`weights`](Self::weights), for weights that are too small or too large for `f32`. Draws follow
+    /// their ratios over the whole range of `f64`, and the graph takes 4 more bytes for each edge.
+    pub fn weights_f64(mut self, weights: &'a (impl Input<f64> + ?Sized)) -> Self {
+        self.weights_f64 = Some(weights.source());
+        self.weights = None;
         self
     }
 
@@ -82,6 +94,14 @@ impl<'a> GraphOptions<'a> {
         self
     }
 
+    /// Names the types that have no times: edge types with [`times`](Self::times), and node types with
+    /// [`node_times`](Self::node_times). The times given for them are ignored. Their edges count for a seed
+    /// at any time, and are drawn uniformly under [`SampleOptions::latest`].
+    pub fn untimed_types(mut self, types: &'a [u32]) -> Self {
+        self.untimed_types = types;
+        self
+    }
+
     /// Makes each source a neighbour of its target, so that a node draws among its incoming edges.
     pub fn incoming(mut self, incoming: bool) -> Self {
         self.incoming = incoming;
@@ -108,10 +128,10 @@ impl fmt::Debug for GraphOptions<'_> {
 
 /// How many edges of each type to draw for a node. A `u32` converts to [`Fanout::each`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fanout(Counts);
+pub struct Fanout(FanoutCounts);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Counts {
+enum FanoutCounts {
     Each(u64),
     PerType(Vec<u64>),
 }
@@ -119,26 +139,26 @@ enum Counts {
 impl Fanout {
     /// `count` edges of each type.
     pub fn each(count: u32) -> Self {
-        Self(Counts::Each(count.into()))
+        Self(FanoutCounts::Each(count.into()))
     }
 
     /// Every edge, once.
     pub fn all() -> Self {
-        Self(Counts::Each(ALL))
+        Self(FanoutCounts::Each(ALL))
     }
 
     /// A count for each type in turn, where `None` takes every edge of that type.
     pub fn per_type(counts: impl IntoIterator<Item = impl Into<Option<u32>>>) -> Self {
-        Self(Counts::PerType(
+        Self(FanoutCounts::PerType(
             counts.into_iter().map(|count| count.into().map_or(ALL, u64::from)).collect(),
         ))
     }
 
-    /// The count of each of `types` types.
+    /// Returns the fan-out for each of `types` edge types.
     pub(super) fn resolve(self, types: usize) -> Result<Vec<u64>> {
         match self.0 {
-            Counts::Each(count) => Ok(vec![count; types]),
-            Counts::PerType(counts) => {
+            FanoutCounts::Each(count) => reserve::filled(types, count),
+            FanoutCounts::PerType(counts) => {
                 check_length("fan-outs, one for each edge type", counts.len(), types)
                     .map(|()| counts)
             }
@@ -191,7 +211,8 @@ impl SampleOptions {
     }
 
     /// Takes a node's latest edges instead of drawing. Of those with equal times, the later in the input counts
-    /// as the later. It needs a graph with times, and goes with neither weights nor replacement.
+    /// as the later. It needs a graph with times, and goes with neither weights nor replacement. The edges of
+    /// [types without times](GraphOptions::untimed_types) are still drawn uniformly.
     pub fn latest(mut self, latest: bool) -> Self {
         self.latest = latest;
         self

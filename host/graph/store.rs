@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use gpu_kernels::graph::layout;
 
+use super::reverses::EdgeHashes;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -16,22 +17,16 @@ use crate::error::{Error, Result};
 /// - `u32` and `i64` ids are *dense*: the nodes are `0..node_count`, and memory grows with the highest id.
 /// - `u64` ids are arbitrary, with none reserved: the nodes are the ids that occur in the edges,
 ///   and any [further ones](super::GraphOptions::node_ids).
-pub trait Id: Sealed + Pod + Send + Sync {}
+pub trait Id: SealedId + Pod + Send + Sync {}
 
-impl<I: Sealed + Pod + Send + Sync> Id for I {}
+impl<I: SealedId + Pod + Send + Sync> Id for I {}
 
-/// An [`Id`] without a sign. The trait is sealed.
-pub trait NodeId: Sealed + Pod + Send + Sync + Into<u64> {}
-
-impl NodeId for u32 {}
-impl NodeId for u64 {}
-
-pub trait Sealed {
+pub trait SealedId {
     const DENSE: bool;
 }
 
-/// An id, for a message.
-pub(super) fn shown<I: Id>(id: I) -> i128 {
+/// Returns an id with its sign, for a message.
+pub(super) fn printable<I: Id>(id: I) -> i128 {
     match bytemuck::try_cast::<I, u32>(id) {
         Ok(narrow) => narrow.into(),
         Err(_) if I::DENSE => bytemuck::cast::<I, i64>(id).into(),
@@ -39,15 +34,15 @@ pub(super) fn shown<I: Id>(id: I) -> i128 {
     }
 }
 
-impl Sealed for u32 {
+impl SealedId for u32 {
     const DENSE: bool = true;
 }
 
-impl Sealed for i64 {
+impl SealedId for i64 {
     const DENSE: bool = true;
 }
 
-impl Sealed for u64 {
+impl SealedId for u64 {
     const DENSE: bool = false;
 }
 
@@ -60,15 +55,17 @@ pub struct Graph<I> {
     id: PhantomData<I>,
 }
 
-/// What the host knows of a graph's kinds of nodes and edges.
-#[derive(Clone, Default)]
+/// What the host knows of a graph's node types and edge types.
+#[derive(Default)]
 pub(super) struct Schema {
-    /// With node types: the nodes of each.
+    /// With node types: the number of nodes of each.
     pub node_counts: Vec<usize>,
-    /// With node types: those of each edge type's sources and targets.
+    /// With node types: for each edge type, the node types of its sources and of its targets.
     pub ends: Vec<(u32, u32)>,
     pub incoming: bool,
     pub has_times: bool,
+    /// If some types have no times: for each edge type, whether its edges have none.
+    pub untimed: Vec<bool>,
 }
 
 impl Schema {
@@ -85,9 +82,14 @@ impl Schema {
         self.node_counts.len().max(1)
     }
 
-    /// The node type that a caller chose, or that goes without saying.
+    /// Checks the node type that a caller chose. None need be chosen if there is only one.
     pub fn node_type(&self, chosen: Option<u32>) -> Result<u32> {
         choose_type("node", chosen, self.node_types())
+    }
+
+    /// In a graph with times: whether the edges of this type have them.
+    pub fn is_timed(&self, edge_type: u32) -> bool {
+        self.untimed.get(edge_type as usize) != Some(&true)
     }
 
     /// The node types of a valid edge type's sources and targets.
@@ -96,7 +98,7 @@ impl Schema {
     }
 }
 
-/// One of `count` types of this `kind`, which must be `chosen` if there are several.
+/// Checks the `chosen` one of `count` node or edge types. None need be chosen if there is only one.
 pub(super) fn choose_type(kind: &str, chosen: Option<u32>, count: usize) -> Result<u32> {
     match chosen {
         None if count > 1 => Err(Error::invalid(format!(
@@ -116,10 +118,12 @@ pub(super) struct Adjacency {
     pub neighbors: Buffer<u32>,
     pub edge_ids: Buffer<u64>,
     pub weights: Buffer<f32>,
+    pub weights_f64: Buffer<f64>,
     pub cumulative: Buffer<u64>,
     pub positive: Buffer<u64>,
     pub weight_tree: Buffer<f64>,
     pub times: Buffer<i64>,
+    pub untimed: Buffer<bool>,
     pub node_times: Buffer<i64>,
     pub by_time: Buffer<u64>,
     pub type_starts: Buffer<u64>,
@@ -127,12 +131,14 @@ pub(super) struct Adjacency {
     pub schema: Schema,
     pub nodes: usize,
     pub type_count: usize,
-    /// No row has more edges.
-    pub top_degree: u64,
+    /// An upper bound on the length of any row.
+    pub max_degree: u64,
+    /// For each edge type, once [`reverses_of`](Self::reverses_of) has been called.
+    pub edge_hashes: OnceLock<Vec<EdgeHashes>>,
 }
 
 impl Adjacency {
-    /// One without any arrays yet.
+    /// A graph without any arrays yet.
     pub fn empty(device: &Device, schema: Schema, nodes: usize, type_count: usize) -> Self {
         Self {
             offsets: Buffer::empty(device),
@@ -140,10 +146,12 @@ impl Adjacency {
             neighbors: Buffer::empty(device),
             edge_ids: Buffer::empty(device),
             weights: Buffer::empty(device),
+            weights_f64: Buffer::empty(device),
             cumulative: Buffer::empty(device),
             positive: Buffer::empty(device),
             weight_tree: Buffer::empty(device),
             times: Buffer::empty(device),
+            untimed: Buffer::empty(device),
             node_times: Buffer::empty(device),
             by_time: Buffer::empty(device),
             type_starts: Buffer::empty(device),
@@ -151,17 +159,18 @@ impl Adjacency {
             schema,
             nodes,
             type_count,
-            top_degree: 0,
+            max_degree: 0,
+            edge_hashes: OnceLock::new(),
         }
     }
 
-    /// The same graph for `device`, in pinned host memory. What every draw reads for its node stays on the
-    /// device, if it takes a small share of that.
-    pub fn into_pinned(self, device: &Device, room: usize) -> Result<Self> {
+    /// Moves the graph to pinned host memory for `device`. The offsets and the ids, which every
+    /// draw reads, go on the device if each takes at most a sixteenth of its `free_bytes`.
+    pub fn into_pinned(self, device: &Device, free_bytes: usize) -> Result<Self> {
         fn pinned<T: Copy>(device: &Device, buffer: Buffer<T>) -> Result<Buffer<T>> {
             Buffer::pinned_copy(device, buffer.whole())
         }
-        let near = |buffer: Buffer<u64>| match 8 * buffer.len() <= room / 16 {
+        let on_device_if_small = |buffer: Buffer<u64>| match 8 * buffer.len() <= free_bytes / 16 {
             true => Buffer::upload(device, &buffer.download()?),
             false => pinned(device, buffer),
         };
@@ -170,15 +179,17 @@ impl Adjacency {
             neighbors: pinned(device, self.neighbors)?,
             edge_ids: pinned(device, self.edge_ids)?,
             weights: pinned(device, self.weights)?,
+            weights_f64: pinned(device, self.weights_f64)?,
             cumulative: pinned(device, self.cumulative)?,
             positive: pinned(device, self.positive)?,
             weight_tree: pinned(device, self.weight_tree)?,
             times: pinned(device, self.times)?,
             node_times: pinned(device, self.node_times)?,
             by_time: pinned(device, self.by_time)?,
-            offsets: near(self.offsets)?,
-            type_starts: near(self.type_starts)?,
-            ids: near(self.ids)?,
+            untimed: Buffer::upload(device, &self.schema.untimed)?,
+            offsets: on_device_if_small(self.offsets)?,
+            type_starts: on_device_if_small(self.type_starts)?,
+            ids: on_device_if_small(self.ids)?,
             ..self
         })
     }
@@ -187,17 +198,26 @@ impl Adjacency {
         self.offsets.device()
     }
 
+    /// The number of nodes of a valid node type.
+    pub fn nodes_of_type(&self, node_type: u32) -> usize {
+        self.schema.node_counts.get(node_type as usize).copied().unwrap_or(self.nodes)
+    }
+
     pub fn view(&self) -> layout::Adjacency {
         layout::Adjacency {
             offsets: self.offsets.span(),
             types: self.types.span(),
             neighbors: self.neighbors.span(),
             edge_ids: self.edge_ids.span(),
-            weights: self.weights.span(),
+            weights: layout::EdgeWeights {
+                single: self.weights.span(),
+                double: self.weights_f64.span(),
+            },
             cumulative: self.cumulative.span(),
             positive: self.positive.span(),
             weight_tree: self.weight_tree.span(),
             times: self.times.span(),
+            untimed: self.untimed.span(),
             node_times: self.node_times.span(),
             by_time: self.by_time.span(),
             type_starts: self.type_starts.span(),

@@ -34,7 +34,7 @@ mod _native {
         array::pinned,
         device::Device,
         error::GpuMemoryError,
-        graph::Sampler,
+        graph::{Graph, Sampler, fingerprint},
         items::is_missing,
         lcs::{rouge_l, subsequence},
         map::Map,

@@ -7,18 +7,21 @@ from numpy.typing import NDArray
 from ._jobs import JobOptions
 from ._scorers import Cells, Scoring
 from ._skiplist import Bounds
-from .pyg._graph import Edges
-from .pyg._sampler import Draws, Seeds
+from .pyg._graph import EdgeArrays
+from .pyg._sampler import SeedArrays
+from .pyg._settings import DrawOptions
 
 __all__ = [
     "VERSION",
     "Array",
     "Device",
     "GpuMemoryError",
+    "Graph",
     "Map",
     "Sampler",
     "Texts",
     "fill_scores",
+    "fingerprint",
     "fits_host",
     "groups",
     "is_missing",
@@ -95,16 +98,21 @@ class Map:
     def clear(self) -> None: ...
 
 @final
+class Graph:
+    def __new__(cls, device: Device, edges: EdgeArrays, pinned: bool) -> Self: ...
+
+@final
 class Sampler:
-    def __new__(cls, device: Device, edges: Edges, draws: Draws, pinned: bool) -> Self: ...
+    def __new__(cls, graph: Graph, draws: DrawOptions) -> Self: ...
     def sample(
-        self, start: Seeds, seed: int
+        self, given: SeedArrays, seed: int
     ) -> tuple[
         list[tuple[Array, Array | None, list[int]]],
         list[tuple[Array, Array, Array, list[int]]],
         Array,
     ]: ...
 
+def fingerprint(device: Device, bytes: _Lent) -> int: ...
 def pinned(device: Device, data: _Lent) -> Array: ...
 def fits_host(needed: int) -> None: ...
 def is_missing(item: object) -> bool: ...

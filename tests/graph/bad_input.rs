@@ -32,7 +32,8 @@ fn malformed_rows(rig: Rig) {
 }
 
 fn malformed_edges(rig: Rig) {
-    let (device, none) = (rig.device(), GraphOptions::new());
+    let device = rig.device();
+    let none = GraphOptions::new();
     let refused = |options: GraphOptions<'_>| {
         refusal(Graph::<u32>::from_edges(&device, [0, 1], [1, 5], options))
     };
@@ -42,6 +43,11 @@ fn malformed_edges(rig: Rig) {
             "edge 1 has a weight that is negative or not finite"
         );
     }
+    assert_eq!(
+        refused(none.weights_f64(&[1e300, -1e-300])),
+        "edge 1 has a weight that is negative or not finite"
+    );
+    assert_eq!(refused(none.weights_f64(&[1.0])), "expected 2 weights, but got 1");
     assert_eq!(refused(none.node_count(5)), "edge 1 has a node id that is not below 5");
     assert_eq!(refused(none.types(&[2, 0]).type_count(2)), "edge 0 has a type that is not below 2");
     assert_eq!(refused(none.types(&[0])), "expected 2 edge types, but got 1");
@@ -57,10 +63,8 @@ fn malformed_edges(rig: Rig) {
 }
 
 fn malformed_requests(rig: Rig) {
-    let (graph, options) = (
-        Graph::<u32>::from_edges(&rig.device(), [0], [1], GraphOptions::new()).unwrap(),
-        SampleOptions::new(),
-    );
+    let graph = Graph::<u32>::from_edges(&rig.device(), [0], [1], GraphOptions::new()).unwrap();
+    let options = SampleOptions::new();
     assert!(
         refusal(Sampler::new(&graph, [1], options.weighted(true))).contains("built with weights")
     );
@@ -75,7 +79,8 @@ fn malformed_requests(rig: Rig) {
 }
 
 fn bad_types_and_times(rig: Rig) {
-    let (device, none) = (rig.device(), GraphOptions::new());
+    let device = rig.device();
+    let none = GraphOptions::new();
     let refused = |options: GraphOptions<'_>| {
         refusal(Graph::<i64>::from_edges(&device, [0, 1, 1], [1, 2, 0], options))
     };
@@ -101,6 +106,16 @@ fn bad_types_and_times(rig: Rig) {
         refused(none.node_types(&[2, 3], &[(0, 1)]).node_times(&[0, 0, 0, i64::MIN, 0])),
         "node 1 of type 1 has no time: it is i64::MIN"
     );
+    assert_eq!(refused(none.node_types(&[2, 3], &[])), "edge 0 has a type that is not below 0");
+    assert!(refused(none.untimed_types(&[0])).contains("needs `times`"));
+    assert_eq!(
+        refused(none.times(&[0; 3]).untimed_types(&[1])),
+        "there is no edge type 1: the graph has 1"
+    );
+    assert_eq!(
+        refused(none.node_times(&[0; 3]).untimed_types(&[1])),
+        "there is no node type 1: the graph has 1"
+    );
     assert_eq!(refused(none.times(&[0])), "expected 3 edge times, but got 1");
     assert_eq!(refused(none.node_times(&[0])), "expected 3 node times, but got 1");
     assert!(refused(none.times(&[0; 3]).node_times(&[0; 3])).contains("not on both"));
@@ -119,13 +134,15 @@ fn bad_types_and_times(rig: Rig) {
 }
 
 fn bad_seeds(rig: Rig) {
-    let (device, options) = (rig.device(), SampleOptions::new());
+    let device = rig.device();
+    let options = SampleOptions::new();
     let typed =
         GraphOptions::new().types(&[0, 1]).node_types(&[2, 3], &[(0, 1), (1, 1)]).times(&[4, 5]);
     let graph = Graph::<i64>::from_edges(&device, [0, 1], [2, 0], typed).unwrap();
     let mut sampler = Sampler::new(&graph, [2], options).unwrap();
     let mut refused = |seeds: Seeds<i64>| refusal(sampler.sample_around(seeds, 0));
-    let (node, link) = (Seeds::nodes(&[0]), Seeds::links(&[0], &[2]).of_type(0));
+    let node = Seeds::nodes(&[0]);
+    let link = Seeds::links(&[0], &[2]).of_type(0);
     assert_eq!(refused(node), "the graph has 2 node types, so this call needs one to be named");
     assert_eq!(refused(node.of_type(2)), "there is no node type 2: the graph has 2");
     assert_eq!(
@@ -143,6 +160,7 @@ fn bad_seeds(rig: Rig) {
         refused(link.exclude_with_reverses(1))
             .starts_with("edge type 1 does not lead from node type 1 to 0")
     );
+    assert!(refused(link.exclude_in_types(&[1], &[])).contains("has no copies of type 0"));
     assert!(
         refused(link.negatives(Negatives::Targets(usize::MAX))).contains("the size of a batch")
     );
@@ -181,7 +199,9 @@ fn bad_seeds(rig: Rig) {
 }
 
 fn past_the_limits(rig: Rig) {
-    let (device, none, options) = (rig.device(), GraphOptions::new(), SampleOptions::new());
+    let device = rig.device();
+    let none = GraphOptions::new();
+    let options = SampleOptions::new();
     let refused = |target: u32, options: GraphOptions<'_>| {
         refusal(Graph::from_edges(&device, [0], [target], options))
     };

@@ -13,6 +13,7 @@ on_every_backend!(
     two_of_four,
     two_by_weight,
     weights_of_very_different_sizes,
+    weights_in_double_precision,
     with_replacement,
     large_fanouts,
     nodes_and_hops_are_independent,
@@ -40,7 +41,8 @@ fn assert_fits<T: Ord + Debug>(
     let statistic: f64 =
         cells.values().map(|(p, seen)| (seen - p * total).powi(2) / (p * total)).sum();
     // The Wilson–Hilferty approximation of the quantile at four standard deviations.
-    let (freedom, spread) = ((cells.len() - 1) as f64, 2.0 / (9.0 * (cells.len() - 1) as f64));
+    let freedom = (cells.len() - 1) as f64;
+    let spread = 2.0 / (9.0 * (cells.len() - 1) as f64);
     assert!(
         statistic < freedom * (1.0 - spread + 4.0 * spread.sqrt()).powi(3),
         "chi-square {statistic}: {cells:?}"
@@ -116,6 +118,32 @@ fn weights_of_very_different_sizes(rig: Rig) {
     assert_fits(subsets(draws(rig, &weights, 3, MODES[2].options(), TRIALS)), expected);
 }
 
+/// Node 0 has weights from both ends of the range. Those of node 1 are tiny, and those of node 2 have no
+/// finite sum.
+fn weights_in_double_precision(rig: Rig) {
+    let mut sources = vec![0_u32, 0];
+    let mut targets = vec![3_u32, 4];
+    let mut weights = vec![1e290, 0.0];
+    for (node, unit) in (0..).zip([1e-290, f64::from_bits(1), f64::MAX / 8.0]) {
+        sources.extend([node; 3]);
+        targets.extend([0, 1, 2]);
+        weights.extend([7.0 * unit, 2.0 * unit, unit]);
+    }
+    let options = GraphOptions::new().weights_f64(&weights);
+    let graph = Graph::from_edges(&rig.device(), sources, targets, options).unwrap();
+    for (node, heavy) in [(0, vec![3]), (1, vec![]), (2, vec![])] {
+        let fanout = 2 + heavy.len();
+        let seeds = vec![node; TRIALS / 5];
+        let drawn = graph.sample_neighbors(seeds, fanout as u32, MODES[2].options(), 11).unwrap();
+        let drawn = drawn.neighbors.to_vec().unwrap();
+        let shares = [0.7, 0.2, 0.1];
+        let expected = pairs_of(3).filter(|(a, b)| a < b).map(|(a, b)| {
+            ([&[a, b], &heavy[..]].concat(), either_order(shares[a as usize], shares[b as usize]))
+        });
+        assert_fits(subsets(drawn.chunks(fanout).map(<[u32]>::to_vec).collect()), expected);
+    }
+}
+
 fn with_replacement(rig: Rig) {
     for (mode, p) in [(1, [1.0 / 3.0; 3]), (3, [0.7, 0.2, 0.1])] {
         let expected = pairs_of(3).map(|(a, b)| (vec![a, b], p[a as usize] * p[b as usize]));
@@ -173,12 +201,13 @@ fn before_a_time_and_without_some_edges(rig: Rig) {
         targets: vec![5, 1, 4, 2, 4, 3, 6],
         types: vec![0; 7],
         weights: vec![1e30, 0.7, 9.0, 0.2, 9.0, 0.1, 1.0],
-        times: vec![11, 3, 1, 10, 4, -2, 12],
+        times: vec![11, 3, 10, 10, 10, -2, 12],
         counts: vec![8],
         ends: vec![(0, 0)],
         ..Network::default()
     };
-    let (graph, trials) = (network.build(&rig.device()).unwrap(), TRIALS / 5);
+    let graph = network.build(&rig.device()).unwrap();
+    let trials = TRIALS / 5;
     for (mode, exclude) in MODES.into_iter().flat_map(|mode| [(mode, true), (mode, false)]) {
         let request = Request {
             sources: vec![0; trials],
@@ -227,7 +256,9 @@ fn before_a_time_and_without_some_edges(rig: Rig) {
 
 /// The link is from the first of three nodes to the second of five. The last of each type is in the future.
 fn negatives(rig: Rig) {
-    let (sources, targets, node_times) = (vec![0], vec![1], vec![2, 1, 9, 3, 0, 5, 1, 6]);
+    let sources = vec![0];
+    let targets = vec![1];
+    let node_times = vec![2, 1, 9, 3, 0, 5, 1, 6];
     let network = Network {
         sources,
         targets,
@@ -249,7 +280,8 @@ fn negatives(rig: Rig) {
                 ..Request::default()
             };
             let batch = request.sample(&graph, 4).unwrap();
-            let (nodes, links) = (batch.nodes.to_vec().unwrap(), batch.links().unwrap());
+            let nodes = batch.nodes.to_vec().unwrap();
+            let links = batch.links().unwrap();
             let ids = |side: usize| &nodes[batch.nodes_of(side as u32).unwrap()];
             [0, 1].map(|side| {
                 Vec::from_iter(
@@ -260,8 +292,9 @@ fn negatives(rig: Rig) {
             })
         };
         let [sources, targets] = ends(Negatives::Pairs(TRIALS / 5));
-        let pairs =
-            (0..from).flat_map(|a| (0..to).map(move |b| ((a, b), 1.0 / (from * to) as f64)));
+        let pairs = (0..from).flat_map(|a| (0..to).map(move |b| (a, b)));
+        let pairs = pairs.filter(|&pair| pair != (0, 1));
+        let pairs = pairs.map(|pair| (pair, 1.0 / (from * to - 1) as f64));
         assert_fits(sources.into_iter().zip(targets), pairs);
         let [_, targets] = ends(Negatives::Targets(TRIALS / 5));
         assert_fits(
@@ -294,8 +327,8 @@ fn nodes_and_hops_are_independent(rig: Rig) {
 }
 
 fn batches_are_independent(rig: Rig) {
-    let (mut sampler, seeds) =
-        (sampler(rig, TRIALS as u32), (0..TRIALS as u32).collect::<Vec<_>>());
+    let mut sampler = sampler(rig, TRIALS as u32);
+    let seeds = (0..TRIALS as u32).collect::<Vec<_>>();
     let first_hop = |batch: warpwright::Result<_>| download(&batch.unwrap()).2.remove(0).2;
     assert_independent(
         &first_hop(sampler.sample(&seeds, 0)),

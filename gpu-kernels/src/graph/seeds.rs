@@ -1,22 +1,27 @@
-//! Checking a batch's seeds, drawing negatives for its links, and finding the edges to keep out of it.
+//! Checking a batch's seeds, and uniform negative sampling for its links.
+//!
+//! A negative is a random pair of nodes, or a random target for a link's source. A pair is drawn by
+//! rejection, until it differs from its link. If nodes have times, each type's nodes are kept in
+//! order of time, so those that are early enough are a prefix, which a binary search finds.
 
 use super::gather::record_first;
-use super::layout::{Adjacency, NO_TIME, Row, UNKNOWN};
+use super::layout::{Adjacency, NO_TIME, UNKNOWN};
+use super::tuning::NEGATIVE_ATTEMPTS;
 use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
-use crate::primitives::scan::Scan;
-use crate::primitives::segment_of;
 
-/// Seeds come in two *sides*: the sources of links or plain nodes, and then the targets. Each side has one
-/// for each input, and then any negatives. Those go with the inputs in turn.
+/// The order of a batch's seeds. They come in two *sides*: first the plain nodes or the sources of
+/// links, and then the targets of links. Each side has a seed for each *input*, which is a node or
+/// link that the caller gave, and then the ends of any negatives. Negative `j` belongs to input `j`
+/// modulo the number of inputs.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SeedLayout {
-    /// The nodes or links that the caller gave.
+    /// The number of inputs.
     pub inputs: usize,
-    /// The seeds of the first side.
+    /// The number of seeds in the first side.
     pub sources: usize,
 }
 
@@ -29,24 +34,26 @@ impl SeedLayout {
     /// The input that a seed goes with.
     #[inline(always)]
     pub fn input_of(self, seed: usize) -> usize {
-        self.place_in_side(seed) % self.inputs.max(1)
+        // A batch has under 2^31 seeds, and a GPU divides 32-bit numbers much faster.
+        (self.place_in_side(seed) as u32 % (self.inputs as u32).max(1)) as usize
     }
 }
 
 /// What the caller gave for one side.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Side {
+pub struct SeedSide {
     /// An id for each input.
     pub ids: Column,
     /// Their type.
     pub node_type: u32,
 }
 
-/// The word of the report for the first input whose time is bad. Those of the sides' unknown nodes come first.
+/// In [`PlaceSeeds::report`], the word for the first input whose time is missing. Words 0 and 1 are
+/// for the first input with an unknown node in each side.
 pub const BAD_TIME: usize = 2;
 
-/// Makes the seeds, with an item for each.
+/// Writes the id and the time of each seed, and draws those that are ends of negatives.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct PlaceSeeds {
@@ -55,57 +62,142 @@ pub struct PlaceSeeds {
     /// The layout.
     pub layout: SeedLayout,
     /// The first side.
-    pub sources: Side,
-    /// The second.
-    pub targets: Side,
+    pub sources: SeedSide,
+    /// The second side.
+    pub targets: SeedSide,
     /// Optional: the time of each input.
     pub times: Span<i64>,
     /// The random numbers of the negatives.
     pub random: Generator,
-    /// Whether a negative differs from its input, where there is a choice.
-    pub avoids_input: bool,
-    /// Receives each seed's id, counted through all node types.
+    /// Whether a negative is a pair of nodes, and not just another target.
+    pub draws_pairs: bool,
+    /// Whether the links are undirected, so that the reverse of one is no negative either.
+    pub is_undirected: bool,
+    /// Receives each seed's id, in the numbering that runs through all node types in turn.
     pub ids: Span<u64>,
-    /// With `times`: receives each seed's.
+    /// With `times`: receives each seed's time.
     pub seed_times: Span<i64>,
     /// Three zeroed words, for [`record_first`].
     pub report: Span<u64>,
 }
 
-impl PlaceSeeds {
-    /// A node of the same type as `own`. If nodes have times, it is no later than `time`.
+/// The nodes that may take the place of one end of a link in its negatives.
+#[derive(Clone, Copy)]
+struct Replacements {
+    /// The index of the link's own end.
+    own: u32,
+    /// The index of the first node of its type.
+    first: u64,
+    /// The number of nodes of that type.
+    all: u64,
+    /// How many of those are no later than the link.
+    early: u64,
+    /// Whether the link's own end is among those.
+    has_own: bool,
+    /// If the nodes and the link have times: the ids within the type, in order of time.
+    by_time: Span<u64>,
+}
+
+impl Replacements {
     #[inline(always)]
-    unsafe fn negative(&self, seed: usize, node_type: u32, own: u32, time: Option<i64>) -> u32 {
-        let (graph, (first, mut count)) = (&self.graph, self.graph.nodes_of(node_type));
-        let (mut by_time, mut avoids) = (Span::EMPTY, self.avoids_input);
-        if let Some(time) = time.filter(|_| !graph.node_times.is_empty()) {
-            by_time = graph.by_time.part(first as usize, count as usize);
-            count = by_time
-                .partition_point(|id| graph.node_times.get((first + id) as usize) <= time)
-                as u64;
-            avoids &= graph.node_times.get(own as usize) <= time;
+    unsafe fn new(graph: &Adjacency, node_type: u32, own: u32, time: Option<i64>) -> Self {
+        let (first, all) = graph.nodes_of(node_type);
+        let any = Self { own, first, all, early: all, has_own: true, by_time: Span::EMPTY };
+        let Some(time) = time.filter(|_| !graph.node_times.is_empty()) else { return any };
+        let by_time = graph.by_time.part(first as usize, all as usize);
+        let is_early = |index: u64| graph.node_times.get(index as usize) <= time;
+        let early = by_time.partition_point(|id| is_early(first + id)) as u64;
+        Self { early, has_own: is_early(own.into()), by_time, ..any }
+    }
+
+    /// The index of the node at `rank` in order of time, or else of id.
+    #[inline(always)]
+    unsafe fn node(&self, rank: u64) -> u32 {
+        let id = if self.by_time.is_empty() { rank } else { self.by_time.get(rank as usize) };
+        (self.first + id) as u32
+    }
+
+    /// The earliest node but the link's own. The host refuses a batch that needs one and has none.
+    #[inline(always)]
+    unsafe fn earliest_other(&self) -> u32 {
+        self.node((self.node(0) == self.own && self.all > 1).into())
+    }
+
+    /// A uniform draw among the early nodes, or the link's own end if there are none.
+    #[inline(always)]
+    unsafe fn draw_any(&self, random: Generator, seed: usize) -> u32 {
+        if self.early == 0 { self.own } else { self.node(random.below(seed as u64, self.early)) }
+    }
+
+    /// A uniform draw among the early nodes but the link's own end.
+    #[inline(always)]
+    unsafe fn draw_other(&self, random: Generator, seed: usize) -> u32 {
+        let others = self.early - u64::from(self.has_own);
+        if others == 0 {
+            return self.earliest_other();
         }
-        let node = |rank: u64| {
-            (first + if by_time.is_empty() { rank } else { by_time.get(rank as usize) }) as u32
-        };
-        if count <= avoids.into() {
-            return own;
+        // The last early node, which the draw cannot reach, stands in for the link's own.
+        let drawn = self.node(random.below(seed as u64, others));
+        if drawn == self.own { self.node(self.early - 1) } else { drawn }
+    }
+}
+
+impl PlaceSeeds {
+    /// Draws the negative pair at `place` of both sides, again and again until it is not the link.
+    /// The threads of its two ends each make the same draws.
+    #[inline(always)]
+    unsafe fn negative_pair(
+        &self,
+        place: usize,
+        sources: Replacements,
+        targets: Replacements,
+    ) -> (u32, u32) {
+        let link = (sources.own, targets.own);
+        let mut random = self.random;
+        for _ in 0..NEGATIVE_ATTEMPTS {
+            let source = sources.draw_any(random, place);
+            let target = targets.draw_any(random, self.layout.sources + place);
+            if (source, target) != link && !(self.is_undirected && (target, source) == link) {
+                return (source, target);
+            }
+            random = random.child(u64::MAX - 1);
         }
-        // The last candidate stands in for the one that is avoided.
-        let drawn = node(self.random.below(seed as u64, count - u64::from(avoids)));
-        if avoids && drawn == own { node(count - 1) } else { drawn }
+        // No other pair is early enough.
+        if targets.all > 1 {
+            (sources.own, targets.earliest_other())
+        } else {
+            (sources.earliest_other(), targets.own)
+        }
+    }
+
+    /// The index of the node for a seed that is an end of a negative.
+    #[inline(always)]
+    unsafe fn negative(&self, seed: usize, link: usize, time: Option<i64>) -> u32 {
+        let graph = &self.graph;
+        let source = graph.index_in(self.sources.node_type, self.sources.ids.get(link));
+        let target = graph.index_in(self.targets.node_type, self.targets.ids.get(link));
+        if source == UNKNOWN || target == UNKNOWN {
+            // The host refuses the batch, so any node will do.
+            return source.min(target);
+        }
+        let targets = Replacements::new(graph, self.targets.node_type, target, time);
+        if !self.draws_pairs {
+            return targets.draw_other(self.random, seed);
+        }
+        let sources = Replacements::new(graph, self.sources.node_type, source, time);
+        let pair = self.negative_pair(self.layout.place_in_side(seed), sources, targets);
+        if seed < self.layout.sources { pair.0 } else { pair.1 }
     }
 }
 
 impl ForEach for PlaceSeeds {
     #[inline(always)]
     unsafe fn item(&self, seed: usize) {
-        let (is_target, input) = (seed >= self.layout.sources, self.layout.input_of(seed));
-        let Side { ids, node_type } = if is_target { self.targets } else { self.sources };
-        let (id, time) = (
-            ids.get(input),
-            if self.times.is_empty() { None } else { Some(self.times.get(input)) },
-        );
+        let is_target = seed >= self.layout.sources;
+        let input = self.layout.input_of(seed);
+        let SeedSide { ids, node_type } = if is_target { self.targets } else { self.sources };
+        let id = ids.get(input);
+        let time = if self.times.is_empty() { None } else { Some(self.times.get(input)) };
         if let Some(time) = time {
             self.seed_times.set(seed, time);
             if time == NO_TIME {
@@ -118,112 +210,8 @@ impl ForEach for PlaceSeeds {
             return self.ids.set(seed, id);
         }
         if self.layout.place_in_side(seed) >= self.layout.inputs {
-            node = self.negative(seed, node_type, node, time);
+            node = self.negative(seed, input, time);
         }
         self.ids.set(seed, self.graph.id_of(node));
-    }
-}
-
-/// Edges of one type that are to be kept out, as sorted pairs of a node and a neighbour.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Pairs {
-    /// The graph.
-    pub graph: Adjacency,
-    /// For each pair, its node times the number of nodes, plus its neighbour.
-    pub keys: Span<u64>,
-    /// The type.
-    pub edge_type: u32,
-    /// For each pair, the edges in the rows of earlier pairs' nodes.
-    pub offsets: Span<u64>,
-}
-
-impl Pairs {
-    #[inline(always)]
-    unsafe fn node(&self, pair: usize) -> u64 {
-        self.keys.get(pair) / u64::from(self.graph.nodes.max(1))
-    }
-
-    #[inline(always)]
-    unsafe fn row(&self, pair: usize) -> Row {
-        self.graph.row(self.node(pair) as u32, self.edge_type)
-    }
-}
-
-/// Scans the rows of the pairs' nodes, each once.
-impl Scan for Pairs {
-    #[inline(always)]
-    unsafe fn count(&self, i: usize) -> u64 {
-        if i == 0 || self.node(i - 1) != self.node(i) { self.row(i).len as u64 } else { 0 }
-    }
-
-    #[inline(always)]
-    unsafe fn emit(&self, i: usize, before: u64, _count: u64) {
-        self.offsets.set(i, before);
-    }
-}
-
-/// Lists the pairs of some links, and then those of their reverses if there is room for twice as many.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct PairKeys {
-    /// Receives the keys, unsorted.
-    pub pairs: Pairs,
-    /// The id of each link's node, which is known.
-    pub nodes: Span<u64>,
-    /// That of its neighbour.
-    pub neighbors: Span<u64>,
-}
-
-impl ForEach for PairKeys {
-    #[inline(always)]
-    unsafe fn item(&self, i: usize) {
-        let (graph, link) = (&self.pairs.graph, i % self.nodes.len().max(1));
-        let (node, neighbor) =
-            (graph.index_of(self.nodes.get(link)), graph.index_of(self.neighbors.get(link)));
-        let (node, neighbor) = if i == link { (node, neighbor) } else { (neighbor, node) };
-        self.pairs.keys.set(i, u64::from(node) * u64::from(graph.nodes) + u64::from(neighbor));
-    }
-}
-
-/// Finds every edge that is one of the pairs, as a scan over the edges in their rows.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct FindPairs {
-    /// The pairs, scanned.
-    pub pairs: Pairs,
-    /// Whether to leave out edges of weight zero.
-    pub weighted: bool,
-    /// Optional: receives their positions.
-    pub positions: Span<u64>,
-}
-
-impl FindPairs {
-    /// The pair whose row has item `i`, and the item's position.
-    #[inline(always)]
-    unsafe fn locate(&self, i: usize) -> (usize, usize) {
-        let pair = segment_of(self.pairs.offsets, i as u64);
-        (pair, self.pairs.row(pair).start + i - self.pairs.offsets.get(pair) as usize)
-    }
-}
-
-impl Scan for FindPairs {
-    #[inline(always)]
-    unsafe fn count(&self, i: usize) -> u64 {
-        let (Pairs { graph, keys, .. }, (pair, position)) = (&self.pairs, self.locate(i));
-        let key = self.pairs.node(pair) * u64::from(graph.nodes)
-            + u64::from(graph.neighbors.get(position));
-        let at = keys.partition_point(|other| other < key);
-        (at < keys.len()
-            && keys.get(at) == key
-            && !(self.weighted && graph.weights.get(position) == 0.0))
-            .into()
-    }
-
-    #[inline(always)]
-    unsafe fn emit(&self, i: usize, before: u64, count: u64) {
-        if count == 1 && !self.positions.is_empty() {
-            self.positions.set(before as usize, self.locate(i).1 as u64);
-        }
     }
 }

@@ -1,26 +1,34 @@
-//! Choosing edges by weight, in integers or in correctly rounded steps, so that every back end agrees.
+//! Weighted sampling, by inverse transform sampling over prefix sums, and over a sum tree (Wong and
+//! Easton, 1980).
 //!
-//! Most draws search integer prefix sums. Those are scaled to the row's greatest weight, so they are too
-//! coarse once the heavy edges are drawn, or lie in the future. Such draws use a [`Tree`] of the real
-//! weights, in which sums are only ever added: what is left is exact however little it is.
+//! A draw picks a random point below the row's total weight, and searches for the edge whose weight
+//! covers it. All arithmetic is in integers or in correctly rounded steps, so every back end
+//! agrees.
+//!
+//! Most draws search prefix sums of integer weights. Those are scaled to the row's greatest weight,
+//! so they are too coarse once the heavy edges have been drawn, or lie in the future. Such draws
+//! search a [`SumTree`] of the real weights instead. Each drawn edge cuts the row into [`Gap`]s,
+//! whose weights are summed afresh. Nothing is subtracted, so the weight that is left stays
+//! accurate however small it is.
 
-use super::layout::{Adjacency, Row};
+use super::layout::{Adjacency, EdgeWeights, RowRange};
 use super::tuning::{SHUFFLED_FANOUT, TREE_BITS, WEIGHT_BITS};
 use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
 
-/// Sums over a row, from a wrapping prefix sum over the whole graph.
+/// The prefix sums of one row. They are differences within a prefix sum over the whole graph, which
+/// may wrap.
 #[derive(Clone, Copy)]
-pub struct Sums {
+pub struct RowSums {
     sums: Span<u64>,
     base: u64,
 }
 
-impl Sums {
+impl RowSums {
     /// The part of `prefix_sums` that belongs to `row`.
     #[inline(always)]
-    pub unsafe fn of(prefix_sums: Span<u64>, row: Row) -> Self {
+    pub unsafe fn of(prefix_sums: Span<u64>, row: RowRange) -> Self {
         let sums = prefix_sums.part(row.start, row.len + 1);
         Self { sums, base: sums.get(0) }
     }
@@ -49,19 +57,33 @@ impl Sums {
     }
 }
 
-/// Sums of the weights of all edges. Level `l` has one for each whole 2^(`l`·[`TREE_BITS`]) edges, and
-/// starts at the index that is their number. Level 0 is the weights themselves.
+/// A tree of sums over the weights of all edges. Level 0 is the weights themselves. Level `l` has a
+/// sum for each complete block of 2^(`l`·[`TREE_BITS`]) edges. If it has `n` sums, they are
+/// `sums[n..2 * n]`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Tree {
-    weights: Span<f32>,
+pub struct SumTree {
+    weights: EdgeWeights,
     sums: Span<f64>,
     /// Positions that count as having no weight, ascending.
     excluded: Span<u64>,
 }
 
-impl Tree {
-    /// That of a graph.
+/// Where a sweep over a gap stopped.
+#[derive(Clone, Copy)]
+struct TreeSweep {
+    /// The position of the first edge under the last positive sum that was added.
+    last_start: usize,
+    /// The level of that sum.
+    last_level: u32,
+    /// The total before it was added.
+    before_last: f64,
+    /// The total with it.
+    total: f64,
+}
+
+impl SumTree {
+    /// The tree of a graph, without the `excluded` positions.
     #[inline(always)]
     pub fn of(graph: &Adjacency, excluded: Span<u64>) -> Self {
         Self { weights: graph.weights, sums: graph.weight_tree, excluded }
@@ -72,52 +94,61 @@ impl Tree {
     unsafe fn sum_at(&self, level: u32, position: usize) -> f64 {
         let shift = level * TREE_BITS;
         if level == 0 {
-            self.weights.get(position).into()
+            self.weights.get(position)
         } else {
             self.sums.get((self.weights.len() >> shift) + (position >> shift))
         }
     }
 
-    /// Passes over the fewest sums below level `top` that make up a gap, until they exceed `point`. Returns
-    /// the last that is positive, by position and level, and what was passed before it; and the total passed.
+    /// Adds up a gap from left to right, and stops once the total exceeds `point`. It uses the fewest
+    /// sums that cover the gap, all from levels below `top`.
     #[inline(always)]
-    unsafe fn pass(&self, gap: Gap, top: u32, point: f64) -> ((usize, u32, f64), f64) {
-        let (mut at, mut last, mut passed) = (gap.start, (gap.start, 0, 0.0), 0.0);
+    unsafe fn sweep(&self, gap: Gap, top: u32, point: f64) -> TreeSweep {
+        let mut at = gap.start;
+        let mut sweep = TreeSweep { last_start: at, last_level: 0, before_last: 0.0, total: 0.0 };
         let mut skipped = self.excluded.partition_point(|position| position < at as u64);
-        while at < gap.end && passed <= point {
+        while at < gap.end && sweep.total <= point {
             let end = if skipped < self.excluded.len() {
                 gap.end.min(self.excluded.get(skipped) as usize)
             } else {
                 gap.end
             };
             if at == end {
-                (at, skipped) = (at + 1, skipped + 1);
+                at += 1;
+                skipped += 1;
                 continue;
             }
             let fitting = at.trailing_zeros().min(usize::BITS - 1 - (end - at).leading_zeros());
             let level = (fitting / TREE_BITS).min(top - 1);
             let sum = self.sum_at(level, at);
             if sum > 0.0 {
-                (last, passed) = ((at, level, passed), passed + sum);
+                sweep = TreeSweep {
+                    last_start: at,
+                    last_level: level,
+                    before_last: sweep.total,
+                    total: sweep.total + sum,
+                };
             }
             at += 1 << (level * TREE_BITS);
         }
-        (last, passed)
+        sweep
     }
 
     #[inline(always)]
     unsafe fn weight(&self, gap: Gap) -> f64 {
-        self.pass(gap, u32::MAX, f64::INFINITY).1
+        self.sweep(gap, u32::MAX, f64::INFINITY).total
     }
 
-    /// The position whose weight covers `point` in a gap that has some weight.
+    /// Descends the tree to the position whose weight covers `point`. The gap has a positive
+    /// weight.
     #[inline(always)]
     unsafe fn position_at(&self, mut gap: Gap, mut point: f64) -> usize {
         let mut top = u32::MAX;
         while top > 0 {
-            let (start, level, before) = self.pass(gap, top, point).0;
-            (gap, top, point) =
-                (Gap { start, end: start + (1 << (level * TREE_BITS)) }, level, point - before);
+            let sweep = self.sweep(gap, top, point);
+            top = sweep.last_level;
+            gap = Gap { start: sweep.last_start, end: sweep.last_start + (1 << (top * TREE_BITS)) };
+            point -= sweep.before_last;
         }
         gap.start
     }
@@ -126,19 +157,25 @@ impl Tree {
 /// Fills one level of a tree from the level below, with an item for each sum.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SumLevel(pub Tree, pub u32);
+pub struct SumLevel {
+    /// The tree, whose lower levels are complete.
+    pub tree: SumTree,
+    /// The level to fill.
+    pub level: u32,
+}
 
 impl ForEach for SumLevel {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (Self(tree, level), shift) = (self, self.1 * TREE_BITS);
-        let sum =
-            tree.pass(Gap { start: i << shift, end: (i + 1) << shift }, *level, f64::INFINITY).1;
+        let tree = &self.tree;
+        let shift = self.level * TREE_BITS;
+        let below = Gap { start: i << shift, end: (i + 1) << shift };
+        let sum = tree.sweep(below, self.level, f64::INFINITY).total;
         tree.sums.set((tree.weights.len() >> shift) + i, sum);
     }
 }
 
-/// Positions of a row among which none has been drawn.
+/// Consecutive positions of a row, none of which has been drawn.
 #[repr(C, align(16))]
 #[derive(Clone, Copy)]
 pub struct Gap {
@@ -146,11 +183,11 @@ pub struct Gap {
     end: usize,
 }
 
-/// The memory of weighted draws, which has one element of each array for each.
+/// The memory of weighted draws. Each array has one element for each draw.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Picks {
-    /// Receives the place of each edge in its row.
+pub struct WeightedScratch {
+    /// Receives where in its row each drawn edge is.
     pub edges: Span<u64>,
     /// The gaps that the draws so far have left.
     pub gaps: Span<Gap>,
@@ -158,19 +195,19 @@ pub struct Picks {
     pub heap: Span<[f64; 2]>,
 }
 
-/// A number from 0 up to 1.
+/// Turns random bits into a uniform number that is at least 0 and below 1.
 #[inline(always)]
 fn fraction(bits: u64) -> f64 {
     (bits >> 11) as f64 / (1_u64 << 53) as f64
 }
 
-/// Whether integer weights with this sum are fine enough for a draw from `row`.
+/// Whether integer weights with this sum are precise enough for a draw from `row`.
 #[inline(always)]
-fn is_fine(sum: u64, row: Row) -> bool {
+fn is_precise(sum: u64, row: RowRange) -> bool {
     sum >> WEIGHT_BITS >= row.len as u64
 }
 
-impl Picks {
+impl WeightedScratch {
     /// The part for `len` draws from index `first`.
     #[inline(always)]
     pub fn part(&self, first: usize, len: usize) -> Self {
@@ -181,20 +218,20 @@ impl Picks {
         }
     }
 
-    /// Draws independently, among the edges of `row` that are not `excluded`. Some has a weight.
+    /// Draws with replacement, among the edges of `row` that are not `excluded`. At least one of
+    /// those has a positive weight.
     #[inline(always)]
     pub unsafe fn independent(
         &self,
         graph: &Adjacency,
-        row: Row,
+        row: RowRange,
         excluded: Span<u64>,
         random: Generator,
     ) {
-        let (sums, tree) = (Sums::of(graph.cumulative, row), Tree::of(graph, excluded));
-        let (whole, by_sums) = (
-            Gap { start: row.start, end: row.start + row.len },
-            excluded.is_empty() && is_fine(sums.total(), row),
-        );
+        let sums = RowSums::of(graph.cumulative, row);
+        let tree = SumTree::of(graph, excluded);
+        let whole = Gap { start: row.start, end: row.start + row.len };
+        let by_sums = excluded.is_empty() && is_precise(sums.total(), row);
         let weight = if by_sums { 0.0 } else { tree.weight(whole) };
         for j in 0..self.edges.len() {
             let edge = match by_sums {
@@ -214,53 +251,68 @@ impl Picks {
     pub unsafe fn distinct(
         &self,
         graph: &Adjacency,
-        row: Row,
+        row: RowRange,
         excluded: Span<u64>,
         random: Generator,
     ) {
-        let (sums, picked) = (Sums::of(graph.cumulative, row), self.edges);
-        let (mut left, mut j) = (sums.total(), 0);
-        // Each of these draws passes over the earlier ones, which are kept in order, so they suit few.
-        while j < picked.len()
-            && picked.len() as u64 <= SHUFFLED_FANOUT
+        let sums = RowSums::of(graph.cumulative, row);
+        let predrawn = self.edges;
+        let mut left = sums.total();
+        let mut j = 0;
+        // Each of these draws steps through the earlier ones, which are kept sorted. That is fast
+        // only for a small fan-out.
+        while j < predrawn.len()
+            && predrawn.len() as u64 <= SHUFFLED_FANOUT
             && excluded.is_empty()
-            && is_fine(left, row)
+            && is_precise(left, row)
         {
-            // A point among the weights that are left is moved past those already drawn.
-            let (mut point, mut passed) = (random.below(j as u64, left), 0);
-            while passed < j && sums.before(picked.get(passed) as usize) <= point {
-                point += sums.amount(picked.get(passed) as usize);
+            // Pick a point within the weight that is left, and shift it past the edges that are
+            // already drawn.
+            let mut point = random.below(j as u64, left);
+            let mut passed = 0;
+            while passed < j && sums.before(predrawn.get(passed) as usize) <= point {
+                point += sums.amount(predrawn.get(passed) as usize);
                 passed += 1;
             }
-            let (edge, mut at) = (sums.edge_at(point), j);
-            while at > 0 && picked.get(at - 1) > edge {
-                picked.set(at, picked.get(at - 1));
+            let edge = sums.edge_at(point);
+            let mut at = j;
+            while at > 0 && predrawn.get(at - 1) > edge {
+                predrawn.set(at, predrawn.get(at - 1));
                 at -= 1;
             }
-            picked.set(at, edge);
-            (left, j) = (left - sums.amount(edge as usize), j + 1);
+            predrawn.set(at, edge);
+            left -= sums.amount(edge as usize);
+            j += 1;
         }
-        if j < picked.len() {
-            self.go_on_by_gaps(&Tree::of(graph, excluded), row, j, random);
+        if j < predrawn.len() {
+            self.continue_by_gaps(&SumTree::of(graph, excluded), row, j, random);
         }
     }
 
     #[inline(always)]
-    unsafe fn set_gap(&self, tree: &Tree, slot: usize, gap: Gap) {
-        let (heap, mut at, mut sum) =
-            (self.heap.cast::<f64>(), self.edges.len() + slot, tree.weight(gap));
+    unsafe fn set_gap(&self, tree: &SumTree, slot: usize, gap: Gap) {
+        let heap = self.heap.cast::<f64>();
+        let mut at = self.edges.len() + slot;
+        let mut sum = tree.weight(gap);
         self.gaps.set(slot, gap);
         while at > 1 {
             heap.set(at, sum);
-            (sum, at) = (sum + heap.get(at ^ 1), at / 2);
+            sum += heap.get(at ^ 1);
+            at /= 2;
         }
         heap.set(1, sum);
     }
 
-    /// Makes the draws after the first `done`, which ascend. Each chooses a gap by its weight and then an
-    /// edge in it, which cuts the gap in two.
+    /// Makes the draws after the first `done`, which are sorted. Each chooses a gap by its weight
+    /// and then an edge in it, which cuts the gap in two.
     #[inline(always)]
-    unsafe fn go_on_by_gaps(&self, tree: &Tree, row: Row, done: usize, random: Generator) {
+    unsafe fn continue_by_gaps(
+        &self,
+        tree: &SumTree,
+        row: RowRange,
+        done: usize,
+        random: Generator,
+    ) {
         let draws = self.edges.len();
         (0..draws).for_each(|i| self.heap.set(i, [0.0; 2]));
         let mut start = row.start;
@@ -270,23 +322,28 @@ impl Picks {
             start = end + 1;
         }
         for j in done..draws {
-            let (mut at, mut point) = (1, fraction(random.bits(j as u64)) * self.heap.get(0)[1]);
+            let mut at = 1;
+            let mut point = fraction(random.bits(j as u64)) * self.heap.get(0)[1];
             while at < draws {
                 // Rounding must not lead to a side without weight.
                 let [left, right] = self.heap.get(at);
                 let goes_right = point >= left && right > 0.0;
-                (at, point) = if goes_right { (2 * at + 1, point - left) } else { (2 * at, point) };
+                at = 2 * at + usize::from(goes_right);
+                if goes_right {
+                    point -= left;
+                }
             }
             let gap = self.gaps.get(at - draws);
             let position = tree.position_at(gap, point);
             self.edges.set(j, (position - row.start) as u64);
             for side in 0..if j + 1 < draws { 2 } else { 0 } {
-                let (slot, start, end) = if side == 0 {
-                    (at - draws, gap.start, position)
+                let slot = if side == 0 { at - draws } else { j + 1 };
+                let part = if side == 0 {
+                    Gap { end: position, ..gap }
                 } else {
-                    (j + 1, position + 1, gap.end)
+                    Gap { start: position + 1, ..gap }
                 };
-                self.set_gap(tree, slot, Gap { start, end });
+                self.set_gap(tree, slot, part);
             }
         }
     }
