@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use warpwright::skiplist::{Heights, Merge, SkipOptions};
+use warpwright::skiplist::{Heights, Merge, SkipMap, SkipOptions};
 use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
@@ -35,7 +35,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     window(bench, "window.snowflake", 364, 1 << 16, |i| {
         ((i / 300) << 22) + ((i % 6) << 12) + i % 300 / 6
     })?;
-    count(bench)
+    count(bench)?;
+    count_floats(bench)
 }
 
 /// A bijection that scatters its keys.
@@ -137,4 +138,22 @@ fn count(bench: &Bench) -> Result<()> {
     let expected = keys.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64));
     ensure!(expected.eq(map.export()?.to_vec()?), "map.count gave a wrong result");
     bench.report("map.count", seconds, Unit::rate(KEYS), &gpu.name())
+}
+
+/// Floats that are all added to one key. They are multiples of an eighth, so their sum is exact.
+fn count_floats(bench: &Bench) -> Result<()> {
+    const ADDS: usize = 1 << 23;
+    if !bench.wants("map.count.float") {
+        return Ok(());
+    }
+    let gpu = bench.gpu()?;
+    let values: Vec<f64> = (0..ADDS).map(|i| (mix(i as u64) % 1000) as f64 / 8.0).collect();
+    let expected: f64 = values.iter().sum();
+    let keys = Buffer::new(gpu, vec![7_u64; ADDS])?;
+    let values = Buffer::new(gpu, values)?;
+    let mut map = SkipMap::new(gpu)?;
+    let (seconds, _) =
+        median_after(&mut map, SkipMap::clear, |map| map.insert_with(&keys, &values, Merge::ADD))?;
+    ensure!(map.export()?.to_vec()? == [(7, expected)], "map.count.float gave a wrong result");
+    bench.report("map.count.float", seconds, Unit::rate(ADDS), &gpu.name())
 }

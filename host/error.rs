@@ -72,6 +72,21 @@ pub enum Error {
         /// Which value, and why.
         reason: String,
     },
+    /// A sum of integers does not fit the type of a map's values.
+    #[error("the sum for item {index} of the keys overflows the type of the map's values")]
+    #[non_exhaustive]
+    Overflow {
+        /// The first position in the batch that has the sum's key.
+        index: usize,
+    },
+    /// The driver stopped a change to a map half way, and the host could not finish it either. No entry
+    /// is lost; see [`SkipMap::recover`](crate::skiplist::SkipMap::recover).
+    #[error("a change to the map was interrupted, and may be partly made: {cause}")]
+    #[non_exhaustive]
+    Interrupted {
+        /// The driver's failure.
+        cause: Box<Error>,
+    },
     /// Data that lives on one device was passed to a call on another.
     #[error("the data is on another device: download it, and upload it to this one")]
     WrongDevice,

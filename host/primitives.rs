@@ -21,8 +21,10 @@ use crate::error::Result;
 
 /// Items that one CPU task takes at the least, so that small calls stay on their thread.
 const CPU_GRAIN: usize = 256;
-/// Items that one CPU task of a scan takes.
-const CPU_SCAN_RUN: usize = 1 << 14;
+/// Items that one CPU task of a scan takes at the least.
+const CPU_SCAN_GRAIN: usize = 1 << 14;
+/// The most tasks of a scan on the CPU. Their sums lie on the stack, so a scan allocates nothing.
+const CPU_SCAN_TASKS: usize = 512;
 /// Threads for each multiprocessor in a grid-stride launch: several waves, so that one that runs
 /// half empty is a small share.
 const THREADS_PER_MULTIPROCESSOR: usize = 6144;
@@ -162,7 +164,8 @@ impl Scanner {
 }
 
 unsafe fn scan_on_cpu<S: Scan>(items: usize, work: &S) -> u64 {
-    let run = |index: usize| index * CPU_SCAN_RUN..items.min((index + 1) * CPU_SCAN_RUN);
+    let each = items.div_ceil(CPU_SCAN_TASKS).max(CPU_SCAN_GRAIN);
+    let run = |index: usize| index * each..items.min((index + 1) * each);
     // SAFETY: the caller vouches for the work.
     let count = |i: usize| unsafe { work.count(i) };
     let emit = |index: usize, base: u64| {
@@ -173,13 +176,12 @@ unsafe fn scan_on_cpu<S: Scan>(items: usize, work: &S) -> u64 {
             before.wrapping_add(count)
         })
     };
-    if items <= CPU_SCAN_RUN {
+    if items <= each {
         return emit(0, 0);
     }
-    let mut bases: Vec<u64> = (0..items.div_ceil(CPU_SCAN_RUN))
-        .into_par_iter()
-        .map(|index| run(index).map(count).fold(0, u64::wrapping_add))
-        .collect();
+    let bases = &mut [0_u64; CPU_SCAN_TASKS][..items.div_ceil(each)];
+    (bases.par_iter_mut().enumerate())
+        .for_each(|(index, sum)| *sum = run(index).map(count).fold(0, u64::wrapping_add));
     let total =
         bases.iter_mut().fold(0_u64, |sum, base| sum.wrapping_add(std::mem::replace(base, sum)));
     bases.par_iter().enumerate().for_each(|(index, &base)| _ = emit(index, base));

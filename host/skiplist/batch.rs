@@ -8,7 +8,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::batch::{
     ANY_DEFERRED, Batch, COUNTERS, CROWDED, Elect, INSERT, ListDeferred, MIXED, REMOVE, RETURNED,
-    Receipt, Settle, UNSETTLED,
+    Receipt, Settle, Tickets, UNSETTLED,
 };
 use gpu_kernels::skiplist::update::{Quick, Round, Thorough};
 
@@ -59,7 +59,7 @@ impl<'a> Changes<'a> {
 
 /// The memory that running a batch needs, allocated before anything changes.
 pub(super) struct Scratch {
-    receipts: Buffer<Receipt>,
+    pub receipts: Buffer<Receipt>,
     pending: Buffer<u32>,
     counters: Buffer<u32>,
     scanner: Scanner,
@@ -75,6 +75,10 @@ impl Scratch {
             scanner: Scanner::new(device)?,
         })
     }
+
+    pub fn device(&self) -> &Device {
+        self.receipts.device()
+    }
 }
 
 /// The launches of one batch.
@@ -87,7 +91,7 @@ struct Launches<'a> {
     settle: Option<Settle>,
     may_splice: bool,
     /// Whether some launch may have changed the list.
-    has_begun: bool,
+    has_begun: &'a mut bool,
 }
 
 impl Launches<'_> {
@@ -105,7 +109,7 @@ impl Launches<'_> {
                 REMOVE => self.device.for_each_with_table(batch.len, Quick::<REMOVE>(batch)),
                 _ => self.device.for_each_with_table(batch.len, Quick::<MIXED>(batch)),
             }?;
-            self.has_begun = true;
+            *self.has_begun = true;
             let (pending, passed_on) = (pending.span(), scanner.own_total());
             let list_deferred = ListDeferred { receipts: batch.receipts, pending };
             scanner.run(batch.len, list_deferred, passed_on)?;
@@ -149,11 +153,11 @@ impl Launches<'_> {
                 && count >= FEWEST_SPLICED
                 && let Some(splice) = optional(Splice::new(self.device, self.keys, pending))?
             {
-                return splice.run(self.batch, &self.scratch.scanner, || self.has_begun = true);
+                return splice.run(self.batch, &self.scratch.scanner, || *self.has_begun = true);
             }
             for (size, round) in rounds(self.batch, pending, count) {
                 self.device.for_each(size, round)?;
-                self.has_begun = true;
+                *self.has_begun = true;
             }
         }
         Ok(())
@@ -163,7 +167,16 @@ impl Launches<'_> {
 impl SkipList {
     /// Runs `changes`, and returns about how many inserts met a crowded head. If inserts are likely to be
     /// `jammed`, they skip the optimistic launches.
-    pub fn run(&mut self, changes: &Changes, scratch: &Scratch, jammed: bool) -> Result<usize> {
+    ///
+    /// It sets `has_begun` once the list may have changed. After a failure from then on, the caller must
+    /// drop the list or [finish the change](Self::finish_on_host).
+    pub fn run(
+        &mut self,
+        changes: &Changes,
+        scratch: &Scratch,
+        jammed: bool,
+        has_begun: &mut bool,
+    ) -> Result<usize> {
         let (device, len) = (&self.device().clone(), changes.keys.len());
         if len == 0 {
             return Ok(0);
@@ -187,39 +200,49 @@ impl SkipList {
         };
         let may_splice = changes.code == INSERT && self.heights == Heights::Learned;
         let is_optimistic = !(self.model.is_none() || jammed && may_splice);
+        if !is_optimistic && changes.code == MIXED {
+            // Every operation starts as deferred, so that a recovery can tell which have run.
+            scratch.receipts.fill_bytes(u8::MAX)?;
+        }
         let settle = (is_optimistic && changes.code != INSERT).then(|| Settle {
             taken: self.free.span().part(0, self.len + changes.reserve),
             counters: batch.counters,
             ..self.settling(batch.receipts, batch.values, batch.first_bid)
         });
-        let mut launches = Launches {
-            device,
-            batch,
-            keys: changes.keys,
-            scratch,
-            settle,
-            may_splice,
-            has_begun: false,
-        };
+        let mut launches =
+            Launches { device, batch, keys: changes.keys, scratch, settle, may_splice, has_begun };
         // SAFETY: the list is exclusively borrowed, the reserved nodes are free, and every scratch
         // buffer has an element for each operation.
-        let counts = match unsafe { launches.run_all(is_optimistic) } {
-            Err(error) if !launches.has_begun => return Err(error),
-            counts => counts,
-        };
-        self.finish_change(|list| {
-            let counts = counts?;
-            list.len += changes.reserve;
-            if settle.is_some() && counts[ANY_DEFERRED] == 0 {
-                list.len -= counts[RETURNED] as usize;
-            } else if changes.code != INSERT || counts[UNSETTLED] != 0 {
-                // SAFETY: every operation has left its receipt.
-                unsafe {
-                    list.settle(batch.receipts, batch.values, batch.first_bid, &scratch.scanner)
-                }?;
-            }
-            Ok(counts[CROWDED] as usize)
-        })
+        let counts = unsafe { launches.run_all(is_optimistic) }?;
+        self.len += changes.reserve;
+        if settle.is_some() && counts[ANY_DEFERRED] == 0 {
+            self.len -= counts[RETURNED] as usize;
+        } else if changes.code != INSERT || counts[UNSETTLED] != 0 {
+            // SAFETY: every operation has left its receipt.
+            unsafe {
+                self.settle(batch.receipts, batch.values, batch.first_bid, &scratch.scanner)
+            }?;
+        }
+        Ok(counts[CROWDED] as usize)
+    }
+
+    /// As [`run`](Self::run), for a new list that the caller drops if this fails.
+    pub fn run_alone(&mut self, changes: &Changes) -> Result<usize> {
+        self.run(changes, &Scratch::new(self.device(), changes.keys.len())?, false, &mut false)
+    }
+
+    /// Numbers the one-byte flags that equal `wanted`, and counts them.
+    pub fn tickets<F: Copy>(
+        &self,
+        flags: BufferSlice<F>,
+        wanted: u8,
+    ) -> Result<(Buffer<u32>, usize)> {
+        let flags = flags.span().cast::<u8>();
+        let tickets = Buffer::unfilled(self.device(), flags.len())?;
+        let scan = Tickets { flags, tickets: tickets.span(), wanted };
+        // SAFETY: the flags are live, and there is a ticket for each.
+        let count = unsafe { Scanner::new(self.device())?.total(flags.len(), scan) }?;
+        Ok((tickets, count))
     }
 
     /// Acts on `receipts`, while the length counts every node that has been handed out.

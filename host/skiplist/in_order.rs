@@ -1,9 +1,8 @@
 //! Reducing a batch that acts as if in order to its net changes, which have distinct keys.
 
-use gpu_kernels::primitives::column::Format;
-use gpu_kernels::skiplist::merge::{self, Total};
+use gpu_kernels::skiplist::merge::{MergeByKey, ReduceLevel, level_len, level_start, top_level};
+use gpu_kernels::skiplist::reduce::Rule;
 use gpu_kernels::skiplist::replay::{self, Replay};
-use gpu_kernels::skiplist::tuning::MERGED_PIECE;
 
 use super::batch::Mixed;
 use super::key::{Items, Value};
@@ -13,7 +12,7 @@ use super::results::Entries;
 use super::sorted::SortedBatch;
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::primitives::Scanner;
 
 /// The arrays of [`replay::Picks`], and the scanner that fills them.
@@ -102,28 +101,37 @@ impl SkipList {
         values: Items,
         how: Merge<V>,
     ) -> Result<Entries<u64, V>> {
-        let (device, len, format) = (self.device(), keys.len(), Format::of::<V>(how.encoding));
+        let device = self.device();
+        let len = keys.len();
+        let reduction = how.reduction;
         let picks = Picks::unfilled(device, SortedBatch::new(device, keys, None)?)?;
         // SAFETY: there is room for every operation to be picked.
         let distinct = unsafe { picks.scanner.total(len, picks.view(true)) }?;
-        let has_totals = merge::Merge::has_totals(how.rule, format);
-        let totals = Buffer::zeroed(device, if has_totals { distinct } else { 0 })?;
+        // No key has more values than this, because each of the others has at least one.
+        let most_values = len + 1 - distinct;
+        let levels = if reduction.rule == Rule::Keep { 0 } else { top_level(most_values) };
+        let accumulators = Buffer::unfilled(device, level_start(len, levels + 1))?;
+        let overflow = Buffer::zeroed(device, reduction.can_overflow().into())?;
         let entries = Entries::unfilled(device, distinct)?;
-        let merge = merge::Merge {
+        let merge = MergeByKey {
             list: self.view(),
             lasts: picks.view(true),
             values: values.column(),
-            format,
-            rule: how.rule,
-            totals: totals.span(),
+            reduction,
+            accumulators: accumulators.span(),
+            overflow: overflow.span(),
             output: entries.output(),
         };
-        // SAFETY: the list is borrowed, and there is an entry for each distinct key, and a total if needed.
+        // SAFETY: the list is borrowed, each level has its accumulators, and each distinct key its entry.
         unsafe {
-            device
-                .for_each(if has_totals { len.div_ceil(MERGED_PIECE) } else { 0 }, Total(merge))?;
+            for level in 1..=levels {
+                device.for_each(level_len(len, level), ReduceLevel { merge, level })?;
+            }
             device.for_each(distinct, merge)?;
         }
-        Ok(entries)
+        match overflow.download()?[..] {
+            [complement] if complement != 0 => Err(Error::Overflow { index: !complement as usize }),
+            _ => Ok(entries),
+        }
     }
 }

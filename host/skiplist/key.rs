@@ -5,6 +5,10 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use gpu_kernels::primitives::column::Column;
 
+use super::recovery::copy_to;
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
 use crate::slice::BufferSlice;
 
 /// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`. The trait is sealed.
@@ -60,5 +64,27 @@ impl<'a> Items<'a> {
 
     pub fn len(self) -> usize {
         self.len
+    }
+
+    /// A copy on the `cpu` of items that are on `device`.
+    pub fn copy(self, device: &Device, cpu: &Device) -> Result<CopiedItems> {
+        assert!(cpu.engine().is_cpu());
+        // SAFETY: the kernels of `device` can read the items for `'a`.
+        let bytes = copy_to(unsafe { BufferSlice::new(device, self.column.bytes()) }, cpu)?;
+        Ok(CopiedItems { column: self.column, len: self.len, bytes })
+    }
+}
+
+/// The owner of a copy of some [`Items`].
+pub(super) struct CopiedItems {
+    /// The original, which gives the type.
+    column: Column,
+    len: usize,
+    bytes: Buffer<u8>,
+}
+
+impl CopiedItems {
+    pub fn items(&self) -> Items<'_> {
+        Items { column: self.column.over(self.bytes.span()), len: self.len, memory: PhantomData }
     }
 }

@@ -11,9 +11,10 @@ use gpu_kernels::skiplist::rebuild::{Lay, Occupy};
 use super::key::Items;
 use super::model::Model;
 use super::options::Heights;
+use super::recovery::{Interruption, copy_to};
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::primitives::salt;
 
 /// A pool of fixed size, and the list in it.
@@ -31,8 +32,8 @@ pub(super) struct SkipList {
     /// The highest bid so far.
     pub bids: u64,
     salt: u64,
-    /// What stopped a change half way. Nothing but `clear` may use the list afterwards.
-    damage: Option<Error>,
+    /// Set while a change is half made.
+    pub interruption: Option<Interruption>,
 }
 
 /// Encoded keys, and their values if the list has any.
@@ -66,7 +67,7 @@ impl SkipList {
         model: Arc<Model>,
     ) -> Result<Self> {
         let ranks = if heights == Heights::Learned { capacity } else { 1 };
-        let mut list = Self {
+        let list = Self {
             nodes: Buffer::unfilled(device, capacity + 1)?,
             towers: Buffer::unfilled(device, tower_of(capacity as u32) as usize + 1)?,
             heads: Buffer::unfilled(device, ranks)?,
@@ -78,22 +79,29 @@ impl SkipList {
             len: 0,
             bids: 0,
             salt: salt(),
-            damage: None,
+            interruption: None,
         };
-        list.clear()?;
+        list.heads.fill_bytes(0)?;
+        list.free_all_nodes()?;
         Ok(list)
     }
 
-    pub fn try_clone(&self) -> Result<Self> {
+    /// A copy on `device`, which is the list's own or the CPU.
+    pub fn copy_to(&self, device: &Device) -> Result<Self> {
+        let shares_model = device.shares_memory_with(self.device());
         Ok(Self {
-            nodes: Buffer::copy_of(self.nodes.whole())?,
-            towers: Buffer::copy_of(self.towers.whole())?,
-            heads: Buffer::copy_of(self.heads.whole())?,
-            upper: Buffer::copy_of(self.upper.whole())?,
-            occupancy: Buffer::copy_of(self.occupancy.whole())?,
-            free: Buffer::copy_of(self.free.whole())?,
-            model: self.model.clone(),
-            damage: self.damage.clone(),
+            nodes: copy_to(self.nodes.whole(), device)?,
+            towers: copy_to(self.towers.whole(), device)?,
+            heads: copy_to(self.heads.whole(), device)?,
+            upper: copy_to(self.upper.whole(), device)?,
+            occupancy: copy_to(self.occupancy.whole(), device)?,
+            free: copy_to(self.free.whole(), device)?,
+            model: if shares_model {
+                self.model.clone()
+            } else {
+                self.model.copy_to(device)?.into()
+            },
+            interruption: None,
             ..*self
         })
     }
@@ -120,28 +128,20 @@ impl SkipList {
     }
 
     pub fn clear(&mut self) -> Result<()> {
+        // This one fill empties level 0, which alone says what the list holds.
+        self.heads.fill_bytes(0)?;
+        self.len = 0;
+        self.interruption = None;
+        self.free_all_nodes().or_else(|cause| self.finish_on_host(cause, |_| Ok(())))
+    }
+
+    /// Resets all but the heads, for a list that has no nodes.
+    fn free_all_nodes(&self) -> Result<()> {
+        self.towers.fill_bytes(0)?;
+        self.upper.fill_bytes(0)?;
+        self.occupancy.fill_bytes(0)?;
         // SAFETY: the stack has an element for each node.
-        unsafe {
-            self.device().for_each(self.capacity(), Iota { out: self.free.span(), first: 1 })
-        }?;
-        (self.len, self.damage) = (0, None);
-        self.finish_change(|list| {
-            list.towers.fill_bytes(0)?;
-            [&list.heads, &list.upper, &list.occupancy]
-                .into_iter()
-                .try_for_each(|links| links.fill_bytes(0))
-        })
-    }
-
-    /// Runs the rest of a change that has begun, and cannot be undone. It needs no allocation, and a
-    /// refused launch is tried again, so only a driver that keeps failing can stop it.
-    pub fn finish_change<T>(&mut self, rest: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        rest(self).inspect_err(|error| self.damage = Some(error.clone()))
-    }
-
-    /// Fails as the change did that was left half made, if one was.
-    pub fn check_whole(&self) -> Result<()> {
-        self.damage.clone().map_or(Ok(()), Err)
+        unsafe { self.device().for_each(self.capacity(), Iota { out: self.free.span(), first: 1 }) }
     }
 
     pub fn device(&self) -> &Device {

@@ -94,7 +94,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         })?;
         // SAFETY: the map is exclusively borrowed, and the loan's memory held, until the view's kernels have finished.
         let result = catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(loan) })));
-        let settled = self.raw.list.finish_change(|list| {
+        let settle = |list: &mut SkipList| {
             list.device().queue().wait_for_context()?;
             let counts = counters.download()?;
             list.take_bids(counts[DRAWN] as usize);
@@ -103,7 +103,10 @@ impl<K: Key, V: Value> SkipMap<K, V> {
             // SAFETY: so many receipts were left, and none is that of a bid.
             unsafe { list.settle(left, Column::NONE, 0, &scanner) }?;
             Ok(counts[CROWDED] as usize)
-        });
+        };
+        let list = &mut self.raw.list;
+        let settled =
+            settle(list).or_else(|cause| list.finish_on_host(cause, |_| Ok(())).map(|()| 0));
         let value = result.unwrap_or_else(|panic| resume_unwind(panic));
         let (crowded, capacity) = (settled?, self.capacity());
         drop(receipts);

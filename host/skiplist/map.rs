@@ -19,9 +19,9 @@ use crate::input::Input;
 
 /// An ordered map on a [`Device`], with bulk operations.
 ///
-/// A call that fails, for lack of memory too, leaves the contents as they were. The one exception is
-/// a driver that keeps refusing to go on with a change that has begun: every later call then
-/// returns the same error, until [`clear`](Self::clear).
+/// A call that fails, for lack of memory too, leaves the contents as they were. If the driver refuses to
+/// go on with a change that has begun, the host finishes the change, and the call succeeds. Only if the
+/// host cannot either is the change left partly made; see [`recover`](Self::recover).
 pub struct SkipMap<K, V> {
     pub(super) raw: RawMap,
     types: PhantomData<(K, V)>,
@@ -66,7 +66,29 @@ impl<K: Key, V: Value> SkipMap<K, V> {
 
     /// A copy on the same device, with the same capacity and model.
     pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self { raw: self.read(|_| self.raw.try_clone())?, types: PhantomData })
+        Ok(Self { raw: self.read(|list| self.raw.copy_to(list.device()))?, types: PhantomData })
+    }
+
+    /// A copy on the CPU. It takes no memory on the map's own device, so it works when that is full.
+    pub fn to_cpu(&self) -> Result<Self> {
+        Ok(Self { raw: self.read(|_| self.raw.copy_to(&Device::cpu()))?, types: PhantomData })
+    }
+
+    /// Whether a call has returned [`Error::Interrupted`](crate::Error::Interrupted), and the map has not
+    /// [recovered](Self::recover) since.
+    pub fn is_interrupted(&self) -> bool {
+        self.raw.list.interruption.is_some()
+    }
+
+    /// Makes the map usable after [`Error::Interrupted`](crate::Error::Interrupted), and otherwise does
+    /// nothing. Every call that takes `&mut self` does this first; those that take `&self` cannot, and
+    /// return that error until it is done.
+    ///
+    /// The map keeps every entry that the interrupted call was not to remove, and any part of that call's
+    /// changes. Recovery needs the driver to copy memory, and about 100 bytes of host memory for each
+    /// entry of capacity.
+    pub fn recover(&mut self) -> Result<()> {
+        self.write(|_, _| Ok(()))
     }
 
     /// The device that holds the map.
@@ -133,9 +155,11 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         &mut self,
         body: impl FnOnce(&mut RawMap, &Device) -> Result<T>,
     ) -> Result<T> {
-        self.raw.list.check_whole()?;
         let device = self.device().clone();
-        device.call(|| body(&mut self.raw, &device))
+        device.call(|| {
+            self.raw.list.recover()?;
+            body(&mut self.raw, &device)
+        })
     }
 
     /// As [`write`](Self::write), with a batch of `keys` on the device.
@@ -173,8 +197,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn insert(&mut self, keys: impl Input<K>, values: impl Input<V>) -> Result<usize> {
-        let before = self.len();
-        self.with_entries(keys, values, RawMap::insert).map(|()| self.len() - before)
+        self.with_entries(keys, values, RawMap::insert)
     }
 
     /// As [`insert`](Self::insert), but where a key is present or repeated its values are merged.
@@ -186,18 +209,20 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// assert_eq!(counts.export()?.to_vec()?, [(3, 1), (7, 12)]);
     /// # Ok::<(), warpwright::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Overflow`](crate::Error::Overflow) if a key's sum of integers does not fit `V`.
     pub fn insert_with(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
         merge: Merge<V>,
     ) -> Result<usize> {
-        let before = self.len();
         self.with_entries(keys, values, |raw, keys, values| {
             let merged = raw.list.merged(keys, values, merge)?;
             raw.insert(Items::keys(merged.keys.whole()), Items::values(merged.values.whole()))
-        })?;
-        Ok(self.len() - before)
+        })
     }
 
     /// As [`insert`](Self::insert), but tells for each entry whether it added its key. Of a key's
@@ -220,8 +245,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn remove(&mut self, keys: impl Input<K>) -> Result<usize> {
-        let before = self.len();
-        self.change(keys, RawMap::remove).map(|()| before - self.len())
+        self.change(keys, RawMap::remove)
     }
 
     /// As [`remove`](Self::remove), but tells for each key whether it took an entry away. Of a key's
@@ -246,9 +270,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         ends: impl Input<K>,
         options: RangeOptions,
     ) -> Result<usize> {
-        let (before, covered) =
-            (self.len(), self.with_ranges(starts, ends, options, SkipList::covered)?);
-        self.write(|raw, _| raw.remove(Items::keys(covered.whole()))).map(|()| before - self.len())
+        self.raw.list.recover()?;
+        let covered = self.with_ranges(starts, ends, options, SkipList::covered)?;
+        self.write(|raw, _| raw.remove(Items::keys(covered.whole())))
     }
 
     /// Runs `ops[i]` on `keys[i]` for each `i`, as if one by one in that order. Only an insert reads
@@ -375,7 +399,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn successor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Neighbors<K, V>> {
-        self.with_keys(keys, |list, keys| list.neighbors(keys, true, endpoint))
+        self.with_keys(keys, |list, keys| list.neighbors(keys, None, true, endpoint))
     }
 
     /// For each key, the last entry below it, or at it if it is [`Endpoint::Included`].
@@ -387,7 +411,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn predecessor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Neighbors<K, V>> {
-        self.with_keys(keys, |list, keys| list.neighbors(keys, false, endpoint))
+        self.with_keys(keys, |list, keys| list.neighbors(keys, None, false, endpoint))
     }
 
     /// The entry with the least key.

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use gpu_kernels::primitives::column::Encoding;
-use gpu_kernels::skiplist::merge::Rule;
+use gpu_kernels::primitives::column::{Encoding, Format};
+use gpu_kernels::skiplist::reduce::{Reduction, Rule};
 
 use super::key::Value;
 
@@ -34,32 +34,42 @@ numbers! {
 /// What [`SkipMap::insert_with`](super::SkipMap::insert_with) does for a key that is present.
 #[derive(Clone, Copy)]
 pub struct Merge<V> {
-    pub(super) rule: Rule,
-    pub(super) encoding: Encoding,
+    pub(super) reduction: Reduction,
     value: PhantomData<V>,
 }
 
 impl<V: Value> Merge<V> {
     /// Keeps the present value, so the first value of a key wins.
-    pub const KEEP: Self = Self { rule: Rule::Keep, encoding: Encoding::Plain, value: PhantomData };
+    pub const KEEP: Self = Self::by(Rule::Keep, Encoding::Plain);
+
+    const fn by(rule: Rule, encoding: Encoding) -> Self {
+        let format = Format::of::<V>(encoding);
+        Self { reduction: Reduction { rule, format, has_missing_times: false }, value: PhantomData }
+    }
 }
 
 impl<V: Number> Merge<V> {
-    /// Adds the new value. Integers wrap around. Floats are added in the order of the batch, and a sum
-    /// that is not a number is the standard NaN.
-    pub const ADD: Self = Self::by(Rule::Add);
-    /// Keeps the lesser value. Floats are ordered as by `total_cmp`.
-    pub const MIN: Self = Self::by(Rule::Min);
-    /// Keeps the greater value, in the same order.
-    pub const MAX: Self = Self::by(Rule::Max);
+    /// Adds a key's new values to its present one.
+    ///
+    /// Integers are added exactly. If a key's final sum does not fit `V`, the call returns
+    /// [`Error::Overflow`](crate::Error::Overflow) and changes nothing. Floats are added with about twice
+    /// the precision of `f64`, in one fixed order, and each key's sum is then rounded to `V`.
+    pub const ADD: Self = Self::by(Rule::Add, V::ENCODING);
+    /// Keeps the least value. A NaN of either sign makes the result NaN, and -0.0 is less than 0.0.
+    pub const MIN: Self = Self::by(Rule::Min, V::ENCODING);
+    /// Keeps the greatest value. A NaN of either sign makes the result NaN.
+    pub const MAX: Self = Self::by(Rule::Max, V::ENCODING);
 
-    const fn by(rule: Rule) -> Self {
-        Self { rule, encoding: V::ENCODING, value: PhantomData }
+    /// For the Python package's times: the least integer is NumPy's NaT, and spreads as a NaN does.
+    #[doc(hidden)]
+    pub fn of_times(mut self) -> Self {
+        self.reduction.has_missing_times = true;
+        self
     }
 }
 
 impl<V> fmt::Debug for Merge<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Merge").field(&self.rule).finish()
+        f.debug_tuple("Merge").field(&self.reduction.rule).finish()
     }
 }

@@ -25,6 +25,7 @@
 mod batch;
 #[cfg(feature = "_testing")]
 mod check;
+mod convert;
 mod in_order;
 mod key;
 mod list;
@@ -36,6 +37,7 @@ mod options;
 mod query;
 mod ranges;
 mod raw;
+mod recovery;
 mod refit;
 mod results;
 mod runs;
@@ -44,6 +46,8 @@ mod sorted;
 mod splice;
 mod tuning;
 
+#[doc(hidden)]
+pub use convert::Numbers;
 #[doc(no_inline)]
 pub use gpu_kernels::view;
 pub use key::{Key, Value};

@@ -7,6 +7,7 @@ use gpu_kernels::skiplist::tuning::{
 };
 
 use super::key::Items;
+use super::recovery::copy_to;
 use super::tuning::{MOST_FORESEEN, SAMPLE_RANKS};
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -76,6 +77,12 @@ impl Model {
             device.for_each(segments * REFINERS, Refine { model: view, window })?;
         }
         Ok(model)
+    }
+
+    /// A copy on `device`, which is the model's own or the CPU.
+    pub fn copy_to(&self, device: &Device) -> Result<Self> {
+        let table = copy_to(self.table.whole(), device)?;
+        Ok(Self { table, detail: copy_to(self.detail.whole(), device)?, ..*self })
     }
 
     pub fn is_none(&self) -> bool {

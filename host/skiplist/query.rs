@@ -1,5 +1,6 @@
 //! Reading a list: look-ups and neighbours.
 
+use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::query::{Get, Neighbor, Output};
 
@@ -73,6 +74,7 @@ impl SkipList {
     pub fn neighbors<K: Key, V: Value>(
         &self,
         keys: Items,
+        unanswerable: Option<&Buffer<bool>>,
         forwards: bool,
         endpoint: Endpoint,
     ) -> Result<Neighbors<K, V>> {
@@ -82,6 +84,7 @@ impl SkipList {
         let neighbor = Neighbor {
             list: self.view(),
             keys: keys.column(),
+            unanswerable: unanswerable.map_or(Span::EMPTY, Buffer::span),
             found: found.span(),
             output: entries.output(),
             forwards,
@@ -95,6 +98,8 @@ impl SkipList {
     /// The first entry, or the last.
     pub fn end<K: Key, V: Value>(&self, first: bool) -> Result<Option<(K, V)>> {
         let extreme = Buffer::upload(self.device(), &[if first { 0 } else { u64::MAX }])?;
-        Ok(self.neighbors(Items::keys(extreme.whole()), first, Endpoint::Included)?.to_vec()?[0])
+        let neighbors =
+            self.neighbors(Items::keys(extreme.whole()), None, first, Endpoint::Included)?;
+        Ok(neighbors.to_vec()?[0])
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gpu_kernels::skiplist::batch::{INSERT, MIXED, Tickets};
+use gpu_kernels::skiplist::batch::{INSERT, MIXED};
 
 use super::MAX_LEN;
 use super::batch::{Changes, Election, Mixed, Scratch};
@@ -14,8 +14,6 @@ use super::tuning::{JAMMED_SHARE, SMALLEST_POOL};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, check_limit};
-use crate::primitives::Scanner;
-use crate::slice::BufferSlice;
 
 /// Its batches have at most [`MAX_LEN`] operations.
 pub(super) struct RawMap {
@@ -36,8 +34,9 @@ impl RawMap {
         Ok(Self { list, has_values, debt: 0, jammed: false })
     }
 
-    pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self { list: self.list.try_clone()?, ..*self })
+    /// A copy on `device`, which is the map's own or the CPU.
+    pub fn copy_to(&self, device: &Device) -> Result<Self> {
+        Ok(Self { list: self.list.copy_to(device)?, ..*self })
     }
 
     pub fn clear(&mut self) -> Result<()> {
@@ -45,8 +44,10 @@ impl RawMap {
         self.list.clear()
     }
 
-    pub fn insert(&mut self, keys: Items, values: Items) -> Result<()> {
-        self.exchange(Items::NONE, keys, values)
+    /// Returns how many keys are new.
+    pub fn insert(&mut self, keys: Items, values: Items) -> Result<usize> {
+        let before = self.list.len;
+        self.exchange(Items::NONE, keys, values).map(|()| self.list.len - before)
     }
 
     /// Removes distinct keys that are present, and inserts others.
@@ -56,7 +57,7 @@ impl RawMap {
             return self.add(removed, changes);
         }
         // Only absent keys need nodes, so updating a full map does not grow it.
-        let (tickets, reserve) = self.tickets(self.list.contains(keys)?.whole(), 0)?;
+        let (tickets, reserve) = self.list.tickets(self.list.contains(keys)?.whole(), 0)?;
         self.add(removed, Changes { tickets: Some(&tickets), reserve, ..changes })
     }
 
@@ -65,13 +66,17 @@ impl RawMap {
         let (present, election) =
             (self.list.contains(keys)?, Election::new(self.list.device(), keys.len())?);
         self.insert(keys, values)?;
-        self.list.finish_change(|list| list.elect(keys, Some(&present), &election))?;
+        if let Err(cause) = self.list.elect(keys, Some(&present), &election) {
+            self.list
+                .finish_on_host(cause, |list| list.redo_election(keys, &present, &election))?;
+        }
         Ok(election.won)
     }
 
-    pub fn remove(&mut self, keys: Items) -> Result<()> {
-        let scratch = Scratch::new(self.list.device(), keys.len())?;
-        self.list.run(&Changes::removals(keys), &scratch, false).map(drop)
+    /// Returns how many keys were present.
+    pub fn remove(&mut self, keys: Items) -> Result<usize> {
+        let before = self.list.len;
+        self.run_whole(&[Changes::removals(keys)]).map(|_| before - self.list.len)
     }
 
     /// Also tells which removals took their key away.
@@ -89,7 +94,7 @@ impl RawMap {
     }
 
     pub fn apply_unordered(&mut self, keys: Items, values: Items, mixed: Mixed) -> Result<()> {
-        let (tickets, reserve) = self.tickets(mixed.ops, INSERT)?;
+        let (tickets, reserve) = self.list.tickets(mixed.ops, INSERT)?;
         if reserve > self.list.room() {
             // Here every insert needs a node, but in order only the keys that are added in the end do.
             drop(tickets);
@@ -99,30 +104,31 @@ impl RawMap {
         self.add(Items::NONE, Changes { code: MIXED, keys, values, reserve, tickets, mixed })
     }
 
-    /// Numbers the one-byte flags that equal `wanted`, and counts them.
-    fn tickets<F: Copy>(&self, flags: BufferSlice<F>, wanted: u8) -> Result<(Buffer<u32>, usize)> {
-        let (device, flags) = (self.list.device(), flags.span().cast::<u8>());
-        let tickets = Buffer::unfilled(device, flags.len())?;
-        // SAFETY: the flags are live, and there is a ticket for each.
-        let count = unsafe {
-            Scanner::new(device)?
-                .total(flags.len(), Tickets { flags, tickets: tickets.span(), wanted })
-        }?;
-        Ok((tickets, count))
-    }
-
     /// Runs a batch that may add keys, after removing distinct keys that are present.
     fn add(&mut self, removed: Items, changes: Changes) -> Result<()> {
-        let (old_capacity, len, jammed) = (self.list.capacity(), changes.keys.len(), self.jammed);
+        let old_capacity = self.list.capacity();
         self.make_room(changes.reserve.saturating_sub(removed.len()), Some(changes.keys))?;
-        let scratch = Scratch::new(self.list.device(), len.max(removed.len()))?;
-        self.list.run(&Changes::removals(removed), &scratch, false)?;
-        let run = |list: &mut SkipList| list.run(&changes, &scratch, jammed);
-        let crowded =
-            if removed.len() == 0 { run(&mut self.list) } else { self.list.finish_change(run) }?;
-        drop(scratch);
-        self.jammed = crowded * JAMMED_SHARE > len;
+        let crowded = self.run_whole(&[Changes::removals(removed), changes])?;
+        self.jammed = crowded * JAMMED_SHARE > changes.keys.len();
         self.tidy(crowded, old_capacity);
         Ok(())
+    }
+
+    /// Runs some batches as one change, which the host finishes if the device begins it and cannot.
+    /// Returns about how many inserts met a crowded head.
+    fn run_whole(&mut self, batches: &[Changes]) -> Result<usize> {
+        let longest = batches.iter().map(|changes| changes.keys.len()).max().unwrap_or(0);
+        let scratch = Scratch::new(self.list.device(), longest)?;
+        let mut has_begun = false;
+        let run = |changes| self.list.run(changes, &scratch, self.jammed, &mut has_begun);
+        match batches.iter().map(run).sum() {
+            Err(cause) if has_begun => {
+                let redo = |list: &mut SkipList| {
+                    batches.iter().try_for_each(|changes| list.redo(changes, &scratch))
+                };
+                self.list.finish_on_host(cause, redo).map(|()| 0)
+            }
+            crowded => crowded,
+        }
     }
 }

@@ -8,7 +8,7 @@
 use std::sync::Arc;
 
 use super::MAX_LEN;
-use super::batch::{Changes, Scratch};
+use super::batch::Changes;
 use super::key::Items;
 use super::list::{Contents, SkipList};
 use super::model::Model;
@@ -115,8 +115,7 @@ impl RawMap {
             list.lay_out(contents, recent)?;
         } else if len > 0 {
             let (keys, values) = contents.items(len);
-            crowded =
-                list.run(&Changes::inserts(keys, values), &Scratch::new(device, len)?, false)?;
+            crowded = list.run_alone(&Changes::inserts(keys, values))?;
         }
         (self.list, self.debt) = (list, crowded);
         Ok(())

@@ -58,6 +58,21 @@ impl<K: Key> SkipSet<K> {
         self.0.try_clone().map(Self)
     }
 
+    /// A copy on the CPU; see [`SkipMap::to_cpu`].
+    pub fn to_cpu(&self) -> Result<Self> {
+        self.0.to_cpu().map(Self)
+    }
+
+    /// Whether the set needs to [`recover`](Self::recover).
+    pub fn is_interrupted(&self) -> bool {
+        self.0.is_interrupted()
+    }
+
+    /// Makes the set usable after an interrupted change; see [`SkipMap::recover`].
+    pub fn recover(&mut self) -> Result<()> {
+        self.0.recover()
+    }
+
     /// The device that holds the set.
     pub fn device(&self) -> &Device {
         self.0.device()

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use warpwright::graph::{Graph, GraphOptions, SampleOptions, Sampler};
 use warpwright::lcs::{self, Search, Sequences};
-use warpwright::skiplist::{Merge, Op, RangeOptions, SkipMap};
+use warpwright::skiplist::{Heights, Merge, Op, RangeOptions, SkipMap, SkipOptions};
 use warpwright::{Device, DeviceOptions, Result};
 
 use crate::rig::Rig;
@@ -14,6 +14,8 @@ on_every_backend!(
     inserts,
     spliced_and_merged_inserts,
     removals_and_mixed_batches,
+    outcomes_of_a_change_that_the_host_finishes,
+    changes_through_a_view,
     rebuilds,
     growth_after_a_failed_insert_reads_no_garbage,
     a_sampler,
@@ -65,13 +67,7 @@ fn check_change<T>(
     };
     at_every_step(&device, make, &change, |mut map, result, failing| {
         let mut expected = BTreeMap::from_iter(entries(&old, 1));
-        if let Err(error) = map.first() {
-            // The driver kept failing after the change had begun. No call gives a wrong answer.
-            assert_eq!((result.err(), failing.end), (Some(error.clone()), usize::MAX));
-            assert_eq!(map.insert([1], [1]), Err(error));
-            map.clear().unwrap();
-            expected.clear();
-        } else if result.is_ok() {
+        if result.is_ok() {
             model(&mut expected);
         }
         map.check_structure().unwrap();
@@ -128,6 +124,98 @@ fn removals_and_mixed_batches(rig: Rig) {
     );
 }
 
+/// With random heights a batch runs in rounds, so the driver can stop it after any part of it.
+fn outcomes_of_a_change_that_the_host_finishes(rig: Rig) {
+    let device = rig.fresh(DeviceOptions::new());
+    let some = keys(100..280);
+    let ops = [Op::Insert, Op::Remove, Op::Get].repeat(60);
+    for heights in [Heights::Learned, Heights::Random] {
+        let make = || {
+            let options = SkipOptions::new().capacity(600).heights(heights);
+            let mut map = Map::with_options(&device, options).unwrap();
+            map.insert(keys(0..200), keys(0..200)).map(|_| map).unwrap()
+        };
+        let mixed = |map: &mut Map| map.apply_unordered(&ops, &some, [2; 180])?.to_vec();
+        assert_all_or_nothing(&device, make, mixed);
+        let repeated = some.repeat(2);
+        let outcomes = |map: &mut Map| map.insert_with_outcomes(&repeated, [2; 360])?.to_vec();
+        assert_all_or_nothing(&device, make, outcomes);
+        assert_all_or_nothing(&device, make, |map| map.insert(&repeated, keys(0..360)));
+    }
+}
+
+/// Whichever step fails, `call` has its usual result and effect, or fails and has none.
+fn assert_all_or_nothing<T: PartialEq + std::fmt::Debug>(
+    device: &Device,
+    make: impl Fn() -> Map,
+    call: impl Fn(&mut Map) -> Result<T>,
+) {
+    let contents = |map: &Map| map.export().unwrap().to_vec().unwrap();
+    let mut unfailed = make();
+    let before = contents(&unfailed);
+    let usual = call(&mut unfailed).unwrap();
+    let after = contents(&unfailed);
+    at_every_step(device, make, call, |map, result, failing| {
+        map.check_structure().unwrap();
+        assert_eq!(&contents(&map), if result.is_ok() { &after } else { &before }, "{failing:?}");
+        result.into_iter().for_each(|result| assert_eq!(result, usual, "{failing:?}"));
+    });
+}
+
+fn changes_through_a_view(rig: Rig) {
+    let gone = keys(5..6)[0];
+    // The view of a map on a GPU is for kernels alone, so there it makes no change.
+    let change = |map: &mut Map| {
+        map.with_view_mut(1, |view| {
+            !view.is_on_gpu() && view.remove(gone) && view.insert(3, 2).is_ok()
+        })
+    };
+    check_change(rig, change, |all| {
+        if rig != Rig::Cuda {
+            all.remove(&gone);
+            all.insert(3, 2);
+        }
+    });
+}
+
+/// The driver refuses launches, and the host has no memory to finish the change in.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupted_map_recovers() {
+    fn limit_address_space(rlim_cur: libc::rlim_t) {
+        let limit = libc::rlimit { rlim_cur, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the call reads one limit.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    }
+    crate::rig::in_own_process(|| {
+        let device = Rig::Emulator.device();
+        // Its nodes are larger than any block of memory that the allocator may have kept.
+        let mut map = Map::with_capacity(&device, 2_200_000).unwrap();
+        map.insert(keys(0..200), [1; 200]).unwrap();
+        let gone = keys(0..50);
+        device.faults().fail(0..0);
+        map.remove(keys(500..550)).unwrap();
+        device.faults().fail(device.faults().steps() - 1..usize::MAX);
+
+        let statm = std::fs::read_to_string("/proc/self/statm").unwrap();
+        let pages: u64 = statm.split(' ').next().unwrap().parse().unwrap();
+        // SAFETY: the call only reads a constant.
+        limit_address_space(
+            pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64 + (60 << 20),
+        );
+        let error = map.remove(&gone).unwrap_err();
+        let recovery = map.recover();
+        limit_address_space(libc::RLIM_INFINITY);
+        assert!(matches!(error, warpwright::Error::Interrupted { .. }), "{error}");
+        assert_eq!([recovery, map.first().map(drop)], [Err(error.clone()), Err(error)]);
+
+        map.recover().unwrap();
+        device.faults().fail(0..0);
+        map.check_structure().unwrap();
+        assert_eq!(map.contains(keys(50..200)).unwrap().to_vec().unwrap(), [true; 150]);
+    });
+}
+
 fn rebuilds(rig: Rig) {
     check_change(rig, |map| map.fit(keys(0..50)), |_| {});
     check_change(rig, |map| map.try_clone(), |_| {});
@@ -138,20 +226,17 @@ fn rebuilds(rig: Rig) {
 /// An empty map's first launch of all is the one that changes it.
 fn growth_after_a_failed_insert_reads_no_garbage(rig: Rig) {
     let device = rig.fresh(DeviceOptions::new());
-    let options =
-        warpwright::skiplist::SkipOptions::new().heights(warpwright::skiplist::Heights::Random);
+    let options = SkipOptions::new().heights(Heights::Random);
     let make = || Map::with_options(&device, options).unwrap();
     at_every_step(
         &device,
         make,
         |map| map.insert(keys(0..30), [1; 30]),
         |mut map, result, _| {
-            if map.first().is_ok() {
-                map.insert([7], [7]).unwrap();
-                map.insert(keys(100..200), [1; 100]).unwrap();
-                map.check_structure().unwrap();
-                assert_eq!(map.export().unwrap().keys.len(), 101 + result.unwrap_or(0));
-            }
+            map.insert([7], [7]).unwrap();
+            map.insert(keys(100..200), [1; 100]).unwrap();
+            map.check_structure().unwrap();
+            assert_eq!(map.export().unwrap().keys.len(), 101 + result.unwrap_or(0));
         },
     );
 }

@@ -179,11 +179,15 @@ impl<K: TestKey> Twins<K> {
     }
 
     fn merge(&mut self, keys: &[K], kind: usize) {
-        let rule = [|old, _| old, u32::wrapping_add, u32::min, u32::max][kind];
-        let (values, before) =
-            (Vec::from_iter(keys.iter().map(|_| self.rng.random())), self.tree.len());
-        for (&key, &new) in keys.iter().zip(&values) {
+        let rule = [|old, _| old, |old, new| old + new, u32::min, u32::max][kind];
+        let before = self.tree.len();
+        let mut values = Vec::new();
+        for &key in keys {
+            // A sum comes close to the greatest value, and never passes it.
+            let present = self.tree.get(&Ordered(key)).filter(|_| kind == 1);
+            let new = self.rng.random_range(0..=u32::MAX - present.unwrap_or(&0));
             self.tree.entry(Ordered(key)).and_modify(|old| *old = rule(*old, new)).or_insert(new);
+            values.push(new);
         }
         let merge = [Merge::KEEP, Merge::ADD, Merge::MIN, Merge::MAX][kind];
         assert_eq!(self.map.insert_with(keys, values, merge).unwrap(), self.tree.len() - before);

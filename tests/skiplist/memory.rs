@@ -16,6 +16,7 @@ on_every_backend!(
     growth_near_the_limit_is_amortized,
     a_refit_that_does_not_fit_is_not_tried_again_at_once,
     a_clone_is_independent,
+    a_copy_on_the_cpu_takes_no_device_memory,
 );
 
 fn repeats_take_no_lasting_room(rig: Rig) {
@@ -119,6 +120,18 @@ fn a_clone_is_independent(rig: Rig) {
     drop(set);
     assert_eq!(clone.export().unwrap().to_vec().unwrap(), [1, 2, 3, 4]);
     clone.check_structure().unwrap();
+}
+
+fn a_copy_on_the_cpu_takes_no_device_memory(rig: Rig) {
+    let device = rig.fresh(DeviceOptions::new());
+    let keys = generate("uniform", 3000);
+    let map = SkipMap::from_entries(&device, &keys, &keys).unwrap();
+    device.faults().fail(0..usize::MAX);
+    let mut copy = map.to_cpu().unwrap();
+    drop(map);
+    assert_eq!(copy.remove(&keys[1000..]), Ok(2000));
+    assert_eq!(copy.get(&keys[..1000]).unwrap().values.to_vec().unwrap(), keys[..1000]);
+    copy.check_structure().unwrap();
 }
 
 fn too_large_a_capacity(rig: Rig) {

@@ -52,6 +52,42 @@ impl Format {
     pub fn decode(self, key: u64) -> u64 {
         key ^ self.flips(|sign| key & sign == 0)
     }
+
+    /// The greatest ordered form that a number of this type has.
+    #[inline(always)]
+    pub fn greatest_encoded(self) -> u64 {
+        u64::MAX.wrapping_shr(64 - 8 * self.width)
+    }
+
+    /// For an integer type: its least number.
+    #[inline(always)]
+    pub fn least_integer(self) -> i128 {
+        -i128::from(self.encode(0))
+    }
+
+    /// For an integer type: its greatest number.
+    #[inline(always)]
+    pub fn greatest_integer(self) -> i128 {
+        self.least_integer() + i128::from(self.greatest_encoded())
+    }
+
+    /// For an integer type: the number with these bits.
+    #[inline(always)]
+    pub fn integer(self, bits: u64) -> i128 {
+        self.least_integer() + i128::from(self.encode(bits))
+    }
+
+    /// For a float type: the number with these bits.
+    #[inline(always)]
+    pub fn float(self, bits: u64) -> f64 {
+        if self.width == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    }
+
+    /// For a float type: the bits of its number that is nearest to `float`.
+    #[inline(always)]
+    pub fn float_bits(self, float: f64) -> u64 {
+        if self.width == 4 { (float as f32).to_bits().into() } else { float.to_bits() }
+    }
 }
 
 /// An array of keys or values of any supported type.
@@ -89,6 +125,16 @@ impl Column {
     /// The elements of `span`, as they are.
     pub fn plain<T: Copy>(span: Span<T>) -> Self {
         Self::new(span, Encoding::Plain)
+    }
+
+    /// The memory of the elements.
+    pub fn bytes(&self) -> Span<u8> {
+        self.bytes
+    }
+
+    /// A column of the same type over a copy of [`bytes`](Self::bytes) that is aligned to 8.
+    pub fn over(self, bytes: Span<u8>) -> Self {
+        Self { bytes, ..self }
     }
 
     /// Whether elements have any bytes.

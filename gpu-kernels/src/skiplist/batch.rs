@@ -85,6 +85,12 @@ impl Receipt {
     pub(super) fn deferred(rank: u32) -> Self {
         Self { returned: Self::DEFERRED, detail: rank }
     }
+
+    /// Whether the operation has yet to run. That holds for a receipt whose bits are all ones.
+    #[inline(always)]
+    pub fn is_deferred(self) -> bool {
+        self.returned == Self::DEFERRED
+    }
 }
 
 /// A batch of operations, and the memory that its launches share.
@@ -168,7 +174,7 @@ pub struct ListDeferred {
 impl Scan for ListDeferred {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
-        (self.receipts.get(i).returned == Receipt::DEFERRED).into()
+        self.receipts.get(i).is_deferred().into()
     }
 
     #[inline(always)]

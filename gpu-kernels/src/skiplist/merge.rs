@@ -1,52 +1,78 @@
-//! Merging the values of a sorted batch with each other and with the list's, as if in order.
+//! Reduce-by-key: merging the values of a sorted batch with each other and with the list's.
 //!
-//! Sums of integers, minima and maxima are the same in any order, so many threads [`Total`] a hot key's
-//! values. A sum of floats is not, so one thread adds each key's values in turn.
+//! Each key's values are the leaves of a *reduction tree*, in the order of the batch. An inner node
+//! merges up to [`FAN_IN`] consecutive nodes of the level below. [`ReduceLevel`] computes one level for
+//! all keys that have so many values, and [`MergeByKey`] computes each key's root. The tree's shape
+//! depends only on how many values the key has, so a float sum has the same bits on every back end.
 
 use super::layout::SkipList;
 use super::query::Output;
+use super::reduce::{Accumulator, Reduction, Rule};
 use super::replay::Picks;
-use super::tuning::MERGED_PIECE;
+use super::tuning::FAN_IN;
 use crate::device::{Span, atomic};
-use crate::primitives::column::{Column, Encoding, Format};
+use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 
-/// What becomes of a present value and a new one.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Rule {
-    Keep,
-    Add,
-    Min,
-    Max,
+/// The base-2 logarithm of the values under a full node of `level`. The values are level 0.
+#[inline(always)]
+fn level_bits(level: u32) -> u32 {
+    level * FAN_IN.ilog2()
 }
 
-/// As an item for each distinct key, it writes the entry to insert.
+/// The level of the root's children, for a key with `count` values.
+#[inline(always)]
+pub fn top_level(count: usize) -> u32 {
+    (count.saturating_sub(1) | 1).ilog2() / FAN_IN.ilog2()
+}
+
+/// The accumulators in `level`, for a batch of `len` values.
+///
+/// The batch is cut into *windows* as long as a full node. At most two nodes start in a window: one of
+/// a key that began earlier, and the first node of the window's last key. Each window has an
+/// accumulator for the former in the level's first half, and one for the latter in its second half.
+#[inline(always)]
+pub fn level_len(len: usize, level: u32) -> usize {
+    2 * ((len >> level_bits(level)) + 1)
+}
+
+/// The accumulators in all inner levels below `level`.
+#[inline(always)]
+pub fn level_start(len: usize, level: u32) -> usize {
+    let mut start = 0;
+    for below in 1..level {
+        start += level_len(len, below);
+    }
+    start
+}
+
+/// Writes the entry to insert for each distinct key, with an item for each.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Merge {
+pub struct MergeByKey {
     /// The list, at rest.
     pub list: SkipList,
     /// The last operation on each key.
     pub lasts: Picks,
     /// The value of each operation of the batch.
     pub values: Column,
-    /// Their type.
-    pub format: Format,
-    /// The rule.
-    pub rule: Rule,
-    /// If the rule [`has_totals`](Self::has_totals): one for each key, zeroed at first.
-    pub totals: Span<u64>,
+    /// How values are merged.
+    pub reduction: Reduction,
+    /// The inner nodes of all trees, level by level.
+    pub accumulators: Span<Accumulator>,
+    /// If sums can overflow: a zeroed word. It receives the complement of the first index in the batch
+    /// whose key's sum does.
+    pub overflow: Span<u32>,
     /// Receives the entries, with the keys encoded.
     pub output: Output,
 }
 
-impl Merge {
-    /// Whether values may be merged in any order, by [`Total`].
+impl MergeByKey {
+    /// The sorted positions of distinct key `i`.
     #[inline(always)]
-    pub fn has_totals(rule: Rule, format: Format) -> bool {
-        rule != Rule::Keep && (rule, format.encoding) != (Rule::Add, Encoding::Float)
+    unsafe fn positions(&self, i: usize) -> core::ops::Range<usize> {
+        let lasts = self.lasts.positions;
+        (if i == 0 { 0 } else { lasts.get(i - 1) as usize + 1 })..lasts.get(i) as usize + 1
     }
 
     #[inline(always)]
@@ -54,89 +80,88 @@ impl Merge {
         self.values.get(self.lasts.sorted.operation(position).0)
     }
 
-    /// Merges a value into a total. Totals are kept so that 0 is that of no values.
+    /// The node of `level` whose values start at `position`. `is_first` says whether its key's do too.
     #[inline(always)]
-    fn include(&self, total: u64, value: u64) -> u64 {
-        match self.rule {
-            Rule::Add => total.wrapping_add(value),
-            Rule::Min => total.max(!self.format.encode(value)),
-            _ => total.max(self.format.encode(value)),
+    unsafe fn node(&self, level: u32, position: usize, is_first: bool) -> Accumulator {
+        if level == 0 {
+            return self.reduction.start(self.value(position));
         }
+        let len = self.lasts.before.len();
+        let half = if is_first { level_len(len, level) / 2 } else { 0 };
+        self.accumulators.get(level_start(len, level) + half + (position >> level_bits(level)))
     }
 
-    /// The value that a total stands for.
+    /// Merges, from left to right, the nodes of `level` that cover the positions `start..end` of one key.
     #[inline(always)]
-    fn result(&self, total: u64) -> u64 {
-        match self.rule {
-            Rule::Add => total,
-            Rule::Min => self.format.decode(!total),
-            _ => self.format.decode(total),
+    unsafe fn reduce(&self, level: u32, start: usize, end: usize, is_first: bool) -> Accumulator {
+        let mut total = self.node(level, start, is_first);
+        let mut position = start + (1 << level_bits(level));
+        while position < end {
+            total = self.reduction.combine(total, self.node(level, position, false));
+            position += 1 << level_bits(level);
         }
-    }
-
-    /// Processors differ in the NaN that a sum gives, so it is always the standard one here.
-    #[inline(always)]
-    fn add_floats(&self, a: u64, b: u64) -> u64 {
-        if self.format.width == 4 {
-            let sum = f32::from_bits(a as u32) + f32::from_bits(b as u32);
-            if sum.is_nan() { 0x7FC0_0000 } else { sum.to_bits().into() }
-        } else {
-            let sum = f64::from_bits(a) + f64::from_bits(b);
-            if sum.is_nan() { 0x7FF8 << 48 } else { sum.to_bits() }
-        }
+        total
     }
 }
 
-impl ForEach for Merge {
+impl ForEach for MergeByKey {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (list, Picks { sorted, positions, .. }) = (self.list.at_rest(), &self.lasts);
-        let (first, last) =
-            (if i == 0 { 0 } else { positions.get(i - 1) as usize + 1 }, positions.get(i) as usize);
-        let key = sorted.keys.get(last);
+        let list = self.list.at_rest();
+        let core::ops::Range { start, end } = self.positions(i);
+        let key = self.lasts.sorted.keys.get(start);
         let place = list.locate(0, self.list.target(key));
-        let mut value;
-        if Self::has_totals(self.rule, self.format) {
-            let total = self.totals.get(i);
-            value = self.result(if place.found {
-                self.include(total, list.value(place.at))
-            } else {
-                total
-            });
-        } else {
-            value = if place.found { list.value(place.at) } else { self.value(first) };
-            if self.rule == Rule::Add {
-                for position in first + usize::from(!place.found)..last + 1 {
-                    value = self.add_floats(value, self.value(position));
-                }
+        self.output.keys.set(i, key);
+        if self.reduction.rule == Rule::Keep {
+            let kept = if place.found { list.value(place.at) } else { self.value(start) };
+            return self.output.values.set(i, kept);
+        }
+        let mut total = self.reduce(top_level(end - start), start, end, true);
+        if place.found {
+            total = self.reduction.combine(self.reduction.start(list.value(place.at)), total);
+        }
+        match self.reduction.finish(total) {
+            Some(value) => self.output.values.set(i, value),
+            None => {
+                let index = self.lasts.sorted.operation(start).0;
+                atomic::fetch_max(self.overflow.at(0), !(index as u32));
             }
         }
-        self.output.keys.set(i, key);
-        self.output.values.set(i, value);
     }
 }
 
-/// Totals each key's values, with an item for each [`MERGED_PIECE`] of the sorted batch.
+/// Computes an inner level of the trees, with an item for each of its [`level_len`] accumulators.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Total(pub Merge);
+pub struct ReduceLevel {
+    /// The merge, whose lower levels are complete.
+    pub merge: MergeByKey,
+    /// The level, from 1.
+    pub level: u32,
+}
 
-impl ForEach for Total {
+impl ForEach for ReduceLevel {
     #[inline(always)]
-    unsafe fn item(&self, piece: usize) {
-        let (merge, keys) = (&self.0, self.0.lasts.before);
-        let (end, mut total) = (keys.len().min((piece + 1) * MERGED_PIECE), 0);
-        for position in piece * MERGED_PIECE..end {
-            total = merge.include(total, merge.value(position));
-            if position + 1 == end || keys.get(position + 1) != keys.get(position) {
-                let (all, own) =
-                    (merge.totals.at(keys.get(position) as usize), core::mem::take(&mut total));
-                if merge.rule == Rule::Add {
-                    atomic::fetch_add_u64(all, own)
-                } else {
-                    atomic::fetch_max_u64(all, own)
-                };
-            }
+    unsafe fn item(&self, i: usize) {
+        let Self { merge, level } = self;
+        let len = merge.lasts.before.len();
+        let width = 1 << level_bits(*level);
+        let windows = level_len(len, *level) / 2;
+        let is_first = i >= windows;
+        let window = if is_first { i - windows } else { i } * width;
+        let position = if is_first { window + width - 1 } else { window };
+        if position >= len {
+            return;
+        }
+        let key = merge.positions(merge.lasts.before.get(position) as usize);
+        if key.end - key.start <= width || is_first != (key.start >= window) {
+            return;
+        }
+        // The key's nodes start at multiples of the width from its first value.
+        let start = window + (key.start.wrapping_sub(window) & (width - 1));
+        if start < key.end {
+            let node = merge.reduce(level - 1, start, key.end.min(start + width), is_first);
+            merge.accumulators.set(level_start(len, *level) + i, node);
         }
     }
 }

@@ -9,12 +9,14 @@
 //! | over that core | job |
 //! | --- | --- |
 //! | [`batch`], [`update`] | concurrent changes |
-//! | [`sorted`], [`splice`], [`replay`], [`merge`] | changes that are sorted first: for crowded keys, and to act in order |
+//! | [`sorted`], [`splice`], [`replay`], [`merge`], [`reduce`] | changes that are sorted first: for crowded keys, and to act in order |
 //! | [`order`], [`query`], [`ranges`], [`runs`] | reading |
 //! | [`fit`], [`rebuild`] | a new model, and a new pool |
+//! | [`convert`] | keys, values and queries of another type than the map's |
 //! | [`loan`] | changes from a user's kernel |
 
 pub mod batch;
+pub mod convert;
 pub mod fit;
 pub mod layout;
 pub mod list;
@@ -28,6 +30,7 @@ pub mod order;
 pub mod query;
 pub mod ranges;
 pub mod rebuild;
+pub mod reduce;
 pub mod replay;
 pub mod runs;
 pub mod sorted;
@@ -57,8 +60,11 @@ exports!(Skiplist, "skiplist", {
     skiplist_picks: ScanPass<replay::Picks>,
     skiplist_replay: Each<replay::Replay>,
     skiplist_net_changes: ScanPass<replay::Replay>,
-    skiplist_total: Each<merge::Total>,
-    skiplist_merge: Each<merge::Merge>,
+    skiplist_reduce: Each<merge::ReduceLevel>,
+    skiplist_merge: Each<merge::MergeByKey>,
+    skiplist_convert: Each<convert::ConvertExactly>,
+    skiplist_convert_queries: Each<convert::ConvertQueries>,
+    skiplist_convert_ranges: Each<convert::ConvertRanges>,
     skiplist_get: Staged<query::Get>,
     skiplist_neighbor: Each<query::Neighbor>,
     skiplist_seed_runs: Each<runs::Seed>,

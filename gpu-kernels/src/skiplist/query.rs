@@ -61,6 +61,8 @@ pub struct Neighbor {
     pub list: SkipList,
     /// The keys.
     pub keys: Column,
+    /// Optional: the queries that find nothing, whatever their key.
+    pub unanswerable: Span<bool>,
     /// Receives whether each has such a neighbour.
     pub found: Span<bool>,
     /// Receives the neighbours, or zeros.
@@ -75,7 +77,9 @@ impl ForEach for Neighbor {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (list, key) = (self.list.at_rest(), self.keys.get(i));
-        let node = if self.forwards {
+        let node = if !self.unanswerable.is_empty() && self.unanswerable.get(i) {
+            None
+        } else if self.forwards {
             list.next(&mut list.seek(key, self.inclusive), u32::MAX).map(|(node, _)| node)
         } else {
             list.previous(self.list.target(key), self.inclusive).map(|cursor| cursor.node)

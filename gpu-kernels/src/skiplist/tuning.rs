@@ -65,8 +65,9 @@ pub const MOST_PARTS: u32 = 256;
 /// A crowded run is split in the highest level that has this many towers in it.
 pub const SPLITTING_TOWERS: u32 = 64;
 
-/// Sorted values that a thread merges, so that those of a hot key do not all queue on its total.
-pub const MERGED_PIECE: usize = 16;
+/// The children of a node in a reduction tree, which one thread merges. It is a power of two. Changing
+/// it can change the last bit of a float sum.
+pub const FAN_IN: usize = 16;
 
 /// Entries of a range that a thread collects before it writes them: a whole memory sector of
 /// 8-byte keys. Writing them one by one took 6.3 ms for 2^25 entries on an H100.
