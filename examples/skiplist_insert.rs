@@ -100,11 +100,15 @@ fn run(arguments: &Arguments) -> Result<()> {
     if arguments.count {
         // No count can pass the limit on a batch.
         let insert = |map: &mut SkipMap<_, _>, keys: &[u64]| {
-            map.insert_with(keys, vec![1_u32; keys.len()], Merge::ADD)
+            let mut ones = Vec::new();
+            keys::reserve(&mut ones, keys.len())?;
+            ones.resize(keys.len(), 1_u32);
+            Ok(map.insert_with(keys, ones, Merge::ADD)?)
         };
         fill(arguments, insert, |out, (key, count)| writeln!(out, "{key} {count}"))
     } else {
-        let insert = |map: &mut SkipMap<_, _>, keys: &[u64]| map.insert(keys, vec![(); keys.len()]);
+        let insert =
+            |map: &mut SkipMap<_, _>, keys: &[u64]| Ok(map.insert(keys, vec![(); keys.len()])?);
         fill(arguments, insert, |out, (key, ())| writeln!(out, "{key}"))
     }
 }
@@ -112,7 +116,7 @@ fn run(arguments: &Arguments) -> Result<()> {
 /// Does the work on a map with any values, given how to `insert` keys and how to `write` an entry.
 fn fill<V: Value>(
     arguments: &Arguments,
-    insert: impl FnOnce(&mut SkipMap<u64, V>, &[u64]) -> warpwright::Result<usize>,
+    insert: impl FnOnce(&mut SkipMap<u64, V>, &[u64]) -> Result<usize>,
     write: fn(&mut dyn Write, (u64, V)) -> std::io::Result<()>,
 ) -> Result<()> {
     let (keys, sample) = load(arguments)?;
@@ -134,10 +138,12 @@ fn fill<V: Value>(
         timed("insert", || insert(&mut map, &keys))?
     );
     if arguments.remove.is_some() {
-        report +=
-            &format!("removed: {}\n", timed("remove", || map.remove(first(arguments.remove)))?);
+        report += &format!(
+            "removed: {}\n",
+            timed("remove", || Ok(map.remove(first(arguments.remove))?))?
+        );
     }
-    let found = timed("search", || map.contains(first(arguments.search))?.to_vec())?;
+    let found = timed("search", || Ok(map.contains(first(arguments.search))?.to_vec()?))?;
     report += &format!("found: {}\n", found.into_iter().filter(|&found| found).count());
     if let Some(path) = &arguments.output {
         let entries = map.export()?.to_vec()?;
@@ -150,7 +156,7 @@ fn fill<V: Value>(
     Ok(std::io::stdout().write_all(report.as_bytes())?)
 }
 
-fn timed<T>(step: &str, work: impl FnOnce() -> warpwright::Result<T>) -> Result<T> {
+fn timed<T>(step: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let start = Instant::now();
     let result = work()?;
     note(format_args!("{step}: {:.1?}", start.elapsed()));
@@ -159,27 +165,33 @@ fn timed<T>(step: &str, work: impl FnOnce() -> warpwright::Result<T>) -> Result<
 
 /// The keys to insert, and a uniform sample of the whole input.
 fn load(arguments: &Arguments) -> Result<(Vec<u64>, Vec<u64>)> {
-    let (mut sample, mut seen, mut chooser) =
-        (Vec::new(), 0_usize, SmallRng::seed_from_u64(!arguments.seed));
-    let mut see = |key: u64| {
+    let mut sample = Vec::new();
+    let mut seen = 0_usize;
+    let mut chooser = SmallRng::seed_from_u64(!arguments.seed);
+    let mut see = |key: u64| -> Result<()> {
         seen += 1;
         if sample.len() < arguments.sample {
-            sample.push(key);
+            keys::append(&mut sample, &[key])?;
         } else if !sample.is_empty()
             && let Some(replaced) = sample.get_mut(chooser.random_range(..seen))
         {
             *replaced = key;
         }
+        Ok(())
     };
     let count = arguments.insert.map(|count| count as usize);
     let keys = if let Some(path) = &arguments.file {
-        let (bytes, name, start) = (input::open(path)?, input::name(path), Instant::now());
-        let (mut keys, mut to_skip) = (Vec::new(), arguments.skip);
+        let bytes = input::open(path)?;
+        let name = input::name(path);
+        let start = Instant::now();
+        let mut keys = Vec::new();
+        let mut to_skip = arguments.skip;
         let receive = |next: &[u64]| {
-            next.iter().copied().for_each(&mut see);
+            next.iter().copied().try_for_each(&mut see)?;
             let (skipped, rest) = next.split_at(to_skip.min(next.len()));
             to_skip -= skipped.len();
-            keys.extend(&rest[..rest.len().min(count.unwrap_or(usize::MAX) - keys.len())]);
+            let wanted = rest.len().min(count.unwrap_or(usize::MAX) - keys.len());
+            keys::append(&mut keys, &rest[..wanted])
         };
         let notes = match &arguments.column {
             Some(column) => keys::read_column(bytes, column, arguments.separator, receive),
@@ -189,21 +201,19 @@ fn load(arguments: &Arguments) -> Result<(Vec<u64>, Vec<u64>)> {
         note(format_args!("read: {:.1?}", start.elapsed()));
         keys
     } else {
-        let (count, mut keys) = (count.unwrap_or(1_000_000), Vec::new());
-        keys.try_reserve_exact(count)
-            .with_context(|| format!("there is no memory for {count} keys"))?;
-        keys.extend(
-            random_keys(arguments.distribution, arguments.seed)
-                .take(count)
-                .inspect(|&key| see(key)),
-        );
+        let count = count.unwrap_or(1_000_000);
+        let mut keys = Vec::new();
+        keys::reserve(&mut keys, count)?;
+        keys.extend(random_keys(arguments.distribution, arguments.seed).take(count));
+        keys.iter().copied().try_for_each(see)?;
         keys
     };
     Ok((keys, sample))
 }
 
 fn random_keys(distribution: Distribution, seed: u64) -> impl Iterator<Item = u64> {
-    let (mut rng, mut clock) = (SmallRng::seed_from_u64(seed), 1_800_000_000_000_000_000);
+    let mut rng = SmallRng::seed_from_u64(seed);
+    let mut clock = 1_800_000_000_000_000_000;
     std::iter::repeat_with(move || match distribution {
         Distribution::Uniform => rng.random(),
         Distribution::Normal => (1_u64 << 63)

@@ -1,6 +1,7 @@
 //! Files of integer keys.
 
 use std::io::Read;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
@@ -24,11 +25,28 @@ pub enum Format {
     Sosd64,
 }
 
-/// Hands `receive` the keys of a file, in order and many at a time. Returns notes on how it was read.
+/// Makes room for `more` items. A lack of memory is an error, where `Vec` itself would abort.
+pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    if more <= items.capacity() - items.len() {
+        return Ok(());
+    }
+    let count = items.len().saturating_add(more);
+    let refusal = || format!("there is no memory for {count} keys");
+    warpwright::fits_host(count.saturating_mul(size_of::<T>())).with_context(refusal)?;
+    items.try_reserve(more).or_else(|_| items.try_reserve_exact(more)).with_context(refusal)
+}
+
+/// Adds `more` to `keys`, if there is memory for them.
+pub fn append(keys: &mut Vec<u64>, more: &[u64]) -> Result<()> {
+    reserve(keys, more.len()).map(|()| keys.extend(more))
+}
+
+/// Hands `receive` the keys of a file, in order and many at a time, until it fails. Returns notes on how
+/// the file was read.
 pub fn read(
     bytes: Bytes,
     format: Format,
-    receive: impl FnMut(&[u64]) + Send,
+    receive: impl FnMut(&[u64]) -> Result<()> + Send,
 ) -> Result<Vec<String>> {
     match format {
         Format::Text => read_text(bytes, receive).map_err(|error| match error.is::<NotText>() {
@@ -45,11 +63,11 @@ pub fn read_column(
     bytes: Bytes,
     name: &str,
     separator: Option<Separator>,
-    mut receive: impl FnMut(&[u64]),
+    mut receive: impl FnMut(&[u64]) -> Result<()>,
 ) -> Result<Vec<String>> {
     let table = Sheet::read(bytes, name, separator)?;
     for row in &table.rows {
-        receive(&[key(table.cell(row).trim()).with_context(|| format!("line {}", row.line))?]);
+        receive(&[key(table.cell(row).trim()).with_context(|| format!("line {}", row.line))?])?;
     }
     Ok(table.notes)
 }
@@ -64,7 +82,10 @@ fn key(text: &str) -> Result<u64> {
     })
 }
 
-fn read_text(bytes: Bytes, mut receive: impl FnMut(&[u64]) + Send) -> Result<Vec<String>> {
+fn read_text(
+    bytes: Bytes,
+    mut receive: impl FnMut(&[u64]) -> Result<()> + Send,
+) -> Result<Vec<String>> {
     let mut blocks = text::blocks(bytes, text::WORDS);
     let top = blocks.next().transpose()?.map(Block::tidied);
     let header = top.as_ref().and_then(header).unwrap_or(0);
@@ -75,16 +96,21 @@ fn read_text(bytes: Bytes, mut receive: impl FnMut(&[u64]) + Send) -> Result<Vec
     if top.as_ref().is_some_and(|top| top.text.starts_with("0\n")) {
         notes[0] += "; if the 0 on line 1 is the header that pandas writes, pass --skip 1";
     }
+    let failure = OnceLock::new();
     let take = |(keys, doubt): (Vec<u64>, Option<String>)| {
         notes.extend(doubt.filter(|_| notes.len() == 1));
-        receive(&keys);
+        if failure.get().is_none()
+            && let Err(error) = receive(&keys)
+        {
+            failure.get_or_init(|| error);
+        }
     };
     parallel::parse(
-        top.map(Ok).into_iter().chain(blocks),
+        top.map(Ok).into_iter().chain(blocks).take_while(|_| failure.get().is_none()),
         |block| parse(&block.tidied(), header),
         take,
     )?;
-    Ok(notes)
+    failure.into_inner().map_or(Ok(notes), Err)
 }
 
 /// The line of the header: the last of those at the top that start with a word, if it is a comment or has no number.
@@ -102,10 +128,11 @@ fn header(top: &Block) -> Option<usize> {
 
 /// The keys below the `header`, and a note on the first line whose keys may be one number, or a row.
 fn parse(block: &Block, header: usize) -> Result<(Vec<u64>, Option<String>)> {
-    let (mut keys, mut doubt) = (Vec::new(), None);
+    let mut keys = Vec::new();
+    let mut doubt = None;
     for (number, line) in block.lines().skip_while(|line| line.0 <= header) {
         if let Ok(key) = line.parse() {
-            keys.push(key);
+            append(&mut keys, &[key])?;
             continue;
         }
         let is_spaced = is_grouped(line.trim(), |c| c == ' ');
@@ -134,7 +161,7 @@ fn parse(block: &Block, header: usize) -> Result<(Vec<u64>, Option<String>)> {
             "line {number}: several values under a header; pass --column with the keys' name"
         );
         for word in words(line) {
-            keys.push(key(word).with_context(|| format!("line {number}"))?);
+            append(&mut keys, &[key(word).with_context(|| format!("line {number}"))?])?;
         }
     }
     Ok((keys, doubt))
@@ -142,17 +169,24 @@ fn parse(block: &Block, header: usize) -> Result<(Vec<u64>, Option<String>)> {
 
 fn read_sosd<const WIDTH: usize>(
     mut bytes: Bytes,
-    mut receive: impl FnMut(&[u64]),
+    mut receive: impl FnMut(&[u64]) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let (mut count, mut block, mut size) = ([0; 8], Vec::new(), 0);
+    let mut count = [0; 8];
+    let mut block = Vec::new();
+    let mut keys = Vec::new();
+    let mut size = 0;
+    reserve(&mut keys, BLOCK / WIDTH)?;
     bytes.read_exact(&mut count).context("the file is too short to hold its count of keys")?;
     while (&mut bytes).take(BLOCK as u64).read_to_end(&mut block)? > 0 {
         let key = |key: &[u8; WIDTH]| key.iter().rfold(0, |high, &low| high << 8 | u64::from(low));
-        receive(&block.as_chunks().0.iter().map(key).collect::<Vec<_>>());
+        keys.clear();
+        keys.extend(block.as_chunks().0.iter().map(key));
+        receive(&keys)?;
         size += block.len();
         block.clear();
     }
-    let (count, found) = (u64::from_le_bytes(count), (size / WIDTH) as u64);
+    let count = u64::from_le_bytes(count);
+    let found = (size / WIDTH) as u64;
     let promise = format!("{count} keys of {WIDTH} bytes");
     ensure!(
         found >= count,
