@@ -76,12 +76,17 @@ impl Lent {
         self.len
     }
 
+    /// Whether the elements are of type `T`.
+    pub fn holds<T: DlpackElement>(&self) -> bool {
+        self.dtype.is::<T>()
+    }
+
     /// The elements, for a call on `device`.
     pub fn input<'a, T: Element + DlpackElement>(
         &'a self,
         device: &'a Device,
     ) -> Result<Box<dyn Input<T> + 'a>> {
-        if !self.dtype.is::<T>() {
+        if !self.holds::<T>() {
             let name = std::any::type_name::<T>();
             return Err(PyTypeError::new_err(format!("expected an array of {name}")).into());
         }
@@ -91,8 +96,9 @@ impl Lent {
             true if !start.is_aligned() => {
                 return Err(invalid("the array is not aligned for its type"));
             }
-            // SAFETY: the tensor has so many numbers there while it is held. As with NumPy's own calls,
-            // the user keeps other threads from writing to them.
+            // SAFETY: the tensor has so many numbers there while it is held. Another thread may write to
+            // them, as it may during NumPy's own calls, so a caller that relies on two reads agreeing
+            // must copy them first.
             true => Box::new(unsafe { std::slice::from_raw_parts(start, self.len) }),
             // SAFETY: as above.
             false => Box::new(unsafe {

@@ -12,18 +12,6 @@ from warpwright import Op, SkipMap, SkipSet
 DTYPES = ["int32", "int64", "uint32", "uint64", "float32", "float64"]
 
 
-@pytest.fixture(scope="module", params=["numpy", "torch", "cupy"])
-def convert(request, device):
-    if request.param == "cupy" and device == "cpu":
-        pytest.skip("CuPy has no arrays on the CPU")
-    library = pytest.importorskip(request.param)
-    return (
-        (lambda array: library.as_tensor(array, device=device))
-        if request.param == "torch"
-        else library.asarray
-    )
-
-
 @given(
     st.sampled_from(DTYPES),
     st.sampled_from(DTYPES),
@@ -141,7 +129,9 @@ def test_keys_mean_what_they_do_in_python(device, convert):
     assert SkipSet([0.0], device=device).contains(convert(np.array([-0.0]))).tolist() == [True]
     noon = datetime.datetime(2020, 1, 1, 12)
     zone = datetime.timezone(datetime.timedelta(hours=1))
-    assert noon.replace(hour=13, tzinfo=zone) in SkipSet([noon], device=device)
+    assert noon.replace(hour=13, tzinfo=zone) in SkipSet(
+        [noon.replace(tzinfo=datetime.UTC)], device=device
+    )
 
 
 def test_work_on_a_side_stream_is_waited_for(gpu):

@@ -1,0 +1,182 @@
+//! A map or set whose types are chosen at run time.
+
+mod column;
+mod operand;
+mod typed;
+
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+pub use column::arrow_column;
+use operand::{Bounds, Operand, endpoint};
+use pyo3::prelude::*;
+use typed::{Change, Query, Results, Typed};
+
+use crate::array::Array;
+use crate::device::Device;
+use crate::error::Result;
+use crate::threads::detached;
+
+/// A map, and the device that it is on.
+struct Placed {
+    device: Device,
+    typed: Box<dyn Typed>,
+}
+
+impl Placed {
+    /// Returns how many keys were added or removed, and the call's arrays.
+    fn change(&mut self, change: Change, to_host: bool) -> Result<(usize, Vec<Array>)> {
+        let mut results = Results::new(&self.device, to_host);
+        let count = self.typed.change(change, &mut results)?;
+        Ok((count, results.arrays))
+    }
+}
+
+/// A map, or without a type of values a set. A set's results lack the array of values.
+#[pyclass(frozen, module = "warpwright._native")]
+pub struct Map {
+    /// It is locked only inside [`detached`], so never with the GIL or across a fork.
+    placed: RwLock<Placed>,
+}
+
+impl Map {
+    fn shared(&self) -> RwLockReadGuard<'_, Placed> {
+        self.placed.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn exclusive(&self) -> RwLockWriteGuard<'_, Placed> {
+        self.placed.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Placed) -> Result<T> + Send,
+    ) -> Result<T> {
+        detached(py, || {
+            let mut placed = self.shared();
+            if placed.typed.needs_recovery() {
+                drop(placed);
+                self.exclusive().change(Change::Recover, true)?;
+                placed = self.shared();
+            }
+            work(&placed)
+        })
+    }
+
+    fn query(&self, py: Python<'_>, query: Query, to_host: bool) -> Result<Vec<Array>> {
+        self.read(py, |placed| {
+            let mut results = Results::new(&placed.device, to_host);
+            placed.typed.query(query, &mut results)?;
+            Ok(results.arrays)
+        })
+    }
+
+    /// Returns how many keys were added or removed.
+    fn change(&self, py: Python<'_>, change: Change) -> Result<usize> {
+        detached(py, || Ok(self.exclusive().change(change, true)?.0))
+    }
+}
+
+#[pymethods]
+impl Map {
+    #[new]
+    fn new(py: Python<'_>, device: Device, key: &str, value: Option<&str>) -> Result<Self> {
+        let typed = detached(py, || typed::new(&device, key, value))?;
+        Ok(Self { placed: RwLock::new(Placed { device, typed }) })
+    }
+
+    fn __len__(&self, py: Python<'_>) -> Result<usize> {
+        self.read(py, |placed| Ok(placed.typed.count()))
+    }
+
+    fn device(&self, py: Python<'_>) -> Result<Device> {
+        detached(py, || Ok(self.shared().device.clone()))
+    }
+
+    fn copy(&self, py: Python<'_>) -> Result<Self> {
+        self.read(py, |Placed { device, typed }| {
+            let copy = Placed { device: device.clone(), typed: typed.duplicate()? };
+            Ok(Self { placed: RwLock::new(copy) })
+        })
+    }
+
+    fn move_to_cpu(&self, py: Python<'_>) -> Result<()> {
+        detached(py, || {
+            let mut placed = self.exclusive();
+            if placed.device.ordinal.is_some() {
+                *placed = Placed { device: Device::cpu(), typed: placed.typed.duplicate_on_cpu()? };
+            }
+            Ok(())
+        })
+    }
+
+    fn get(&self, py: Python<'_>, keys: Operand, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, Query::Get(&keys), to_host)
+    }
+
+    fn contains(&self, py: Python<'_>, keys: Operand, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, Query::Contains(&keys), to_host)
+    }
+
+    fn neighbors(
+        &self,
+        py: Python<'_>,
+        keys: Operand,
+        forwards: bool,
+        inclusive: bool,
+        to_host: bool,
+    ) -> Result<Vec<Array>> {
+        let endpoint = endpoint(inclusive);
+        self.query(py, Query::Neighbors { keys: &keys, forwards, endpoint }, to_host)
+    }
+
+    fn range(&self, py: Python<'_>, bounds: Bounds, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, Query::Range(&bounds), to_host)
+    }
+
+    fn range_count(&self, py: Python<'_>, bounds: Bounds, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, Query::RangeCount(&bounds), to_host)
+    }
+
+    fn export(&self, py: Python<'_>, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, Query::Export, to_host)
+    }
+
+    fn insert(
+        &self,
+        py: Python<'_>,
+        keys: Operand,
+        values: Option<Operand>,
+        merge: &str,
+        of_times: bool,
+    ) -> Result<usize> {
+        self.change(py, Change::Insert { keys: &keys, values: values.as_ref(), merge, of_times })
+    }
+
+    fn remove(&self, py: Python<'_>, keys: Operand) -> Result<usize> {
+        self.change(py, Change::Remove(&keys))
+    }
+
+    fn remove_range(&self, py: Python<'_>, bounds: Bounds) -> Result<usize> {
+        self.change(py, Change::RemoveRange(&bounds))
+    }
+
+    fn apply(
+        &self,
+        py: Python<'_>,
+        ops: Operand,
+        keys: Operand,
+        values: Option<Operand>,
+        to_host: bool,
+    ) -> Result<Vec<Array>> {
+        let values = values.as_ref();
+        detached(py, || {
+            let change = Change::Apply { ops: &ops.operations()?, keys: &keys, values };
+            Ok(self.exclusive().change(change, to_host)?.1)
+        })
+    }
+
+    fn clear(&self, py: Python<'_>) -> Result<()> {
+        self.change(py, Change::Clear).map(drop)
+    }
+}
