@@ -38,7 +38,9 @@ pub fn run(bench: &Bench) -> Result<()> {
         let keys: Vec<u64> = (0..LINES).map(|_| rng.random()).collect();
         let read = |path: &Path| {
             let mut all = Vec::<u64>::new();
-            keys::read(input::open(path)?, keys::Format::Text, |next| all.extend(next))?;
+            keys::read(input::open(path)?, keys::Format::Text, |next| {
+                keys::append(&mut all, next)
+            })?;
             Ok(all)
         };
         row(bench, "read.keys", keys.iter().map(u64::to_string), read, |all| all == keys)?;

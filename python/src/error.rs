@@ -1,7 +1,9 @@
 //! The crate's errors, as Python's usual exceptions.
 
 use pyo3::PyErr;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyKeyboardInterrupt, PyMemoryError, PyOverflowError, PyRuntimeError, PyValueError,
+};
 use warpwright::Error;
 
 pyo3::create_exception!(
@@ -31,6 +33,7 @@ impl From<Error> for Raised {
             | Error::LengthMismatch { .. }
             | Error::InvalidInput { .. }
             | Error::WrongDevice => PyValueError::new_err(message),
+            Error::Overflow { .. } => PyOverflowError::new_err(message),
             Error::Cancelled => PyKeyboardInterrupt::new_err(message),
             _ => PyRuntimeError::new_err(message),
         })

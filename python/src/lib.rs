@@ -32,7 +32,7 @@ mod _native {
         error::GpuMemoryError,
         graph::Sampler,
         lcs::{rouge_l, subsequence},
-        map::Map,
+        map::{Map, arrow_column},
         matrix::{fill_matrix, fill_pairs, score},
         search::{groups, keep_first, search},
         texts::{Texts, default_process, is_missing},

@@ -26,3 +26,16 @@ def gpu():
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
+
+
+@pytest.fixture(scope="module", params=["numpy", "torch", "cupy"])
+def convert(request, device):
+    """Turns an array of NumPy into one of each library, on `device`."""
+    if request.param == "cupy" and device == "cpu":
+        pytest.skip("CuPy has no arrays on the CPU")
+    library = pytest.importorskip(request.param)
+    return (
+        (lambda array: library.as_tensor(array, device=device))
+        if request.param == "torch"
+        else library.asarray
+    )

@@ -6,7 +6,7 @@ spreads joins over a cluster. `SkipMap` and `SkipSet` are ordered containers wit
 
 from . import _native, distance, fuzz, process, utils
 from ._devices import device_name, trim
-from ._skiplist import Entries, Lookup, Neighbors, Op, Ranges, SkipMap, SkipSet
+from ._map import Entries, Lookup, Neighbors, Op, Ranges, SkipMap, SkipSet
 
 __version__ = _native.VERSION
 __all__ = [

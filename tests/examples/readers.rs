@@ -29,7 +29,7 @@ fn records(contents: impl AsRef<[u8]>) -> anyhow::Result<Vec<Record>> {
 
 fn keys(contents: impl AsRef<[u8]>, format: Format) -> anyhow::Result<Vec<u64>> {
     let mut all = Vec::new();
-    keys::read(bytes(contents), format, |keys| all.extend(keys))?;
+    keys::read(bytes(contents), format, |next| keys::append(&mut all, next))?;
     Ok(all)
 }
 
