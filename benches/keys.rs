@@ -29,7 +29,8 @@ pub fn generate(name: &str, count: usize) -> Vec<u64> {
     let centres: Vec<u64> =
         (0..1000).map(|_| rng.random_range(1 << 40..u64::MAX - (1 << 40))).collect();
     let mut clock = 1_800_000_000_000_000_000_u64;
-    let (mut order, mut line) = (0_u64, 0);
+    let mut order = 0_u64;
+    let mut line = 0;
     let mut key = |i: usize| match name {
         "uniform" | "random" => rng.random(),
         "lognormal" => ((2.0 * rng.sample::<f64, _>(StandardNormal)).exp() * 1e12) as u64,
@@ -85,7 +86,8 @@ pub fn generate(name: &str, count: usize) -> Vec<u64> {
                 (at as u32)
                     .saturating_add_signed((rng.sample::<f64, _>(StandardNormal) * 1e5) as i32)
             };
-            let (x, y) = (u64::from(near(town)), u64::from(near(town >> 32)));
+            let x = u64::from(near(town));
+            let y = u64::from(near(town >> 32));
             (0..32).fold(0, |code, bit| code | ((x >> bit & 1) | (y >> bit & 1) << 1) << (2 * bit))
         }
         "cantor" => rng.random::<u64>() & 0x1111_3333_5555_9999,

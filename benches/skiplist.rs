@@ -13,7 +13,7 @@ use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
 use crate::keys::generate;
-use crate::launch::{Array, Kernels};
+use crate::launch::{GpuArray, ViewKernels};
 
 pub const KEYS: usize = 1 << 24;
 
@@ -55,8 +55,10 @@ fn set(bench: &Bench) -> Result<()> {
     if !bench.wants_group("set.") {
         return Ok(());
     }
-    let (gpu, keys) = (bench.gpu()?, generate("uniform", KEYS));
-    let (queries, keys) = (Buffer::new(gpu, random_picks(&keys))?, Buffer::new(gpu, keys)?);
+    let gpu = bench.gpu()?;
+    let keys = generate("uniform", KEYS);
+    let queries = Buffer::new(gpu, random_picks(&keys))?;
+    let keys = Buffer::new(gpu, keys)?;
     let mut set = SkipSet::with_capacity(gpu, KEYS)?;
     set.fit(&keys)?;
     let (seconds, added) = median_after(&mut set, SkipSet::clear, |set| set.insert(&keys))?;
@@ -72,13 +74,16 @@ fn set(bench: &Bench) -> Result<()> {
 }
 
 fn insert_and_find(bench: &Bench, group: &str, count: usize, heights: Heights) -> Result<()> {
-    let (insert, find) = (format!("{group}insert"), format!("{group}find"));
+    let insert = format!("{group}insert");
+    let find = format!("{group}find");
     if !bench.wants(&insert) && !bench.wants(&find) {
         return Ok(());
     }
-    let (gpu, keys) = (bench.gpu()?, generate("uniform", count));
-    let (picks, values, keys) =
-        (random_picks(&keys), Buffer::new(gpu, complements(&keys))?, Buffer::new(gpu, keys)?);
+    let gpu = bench.gpu()?;
+    let keys = generate("uniform", count);
+    let picks = random_picks(&keys);
+    let values = Buffer::new(gpu, complements(&keys))?;
+    let keys = Buffer::new(gpu, keys)?;
     let mut map = Map::with_options(gpu, SkipOptions::new().capacity(count).heights(heights))?;
     map.fit(&keys)?;
     let (seconds, added) = median_after(&mut map, Map::clear, |map| map.insert(&keys, &values))?;
@@ -99,10 +104,12 @@ fn build_and_miss(bench: &Bench) -> Result<()> {
     if !bench.wants("map.build") && !bench.wants("map.miss") {
         return Ok(());
     }
-    let (gpu, all) = (bench.gpu()?, generate("uniform", 2 * KEYS));
+    let gpu = bench.gpu()?;
+    let all = generate("uniform", 2 * KEYS);
     let (keys, absent) = all.split_at(KEYS);
-    let (values, keys, absent) =
-        (Buffer::new(gpu, complements(keys))?, Buffer::new(gpu, keys)?, Buffer::new(gpu, absent)?);
+    let values = Buffer::new(gpu, complements(keys))?;
+    let keys = Buffer::new(gpu, keys)?;
+    let absent = Buffer::new(gpu, absent)?;
     // Without this, the pool would come from the memory that the last run freed.
     let trim = |(): &mut ()| {
         gpu.trim();
@@ -120,7 +127,7 @@ fn build_and_miss(bench: &Bench) -> Result<()> {
     )
 }
 
-/// A map with room for `KEYS` entries, and the keys to fill it with.
+/// A map with the capacity for `KEYS` entries, and the keys to fill it with.
 struct Filled {
     map: Map,
     keys: Buffer<u64>,
@@ -141,8 +148,10 @@ fn other_operations(bench: &Bench) -> Result<()> {
     {
         return Ok(());
     }
-    let (gpu, keys) = (bench.gpu()?, generate("uniform", KEYS));
-    let (device_keys, values) = (Buffer::new(gpu, &keys)?, Buffer::new(gpu, complements(&keys))?);
+    let gpu = bench.gpu()?;
+    let keys = generate("uniform", KEYS);
+    let device_keys = Buffer::new(gpu, &keys)?;
+    let values = Buffer::new(gpu, complements(&keys))?;
     gpu.trim();
     let before = gpu.memory_in_use();
     let mut filled = Filled { map: Map::with_capacity(gpu, KEYS)?, keys: device_keys, values };
@@ -176,7 +185,8 @@ fn ranges(
     count: usize,
     len: u64,
 ) -> Result<()> {
-    let (gpu, width) = (map.device(), u64::MAX / KEYS as u64 * len);
+    let gpu = map.device();
+    let width = u64::MAX / KEYS as u64 * len;
     let starts = generate("uniform", count);
     let ends: Vec<u64> = starts.iter().map(|start| start.saturating_add(width)).collect();
     let mut sorted = keys.to_vec();
@@ -187,7 +197,8 @@ fn ranges(
         .zip(&ends)
         .flat_map_iter(|(start, end)| sorted[rank(start)..rank(end)].iter().copied())
         .collect();
-    let (starts, ends) = (Buffer::new(gpu, starts)?, Buffer::new(gpu, ends)?);
+    let starts = Buffer::new(gpu, starts)?;
+    let ends = Buffer::new(gpu, ends)?;
     bench.row(
         name,
         Unit::Billions(expected.len(), "G entries/s"),
@@ -201,11 +212,13 @@ fn ranges(
 }
 
 fn find_through_a_view(bench: &Bench, map: &Map, keys: &[u64]) -> Result<()> {
-    let (kernels, picks) = (Kernels::load(), random_picks(keys));
-    let (keys, found, values) =
-        (Array::new(&picks), Array::new(&vec![false; KEYS]), Array::new(&vec![0; KEYS]));
+    let kernels = ViewKernels::load();
+    let picks = random_picks(keys);
+    let keys = GpuArray::new(&picks);
+    let found = GpuArray::new(&vec![false; KEYS]);
+    let values = GpuArray::new(&vec![0; KEYS]);
     let run = || {
-        // SAFETY: each array has an element for each key, and the loan waits for the kernel.
+        // SAFETY: each array has an element for each key, and `with_view` waits for the kernel.
         map.with_view(|map| unsafe {
             kernels.launch(Find { map, keys: keys.0, found: found.0, values: values.0 }, KEYS)
         })
@@ -218,17 +231,19 @@ fn find_through_a_view(bench: &Bench, map: &Map, keys: &[u64]) -> Result<()> {
 /// The map starts with three quarters of the keys. Gets and removals pick among those, and inserts
 /// bring the rest, which fills the pool.
 fn mixed(bench: &Bench, filled: &mut Filled, keys: &[u64]) -> Result<()> {
-    let (gpu, rng) = (bench.gpu()?, &mut SmallRng::seed_from_u64(2));
+    let gpu = bench.gpu()?;
+    let rng = &mut SmallRng::seed_from_u64(2);
     let (present, fresh) = keys.split_at(KEYS / 4 * 3);
-    (filled.keys, filled.values) =
-        (Buffer::new(gpu, present)?, Buffer::new(gpu, complements(present))?);
+    filled.keys = Buffer::new(gpu, present)?;
+    filled.values = Buffer::new(gpu, complements(present))?;
     let mut batch: Vec<(Op, u64)> = fresh.iter().map(|&key| (Op::Insert, key)).collect();
     let on_present = [Op::Get, Op::Get, Op::Remove].into_iter().cycle();
     batch.extend(on_present.zip(random_picks(present)));
     batch.shuffle(rng);
     let (ops, keys): (Vec<Op>, Vec<u64>) = batch.iter().copied().unzip();
-    let (ops, values, keys) =
-        (Buffer::new(gpu, ops)?, Buffer::new(gpu, complements(&keys))?, Buffer::new(gpu, keys)?);
+    let ops = Buffer::new(gpu, ops)?;
+    let values = Buffer::new(gpu, complements(&keys))?;
+    let keys = Buffer::new(gpu, keys)?;
     let (seconds, lookup) = median_after(filled, Filled::refill, |filled| {
         filled.map.apply_unordered(&ops, &keys, &values)
     })?;
@@ -269,10 +284,12 @@ fn mixed(bench: &Bench, filled: &mut Filled, keys: &[u64]) -> Result<()> {
 /// Builds a map from host memory and reads it back, with every transfer on the clock.
 fn build_and_find(bench: &Bench, group: &str, device: &Device, count: usize) -> Result<()> {
     let keys = generate("uniform", count);
-    let (values, picks) = (complements(&keys), random_picks(&keys));
+    let values = complements(&keys);
+    let picks = random_picks(&keys);
     let (seconds, map) = median(|| Map::from_entries(device, &keys, &values))?;
     bench.report(&format!("{group}build"), seconds, Unit::rate(count), &device.name())?;
-    let (mut found, mut values) = (vec![false; count], vec![0; count]);
+    let mut found = vec![false; count];
+    let mut values = vec![0; count];
     let (seconds, ()) = median(|| map.get_into(&picks, &mut found, &mut values))?;
     ensure!(
         !found.contains(&false) && values == complements(&picks),
@@ -291,7 +308,9 @@ fn from_the_host(bench: &Bench) -> Result<()> {
 /// The CPU back end and its peers. They get fewer keys, because the peers take seconds even so.
 fn on_the_cpu(bench: &Bench) -> Result<()> {
     const COUNT: usize = 1 << 20;
-    let (cpu, unit, keys) = (Device::cpu(), Unit::rate(COUNT), generate("uniform", COUNT));
+    let cpu = Device::cpu();
+    let unit = Unit::rate(COUNT);
+    let keys = generate("uniform", COUNT);
     let picks = random_picks(&keys);
     if bench.wants_group("cpu.map.") {
         build_and_find(bench, "cpu.map.", &cpu, COUNT)?;

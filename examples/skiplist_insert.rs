@@ -85,7 +85,7 @@ enum Distribution {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Heights {
-    /// From the rank that the model predicts
+    /// From the slot that the model predicts
     #[default]
     Learned,
     /// From a hash, with no model
@@ -127,7 +127,7 @@ fn fill<V: Value>(
         Heights::Random => skiplist::Heights::Random,
     };
 
-    // A list that grows fits its own model, so one that is given a sample gets its room first.
+    // A list that grows fits its own model, so one that is given a sample gets its capacity first.
     let capacity = if sample.is_empty() { 0 } else { keys.len() };
     let mut map =
         SkipMap::with_options(&device, SkipOptions::new().capacity(capacity).heights(heights))?;

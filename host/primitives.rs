@@ -9,7 +9,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 use gpu_kernels::device::{Exported, Span, WARP};
-use gpu_kernels::primitives::each::{Each, ForEach, ForEachWithTable, Staged};
+use gpu_kernels::primitives::each::{Each, EachWithTable, ForEach, ForEachWithTable};
 use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
 use gpu_kernels::primitives::{PrefixSums, tuning};
 use rayon::prelude::*;
@@ -29,7 +29,8 @@ const CPU_SCAN_TASKS: usize = 512;
 /// half empty is a small share.
 const THREADS_PER_MULTIPROCESSOR: usize = 6144;
 
-/// A number that no input can foresee, for hashes that affect speed but no result.
+/// A random number, for hashes that affect speed but no result. No input can then be chosen to make
+/// them slow.
 pub(crate) fn salt() -> u64 {
     RandomState::new().hash_one(())
 }
@@ -71,21 +72,22 @@ impl Device {
         work: F,
     ) -> Result<()>
     where
-        Staged<F>: Exported,
+        EachWithTable<F>: Exported,
     {
         let table = work.table();
-        // SAFETY: the caller vouches for the work, and the launch has room for its table.
+        // SAFETY: the caller vouches for the work, and the launch's shared memory holds its table.
         unsafe {
             if self.engine().is_cpu() {
                 for_each_on_cpu(items, |i| work.act(i, work.find(i, &table)));
                 return Ok(());
             }
-            // Few items are spread over all multiprocessors, each of which has only so many loads in flight.
-            let (threads, share) =
-                (tuning::STAGED_THREADS, items.div_ceil(self.engine().multiprocessors()));
+            // A small launch is spread over all multiprocessors, because each can have only a limited
+            // number of loads in flight.
+            let threads = tuning::TABLE_THREADS;
+            let share = items.div_ceil(self.engine().multiprocessors());
             let width = (share.clamp(1, threads as usize) as u32).next_multiple_of(4 * WARP);
             let shape = Shape { threads, ..self.grid_stride(items, width, table.len() as u32 * 8) };
-            self.queue().launch(&Staged { work, items, width }, shape)
+            self.queue().launch(&EachWithTable { work, items, width }, shape)
         }
     }
 }
@@ -101,7 +103,7 @@ impl Scanner {
         Self::for_items(device, usize::MAX)
     }
 
-    /// One that takes less memory, and is slow for more than this many `items`.
+    /// A scanner that takes less memory, and is slow for more than this many `items`.
     pub fn for_items(device: &Device, items: usize) -> Result<Self> {
         let blocks =
             items.div_ceil(tuning::SCAN_THREADS as usize).clamp(1, tuning::SCAN_BLOCKS as usize);
@@ -134,7 +136,7 @@ impl Scanner {
         }
     }
 
-    /// A place for a total, which lasts until the next scan that uses it.
+    /// Device memory for a scan's total. It holds that until the next scan that is given it.
     pub fn own_total(&self) -> Span<u64> {
         self.sums.span().part(0, 1)
     }
@@ -152,9 +154,11 @@ impl Scanner {
         }
     }
 
-    /// Turns counts, followed by one spare element, into offsets. Returns the last.
+    /// Turns counts, followed by one spare element, into offsets by a prefix sum. Returns the last
+    /// offset, which is their total.
     pub fn offsets(&self, counts: &Buffer<u64>) -> Result<usize> {
-        let (span, items) = (counts.span(), counts.len() - 1);
+        let span = counts.span();
+        let items = counts.len() - 1;
         // SAFETY: the items and the total are separate parts of one buffer.
         unsafe {
             self.run(items, PrefixSums { values: span }, span.skip(items))?;

@@ -2,7 +2,9 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
-use gpu_kernels::primitives::sort::{self, CountDigits, DIGITS, Pass, Scatter, Survey, UNSORTED};
+use gpu_kernels::primitives::sort::{
+    self, CountDigits, DIGITS, RadixPass, Scatter, SurveyDigits, UNSORTED,
+};
 use gpu_kernels::primitives::tuning::{RADIX_BITS, SORT_BLOCKS, SURVEY_ITEMS};
 use rayon::prelude::*;
 
@@ -13,8 +15,8 @@ use crate::error::Result;
 use crate::primitives::Scanner;
 
 impl Device {
-    /// Sorts keys that are below 2^`bits`. `values` is as long as `keys`, or empty. The values of equal
-    /// keys must ascend, and still do afterwards.
+    /// Sorts keys that are below 2^`bits`, and their `values` unless those are empty. Among equal keys
+    /// the values must be in ascending order, and they stay so.
     pub(crate) fn sort(
         &self,
         keys: &mut Buffer<u64>,
@@ -33,7 +35,7 @@ impl Device {
             }
             return Ok(());
         }
-        // Users' keys may be any, but are often in order or alike in most digits.
+        // Users' keys can use all 64 bits, but are often sorted already or equal in most digits.
         let digits = if bits == u64::BITS {
             self.survey(keys)?
         } else {
@@ -50,15 +52,20 @@ impl Device {
         let mut values_out = Buffer::unfilled(self, values.len())?;
         let scanner = Scanner::for_items(self, places.len())?;
         for digit in (0..u64::BITS / RADIX_BITS).filter(|digit| digits >> digit & 1 == 1) {
-            let pass =
-                Pass { keys: keys.span(), places: places.span(), chunk, shift: digit * RADIX_BITS };
+            let pass = RadixPass {
+                keys: keys.span(),
+                places: places.span(),
+                chunk,
+                shift: digit * RADIX_BITS,
+            };
             let scatter = Scatter {
                 pass,
                 values: values.span(),
                 keys_out: keys_out.span(),
                 values_out: values_out.span(),
             };
-            // SAFETY: there is a place for each digit and chunk, and room for all keys and values.
+            // SAFETY: `places` has an element for each digit and chunk, and the outputs are as long as
+            // the inputs.
             unsafe {
                 self.queue().launch(&CountDigits(pass), shape(sort::COUNT_BYTES))?;
                 if pass.needs_sum() {
@@ -72,10 +79,10 @@ impl Device {
         Ok(())
     }
 
-    /// A bit for each digit by which `keys` must be sorted.
+    /// Returns a bit for each digit that needs a pass, or 0 if the keys are in order.
     fn survey(&self, keys: &Buffer<u64>) -> Result<u32> {
         let findings = Buffer::zeroed(self, 1)?;
-        let survey = Survey { keys: keys.span(), findings: findings.span() };
+        let survey = SurveyDigits { keys: keys.span(), findings: findings.span() };
         // SAFETY: both buffers are live.
         unsafe { self.for_each(keys.len().div_ceil(SURVEY_ITEMS), survey) }?;
         Ok(findings.download()?[0].saturating_sub(UNSORTED))

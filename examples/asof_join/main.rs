@@ -29,7 +29,8 @@ fn main() -> Result<()> {
         traded.with_view_mut(trades.len(), |traded| join(quotes, traded, &trades))
     })???;
 
-    let (priced, out) = (prices.iter().filter(|price| !price.is_nan()), &mut std::io::stdout());
+    let priced = prices.iter().filter(|price| !price.is_nan());
+    let out = &mut std::io::stdout();
     eprintln!("on {}", device.name());
     writeln!(out, "priced: {} of {TRADES}", priced.clone().count())?;
     writeln!(out, "turnover: {}", priced.map(|&price| f64::from(price)).sum::<f64>())?;
@@ -51,10 +52,10 @@ fn launch(quotes: Quotes, traded: Traded, trades: &[i64]) -> Result<Vec<f32>> {
     // This is the GPU's primary context, in which the maps are too.
     let _context = warpwright::cust::quick_init()?;
     let module = Module::from_ptx(include_str!("kernel.ptx"), &[])?;
-    let (kernel, stream) =
-        (module.get_function("asof_join")?, Stream::new(StreamFlags::DEFAULT, None)?);
-    let (times, prices) =
-        (DeviceBuffer::from_slice(trades)?, DeviceBuffer::<f32>::zeroed(trades.len())?);
+    let kernel = module.get_function("asof_join")?;
+    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    let times = DeviceBuffer::from_slice(trades)?;
+    let prices = DeviceBuffer::<f32>::zeroed(trades.len())?;
     let blocks = trades.len().div_ceil(256) as u32;
     // SAFETY: the arguments are those of the kernel, and both buffers outlive it.
     unsafe {

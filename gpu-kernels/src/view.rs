@@ -1,9 +1,9 @@
 //! A map or set as your own kernel sees it. This module is stable.
 //!
-//! A view is a small `Copy` value that `warpwright` lends through `with_view` or `with_view_mut`. Pass
-//! it to your kernel by value. The kernel must be built from the same version of this crate as the
-//! program that launches it. The view of a map on the CPU works in ordinary threads, so the same code
-//! runs without a GPU.
+//! A view is a small `Copy` value that borrows a map, and that `with_view` or `with_view_mut` passes to
+//! your closure. Pass it to your kernel by value. The kernel must be built from the same version of
+//! this crate as the program that launches it. The view of a map on the CPU works in ordinary threads,
+//! so the same code runs without a GPU.
 //!
 //! ```
 //! use core::ops::Bound::Included;
@@ -31,10 +31,10 @@ use core::ops::{Bound, RangeBounds};
 use bytemuck::Pod;
 
 use crate::primitives::column::{Encoding, Format};
-use crate::skiplist::list::Access;
-use crate::skiplist::loan::Loan;
-use crate::skiplist::memory::{AtRest, Concurrent, Memory};
-use crate::skiplist::order::Cursor;
+use crate::skiplist::list::ListAccess;
+use crate::skiplist::memory::{AtRest, Concurrent, ListMemory};
+use crate::skiplist::order::ListCursor;
+use crate::skiplist::raw_view::RawView;
 
 mod sealed {
     pub trait Key {
@@ -42,8 +42,8 @@ mod sealed {
     }
 
     pub trait Mode {
-        type Memory: super::Memory;
-        const MEMORY: Self::Memory;
+        type Access: super::ListMemory;
+        const MEMORY: Self::Access;
     }
 }
 
@@ -81,16 +81,16 @@ impl Mode for Shared {}
 impl Mode for Mutable {}
 
 impl sealed::Mode for Shared {
-    type Memory = AtRest;
+    type Access = AtRest;
     const MEMORY: AtRest = AtRest;
 }
 
 impl sealed::Mode for Mutable {
-    type Memory = Concurrent;
+    type Access = Concurrent;
     const MEMORY: Concurrent = Concurrent;
 }
 
-/// An insert found the reserved room used up, and changed nothing.
+/// An insert found the reserved capacity used up, and changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Full;
@@ -98,7 +98,7 @@ pub struct Full;
 impl core::fmt::Display for Full {
     #[inline]
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        f.write_str("the room that was reserved for the view is used up")
+        f.write_str("the capacity that was reserved for the view is used up")
     }
 }
 
@@ -140,7 +140,7 @@ fn encode_bound<K: Key>(bound: Bound<&K>, unbounded: u64) -> (u64, bool) {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct SkipMapView<'a, K, V, M = Shared> {
-    loan: Loan,
+    raw_view: RawView,
     borrow: PhantomData<(&'a (), K, V, M)>,
 }
 
@@ -150,29 +150,30 @@ pub type SkipMapViewMut<'a, K, V> = SkipMapView<'a, K, V, Mutable>;
 impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
     /// # Safety
     ///
-    /// The loan is live for `'a`. Nothing changes the list meanwhile, but mutable views if this is one.
+    /// The memory of `raw_view` is live for `'a`. If this view is mutable, only mutable views change
+    /// the list meanwhile; otherwise nothing does.
     #[doc(hidden)]
-    pub unsafe fn of(loan: Loan) -> Self {
-        Self { loan, borrow: PhantomData }
+    pub unsafe fn of(raw_view: RawView) -> Self {
+        Self { raw_view, borrow: PhantomData }
     }
 
     /// Whether the view is for a GPU's kernels, and not for threads of the host.
     #[inline(always)]
     pub fn is_on_gpu(&self) -> bool {
-        self.loan.is_on_gpu
+        self.raw_view.is_on_gpu
     }
 
-    /// The loan, whose memory this thread can reach.
+    /// The untyped view, after checking that this thread can reach its memory.
     #[inline(always)]
-    fn loan(&self) -> &Loan {
+    fn raw_view(&self) -> &RawView {
         #[cfg(not(target_arch = "nvptx64"))]
         assert!(!self.is_on_gpu(), "the view of a map on a GPU can be used only in a kernel");
-        &self.loan
+        &self.raw_view
     }
 
     #[inline(always)]
-    fn list(&self) -> Access<'_, M::Memory> {
-        Access { list: &self.loan().list, memory: M::MEMORY }
+    fn list(&self) -> ListAccess<'_, M::Access> {
+        ListAccess { list: &self.raw_view().list, memory: M::MEMORY }
     }
 
     #[inline(always)]
@@ -187,7 +188,8 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
     #[inline(always)]
     pub fn get(&self, key: K) -> Option<V> {
         let list = self.list();
-        // SAFETY: the loan is live, and read as its mode needs.
+        // SAFETY: the list is borrowed, and is read with the memory operations that suit the view's
+        // mode.
         unsafe {
             let place = list.locate(0, list.list.target(encode(key)));
             if place.found { Some(from_bits(list.published_value(place.at))) } else { None }
@@ -209,7 +211,8 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
     /// The last entry up to a bound. Without one, that is the last of all.
     #[inline(always)]
     pub fn predecessor(&self, to: Bound<K>) -> Option<(K, V)> {
-        let (list, (key, inclusive)) = (self.list(), encode_bound(to.as_ref(), u64::MAX));
+        let list = self.list();
+        let (key, inclusive) = encode_bound(to.as_ref(), u64::MAX);
         // SAFETY: as in `get`.
         unsafe {
             let node = list.previous(list.list.target(key), inclusive)?.node;
@@ -238,19 +241,20 @@ impl<K: Key, V: Pod> SkipMapViewMut<'_, K, V> {
     ///
     /// # Errors
     ///
-    /// An insert that finds its key absent uses up one place of the room, even if another thread then
-    /// adds the same key first. Removals free places only once the view is given back.
+    /// [`Full`] once the reserved capacity is used up. An insert that finds its key absent uses one
+    /// entry of it, even if another thread then adds the same key first. Removals free capacity only
+    /// when the borrow ends.
     #[inline(always)]
     pub fn insert(&self, key: K, value: V) -> Result<bool, Full> {
-        // SAFETY: the loan is live, and every other use of the list is concurrent too.
-        unsafe { self.loan().insert(encode(key), to_bits(value)) }.ok_or(Full)
+        // SAFETY: the list is borrowed, and every other use of it is concurrent too.
+        unsafe { self.raw_view().insert(encode(key), to_bits(value)) }.ok_or(Full)
     }
 
     /// Removes `key`, and returns whether it was present.
     #[inline(always)]
     pub fn remove(&self, key: K) -> bool {
         // SAFETY: as in `insert`.
-        unsafe { self.loan().remove(encode(key)) }
+        unsafe { self.raw_view().remove(encode(key)) }
     }
 }
 
@@ -258,7 +262,7 @@ impl<K: Key, V: Pod> SkipMapViewMut<'_, K, V> {
 #[derive(Clone, Debug)]
 pub struct Range<'a, K, V, M = Shared> {
     map: SkipMapView<'a, K, V, M>,
-    cursor: Cursor,
+    cursor: ListCursor,
     end: (u64, bool),
 }
 
@@ -268,7 +272,7 @@ impl<K: Key, V: Pod, M: Mode> Iterator for Range<'_, K, V, M> {
     #[inline(always)]
     fn next(&mut self) -> Option<(K, V)> {
         let (end, inclusive) = self.end;
-        // SAFETY: as in `get`, and no node is reused while the loan lasts.
+        // SAFETY: as in `get`, and no node is reused while the borrow lasts.
         unsafe {
             let (node, key) = self.map.list().next(&mut self.cursor, u32::MAX)?;
             if key < end || inclusive && key == end {

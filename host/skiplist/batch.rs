@@ -1,22 +1,22 @@
-//! Running a batch of changes on a list that has room for it.
+//! Running a batch of changes on a list that has the capacity for it.
 //!
-//! Two optimistic launches run every operation, and defer those that meet contention. Many inserts
-//! that are left are sorted and spliced in. Anything else runs in scattered order, in rounds whose sizes
-//! keep the operations apart.
+//! Two optimistic launches, the fast path and the slow path, try every operation, and defer those that
+//! meet contention. If many inserts are deferred, they are sorted and spliced in. Any other deferred
+//! operations run in rounds, in an order that keeps neighbouring keys apart.
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::batch::{
-    ANY_DEFERRED, Batch, COUNTERS, CROWDED, Elect, INSERT, ListDeferred, MIXED, REMOVE, RETURNED,
-    Receipt, Settle, Tickets, UNSETTLED,
+    ANY_DEFERRED, AssignNodes, COUNTERS, CROWDED, ChangeBatch, Commit, FindFirstOccurrences,
+    INSERT, ListDeferred, LogEntry, MIXED, NEEDS_COMMIT, REMOVE, RETURNED,
 };
-use gpu_kernels::skiplist::update::{Quick, Round, Thorough};
+use gpu_kernels::skiplist::update::{FastPath, SlowPath, SlowPathRound};
 
-use super::key::Items;
+use super::key::MapColumn;
 use super::list::SkipList;
 use super::options::{Heights, Op};
 use super::splice::Splice;
-use super::tuning::{FEWEST_SPLICED, JAMMED_SHARE, SMALLEST_ROUND, SPREAD_THREADS};
+use super::tuning::{CONTENDED_SHARE, FEWEST_SPLICED, SMALLEST_ROUND, SPREAD_THREADS};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, optional};
@@ -28,12 +28,12 @@ use crate::slice::BufferSlice;
 pub(super) struct Changes<'a> {
     /// The code of every operation, or [`MIXED`].
     pub code: u8,
-    pub keys: Items<'a>,
-    pub values: Items<'a>,
-    /// The nodes to reserve.
+    pub keys: MapColumn<'a>,
+    pub values: MapColumn<'a>,
+    /// The number of nodes to reserve.
     pub reserve: usize,
-    /// See [`Batch`].
-    pub tickets: Option<&'a Buffer<u32>>,
+    /// See [`ChangeBatch`].
+    pub assignments: Option<&'a Buffer<u32>>,
     pub mixed: Option<Mixed<'a>>,
 }
 
@@ -42,34 +42,41 @@ pub(super) struct Changes<'a> {
 pub(super) struct Mixed<'a> {
     pub ops: BufferSlice<'a, Op>,
     pub found: &'a Buffer<bool>,
-    /// Zeroed.
-    pub found_values: Items<'a>,
+    /// Receives the value that each look-up found. It starts zeroed.
+    pub found_values: MapColumn<'a>,
 }
 
 impl<'a> Changes<'a> {
-    pub fn removals(keys: Items<'a>) -> Self {
-        Self { code: REMOVE, keys, values: Items::NONE, reserve: 0, tickets: None, mixed: None }
+    pub fn removals(keys: MapColumn<'a>) -> Self {
+        Self {
+            code: REMOVE,
+            keys,
+            values: MapColumn::NONE,
+            reserve: 0,
+            assignments: None,
+            mixed: None,
+        }
     }
 
     /// Inserts, with a node reserved for each.
-    pub fn inserts(keys: Items<'a>, values: Items<'a>) -> Self {
+    pub fn inserts(keys: MapColumn<'a>, values: MapColumn<'a>) -> Self {
         Self { code: INSERT, values, reserve: keys.len(), ..Self::removals(keys) }
     }
 }
 
 /// The memory that running a batch needs, allocated before anything changes.
-pub(super) struct Scratch {
-    pub receipts: Buffer<Receipt>,
+pub(super) struct BatchScratch {
+    pub log: Buffer<LogEntry>,
     pending: Buffer<u32>,
     counters: Buffer<u32>,
     scanner: Scanner,
 }
 
-impl Scratch {
+impl BatchScratch {
     /// For batches of up to `len` operations.
     pub fn new(device: &Device, len: usize) -> Result<Self> {
         Ok(Self {
-            receipts: Buffer::unfilled(device, len)?,
+            log: Buffer::unfilled(device, len)?,
             pending: Buffer::unfilled(device, len)?,
             counters: Buffer::unfilled(device, COUNTERS)?,
             scanner: Scanner::new(device)?,
@@ -77,18 +84,19 @@ impl Scratch {
     }
 
     pub fn device(&self) -> &Device {
-        self.receipts.device()
+        self.log.device()
     }
 }
 
 /// The launches of one batch.
 struct Launches<'a> {
     device: &'a Device,
-    batch: Batch,
-    keys: Items<'a>,
-    scratch: &'a Scratch,
-    /// For a batch that is sure to need it, to be launched before the host waits.
-    settle: Option<Settle>,
+    batch: ChangeBatch,
+    keys: MapColumn<'a>,
+    scratch: &'a BatchScratch,
+    /// The commit, if the batch is sure to need one. It is then launched before the host waits for the
+    /// counters.
+    commit: Option<Commit>,
     may_splice: bool,
     /// Whether some launch may have changed the list.
     has_begun: &'a mut bool,
@@ -97,24 +105,26 @@ struct Launches<'a> {
 impl Launches<'_> {
     /// Runs every operation to its end exactly once, and returns the counters.
     unsafe fn run_all(&mut self, is_optimistic: bool) -> Result<Vec<u32>> {
-        let (batch, Scratch { pending, counters, scanner, .. }) = (self.batch, self.scratch);
-        // SAFETY: the caller vouches for the batch, and there is room to list all of it.
+        let batch = self.batch;
+        let BatchScratch { pending, counters, scanner, .. } = self.scratch;
+        // SAFETY: the caller vouches for the batch, and `pending` can list all of it.
         unsafe {
             if !is_optimistic {
                 self.run_apart(Span::EMPTY, batch.len)?;
                 return counters.download();
             }
             match batch.code {
-                INSERT => self.device.for_each_with_table(batch.len, Quick::<INSERT>(batch)),
-                REMOVE => self.device.for_each_with_table(batch.len, Quick::<REMOVE>(batch)),
-                _ => self.device.for_each_with_table(batch.len, Quick::<MIXED>(batch)),
+                INSERT => self.device.for_each_with_table(batch.len, FastPath::<INSERT>(batch)),
+                REMOVE => self.device.for_each_with_table(batch.len, FastPath::<REMOVE>(batch)),
+                _ => self.device.for_each_with_table(batch.len, FastPath::<MIXED>(batch)),
             }?;
             *self.has_begun = true;
-            let (pending, passed_on) = (pending.span(), scanner.own_total());
-            let list_deferred = ListDeferred { receipts: batch.receipts, pending };
-            scanner.run(batch.len, list_deferred, passed_on)?;
+            let pending = pending.span();
+            let pending_count = scanner.own_total();
+            let list_deferred = ListDeferred { log: batch.log, pending };
+            scanner.run(batch.len, list_deferred, pending_count)?;
             let most = if self.may_splice {
-                (batch.len / JAMMED_SHARE).max(FEWEST_SPLICED)
+                (batch.len / CONTENDED_SHARE).max(FEWEST_SPLICED)
             } else {
                 batch.len
             };
@@ -124,17 +134,17 @@ impl Launches<'_> {
             } else {
                 (2 * batch.len).min(SPREAD_THREADS * engine.multiprocessors())
             };
-            let round = Round {
+            let round = SlowPathRound {
                 pending,
-                passed_on,
+                pending_count,
                 most: most as u64,
                 threads: threads as u32,
                 first: 0,
                 stride: 1,
                 count: 0,
             };
-            self.device.for_each(most.min(batch.len).max(threads), Thorough { batch, round })?;
-            self.settle.map_or(Ok(()), |settle| scanner.run(batch.len, settle, Span::EMPTY))?;
+            self.device.for_each(most.min(batch.len).max(threads), SlowPath { batch, round })?;
+            self.commit.map_or(Ok(()), |commit| scanner.run(batch.len, commit, Span::EMPTY))?;
             let counts = counters.download()?;
             if counts[ANY_DEFERRED] == 0 {
                 return Ok(counts);
@@ -145,7 +155,8 @@ impl Launches<'_> {
         }
     }
 
-    /// Runs `count` operations that may contend: those that are `pending`, or else all.
+    /// Runs `count` operations by splicing or in rounds, so that they do not contend. They are those in
+    /// `pending`, or all if that is empty.
     unsafe fn run_apart(&mut self, pending: Span<u32>, count: usize) -> Result<()> {
         // SAFETY: the caller vouches for the batch, and for the operations that it lists.
         unsafe {
@@ -165,62 +176,67 @@ impl Launches<'_> {
 }
 
 impl SkipList {
-    /// Runs `changes`, and returns about how many inserts met a crowded head. If inserts are likely to be
-    /// `jammed`, they skip the optimistic launches.
+    /// Runs `changes`, and returns about how many inserts met a crowded head. If `is_contended`,
+    /// inserts are expected to contend, and skip the optimistic launches.
     ///
-    /// It sets `has_begun` once the list may have changed. After a failure from then on, the caller must
-    /// drop the list or [finish the change](Self::finish_on_host).
+    /// It sets `has_begun` once the list may have changed. After a failure from then on, the caller
+    /// must drop the list or [finish the change](Self::finish_on_host).
     pub fn run(
         &mut self,
         changes: &Changes,
-        scratch: &Scratch,
-        jammed: bool,
+        scratch: &BatchScratch,
+        is_contended: bool,
         has_begun: &mut bool,
     ) -> Result<usize> {
-        let (device, len) = (&self.device().clone(), changes.keys.len());
+        let device = &self.device().clone();
+        let len = changes.keys.len();
         if len == 0 {
             return Ok(0);
         }
-        assert!(len <= scratch.receipts.len() && changes.reserve <= self.room());
+        assert!(len <= scratch.log.len() && changes.reserve <= self.spare_capacity());
         scratch.counters.fill_bytes(0)?;
-        let batch = Batch {
+        let batch = ChangeBatch {
             list: self.view(),
             codes: changes.mixed.map_or(Span::EMPTY, |mixed| mixed.ops.span().cast()),
             keys: changes.keys.column(),
             values: changes.values.column(),
             reserved: self.free.span().part(self.len, changes.reserve),
-            tickets: changes.tickets.map_or(Span::EMPTY, Buffer::span),
-            receipts: scratch.receipts.span().part(0, len),
+            assignments: changes.assignments.map_or(Span::EMPTY, Buffer::span),
+            log: scratch.log.span().part(0, len),
             code: changes.code,
             counters: scratch.counters.span(),
             found: changes.mixed.map_or(Span::EMPTY, |mixed| mixed.found.span()),
             found_values: changes.mixed.map_or(Column::NONE, |mixed| mixed.found_values.column()),
-            first_bid: self.take_bids(if changes.code == REMOVE { 0 } else { len }),
+            first_sequence: self.take_sequence_numbers(if changes.code == REMOVE {
+                0
+            } else {
+                len
+            }),
             len,
         };
         let may_splice = changes.code == INSERT && self.heights == Heights::Learned;
-        let is_optimistic = !(self.model.is_none() || jammed && may_splice);
+        let is_optimistic = !(self.model.is_none() || is_contended && may_splice);
         if !is_optimistic && changes.code == MIXED {
             // Every operation starts as deferred, so that a recovery can tell which have run.
-            scratch.receipts.fill_bytes(u8::MAX)?;
+            scratch.log.fill_bytes(u8::MAX)?;
         }
-        let settle = (is_optimistic && changes.code != INSERT).then(|| Settle {
+        let commit = (is_optimistic && changes.code != INSERT).then(|| Commit {
             taken: self.free.span().part(0, self.len + changes.reserve),
             counters: batch.counters,
-            ..self.settling(batch.receipts, batch.values, batch.first_bid)
+            ..self.commit_kernel(batch.log, batch.values, batch.first_sequence)
         });
         let mut launches =
-            Launches { device, batch, keys: changes.keys, scratch, settle, may_splice, has_begun };
+            Launches { device, batch, keys: changes.keys, scratch, commit, may_splice, has_begun };
         // SAFETY: the list is exclusively borrowed, the reserved nodes are free, and every scratch
         // buffer has an element for each operation.
         let counts = unsafe { launches.run_all(is_optimistic) }?;
         self.len += changes.reserve;
-        if settle.is_some() && counts[ANY_DEFERRED] == 0 {
+        if commit.is_some() && counts[ANY_DEFERRED] == 0 {
             self.len -= counts[RETURNED] as usize;
-        } else if changes.code != INSERT || counts[UNSETTLED] != 0 {
-            // SAFETY: every operation has left its receipt.
+        } else if changes.code != INSERT || counts[NEEDS_COMMIT] != 0 {
+            // SAFETY: every operation has written its log entry.
             unsafe {
-                self.settle(batch.receipts, batch.values, batch.first_bid, &scratch.scanner)
+                self.commit(batch.log, batch.values, batch.first_sequence, &scratch.scanner)
             }?;
         }
         Ok(counts[CROWDED] as usize)
@@ -228,109 +244,129 @@ impl SkipList {
 
     /// As [`run`](Self::run), for a new list that the caller drops if this fails.
     pub fn run_alone(&mut self, changes: &Changes) -> Result<usize> {
-        self.run(changes, &Scratch::new(self.device(), changes.keys.len())?, false, &mut false)
+        self.run(changes, &BatchScratch::new(self.device(), changes.keys.len())?, false, &mut false)
     }
 
-    /// Numbers the one-byte flags that equal `wanted`, and counts them.
-    pub fn tickets<F: Copy>(
+    /// Gives each operation whose one-byte flag equals `wanted` an index among the reserved nodes.
+    /// Returns those indices, and how many nodes to reserve.
+    pub fn assign_nodes<F: Copy>(
         &self,
         flags: BufferSlice<F>,
         wanted: u8,
     ) -> Result<(Buffer<u32>, usize)> {
         let flags = flags.span().cast::<u8>();
-        let tickets = Buffer::unfilled(self.device(), flags.len())?;
-        let scan = Tickets { flags, tickets: tickets.span(), wanted };
-        // SAFETY: the flags are live, and there is a ticket for each.
+        let assignments = Buffer::unfilled(self.device(), flags.len())?;
+        let scan = AssignNodes { flags, assignments: assignments.span(), wanted };
+        // SAFETY: the flags are live, and `assignments` has an element for each.
         let count = unsafe { Scanner::new(self.device())?.total(flags.len(), scan) }?;
-        Ok((tickets, count))
+        Ok((assignments, count))
     }
 
-    /// Acts on `receipts`, while the length counts every node that has been handed out.
+    /// Commits `log`. The length must count every reserved node, and is reduced by those that return to
+    /// the pool.
     ///
     /// # Safety
     ///
-    /// The arguments are as [`Settle`] needs them.
-    pub unsafe fn settle(
+    /// The arguments are as [`Commit`] needs them.
+    pub unsafe fn commit(
         &mut self,
-        receipts: Span<Receipt>,
+        log: Span<LogEntry>,
         values: Column,
-        first_bid: u64,
+        first_sequence: u64,
         scanner: &Scanner,
     ) -> Result<()> {
-        let settle = self.settling(receipts, values, first_bid);
+        let commit = self.commit_kernel(log, values, first_sequence);
         // SAFETY: the caller's contract, and the list is exclusively borrowed.
-        self.len -= unsafe { scanner.total(receipts.len(), settle) }?;
+        self.len -= unsafe { scanner.total(log.len(), commit) }?;
         Ok(())
     }
 
-    fn settling(&self, receipts: Span<Receipt>, values: Column, first_bid: u64) -> Settle {
+    fn commit_kernel(&self, log: Span<LogEntry>, values: Column, first_sequence: u64) -> Commit {
         let taken = self.free.span().part(0, self.len);
-        Settle { list: self.view(), receipts, values, first_bid, taken, counters: Span::EMPTY }
+        Commit { list: self.view(), log, values, first_sequence, taken, counters: Span::EMPTY }
     }
 
     /// Finds, for each key that is present, its first occurrence that is not `excluded`.
-    pub fn elect(
+    pub fn find_first_occurrences(
         &mut self,
-        keys: Items,
+        keys: MapColumn,
         excluded: Option<&Buffer<bool>>,
-        election: &Election,
+        firsts: &FirstOccurrences,
     ) -> Result<()> {
-        let highest_bid = self.take_bids(keys.len()) + keys.len() as u64 - 1;
-        let holders = election.holders.span();
-        let bid = Elect {
+        let highest_sequence = self.take_sequence_numbers(keys.len()) + keys.len() as u64 - 1;
+        let holders = firsts.holders.span();
+        let claim = FindFirstOccurrences {
             list: self.view(),
             keys: keys.column(),
             holders,
             excluded: excluded.map_or(Span::EMPTY, Buffer::span),
-            won: Span::EMPTY,
-            highest_bid,
+            is_first: Span::EMPTY,
+            highest_sequence,
         };
-        // SAFETY: the list is exclusively borrowed, and the election has an element for each key.
+        // SAFETY: the list is exclusively borrowed, and `firsts` has an element for each key.
         unsafe {
-            self.device().for_each(keys.len(), bid)?;
-            self.device().for_each(keys.len(), Elect { won: election.won.span(), ..bid })
+            self.device().for_each(keys.len(), claim)?;
+            self.device().for_each(
+                keys.len(),
+                FindFirstOccurrences { is_first: firsts.is_first.span(), ..claim },
+            )
         }
     }
 }
 
-/// The memory of [`SkipList::elect`], allocated before the batch that it reports on.
-pub(super) struct Election {
+/// The memory of [`SkipList::find_first_occurrences`], allocated before the batch that it reports on.
+pub(super) struct FirstOccurrences {
     holders: Buffer<u32>,
-    pub won: Buffer<bool>,
+    pub is_first: Buffer<bool>,
 }
 
-impl Election {
+impl FirstOccurrences {
     pub fn new(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { holders: Buffer::unfilled(device, len)?, won: Buffer::unfilled(device, len)? })
+        Ok(Self {
+            holders: Buffer::unfilled(device, len)?,
+            is_first: Buffer::unfilled(device, len)?,
+        })
     }
 }
 
-/// The launches, with their sizes, that run `count` operations once each in an order that scatters
-/// neighbours. Rounds of inserts grow fourfold, so about three meet in each gap that the earlier
-/// rounds left. Rounds of removals shrink fourfold, so runs of marked nodes stay as short.
+/// The launches that run `count` operations once each, with the size of each launch. Their order
+/// scatters neighbouring keys. Each round of inserts is three times all earlier rounds together, so
+/// about three inserts meet in each gap. Each round of removals takes three quarters of those that are
+/// left, so few consecutive nodes are marked at once.
 fn rounds(
-    batch: Batch,
+    batch: ChangeBatch,
     pending: Span<u32>,
     count: usize,
-) -> impl Iterator<Item = (usize, Thorough)> {
-    let (count, mut next) = (count as u64, 0);
+) -> impl Iterator<Item = (usize, SlowPath)> {
+    let count = count as u64;
+    let mut next = 0;
     let stride = scattering_stride(count);
     std::iter::from_fn(move || {
-        let (first, left) = (next, count - next);
+        let first = next;
+        let left = count - next;
         let growing = if batch.code == REMOVE { left } else { 3 * first };
         let shrinking = if batch.code == INSERT { left } else { left - left / 4 };
         let size = growing.min(shrinking).max(SMALLEST_ROUND).min(left);
         next += size;
-        let round =
-            Round { pending, passed_on: Span::EMPTY, most: 0, threads: 0, first, stride, count };
-        (size > 0).then_some((size as usize, Thorough { batch, round }))
+        let round = SlowPathRound {
+            pending,
+            pending_count: Span::EMPTY,
+            most: 0,
+            threads: 0,
+            first,
+            stride,
+            count,
+        };
+        (size > 0).then_some((size as usize, SlowPath { batch, round }))
     })
 }
 
-/// A stride near the golden section of `count` that visits every index.
+/// A stride near `count` divided by the golden ratio. It is coprime to `count`, so its multiples visit
+/// every index.
 fn scattering_stride(count: u64) -> u64 {
     let coprime = |&stride: &u64| {
-        let (mut a, mut b) = (count, stride);
+        let mut a = count;
+        let mut b = stride;
         while b != 0 {
             (a, b) = (b, a % b);
         }

@@ -42,7 +42,8 @@ fn span<T: Copy>(items: &[T]) -> Span<T> {
 
 impl Snapshot {
     fn of(list: &SkipList) -> Result<Self> {
-        let (device, model) = (list.device(), list.view().model);
+        let device = list.device();
+        let model = list.view().model;
         Ok(Self {
             nodes: list.nodes.download()?,
             towers: list.towers.download()?,
@@ -77,19 +78,22 @@ impl Snapshot {
         crowd
     }
 
-    /// Each node with its rank, in order, and the most behind one head.
+    /// Each node with its slot, in order, and the most behind one head.
     fn check_nodes(&self, view: &layout::SkipList) -> (Vec<(u32, u32)>, usize) {
-        let (mut live, mut previous, mut crowd) = (Vec::new(), None, 0);
-        for (rank, &first) in (0..).zip(&self.heads) {
-            let (mut at, before) = (first, live.len());
+        let mut live = Vec::new();
+        let mut previous = None;
+        let mut crowd = 0;
+        for (slot, &first) in (0..).zip(&self.heads) {
+            let mut at = first;
+            let before = live.len();
             while at != END {
                 assert_eq!(at & MARK, 0, "no marked node is reachable");
                 let node = &self.nodes[at as usize];
                 assert!(previous.replace(node.key) < Some(node.key), "level 0 is sorted");
                 // SAFETY: the view's model is the host's copy.
-                let predicted = unsafe { view.target(node.key) }.rank;
-                assert_eq!(predicted, rank, "the host predicts the same rank");
-                live.push((at, rank));
+                let predicted = unsafe { view.target(node.key) }.slot;
+                assert_eq!(predicted, slot, "the host predicts the same slot");
+                live.push((at, slot));
                 at = node.next;
             }
             crowd = crowd.max(live.len() - before);
@@ -111,17 +115,17 @@ impl Snapshot {
                 // SAFETY: the view's heads are the host's copies.
                 let mut at = unsafe { *view.head_link(level, head) };
                 while at != END {
-                    let &(node, rank) = expected.next().expect("a linked tower has a live node");
+                    let &(node, slot) = expected.next().expect("a linked tower has a live node");
                     assert_eq!(at, tower_of(node), "level {level} is sorted, nested and unmarked");
                     assert_eq!(
-                        (rank ^ head) >> level_zeros(level),
+                        (slot ^ head) >> level_zeros(level),
                         0,
                         "a tower is behind its own head"
                     );
                     let tower = &self.towers[at as usize];
                     assert_eq!(
-                        (tower.owner, tower.key, tower.rank),
-                        (node, self.nodes[node as usize].key, rank)
+                        (tower.owner, tower.key, tower.slot),
+                        (node, self.nodes[node as usize].key, slot)
                     );
                     at = tower.next[level as usize - 1];
                 }
@@ -135,7 +139,7 @@ impl Snapshot {
             for bit in 0..32 {
                 let child = parent * 32 + 1 + bit;
                 let below = match child.checked_sub(first_leaf) {
-                    Some(rank) => self.heads.get(rank),
+                    Some(slot) => self.heads.get(slot),
                     None => self.occupancy.get(child),
                 };
                 assert_eq!(

@@ -5,7 +5,7 @@
 use gpu_kernels::primitives::column::{Column, Encoding, Format};
 use gpu_kernels::skiplist::convert::{Conversion, ConvertExactly, ConvertQueries, ConvertRanges};
 
-use super::key::{Items, Key, Value};
+use super::key::{Key, MapColumn, Value};
 use super::map::SkipMap;
 use super::merge::Number;
 use super::options::Endpoint;
@@ -84,8 +84,8 @@ impl Numbers {
                     let convert = ConvertRanges {
                         starts,
                         ends,
-                        firsts: Items::keys(firsts.whole()).column(),
-                        lasts: Items::keys(lasts.whole()).column(),
+                        firsts: MapColumn::keys(firsts.whole()).column(),
+                        lasts: MapColumn::keys(lasts.whole()).column(),
                         inclusive: end == Endpoint::Included,
                     };
                     // SAFETY: all four arrays have an element for each range.
@@ -182,7 +182,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
                 // SAFETY: both outputs have an element for each query.
                 unsafe { queries.device().for_each(queries.len(), convert) }
             })?;
-            let keys = Items::keys(keys.whole());
+            let keys = MapColumn::keys(keys.whole());
             list.neighbors(keys, Some(&unanswerable), forwards, Endpoint::Included)
         })
     }

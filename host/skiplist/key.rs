@@ -40,13 +40,13 @@ impl<V: Pod + Send + Sync> Value for V {}
 
 /// An array of keys or values of any type, which kernels can read for `'a`.
 #[derive(Clone, Copy)]
-pub(super) struct Items<'a> {
+pub(super) struct MapColumn<'a> {
     column: Column,
     len: usize,
     memory: PhantomData<&'a ()>,
 }
 
-impl<'a> Items<'a> {
+impl<'a> MapColumn<'a> {
     /// No values, as a set or a removal has.
     pub const NONE: Self = Self { column: Column::NONE, len: 0, memory: PhantomData };
 
@@ -66,25 +66,29 @@ impl<'a> Items<'a> {
         self.len
     }
 
-    /// A copy on the `cpu` of items that are on `device`.
-    pub fn copy(self, device: &Device, cpu: &Device) -> Result<CopiedItems> {
+    /// Copies the column from `device`, which holds it, to the `cpu`.
+    pub fn copy(self, device: &Device, cpu: &Device) -> Result<CopiedColumn> {
         assert!(cpu.engine().is_cpu());
         // SAFETY: the kernels of `device` can read the items for `'a`.
         let bytes = copy_to(unsafe { BufferSlice::new(device, self.column.bytes()) }, cpu)?;
-        Ok(CopiedItems { column: self.column, len: self.len, bytes })
+        Ok(CopiedColumn { column: self.column, len: self.len, bytes })
     }
 }
 
-/// The owner of a copy of some [`Items`].
-pub(super) struct CopiedItems {
+/// The owner of a copy of a [`MapColumn`].
+pub(super) struct CopiedColumn {
     /// The original, which gives the type.
     column: Column,
     len: usize,
     bytes: Buffer<u8>,
 }
 
-impl CopiedItems {
-    pub fn items(&self) -> Items<'_> {
-        Items { column: self.column.over(self.bytes.span()), len: self.len, memory: PhantomData }
+impl CopiedColumn {
+    pub fn items(&self) -> MapColumn<'_> {
+        MapColumn {
+            column: self.column.over(self.bytes.span()),
+            len: self.len,
+            memory: PhantomData,
+        }
     }
 }

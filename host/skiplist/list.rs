@@ -6,9 +6,9 @@ use gpu_kernels::primitives::Iota;
 use gpu_kernels::skiplist::layout::{self, NODES_PER_TOWER, Tower, tower_of};
 use gpu_kernels::skiplist::node::Node;
 use gpu_kernels::skiplist::occupancy::Occupancy;
-use gpu_kernels::skiplist::rebuild::{Lay, Occupy};
+use gpu_kernels::skiplist::rebuild::{BuildOccupancy, BulkLoad};
 
-use super::key::Items;
+use super::key::MapColumn;
 use super::model::Model;
 use super::options::Heights;
 use super::recovery::{Interruption, copy_to};
@@ -24,13 +24,13 @@ pub(super) struct SkipList {
     pub heads: Buffer<u32>,
     pub upper: Buffer<u32>,
     pub occupancy: Buffer<u32>,
-    /// A stack that grows downwards: the free nodes are those from index `len` on.
+    /// A stack of node indices that grows downwards. The free nodes are those from position `len` on.
     pub free: Buffer<u32>,
     pub model: Arc<Model>,
     pub heights: Heights,
     pub len: usize,
-    /// The highest bid so far.
-    pub bids: u64,
+    /// The highest sequence number that any operation has had.
+    pub last_sequence: u64,
     salt: u64,
     /// Set while a change is half made.
     pub interruption: Option<Interruption>,
@@ -49,14 +49,15 @@ impl Contents {
     }
 
     /// The keys and the values of the first `len` entries.
-    pub fn items(&self, len: usize) -> (Items<'_>, Items<'_>) {
+    pub fn items(&self, len: usize) -> (MapColumn<'_>, MapColumn<'_>) {
         let values = self.values.whole().part(0, len.min(self.values.len()));
-        (Items::keys(self.keys.whole().part(0, len)), Items::values(values))
+        (MapColumn::keys(self.keys.whole().part(0, len)), MapColumn::values(values))
     }
 }
 
 impl SkipList {
-    /// A pool takes at least this much for each entry: its node, its place in the stack, and its share of a tower.
+    /// The least memory that a pool takes for each entry: its node, its index in the free stack, and
+    /// its share of a tower.
     pub const LEAST_BYTES: usize =
         size_of::<Node>() + size_of::<u32>() + size_of::<Tower>() / NODES_PER_TOWER as usize;
 
@@ -66,18 +67,18 @@ impl SkipList {
         heights: Heights,
         model: Arc<Model>,
     ) -> Result<Self> {
-        let ranks = if heights == Heights::Learned { capacity } else { 1 };
+        let slots = if heights == Heights::Learned { capacity } else { 1 };
         let list = Self {
             nodes: Buffer::unfilled(device, capacity + 1)?,
             towers: Buffer::unfilled(device, tower_of(capacity as u32) as usize + 1)?,
-            heads: Buffer::unfilled(device, ranks)?,
-            upper: Buffer::unfilled(device, layout::SkipList::upper_len(ranks))?,
-            occupancy: Buffer::unfilled(device, Occupancy::shape(ranks).1)?,
+            heads: Buffer::unfilled(device, slots)?,
+            upper: Buffer::unfilled(device, layout::SkipList::upper_len(slots))?,
+            occupancy: Buffer::unfilled(device, Occupancy::shape(slots).1)?,
             free: Buffer::unfilled(device, capacity)?,
             model,
             heights,
             len: 0,
-            bids: 0,
+            last_sequence: 0,
             salt: salt(),
             interruption: None,
         };
@@ -106,25 +107,28 @@ impl SkipList {
         })
     }
 
-    /// Fills a new list with the sorted `contents` to which its model is fitted. Those that are
-    /// `recent` stay so.
-    pub fn lay_out(&mut self, contents: &Contents, recent: &Buffer<bool>) -> Result<()> {
-        let (list, Contents { keys, values }) = (self.view(), contents);
+    /// Fills a new list with the sorted `contents` to which its model is fitted. The entries flagged in
+    /// `recent` still count as recent afterwards.
+    pub fn bulk_load(&mut self, contents: &Contents, recent: &Buffer<bool>) -> Result<()> {
+        let list = self.view();
+        let Contents { keys, values } = contents;
         assert!(self.len == 0 && keys.len() <= self.capacity());
-        let lay = Lay { list, keys: keys.span(), values: values.span(), recent: recent.span() };
+        let load =
+            BulkLoad { list, keys: keys.span(), values: values.span(), recent: recent.span() };
         // SAFETY: the first nodes of a new list are the first that it hands out, and there are enough.
         unsafe {
-            self.device().for_each(keys.len(), lay)?;
-            self.device().for_each(self.heads.len().div_ceil(32), Occupy(list))?;
+            self.device().for_each(keys.len(), load)?;
+            self.device().for_each(self.heads.len().div_ceil(32), BuildOccupancy(list))?;
         }
-        (self.len, self.bids) = (keys.len(), 1);
+        self.len = keys.len();
+        self.last_sequence = 1;
         Ok(())
     }
 
-    /// The first of `count` new bids.
-    pub fn take_bids(&mut self, count: usize) -> u64 {
-        self.bids += count as u64;
-        self.bids - count as u64 + 1
+    /// Reserves `count` new sequence numbers, and returns the first.
+    pub fn take_sequence_numbers(&mut self, count: usize) -> u64 {
+        self.last_sequence += count as u64;
+        self.last_sequence - count as u64 + 1
     }
 
     pub fn clear(&mut self) -> Result<()> {
@@ -152,12 +156,12 @@ impl SkipList {
         self.free.len()
     }
 
-    pub fn room(&self) -> usize {
+    pub fn spare_capacity(&self) -> usize {
         self.capacity() - self.len
     }
 
     pub fn view(&self) -> layout::SkipList {
-        let ranks = self.heads.len();
+        let slots = self.heads.len();
         layout::SkipList {
             nodes: self.nodes.span(),
             towers: self.towers.span(),
@@ -165,9 +169,9 @@ impl SkipList {
             upper: self.upper.span(),
             occupancy: Occupancy {
                 words: self.occupancy.span(),
-                first_leaf: Occupancy::shape(ranks).0,
+                first_leaf: Occupancy::shape(slots).0,
             },
-            model: self.model.view(ranks),
+            model: self.model.view(slots),
             salt: self.salt,
         }
     }

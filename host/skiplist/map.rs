@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 
 use super::MAX_LEN;
 use super::batch::Mixed;
-use super::key::{Items, Key, Value};
+use super::key::{Key, MapColumn, Value};
 use super::list::SkipList;
 use super::merge::Merge;
 use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
-use super::ranges::Bounds;
+use super::ranges::RangeBatch;
 use super::raw::RawMap;
 use super::results::{Entries, Lookup, Neighbors, Ranges};
 use crate::buffer::Buffer;
@@ -33,7 +33,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         Self::with_options(device, SkipOptions::new())
     }
 
-    /// An empty map with room for `capacity` entries.
+    /// An empty map that can hold `capacity` entries before it grows.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         Self::with_options(device, SkipOptions::new().capacity(capacity))
     }
@@ -106,14 +106,14 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         self.len() == 0
     }
 
-    /// The entries that the pool has room for.
+    /// The number of entries that the map can hold before it grows.
     pub fn capacity(&self) -> usize {
         self.raw.list.capacity()
     }
 
-    /// Grows the pool, if it must, to have room for so many `more` entries.
-    pub fn reserve(&mut self, more: usize) -> Result<()> {
-        self.write(|raw, _| raw.make_room(more, None))
+    /// Grows the pool, if it must, so that it can hold `additional` more entries.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        self.write(|raw, _| raw.ensure_capacity(additional, None))
     }
 
     /// Fits the model to `sample`, a guess at the keys to come, of any size and in any order.
@@ -121,7 +121,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// This is never needed, but it spares the first insert that work. The model lasts until the
     /// pool grows, or until the keys prove it wrong.
     pub fn fit(&mut self, sample: impl Input<K>) -> Result<()> {
-        self.write(|raw, device| raw.fit(Items::keys(device.stage(&sample)?.whole())))
+        self.write(|raw, device| raw.fit(MapColumn::keys(device.stage(&sample)?.whole())))
     }
 
     /// Shrinks the pool to fit and refits the model. With learned heights it also lays the entries out
@@ -145,9 +145,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     fn with_keys<T>(
         &self,
         keys: impl Input<K>,
-        body: impl FnOnce(&SkipList, Items) -> Result<T>,
+        body: impl FnOnce(&SkipList, MapColumn) -> Result<T>,
     ) -> Result<T> {
-        self.read(|list| body(list, Items::keys(list.device().stage(&keys)?.whole())))
+        self.read(|list| body(list, MapColumn::keys(list.device().stage(&keys)?.whole())))
     }
 
     /// As [`read`](Self::read), for a call that changes the contents.
@@ -166,23 +166,23 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     fn change<T>(
         &mut self,
         keys: impl Input<K>,
-        body: impl FnOnce(&mut RawMap, Items) -> Result<T>,
+        body: impl FnOnce(&mut RawMap, MapColumn) -> Result<T>,
     ) -> Result<T> {
         check_limit("the size of a batch", keys.source().len(), MAX_LEN)?;
-        self.write(|raw, device| body(raw, Items::keys(device.stage(&keys)?.whole())))
+        self.write(|raw, device| body(raw, MapColumn::keys(device.stage(&keys)?.whole())))
     }
 
     fn with_entries<T>(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut RawMap, Items, Items) -> Result<T>,
+        body: impl FnOnce(&mut RawMap, MapColumn, MapColumn) -> Result<T>,
     ) -> Result<T> {
         self.change(keys, |raw, keys| {
             let device = raw.list.device().clone();
             let values = device.stage(&values)?;
             check_length("values", values.len(), keys.len())?;
-            body(raw, keys, Items::values(values.whole()))
+            body(raw, keys, MapColumn::values(values.whole()))
         })
     }
 
@@ -221,7 +221,10 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<usize> {
         self.with_entries(keys, values, |raw, keys, values| {
             let merged = raw.list.merged(keys, values, merge)?;
-            raw.insert(Items::keys(merged.keys.whole()), Items::values(merged.values.whole()))
+            raw.insert(
+                MapColumn::keys(merged.keys.whole()),
+                MapColumn::values(merged.values.whole()),
+            )
         })
     }
 
@@ -272,7 +275,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<usize> {
         self.raw.list.recover()?;
         let covered = self.with_ranges(starts, ends, options, SkipList::covered)?;
-        self.write(|raw, _| raw.remove(Items::keys(covered.whole())))
+        self.write(|raw, _| raw.remove(MapColumn::keys(covered.whole())))
     }
 
     /// Runs `ops[i]` on `keys[i]` for each `i`, as if one by one in that order. Only an insert reads
@@ -321,7 +324,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         ops: impl Input<Op>,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut RawMap, Items, Items, Mixed) -> Result<()>,
+        body: impl FnOnce(&mut RawMap, MapColumn, MapColumn, Mixed) -> Result<()>,
     ) -> Result<Lookup<V>> {
         self.with_entries(keys, values, |raw, keys, values| {
             let device = raw.list.device().clone();
@@ -331,7 +334,8 @@ impl<K: Key, V: Value> SkipMap<K, V> {
                 found: Buffer::unfilled(&device, keys.len())?,
                 values: Buffer::zeroed(&device, keys.len())?,
             };
-            let (found, found_values) = (&lookup.found, Items::values(lookup.values.whole()));
+            let found = &lookup.found;
+            let found_values = MapColumn::values(lookup.values.whole());
             body(raw, keys, values, Mixed { ops: ops.whole(), found, found_values })?;
             Ok(lookup)
         })
@@ -441,12 +445,12 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         starts: impl Input<K>,
         ends: impl Input<K>,
         options: RangeOptions,
-        body: impl FnOnce(&SkipList, Bounds) -> Result<T>,
+        body: impl FnOnce(&SkipList, RangeBatch) -> Result<T>,
     ) -> Result<T> {
         self.with_keys(starts, |list, starts| {
             let ends = self.device().stage(&ends)?;
             check_length("range ends", ends.len(), starts.len())?;
-            body(list, Bounds { starts, ends: Items::keys(ends.whole()), options })
+            body(list, RangeBatch { starts, ends: MapColumn::keys(ends.whole()), options })
         })
     }
 

@@ -1,8 +1,8 @@
 //! An ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF.
 //!
-//! A model of the keys' distribution predicts each key's rank, and a search starts there, beside
-//! its key. The model refits itself as keys drift, and the pool grows as needed. A wrong model costs
-//! time, never an answer.
+//! A model of the keys' distribution predicts a slot for each key, and a search starts there, close to
+//! its key. The model refits itself as keys drift, and the pool grows as needed. A wrong model makes
+//! searches slower, and never changes an answer.
 //!
 //! ```
 //! use warpwright::Device;
@@ -29,7 +29,6 @@ mod convert;
 mod in_order;
 mod key;
 mod list;
-mod loan;
 mod map;
 mod merge;
 mod model;
@@ -45,6 +44,7 @@ mod set;
 mod sorted;
 mod splice;
 mod tuning;
+mod views;
 
 #[doc(hidden)]
 pub use convert::Numbers;

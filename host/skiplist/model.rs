@@ -1,14 +1,14 @@
 //! The owner of the model, and fitting it.
 
-use gpu_kernels::skiplist::fit::{Knots, Refine, Sample, Streams};
+use gpu_kernels::skiplist::fit::{PlaceKnots, RefineSegments, SampleKeys, Streams};
 use gpu_kernels::skiplist::model;
 use gpu_kernels::skiplist::tuning::{
-    DENSE_KEYS, KNOT_RANKS, MAX_SEGMENTS, REFINERS, SEGMENT_KNOTS,
+    DENSE_KEYS, KNOT_SLOTS, MAX_SEGMENTS, REFINERS, SEGMENT_KNOTS,
 };
 
-use super::key::Items;
+use super::key::MapColumn;
 use super::recovery::copy_to;
-use super::tuning::{MOST_FORESEEN, SAMPLE_RANKS};
+use super::tuning::{MOST_FORECAST, SAMPLE_SLOTS};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
@@ -23,7 +23,7 @@ pub(super) struct Model {
 }
 
 impl Model {
-    /// The model that gives every key rank 0.
+    /// The model that gives every key slot 0.
     pub fn none(device: &Device) -> Self {
         Self {
             table: Buffer::empty(device),
@@ -33,21 +33,23 @@ impl Model {
         }
     }
 
-    /// A model of some `keys` in any order, for a pool of `capacity`.
-    pub fn of_sample(device: &Device, keys: Items, capacity: usize) -> Result<Self> {
-        let mut drawn = Buffer::unfilled(device, keys.len().min(capacity.div_ceil(SAMPLE_RANKS)))?;
-        let sample = Sample { keys: keys.column(), len: keys.len() as u64, drawn: drawn.span() };
+    /// Fits a model to a sample of `keys`, which may be in any order, for a pool of `capacity`.
+    pub fn of_sample(device: &Device, keys: MapColumn, capacity: usize) -> Result<Self> {
+        let mut drawn = Buffer::unfilled(device, keys.len().min(capacity.div_ceil(SAMPLE_SLOTS)))?;
+        let sample =
+            SampleKeys { keys: keys.column(), len: keys.len() as u64, drawn: drawn.span() };
         // SAFETY: the keys are live, and no more are drawn than there are.
         unsafe { device.for_each(drawn.len(), sample) }?;
         device.sort(&mut drawn, &mut Buffer::empty(device), u64::BITS)?;
         Self::of_sorted(&drawn, &Buffer::empty(device), capacity)
     }
 
-    /// A model of at least one sorted key, for a pool of `capacity`. If it is told which are `recent`, it
-    /// gives the spare ranks to where those are heading.
+    /// Fits a model to at least one sorted key, for a pool of `capacity`. If `recent` is not empty, and
+    /// the recent keys form runs as timestamps do, the model reserves empty slots ahead of those runs.
     pub fn of_sorted(keys: &Buffer<u64>, recent: &Buffer<bool>, capacity: usize) -> Result<Self> {
-        let (device, len) = (keys.device(), keys.len());
-        let knots = (capacity / KNOT_RANKS).min(len - 1).max(1);
+        let device = keys.device();
+        let len = keys.len();
+        let knots = (capacity / KNOT_SLOTS).min(len - 1).max(1);
         let each = knots.div_ceil(MAX_SEGMENTS as usize).next_power_of_two();
         let detail_bits = each.max(SEGMENT_KNOTS).min(knots).ilog2();
         let segments = knots >> detail_bits;
@@ -64,17 +66,19 @@ impl Model {
 
         let before = Buffer::unfilled(device, if recent.is_empty() { 0 } else { len + 2 })?;
         let streams = Streams { keys: keys.span(), recent: recent.span(), before: before.span() };
-        // A full pool whose oldest keys are being removed still needs ranks for new ones.
-        let spare = capacity.saturating_sub(len).clamp(len / 2, MOST_FORESEEN * len) as u64;
-        let (view, window) = (model.view(capacity), (DENSE_KEYS * knots).div_ceil(len) as u32);
-        // SAFETY: there is a sum for each gap and one for all, and the model has room for its knots.
+        // A full pool whose oldest keys are being removed still needs slots for new ones.
+        let spare = capacity.saturating_sub(len).clamp(len / 2, MOST_FORECAST * len) as u64;
+        let view = model.view(capacity);
+        let window = (DENSE_KEYS * knots).div_ceil(len) as u32;
+        // SAFETY: there is a sum for each gap and one for all, and the model's arrays hold all its
+        // knots.
         unsafe {
             if !recent.is_empty() {
                 let total = before.span().skip(len + 1);
                 Scanner::new(device)?.run(len + 1, streams, total)?;
             }
-            device.for_each(model.detail.len(), Knots { model: view, streams, spare })?;
-            device.for_each(segments * REFINERS, Refine { model: view, window })?;
+            device.for_each(model.detail.len(), PlaceKnots { model: view, streams, spare })?;
+            device.for_each(segments * REFINERS, RefineSegments { model: view, window })?;
         }
         Ok(model)
     }
@@ -89,15 +93,15 @@ impl Model {
         self.segments == 0
     }
 
-    /// The model, predicting ranks below `ranks`.
-    pub fn view(&self, ranks: usize) -> model::Model {
+    /// The device view of the model, scaled to a list with `slots` heads.
+    pub fn view(&self, slots: usize) -> model::Model {
         model::Model {
             table: self.table.span(),
             detail: self.detail.span(),
             segments: self.segments,
             knots: (self.segments + 1).next_power_of_two(),
             detail_bits: self.detail_bits,
-            scale: model::Model::scale(ranks, self.segments),
+            scale: model::Model::scale(slots, self.segments),
         }
     }
 }

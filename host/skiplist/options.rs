@@ -6,7 +6,7 @@ use gpu_kernels::skiplist::batch::{GET, INSERT, REMOVE};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Heights {
-    /// From the rank that a model of the keys predicts. A search starts at that rank.
+    /// From the slot that a model of the keys predicts. A search starts at that slot.
     #[default]
     Learned,
     /// From a hash of the key, with no model, as in the classic skip list. Every search descends from the top.
@@ -26,7 +26,7 @@ impl SkipOptions {
         Self::default()
     }
 
-    /// Makes room for this many entries at the start.
+    /// Sets how many entries it can hold before it first grows.
     pub fn capacity(mut self, capacity: usize) -> Self {
         self.capacity = capacity;
         self

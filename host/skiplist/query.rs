@@ -2,9 +2,9 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
-use gpu_kernels::skiplist::query::{Get, Neighbor, Output};
+use gpu_kernels::skiplist::query::{EntryColumns, FindNeighbors, LookUp};
 
-use super::key::{Items, Key, Value};
+use super::key::{Key, MapColumn, Value};
 use super::list::SkipList;
 use super::options::Endpoint;
 use super::results::{Entries, Lookup, Neighbors};
@@ -18,9 +18,9 @@ impl<K: Key, V: Value> Entries<K, V> {
         Ok(Self { keys: Buffer::unfilled(device, len)?, values: Buffer::unfilled(device, len)? })
     }
 
-    pub(super) fn output(&self) -> Output {
-        Output {
-            keys: Items::keys(self.keys.whole()).column(),
+    pub(super) fn output(&self) -> EntryColumns {
+        EntryColumns {
+            keys: MapColumn::keys(self.keys.whole()).column(),
             values: Column::plain(self.values.span()),
         }
     }
@@ -28,10 +28,10 @@ impl<K: Key, V: Value> Entries<K, V> {
 
 impl SkipList {
     /// Looks `keys` up on `device`, which is the list's own or one of its side queues.
-    pub fn get<V: Value>(&self, device: &Device, keys: Items) -> Result<Lookup<V>> {
-        let (found, values) =
-            (Buffer::unfilled(device, keys.len())?, Buffer::unfilled(device, keys.len())?);
-        let get = Get {
+    pub fn get<V: Value>(&self, device: &Device, keys: MapColumn) -> Result<Lookup<V>> {
+        let found = Buffer::unfilled(device, keys.len())?;
+        let values = Buffer::unfilled(device, keys.len())?;
+        let get = LookUp {
             list: self.view(),
             keys: keys.column(),
             found: found.span(),
@@ -51,37 +51,39 @@ impl SkipList {
     ) -> Result<()> {
         check_length("elements in `found`", found.len(), keys.len())?;
         check_length("elements in `values`", values.len(), keys.len())?;
-        let (device, keys) = (self.device(), keys.in_place(self.device())?);
+        let device = self.device();
+        let keys = keys.in_place(self.device())?;
         let mut done = 0;
         device.within_memory(|budget| {
-            // A look-up is quick beside its copies, so smaller pieces than usual hide it.
+            // A look-up takes less time than its copies, so pieces of half the usual size are enough to
+            // overlap them.
             let len = (budget.piece / 2 / (size_of::<K>() + 1 + size_of::<V>())).max(1);
             let mut pieces = found[done..].chunks_mut(len).zip(values[done..].chunks_mut(len));
             let next = |first: usize| Some((first + len, (first, pieces.next()?)));
             device.overlapped(budget, &mut done, next, |device, (first, (found, values))| {
                 let keys = device.stage_source(keys.part(first..first + found.len()))?;
-                let lookup = self.get(device, Items::keys(keys.whole()))?;
+                let lookup = self.get(device, MapColumn::keys(keys.whole()))?;
                 lookup.values.download_into(values)?;
                 lookup.found.download_into(found)
             })
         })
     }
 
-    pub fn contains(&self, keys: Items) -> Result<Buffer<bool>> {
+    pub fn contains(&self, keys: MapColumn) -> Result<Buffer<bool>> {
         Ok(self.get::<()>(self.device(), keys)?.found)
     }
 
     pub fn neighbors<K: Key, V: Value>(
         &self,
-        keys: Items,
+        keys: MapColumn,
         unanswerable: Option<&Buffer<bool>>,
         forwards: bool,
         endpoint: Endpoint,
     ) -> Result<Neighbors<K, V>> {
         let device = self.device();
-        let (found, entries) =
-            (Buffer::unfilled(device, keys.len())?, Entries::unfilled(device, keys.len())?);
-        let neighbor = Neighbor {
+        let found = Buffer::unfilled(device, keys.len())?;
+        let entries = Entries::unfilled(device, keys.len())?;
+        let neighbor = FindNeighbors {
             list: self.view(),
             keys: keys.column(),
             unanswerable: unanswerable.map_or(Span::EMPTY, Buffer::span),
@@ -99,7 +101,7 @@ impl SkipList {
     pub fn end<K: Key, V: Value>(&self, first: bool) -> Result<Option<(K, V)>> {
         let extreme = Buffer::upload(self.device(), &[if first { 0 } else { u64::MAX }])?;
         let neighbors =
-            self.neighbors(Items::keys(extreme.whole()), None, first, Endpoint::Included)?;
+            self.neighbors(MapColumn::keys(extreme.whole()), None, first, Endpoint::Included)?;
         Ok(neighbors.to_vec()?[0])
     }
 }

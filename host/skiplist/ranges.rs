@@ -2,28 +2,28 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
-use gpu_kernels::skiplist::ranges::{self, CopyRanges, Cover, FindRanges};
+use gpu_kernels::skiplist::ranges::{self, CopyRanges, CoverRanges, FindRanges};
 
-use super::key::{Items, Key, Value};
+use super::key::{Key, MapColumn, Value};
 use super::list::{Contents, SkipList};
 use super::options::{Endpoint, RangeOptions};
 use super::results::{Entries, Ranges};
-use super::runs::Runs;
+use super::runs::NodeRuns;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::primitives::Scanner;
 
 /// A batch of ranges, with an end for each start.
 #[derive(Clone, Copy)]
-pub(super) struct Bounds<'a> {
-    pub starts: Items<'a>,
-    pub ends: Items<'a>,
+pub(super) struct RangeBatch<'a> {
+    pub starts: MapColumn<'a>,
+    pub ends: MapColumn<'a>,
     pub options: RangeOptions,
 }
 
-impl Bounds<'_> {
-    fn view(self) -> ranges::Ranges {
-        ranges::Ranges {
+impl RangeBatch<'_> {
+    fn view(self) -> ranges::RangeBatch {
+        ranges::RangeBatch {
             starts: self.starts.column(),
             ends: self.ends.column(),
             len: self.starts.len(),
@@ -34,9 +34,9 @@ impl Bounds<'_> {
     }
 }
 
-/// The arrays of [`ranges::InExport`], but for the sizes.
+/// The arrays of [`ranges::InExport`], except the sizes.
 struct InExport {
-    ranges: ranges::Ranges,
+    ranges: ranges::RangeBatch,
     contents: Contents,
     firsts: Buffer<u64>,
 }
@@ -56,33 +56,35 @@ impl InExport {
 
 /// Where the entries of some ranges are.
 enum Located<'a> {
-    Runs(Runs<'a>),
+    NodeRuns(NodeRuns<'a>),
     InExport(InExport),
 }
 
 impl SkipList {
-    /// Where the entries of the ranges are, and the size of each, followed by a spare element.
-    fn locate(&self, bounds: Bounds, with_values: bool) -> Result<(Located<'_>, Buffer<u64>)> {
+    /// Finds the entries of the ranges. Also returns the size of each range, followed by a spare
+    /// element.
+    fn locate(&self, bounds: RangeBatch, with_values: bool) -> Result<(Located<'_>, Buffer<u64>)> {
         // SAFETY: the bounds are borrowed.
-        if let Some(runs) = unsafe { Runs::of_ranges(self, bounds.view()) }? {
-            return runs.sizes().map(|sizes| (Located::Runs(runs), sizes));
+        if let Some(runs) = unsafe { NodeRuns::of_ranges(self, bounds.view()) }? {
+            return runs.sizes().map(|sizes| (Located::NodeRuns(runs), sizes));
         }
         let (export, sizes) = self.in_export(bounds, with_values)?;
         Ok((Located::InExport(export), sizes))
     }
 
-    fn in_export(&self, bounds: Bounds, with_values: bool) -> Result<(InExport, Buffer<u64>)> {
-        let (device, ranges, contents) =
-            (self.device(), bounds.view(), self.sorted(with_values, false)?.0);
-        let (firsts, sizes) =
-            (Buffer::unfilled(device, ranges.len)?, Buffer::unfilled(device, ranges.len + 1)?);
+    fn in_export(&self, bounds: RangeBatch, with_values: bool) -> Result<(InExport, Buffer<u64>)> {
+        let device = self.device();
+        let ranges = bounds.view();
+        let contents = self.sorted(with_values, false)?.0;
+        let firsts = Buffer::unfilled(device, ranges.len)?;
+        let sizes = Buffer::unfilled(device, ranges.len + 1)?;
         let export = InExport { ranges, contents, firsts };
         // SAFETY: there is a first index and a size for each range.
         unsafe { device.for_each(ranges.len, FindRanges(export.view(&sizes))) }?;
         Ok((export, sizes))
     }
 
-    /// The entries of located ranges, whose `sizes` become their offsets.
+    /// Copies the entries of located ranges. Their `sizes` become the result's offsets.
     fn copy<K: Key, V: Value>(
         &self,
         located: &Located,
@@ -90,10 +92,10 @@ impl SkipList {
     ) -> Result<Ranges<K, V>> {
         let total = Scanner::new(self.device())?.offsets(&sizes)?;
         let entries = Entries::unfilled(self.device(), total)?;
-        // SAFETY: the sizes are now offsets, and there is room for their total.
+        // SAFETY: the sizes are now offsets, and the entries are as many as their total.
         unsafe {
             match located {
-                Located::Runs(runs) => runs.copy(sizes.span(), entries.output(), Span::EMPTY),
+                Located::NodeRuns(runs) => runs.copy(sizes.span(), entries.output(), Span::EMPTY),
                 Located::InExport(export) => {
                     self.device().for_each(total, CopyRanges(export.view(&sizes), entries.output()))
                 }
@@ -102,31 +104,35 @@ impl SkipList {
         Ok(Ranges { offsets: sizes, keys: entries.keys, values: entries.values })
     }
 
-    pub fn range_count(&self, bounds: Bounds) -> Result<Buffer<u64>> {
+    pub fn range_count(&self, bounds: RangeBatch) -> Result<Buffer<u64>> {
         Ok(self.locate(bounds, false)?.1.truncate(bounds.starts.len()))
     }
 
-    pub fn range<K: Key, V: Value>(&self, bounds: Bounds) -> Result<Ranges<K, V>> {
+    pub fn range<K: Key, V: Value>(&self, bounds: RangeBatch) -> Result<Ranges<K, V>> {
         let (located, sizes) = self.locate(bounds, size_of::<V>() > 0)?;
         self.copy(&located, sizes)
     }
 
-    /// The encoded keys that the ranges take. Some may be repeated, but there are no more than the list has.
-    pub fn covered(&self, bounds: Bounds) -> Result<Buffer<u64>> {
+    /// The encoded keys that lie in the ranges. A key may be repeated, but the result is never longer
+    /// than the list.
+    pub fn covered(&self, bounds: RangeBatch) -> Result<Buffer<u64>> {
         let device = self.device();
         let (export, sizes) = match self.locate(bounds, false)? {
-            (Located::Runs(runs), sizes) if runs.total()? <= self.len => {
-                return Ok(self.copy::<u64, ()>(&Located::Runs(runs), sizes)?.keys);
+            (Located::NodeRuns(runs), sizes) if runs.total()? <= self.len => {
+                return Ok(self.copy::<u64, ()>(&Located::NodeRuns(runs), sizes)?.keys);
             }
-            (Located::Runs(_), _) => self.in_export(bounds, false)?,
+            (Located::NodeRuns(_), _) => self.in_export(bounds, false)?,
             (Located::InExport(export), sizes) => (export, sizes),
         };
-        let (depths, covered) =
-            (Buffer::zeroed(device, self.len + 1)?, Buffer::unfilled(device, self.len)?);
-        let cover =
-            Cover { ranges: export.view(&sizes), depths: depths.span(), covered: covered.span() };
+        let depths = Buffer::zeroed(device, self.len + 1)?;
+        let covered = Buffer::unfilled(device, self.len)?;
+        let cover = CoverRanges {
+            ranges: export.view(&sizes),
+            depths: depths.span(),
+            covered: covered.span(),
+        };
         let scanner = Scanner::new(device)?;
-        // SAFETY: there is a depth for each key and one more, and room for all keys.
+        // SAFETY: there is a depth for each key and one more, and `covered` can hold all keys.
         let count = unsafe {
             device.for_each(export.ranges.len, cover)?;
             scanner.run(depths.len(), PrefixSums { values: depths.span() }, Span::EMPTY)?;

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use gpu_kernels::skiplist::batch::{INSERT, MIXED, REMOVE};
 use gpu_kernels::skiplist::layout::{END, MARK};
 
-use super::batch::{Changes, Election, Mixed, Scratch};
-use super::key::Items;
+use super::batch::{BatchScratch, Changes, FirstOccurrences, Mixed};
+use super::key::MapColumn;
 use super::list::SkipList;
 use super::options::Op;
 use crate::buffer::Buffer;
@@ -95,8 +95,8 @@ impl SkipList {
         let keys = cpu.stage::<u64>(&keys)?;
         let values = cpu.stage::<u64>(&values)?;
         list.run_alone(&Changes::inserts(
-            Items::keys(keys.whole()),
-            Items::values(values.whole()),
+            MapColumn::keys(keys.whole()),
+            MapColumn::values(values.whole()),
         ))?;
         Ok(list)
     }
@@ -111,15 +111,16 @@ impl SkipList {
         upload(&other.free, &self.free)?;
         self.device().queue().synchronize()?;
         self.len = other.len;
-        self.bids = other.bids;
+        self.last_sequence = other.last_sequence;
         Ok(())
     }
 
     /// Runs on this list, which is on the CPU, what a batch on another device left undone.
     ///
     /// Inserts and removals have the same effect when they run twice, so all of them run again. The
-    /// operations of a mixed batch have outcomes, so only those run that `scratch` has no receipt for.
-    pub fn redo(&mut self, changes: &Changes, scratch: &Scratch) -> Result<()> {
+    /// operations of a mixed batch have outcomes, so only those run that the log in `scratch` shows as
+    /// deferred.
+    pub fn redo(&mut self, changes: &Changes, scratch: &BatchScratch) -> Result<()> {
         let cpu = self.device().clone();
         let keys = changes.keys.copy(scratch.device(), &cpu)?;
         let values = changes.values.copy(scratch.device(), &cpu)?;
@@ -128,30 +129,33 @@ impl SkipList {
             return self.run_alone(&Changes::removals(keys)).map(drop);
         }
         let Some(mixed) = changes.mixed else {
-            let (tickets, reserve) = self.tickets(self.contains(keys)?.whole(), 0)?;
-            let tickets = Some(&tickets);
+            let (assignments, reserve) = self.assign_nodes(self.contains(keys)?.whole(), 0)?;
+            let assignments = Some(&assignments);
             return self
-                .run_alone(&Changes { tickets, reserve, ..Changes::inserts(keys, values) })
+                .run_alone(&Changes { assignments, reserve, ..Changes::inserts(keys, values) })
                 .map(drop);
         };
 
-        let receipts = scratch.receipts.download()?;
-        let is_left = |i: usize| receipts[i].is_deferred();
+        let log = scratch.log.download()?;
+        let is_left = |i: usize| log[i].is_deferred();
         let ops = mixed.ops.download()?;
         let ops = reserve::from_fn(ops.len(), |i| if is_left(i) { ops[i] } else { Op::Get })?;
         let ops = cpu.stage::<Op>(&ops)?;
         let found = Buffer::unfilled(&cpu, keys.len())?;
         let seen = Buffer::<u64>::zeroed(&cpu, keys.len())?;
-        let rest =
-            Mixed { ops: ops.whole(), found: &found, found_values: Items::values(seen.whole()) };
-        let (tickets, reserve) = self.tickets(ops.whole(), INSERT)?;
-        let tickets = Some(&tickets);
+        let rest = Mixed {
+            ops: ops.whole(),
+            found: &found,
+            found_values: MapColumn::values(seen.whole()),
+        };
+        let (assignments, reserve) = self.assign_nodes(ops.whole(), INSERT)?;
+        let assignments = Some(&assignments);
         self.run_alone(&Changes {
             code: MIXED,
             keys,
             values,
             reserve,
-            tickets,
+            assignments,
             mixed: Some(rest),
         })?;
 
@@ -170,18 +174,19 @@ impl SkipList {
         unsafe { scratch.device().queue().upload(from, to) }
     }
 
-    /// Holds on this list, which is on the CPU, an election that another device could not.
-    pub fn redo_election(
+    /// Runs on this list, which is on the CPU, a search for first occurrences that failed on another
+    /// device, and uploads its result.
+    pub fn redo_first_occurrences(
         &mut self,
-        keys: Items,
+        keys: MapColumn,
         excluded: &Buffer<bool>,
-        election: &Election,
+        firsts: &FirstOccurrences,
     ) -> Result<()> {
         let cpu = self.device().clone();
         let keys = keys.copy(excluded.device(), &cpu)?;
-        let own = Election::new(&cpu, excluded.len())?;
-        self.elect(keys.items(), Some(&copy_to(excluded.whole(), &cpu)?), &own)?;
-        upload(&own.won, &election.won)
+        let own = FirstOccurrences::new(&cpu, excluded.len())?;
+        self.find_first_occurrences(keys.items(), Some(&copy_to(excluded.whole(), &cpu)?), &own)?;
+        upload(&own.is_first, &firsts.is_first)
     }
 }
 

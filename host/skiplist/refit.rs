@@ -1,15 +1,15 @@
-//! When the pool grows, and when the model is refitted.
+//! Growing the pool and refitting the model, at amortized constant cost.
 //!
-//! Both are one operation. The entries are exported in order, a model is fitted to them, and they are
-//! laid out in a new pool. Only when that has succeeded does it replace the old one. A refit takes time
-//! linear in the entries, so it waits until a share of them has been crowded: its price for each insert
-//! is a constant, and afterwards none is crowded, whatever the keys.
+//! Both rebuild the list. Its entries are exported in order, a model is fitted to them, and they are
+//! bulk loaded into a new pool. That replaces the old pool only once it is complete, and has no crowded
+//! heads. A rebuild takes time linear in the entries, so a refit waits until a fixed share of them were
+//! inserted at crowded heads.
 
 use std::sync::Arc;
 
 use super::MAX_LEN;
 use super::batch::Changes;
-use super::key::Items;
+use super::key::MapColumn;
 use super::list::{Contents, SkipList};
 use super::model::Model;
 use super::options::Heights;
@@ -19,11 +19,13 @@ use crate::buffer::Buffer;
 use crate::error::{Result, check_limit, optional};
 
 impl RawMap {
-    /// Makes room for so many `more` entries, which come from the keys of a `batch` if they are known.
-    pub fn make_room(&mut self, more: usize, batch: Option<Items>) -> Result<()> {
-        let (len, capacity) = (self.list.len, self.list.capacity());
-        let (needed, sample) =
-            (len.saturating_add(more), batch.filter(|_| more > DOMINANT_BATCH * len));
+    /// Grows the pool, if it must, to hold `additional` more entries. If their `batch` of keys is given
+    /// and is much larger than the list, the model is fitted to it.
+    pub fn ensure_capacity(&mut self, additional: usize, batch: Option<MapColumn>) -> Result<()> {
+        let len = self.list.len;
+        let capacity = self.list.capacity();
+        let needed = len.saturating_add(additional);
+        let sample = batch.filter(|_| additional > DOMINANT_BATCH * len);
         if needed <= capacity {
             if self.is_learned() && self.list.model.is_none() && sample.is_some() {
                 optional(self.rebuild(capacity, sample))?;
@@ -32,7 +34,8 @@ impl RawMap {
         }
         check_limit("the number of entries", needed, MAX_LEN)?;
         let (contents, recent) = self.list.sorted(self.has_values, self.is_learned())?;
-        // Short of memory, it takes over half of the spare room that fits, so growth stays amortized.
+        // The pool doubles. If memory is short, the spare capacity is halved until it fits, so growth
+        // stays amortized.
         let mut spare = needed.max(2 * capacity).min(MAX_LEN) - needed;
         let fitting = self.list.device().queue().pool().room() / SkipList::LEAST_BYTES;
         while spare > 0 {
@@ -46,13 +49,16 @@ impl RawMap {
         self.replace(&contents, &recent, needed, sample)
     }
 
-    /// Shrinks or refits, if that is due after a change with so many `crowded` inserts. The change has
-    /// taken effect, and a rebuild that fails changes nothing, so that is no error.
-    pub fn tidy(&mut self, crowded: usize, old_capacity: usize) {
-        let (len, capacity) = (self.list.len, self.list.capacity());
-        self.debt += crowded;
+    /// Shrinks the pool or refits the model, if that is due after a change in which `crowded` inserts
+    /// met a crowded head. A rebuild that fails changes nothing, and the change has taken effect, so
+    /// such a failure is ignored.
+    pub fn shrink_or_refit(&mut self, crowded: usize, old_capacity: usize) {
+        let len = self.list.len;
+        let capacity = self.list.capacity();
+        self.crowded_inserts += crowded;
         // Clearing a new pool costs about a sixteenth as much as filling it.
-        let is_refit_due = self.debt * CROWDED_SHARE >= len + capacity / 16 + REFIT_OVERHEAD;
+        let is_refit_due =
+            self.crowded_inserts * CROWDED_SHARE >= len + capacity / 16 + REFIT_OVERHEAD;
         if capacity > old_capacity && len < capacity / 4 {
             // The pool grew for keys that turned out to be repeats.
             _ = self.rebuild(old_capacity.max(2 * len), None);
@@ -62,14 +68,15 @@ impl RawMap {
     }
 
     /// Fits the model to `sample` instead of the keys.
-    pub fn fit(&mut self, sample: Items) -> Result<()> {
+    pub fn fit(&mut self, sample: MapColumn) -> Result<()> {
         if sample.len() == 0 || !self.is_learned() {
             return Ok(());
         }
         self.rebuild(self.list.capacity(), Some(sample))
     }
 
-    /// Moves the entries into a pool that just holds them, and keeps no ranks for keys to come.
+    /// Moves the entries into a pool that just holds them. The new model reserves no slots for future
+    /// keys.
     pub fn compact(&mut self) -> Result<()> {
         let (contents, recent) = self.list.sorted(self.has_values, false)?;
         self.replace(&contents, &recent, self.list.len.max(SMALLEST_POOL), None)
@@ -79,22 +86,25 @@ impl RawMap {
         self.list.heights == Heights::Learned
     }
 
-    fn rebuild(&mut self, capacity: usize, sample: Option<Items>) -> Result<()> {
-        // If there is no memory for this, the next attempt waits as long again.
-        self.debt = 0;
+    fn rebuild(&mut self, capacity: usize, sample: Option<MapColumn>) -> Result<()> {
+        // This is reset first, so that a rebuild that fails for lack of memory is not tried again at
+        // once.
+        self.crowded_inserts = 0;
         let (contents, recent) = self.list.sorted(self.has_values, self.is_learned())?;
         self.replace(&contents, &recent, capacity, sample)
     }
 
-    /// Moves the list's sorted `contents` to a new pool, under a model of `sample` or else of themselves.
+    /// Moves the list's sorted `contents` to a new pool. Its model is fitted to `sample` if one is
+    /// given, and otherwise to the contents.
     fn replace(
         &mut self,
         contents: &Contents,
         recent: &Buffer<bool>,
         capacity: usize,
-        sample: Option<Items>,
+        sample: Option<MapColumn>,
     ) -> Result<()> {
-        let (device, len) = (self.list.device(), self.list.len);
+        let device = self.list.device();
+        let len = self.list.len;
         let fits_contents = self.is_learned() && sample.is_none() && len > 0;
         let model = match sample {
             Some(sample) if self.is_learned() => {
@@ -106,18 +116,20 @@ impl RawMap {
             _ => Arc::new(Model::none(device)),
         };
         if len == 0 && capacity == self.list.capacity() {
-            (self.list.model, self.debt) = (model, 0);
+            self.list.model = model;
+            self.crowded_inserts = 0;
             return Ok(());
         }
-        let (mut list, mut crowded) =
-            (SkipList::new(device, capacity, self.list.heights, model)?, 0);
+        let mut list = SkipList::new(device, capacity, self.list.heights, model)?;
+        let mut crowded = 0;
         if fits_contents {
-            list.lay_out(contents, recent)?;
+            list.bulk_load(contents, recent)?;
         } else if len > 0 {
             let (keys, values) = contents.items(len);
             crowded = list.run_alone(&Changes::inserts(keys, values))?;
         }
-        (self.list, self.debt) = (list, crowded);
+        self.list = list;
+        self.crowded_inserts = crowded;
         Ok(())
     }
 }

@@ -71,7 +71,8 @@ pub struct Ranges<K, V = ()> {
 }
 
 fn zip<K: Element, V: Element>(keys: &Buffer<K>, values: &Buffer<V>) -> Result<Vec<(K, V)>> {
-    let (keys, values) = (keys.to_vec()?, values.to_vec()?);
+    let keys = keys.to_vec()?;
+    let values = values.to_vec()?;
     reserve::from_fn(keys.len().min(values.len()), |i| (keys[i], values[i]))
 }
 

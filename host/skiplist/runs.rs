@@ -3,10 +3,12 @@
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
 use gpu_kernels::primitives::column::Column;
-use gpu_kernels::skiplist::query::Output;
-use gpu_kernels::skiplist::ranges::Ranges;
-use gpu_kernels::skiplist::runs::{self, CopyRuns, Run, Seed, Sizes, Split, Trim};
-use gpu_kernels::skiplist::tuning::{RUN_RANKS, WALKED_NODES};
+use gpu_kernels::skiplist::query::EntryColumns;
+use gpu_kernels::skiplist::ranges::RangeBatch;
+use gpu_kernels::skiplist::runs::{
+    self, CopyRuns, NodeRun, SeedRuns, SplitRuns, SumRuns, TrimRuns,
+};
+use gpu_kernels::skiplist::tuning::{RUN_SLOTS, WALKED_NODES};
 
 use super::key::{Key, Value};
 use super::list::{Contents, SkipList};
@@ -16,18 +18,18 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::primitives::Scanner;
 
-/// The arrays of [`runs::Runs`].
-pub(super) struct Runs<'a> {
+/// The arrays of [`runs::NodeRuns`].
+pub(super) struct NodeRuns<'a> {
     list: &'a SkipList,
-    ranges: Ranges,
-    runs: Buffer<Run>,
+    ranges: RangeBatch,
+    runs: Buffer<NodeRun>,
     counts: Buffer<u64>,
     parts: Buffer<u64>,
     too_long: Buffer<u32>,
 }
 
-impl<'a> Runs<'a> {
-    fn unfilled(list: &'a SkipList, ranges: Ranges, len: usize) -> Result<Self> {
+impl<'a> NodeRuns<'a> {
+    fn unfilled(list: &'a SkipList, ranges: RangeBatch, len: usize) -> Result<Self> {
         let device = list.device();
         Ok(Self {
             list,
@@ -39,8 +41,8 @@ impl<'a> Runs<'a> {
         })
     }
 
-    fn view(&self) -> runs::Runs {
-        runs::Runs {
+    fn view(&self) -> runs::NodeRuns {
+        runs::NodeRuns {
             list: self.list.view(),
             ranges: self.ranges,
             runs: self.runs.span(),
@@ -55,33 +57,35 @@ impl<'a> Runs<'a> {
     /// # Safety
     ///
     /// The bounds of the ranges are live.
-    pub unsafe fn of_ranges(list: &'a SkipList, ranges: Ranges) -> Result<Option<Self>> {
+    pub unsafe fn of_ranges(list: &'a SkipList, ranges: RangeBatch) -> Result<Option<Self>> {
         let alone =
             if list.device().engine().is_cpu() { list.len } else { list.len / GPU_WALK_COST };
         let longest_walk =
             alone.min(ENTRIES_PER_RUN * list.len / ranges.len.max(1)).max(WALKED_NODES as usize);
-        let (runs, walks) =
-            (Self::unfilled(list, ranges, ranges.len)?, ranges.limit as usize <= longest_walk);
+        let runs = Self::unfilled(list, ranges, ranges.len)?;
+        let walks = ranges.limit as usize <= longest_walk;
         // SAFETY: the caller's contract, and there is a run for each range.
-        unsafe { list.device().for_each(ranges.len, Seed { runs: runs.view(), walks }) }?;
+        unsafe { list.device().for_each(ranges.len, SeedRuns { runs: runs.view(), walks }) }?;
         runs.shortened(ranges.len + list.len / ENTRIES_PER_RUN)
     }
 
     fn of_whole(list: &'a SkipList) -> Result<Self> {
-        let len = list.heads.len().min(ENTRIES_PER_RUN * list.len + 1).div_ceil(RUN_RANKS as usize);
-        let runs = Self::unfilled(list, Ranges::ALL, len)?;
-        // SAFETY: the list is borrowed, and has a rank for each run.
-        unsafe { list.device().for_each(len, Seed { runs: runs.view(), walks: false }) }?;
+        let len = list.heads.len().min(ENTRIES_PER_RUN * list.len + 1).div_ceil(RUN_SLOTS as usize);
+        let runs = Self::unfilled(list, RangeBatch::ALL, len)?;
+        // SAFETY: the list is borrowed, and has a slot for each run.
+        unsafe { list.device().for_each(len, SeedRuns { runs: runs.view(), walks: false }) }?;
         Ok(runs.shortened(usize::MAX)?.expect("there may be any number of runs"))
     }
 
-    /// Splits the runs until none is too long, unless that makes over `most`. Their counts end as offsets.
+    /// Splits the runs until none is too long, and then turns their counts into offsets. Returns `None`
+    /// if that would take more than `most` runs.
     fn shortened(mut self, most: usize) -> Result<Option<Self>> {
-        let (device, is_limited) =
-            (self.list.device(), (self.ranges.limit as usize) < self.list.len);
+        let device = self.list.device();
+        let is_limited = (self.ranges.limit as usize) < self.list.len;
         let scanner = Scanner::new(device)?;
         loop {
-            let (len, counts) = (self.runs.len(), self.counts.span());
+            let len = self.runs.len();
+            let counts = self.counts.span();
             let is_done = self.too_long.download()?[0] == 0;
             if is_done || is_limited {
                 // SAFETY: the counts and their total are separate parts of one buffer.
@@ -91,14 +95,17 @@ impl<'a> Runs<'a> {
                 return Ok(Some(self));
             }
             // SAFETY: the list is borrowed, and if there is a limit the counts are offsets.
-            unsafe { device.for_each(if is_limited { len } else { 0 }, Trim(self.view())) }?;
+            unsafe { device.for_each(if is_limited { len } else { 0 }, TrimRuns(self.view())) }?;
             let parts = scanner.offsets(&self.parts)?;
             if parts > most {
                 return Ok(None);
             }
             let next = Self::unfilled(self.list, self.ranges, parts)?;
-            let split =
-                Split { whole: self.runs.span(), offsets: self.parts.span(), runs: next.view() };
+            let split = SplitRuns {
+                whole: self.runs.span(),
+                offsets: self.parts.span(),
+                runs: next.view(),
+            };
             // SAFETY: the list is borrowed, and there is a run for each part.
             unsafe { device.for_each(parts, split) }?;
             self = next;
@@ -117,7 +124,7 @@ impl<'a> Runs<'a> {
         unsafe {
             sizes
                 .device()
-                .for_each(self.ranges.len, Sizes { runs: self.view(), sizes: sizes.span() })
+                .for_each(self.ranges.len, SumRuns { runs: self.view(), sizes: sizes.span() })
         }?;
         Ok(sizes)
     }
@@ -128,10 +135,10 @@ impl<'a> Runs<'a> {
     pub unsafe fn copy(
         &self,
         offsets: Span<u64>,
-        output: Output,
+        output: EntryColumns,
         recent: Span<bool>,
     ) -> Result<()> {
-        let since = self.list.bids.saturating_sub((self.list.len / RECENT_SHARE) as u64);
+        let since = self.list.last_sequence.saturating_sub((self.list.len / RECENT_SHARE) as u64);
         let copy = CopyRuns { runs: self.view(), offsets, output, recent, since };
         // SAFETY: the caller's contract, and the list is borrowed.
         unsafe { self.list.device().for_each(self.runs.len(), copy) }
@@ -141,21 +148,26 @@ impl<'a> Runs<'a> {
 impl SkipList {
     pub fn export<K: Key, V: Value>(&self) -> Result<Entries<K, V>> {
         let entries = Entries::unfilled(self.device(), self.len)?;
-        // SAFETY: there is room for every entry.
-        unsafe { Runs::of_whole(self)?.copy(Span::EMPTY, entries.output(), Span::EMPTY) }?;
+        // SAFETY: the output has an element for every entry.
+        unsafe { NodeRuns::of_whole(self)?.copy(Span::EMPTY, entries.output(), Span::EMPTY) }?;
         Ok(entries)
     }
 
-    /// The export with the keys still encoded and, if asked, whether each is among the latest.
+    /// Exports the entries with their keys still encoded. With `with_recent`, it also flags those that
+    /// were among the latest inserts.
     pub fn sorted(&self, with_values: bool, with_recent: bool) -> Result<(Contents, Buffer<bool>)> {
         let contents = Contents::unfilled(self.device(), self.len, with_values)?;
         let recent = Buffer::unfilled(self.device(), if with_recent { self.len } else { 0 })?;
         if self.len > 0 {
             let [keys, values] =
                 [&contents.keys, &contents.values].map(|buffer| Column::plain(buffer.span()));
-            // SAFETY: there is room for every entry.
+            // SAFETY: the outputs have an element for every entry.
             unsafe {
-                Runs::of_whole(self)?.copy(Span::EMPTY, Output { keys, values }, recent.span())
+                NodeRuns::of_whole(self)?.copy(
+                    Span::EMPTY,
+                    EntryColumns { keys, values },
+                    recent.span(),
+                )
             }?;
         }
         Ok((contents, recent))

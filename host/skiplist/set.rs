@@ -31,7 +31,7 @@ impl<K: Key> SkipSet<K> {
         SkipMap::new(device).map(Self)
     }
 
-    /// An empty set with room for `capacity` keys.
+    /// An empty set that can hold `capacity` keys before it grows.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         SkipMap::with_capacity(device, capacity).map(Self)
     }
@@ -88,14 +88,14 @@ impl<K: Key> SkipSet<K> {
         self.0.is_empty()
     }
 
-    /// The keys that the pool has room for.
+    /// The number of keys that the set can hold before it grows.
     pub fn capacity(&self) -> usize {
         self.0.capacity()
     }
 
-    /// Grows the pool, if it must, to have room for so many `more` keys.
-    pub fn reserve(&mut self, more: usize) -> Result<()> {
-        self.0.reserve(more)
+    /// Grows the pool, if it must, so that it can hold `additional` more keys.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        self.0.reserve(additional)
     }
 
     /// Fits the model to a sample; see [`SkipMap::fit`].
@@ -171,18 +171,18 @@ impl<K: Key> SkipSet<K> {
         Ok(self.0.apply_unordered(ops, &keys, units(&keys))?.found)
     }
 
-    /// Lends a view for reading; see [`SkipMap::with_view`].
+    /// Calls `borrow` with a view for reading; see [`SkipMap::with_view`].
     pub fn with_view<T>(&self, borrow: impl FnOnce(SkipSetView<'_, K>) -> T) -> Result<T> {
         self.0.with_view(|view| borrow(view.into()))
     }
 
-    /// Lends a view that also inserts and removes; see [`SkipMap::with_view_mut`].
+    /// Calls `borrow` with a view that also inserts and removes; see [`SkipMap::with_view_mut`].
     pub fn with_view_mut<T>(
         &mut self,
-        room: usize,
+        additional: usize,
         borrow: impl FnOnce(SkipSetViewMut<'_, K>) -> T,
     ) -> Result<T> {
-        self.0.with_view_mut(room, |view| borrow(view.into()))
+        self.0.with_view_mut(additional, |view| borrow(view.into()))
     }
 
     /// Whether each key is present.

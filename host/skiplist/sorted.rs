@@ -1,9 +1,9 @@
 //! The owner of a batch's operations in order of key.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::skiplist::sorted::{self, Number};
+use gpu_kernels::skiplist::sorted::{self, ListOperations};
 
-use super::key::Items;
+use super::key::MapColumn;
 use super::options::Op;
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -17,8 +17,8 @@ pub(super) struct SortedBatch {
 }
 
 impl SortedBatch {
-    /// Sorts a whole batch, which is one of inserts unless it has `ops`.
-    pub fn new(device: &Device, keys: Items, ops: Option<BufferSlice<Op>>) -> Result<Self> {
+    /// Sorts a whole batch by key. Without `ops`, all its operations are inserts.
+    pub fn new(device: &Device, keys: MapColumn, ops: Option<BufferSlice<Op>>) -> Result<Self> {
         let codes = ops.map_or(Span::EMPTY, |ops| ops.span().cast());
         // SAFETY: the keys and the operations are live, and there is one of each for each.
         unsafe { Self::of_chosen(device, keys, codes, Span::EMPTY) }
@@ -26,10 +26,10 @@ impl SortedBatch {
 
     /// # Safety
     ///
-    /// The spans are as [`Number`] needs them.
+    /// The spans are as [`ListOperations`] needs them.
     pub unsafe fn of_chosen(
         device: &Device,
-        keys: Items,
+        keys: MapColumn,
         codes: Span<u8>,
         chosen: Span<u32>,
     ) -> Result<Self> {
@@ -38,10 +38,12 @@ impl SortedBatch {
             keys: Buffer::unfilled(device, len)?,
             operations: Buffer::unfilled(device, len)?,
         };
-        // SAFETY: the caller's contract, and there is room for each operation.
+        // SAFETY: the caller's contract, and both arrays have an element for each operation.
         unsafe {
-            device
-                .for_each(len, Number { keys: keys.column(), codes, chosen, sorted: batch.view() })
+            device.for_each(
+                len,
+                ListOperations { keys: keys.column(), codes, chosen, sorted: batch.view() },
+            )
         }?;
         device.sort(&mut batch.keys, &mut batch.operations, u64::BITS)?;
         Ok(batch)

@@ -1,11 +1,13 @@
 //! Splicing sorted inserts into the list.
 
 use gpu_kernels::device::Span;
-use gpu_kernels::skiplist::batch::Batch;
+use gpu_kernels::skiplist::batch::ChangeBatch;
 use gpu_kernels::skiplist::layout::{LEVELS, NODES_PER_TOWER};
-use gpu_kernels::skiplist::splice::{self, LINK, LOCATE, PUBLISH, RAISE, Spot, Stage};
+use gpu_kernels::skiplist::splice::{
+    self, InsertionPoint, LINK, LOCATE, PUBLISH, RAISE, SpliceStage,
+};
 
-use super::key::Items;
+use super::key::MapColumn;
 use super::sorted::SortedBatch;
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -15,7 +17,7 @@ use crate::primitives::Scanner;
 /// The arrays of [`splice::Splice`].
 pub(super) struct Splice {
     sorted: SortedBatch,
-    spots: Buffer<Spot>,
+    points: Buffer<InsertionPoint>,
     new: Buffer<u32>,
     tall: Buffer<u32>,
     befores: Buffer<u32>,
@@ -27,12 +29,12 @@ impl Splice {
     /// # Safety
     ///
     /// The span is live, and holds ascending indices of keys.
-    pub unsafe fn new(device: &Device, keys: Items, pending: Span<u32>) -> Result<Self> {
+    pub unsafe fn new(device: &Device, keys: MapColumn, pending: Span<u32>) -> Result<Self> {
         // SAFETY: the caller's contract.
         let sorted = unsafe { SortedBatch::of_chosen(device, keys, Span::EMPTY, pending) }?;
         let towers = 2 * sorted.len().div_ceil(NODES_PER_TOWER as usize);
         Ok(Self {
-            spots: Buffer::unfilled(device, sorted.len())?,
+            points: Buffer::unfilled(device, sorted.len())?,
             new: Buffer::unfilled(device, sorted.len())?,
             tall: Buffer::unfilled(device, towers)?,
             befores: Buffer::unfilled(device, towers * LEVELS as usize)?,
@@ -44,18 +46,19 @@ impl Splice {
     ///
     /// # Safety
     ///
-    /// The batch is that of the keys, and may be run.
+    /// `batch` has the keys that this was made from, and meets the contract of its kernels.
     pub unsafe fn run(
         &self,
-        batch: Batch,
+        batch: ChangeBatch,
         scanner: &Scanner,
         changed: impl FnOnce(),
     ) -> Result<()> {
-        let (device, len) = (self.new.device(), self.sorted.len());
+        let device = self.new.device();
+        let len = self.sorted.len();
         let splice = splice::Splice {
             batch,
             sorted: self.sorted.view(),
-            spots: self.spots.span(),
+            points: self.points.span(),
             new: self.new.span(),
             tall: self.tall.span(),
             befores: self.befores.span(),
@@ -63,12 +66,12 @@ impl Splice {
         };
         // SAFETY: the caller's contract, and each launch fills what the next reads.
         unsafe {
-            device.for_each(len, Stage::<LOCATE>(splice))?;
+            device.for_each(len, SpliceStage::<LOCATE>(splice))?;
             scanner.run(len, splice, splice.total)?;
-            device.for_each(len, Stage::<LINK>(splice))?;
+            device.for_each(len, SpliceStage::<LINK>(splice))?;
             changed();
-            device.for_each(self.befores.len(), Stage::<RAISE>(splice))?;
-            device.for_each(self.befores.len(), Stage::<PUBLISH>(splice))
+            device.for_each(self.befores.len(), SpliceStage::<RAISE>(splice))?;
+            device.for_each(self.befores.len(), SpliceStage::<PUBLISH>(splice))
         }
     }
 }

@@ -1,34 +1,38 @@
-//! What decides between the list's launches, and when it refits. A wrong value costs time, never an answer.
+//! The constants that choose between the list's launches, and decide when it refits. They affect speed,
+//! and never an answer.
 
-/// The fewest entries that a pool has room for.
+/// The least capacity of a pool.
 pub const SMALLEST_POOL: usize = 64;
 
-/// The list refits once one in this many of its keys was inserted at a crowded head. Refits then move
-/// this many entries for each such insert, and the share of keys that are slow to find stays below it.
+/// The list refits once one in this many of its keys was inserted at a crowded head. So a refit moves
+/// at most this many entries for each such insert, and at most one key in this many is slow to find.
 pub const CROWDED_SHARE: usize = 6;
-/// What a refit's launches cost, counted in entries.
+/// The fixed cost of a refit's launches, as the number of entries that take as long to move.
 pub const REFIT_OVERHEAD: usize = 1024;
-/// The latest inserts, as many as one in this many keys, show where keys are heading.
+/// The latest inserts count as recent, up to one in this many of the keys.
 pub const RECENT_SHARE: usize = 4;
-/// The most keys that a model foresees for each that it has. Those that it has then keep enough knots.
-pub const MOST_FORESEEN: usize = 4;
-/// A sample has a key for this many places in the pool: two for each knot.
-pub const SAMPLE_RANKS: usize = 4;
-/// A batch this many times the list says more about the keys to come than the list does.
+/// The most keys that a model forecasts for each present key. This leaves enough knots for the present
+/// ones.
+pub const MOST_FORECAST: usize = 4;
+/// A sample has one key for this many slots of the pool, which is two for each knot.
+pub const SAMPLE_SLOTS: usize = 4;
+/// If a batch is this many times as large as the list, the model is fitted to the batch.
 pub const DOMINANT_BATCH: usize = 2;
 
-/// A batch is *jammed* if one in this many of its inserts is crowded. In any batch one in 16 needs a tower.
-pub const JAMMED_SHARE: usize = 4;
-/// The fewest inserts that repay sorting and splicing them.
+/// A batch counts as contended if more than one in this many of its inserts leave the fast path, or
+/// meet a crowded head. Even without contention, one insert in 16 leaves the fast path to build a
+/// tower.
+pub const CONTENDED_SHARE: usize = 4;
+/// The fewest inserts for which sorting and splicing is faster than rounds.
 pub const FEWEST_SPLICED: usize = 256;
 /// Operations in the smallest round. Even if they all meet at one link, they are soon done.
 pub const SMALLEST_ROUND: u64 = 32;
 
-/// The most threads on a multiprocessor over which the operations that are not simple are spread: as many
-/// as it holds at once.
+/// The most threads on a multiprocessor over which the slow path's operations are spread. A
+/// multiprocessor holds that many at once.
 pub const SPREAD_THREADS: usize = 768;
 
 /// One GPU thread walks a node in the time that the whole GPU takes to export this many.
 pub const GPU_WALK_COST: usize = 4096;
-/// Once ranges have a run for this many of the list's entries, an export costs less.
+/// Once the ranges need one run for every this many entries of the list, an export is cheaper.
 pub const ENTRIES_PER_RUN: usize = 4;

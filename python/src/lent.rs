@@ -66,7 +66,8 @@ impl<'py> FromPyObject<'_, 'py> for Lent {
             _ => return Err(invalid("expected an array on the CPU or on a CUDA device").into()),
         };
         let address = tensor.data_ptr().expose_provenance() + tensor.byte_offset() as usize;
-        let (len, dtype) = (tensor.num_elements(), tensor.dtype());
+        let len = tensor.num_elements();
+        let dtype = tensor.dtype();
         Ok(Self { _tensor: imported, address, len, dtype, is_on_host })
     }
 }

@@ -5,9 +5,9 @@ use std::ptr;
 use std::sync::LazyLock;
 
 use libloading::Library;
-use view_kernels::Job;
+use view_kernels::ViewJob;
 
-type Handle = *mut c_void;
+type DriverHandle = *mut c_void;
 
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
     // SAFETY: the driver's initializers may be run.
@@ -24,18 +24,19 @@ macro_rules! driver {
 }
 
 /// The kernels in the first GPU's primary context, which is current while this lives.
-pub struct Kernels(Handle);
+pub struct ViewKernels(DriverHandle);
 
-impl Kernels {
+impl ViewKernels {
     /// A `Device` must have started the driver.
     pub fn load() -> Self {
-        let (mut context, mut module, ptx) =
-            (ptr::null_mut(), ptr::null_mut(), concat!(include_str!("kernel.ptx"), "\0"));
+        let mut context = ptr::null_mut();
+        let mut module = ptr::null_mut();
+        let ptx = concat!(include_str!("kernel.ptx"), "\0");
         // SAFETY: these are the signatures of `cuda.h`.
         unsafe {
-            driver!(cuDevicePrimaryCtxRetain(&mut context => *mut Handle, 0 => i32));
-            driver!(cuCtxPushCurrent_v2(context => Handle));
-            driver!(cuModuleLoadData(&mut module => *mut Handle, ptx.as_ptr() => *const u8));
+            driver!(cuDevicePrimaryCtxRetain(&mut context => *mut DriverHandle, 0 => i32));
+            driver!(cuCtxPushCurrent_v2(context => DriverHandle));
+            driver!(cuModuleLoadData(&mut module => *mut DriverHandle, ptx.as_ptr() => *const u8));
         }
         Self(module)
     }
@@ -45,37 +46,37 @@ impl Kernels {
     /// # Safety
     ///
     /// Its arrays are on the GPU, have `len` elements, and outlive it.
-    pub unsafe fn launch<J: Job>(&self, job: J, len: usize) {
-        let (mut kernel, parameters) =
-            (ptr::null_mut(), [ptr::from_ref(&job).cast(), ptr::from_ref(&len).cast()]);
+    pub unsafe fn launch<J: ViewJob>(&self, job: J, len: usize) {
+        let mut kernel = ptr::null_mut();
+        let parameters = [ptr::from_ref(&job).cast(), ptr::from_ref(&len).cast()];
         // SAFETY: the caller's contract, and these are the signatures of `cuda.h`.
         unsafe {
-            driver!(cuModuleGetFunction(&mut kernel => *mut Handle, self.0 => Handle, J::NAME.as_ptr().cast() => *const u8));
+            driver!(cuModuleGetFunction(&mut kernel => *mut DriverHandle, self.0 => DriverHandle, J::NAME.as_ptr().cast() => *const u8));
             driver!(cuLaunchKernel(
-                kernel => Handle, len.div_ceil(256).max(1) as u32 => u32, 1 => u32, 1 => u32,
-                256 => u32, 1 => u32, 1 => u32, 0 => u32, ptr::null_mut() => Handle,
-                parameters.as_ptr() => *const *const c_void, ptr::null_mut() => Handle
+                kernel => DriverHandle, len.div_ceil(256).max(1) as u32 => u32, 1 => u32, 1 => u32,
+                256 => u32, 1 => u32, 1 => u32, 0 => u32, ptr::null_mut() => DriverHandle,
+                parameters.as_ptr() => *const *const c_void, ptr::null_mut() => DriverHandle
             ));
         }
     }
 }
 
-impl Drop for Kernels {
+impl Drop for ViewKernels {
     fn drop(&mut self) {
         // SAFETY: this undoes `load`.
         unsafe {
-            driver!(cuModuleUnload(self.0 => Handle));
-            driver!(cuCtxPopCurrent_v2(&mut ptr::null_mut() => *mut Handle));
+            driver!(cuModuleUnload(self.0 => DriverHandle));
+            driver!(cuCtxPopCurrent_v2(&mut ptr::null_mut() => *mut DriverHandle));
             driver!(cuDevicePrimaryCtxRelease_v2(0 => i32));
         }
     }
 }
 
 /// An array on the GPU that these kernels may write to.
-pub struct Array<T>(pub *mut T, usize);
+pub struct GpuArray<T>(pub *mut T, usize);
 
-impl<T: Copy> Array<T> {
-    /// The [`Kernels`] must outlive it.
+impl<T: Copy> GpuArray<T> {
+    /// The [`ViewKernels`] must outlive it.
     pub fn new(items: &[T]) -> Self {
         let mut start = ptr::null_mut();
         // SAFETY: these are the signatures of `cuda.h`, and the memory is as long as the items.
@@ -97,7 +98,7 @@ impl<T: Copy> Array<T> {
     }
 }
 
-impl<T> Drop for Array<T> {
+impl<T> Drop for GpuArray<T> {
     fn drop(&mut self) {
         // SAFETY: this undoes `new`.
         unsafe { driver!(cuMemFree_v2(self.0 => *mut T)) };

@@ -34,7 +34,8 @@ fn at_every_step<O, T>(
         for failing in [step..step + 1, step..usize::MAX] {
             let mut object = make();
             device.faults().fail(failing.clone());
-            let (result, steps) = (call(&mut object), device.faults().steps());
+            let result = call(&mut object);
+            let steps = device.faults().steps();
             device.faults().fail(0..0);
             if steps <= step {
                 return check(object, Ok(result.expect("no step failed")), 0..0);
@@ -60,7 +61,8 @@ fn check_change<T>(
     change: impl Fn(&mut Map) -> Result<T>,
     model: impl Fn(&mut BTreeMap<u64, u64>),
 ) {
-    let (device, old) = (rig.fresh(DeviceOptions::new()), keys(0..200));
+    let device = rig.fresh(DeviceOptions::new());
+    let old = keys(0..200);
     let make = || {
         let mut map = Map::with_capacity(&device, 260).unwrap();
         map.insert(&old, [1; 200]).map(|_| map).unwrap()

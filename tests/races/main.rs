@@ -22,12 +22,12 @@ mod skiplist {
     pub mod batch;
     pub mod layout;
     pub mod list;
-    pub mod loan;
     pub mod memory;
     pub mod model;
     pub mod node;
     pub mod occupancy;
     pub mod order;
+    pub mod raw_view;
     pub mod tuning;
     pub mod update;
 }
@@ -42,12 +42,12 @@ use std::sync::Arc;
 use gpu_kernels::primitives;
 use primitives::hash::mix;
 use skiplist::layout::height_of;
-use world::Step::{self, Above, Get, Insert, Remove};
-use world::{Outcome, Route, World};
+use world::RaceStep::{self, Above, Get, Insert, Remove};
+use world::{CodePath, StepOutcome, World};
 
 type Tree = BTreeMap<u64, u64>;
 
-fn expected(tree: &mut Tree, i: usize, step: Step) -> Outcome {
+fn expected(tree: &mut Tree, i: usize, step: RaceStep) -> StepOutcome {
     match step {
         Insert(key) => tree.insert(key, i as u64).and(Some(0)),
         Remove(key) => tree.remove(&key).and(Some(0)),
@@ -57,7 +57,11 @@ fn expected(tree: &mut Tree, i: usize, step: Step) -> Outcome {
 }
 
 /// Whether some order of the steps that are `left` to each thread gives their outcomes and these entries.
-fn is_linearizable(tree: &Tree, left: &[&[(usize, Step, Outcome)]], end: &[(u64, u64)]) -> bool {
+fn is_linearizable(
+    tree: &Tree,
+    left: &[&[(usize, RaceStep, StepOutcome)]],
+    end: &[(u64, u64)],
+) -> bool {
     let goes_next = |thread: usize| {
         let (Some((&(i, step, outcome), rest)), mut tree, mut left) =
             (left[thread].split_first(), tree.clone(), left.to_vec())
@@ -75,19 +79,21 @@ fn is_linearizable(tree: &Tree, left: &[&[(usize, Step, Outcome)]], end: &[(u64,
 }
 
 /// Runs some `threads` on a list of the keys in `start`.
-fn explore(route: Route, learned: bool, start: &[u64], threads: &[&[Step]]) {
+fn explore(path: CodePath, learned: bool, start: &[u64], threads: &[&[RaceStep]]) {
     let steps = Vec::from_iter(start.iter().map(|&key| Insert(key)).chain(threads.concat()));
-    let (start, lens) = (start.len(), Vec::from_iter(threads.iter().map(|steps| steps.len())));
+    let start = start.len();
+    let lens = Vec::from_iter(threads.iter().map(|steps| steps.len()));
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound = Some(if threads.len() > 2 { 2 } else { 3 });
     builder.max_branches = 10_000;
     builder.check(move || {
-        let (world, mut tree, mut next) =
-            (Arc::new(World::new(route, learned, &steps)), Tree::new(), start);
+        let world = Arc::new(World::new(path, learned, &steps));
+        let mut tree = Tree::new();
+        let mut next = start;
         (0..start).for_each(|i| assert_eq!(world.perform(i), expected(&mut tree, i, steps[i])));
         let spawn = |&len: &usize| {
-            let (world, own) =
-                (world.clone(), Vec::from_iter((next..next + len).map(|i| (i, steps[i]))));
+            let world = world.clone();
+            let own = Vec::from_iter((next..next + len).map(|i| (i, steps[i])));
             next += len;
             loom::thread::spawn(move || {
                 Vec::from_iter(own.into_iter().map(|(i, step)| (i, step, world.perform(i))))
@@ -95,12 +101,12 @@ fn explore(route: Route, learned: bool, start: &[u64], threads: &[&[Step]]) {
         };
         let threads = Vec::from_iter(lens.iter().map(spawn));
         let outcomes = Vec::from_iter(threads.into_iter().map(|thread| thread.join().unwrap()));
-        if route == Route::Inserts {
+        if path == CodePath::Inserts {
             (start..steps.len()).for_each(|i| _ = expected(&mut tree, i, steps[i]));
             assert_eq!(world.finish(), Vec::from_iter(tree), "the last value of a key wins");
         } else {
             let left = Vec::from_iter(outcomes.iter().map(Vec::as_slice));
-            assert!(is_linearizable(&tree, &left, &world.finish()), "{route:?} {outcomes:?}");
+            assert!(is_linearizable(&tree, &left, &world.finish()), "{path:?} {outcomes:?}");
         }
     });
 }
@@ -111,10 +117,10 @@ fn keys_of_height(height: u32) -> [u64; 3] {
     std::array::from_fn(|_| keys.next().unwrap())
 }
 
-fn pairs_of_operations(route: Route) {
+fn pairs_of_operations(path: CodePath) {
     for [a, b, c] in [0, 2].map(keys_of_height) {
         let race =
-            |start: &[u64], first, second| explore(route, true, start, &[&[first], &[second]]);
+            |start: &[u64], first, second| explore(path, true, start, &[&[first], &[second]]);
         race(&[], Insert(a), Insert(a));
         race(&[], Insert(a), Insert(b));
         race(&[a], Insert(b), Get(b));
@@ -129,54 +135,54 @@ fn pairs_of_operations(route: Route) {
 
 #[test]
 fn pairs_in_a_mixed_batch() {
-    pairs_of_operations(Route::Mixed);
+    pairs_of_operations(CodePath::Mixed);
 }
 
 #[test]
 fn pairs_through_a_view() {
-    pairs_of_operations(Route::View);
+    pairs_of_operations(CodePath::View);
 }
 
 #[test]
-fn inserts_that_bid() {
+fn the_last_writer_wins() {
     let [a, b, _] = keys_of_height(0);
-    explore(Route::Inserts, true, &[], &[&[Insert(0)], &[Insert(a)]]);
-    explore(Route::Inserts, true, &[], &[&[Insert(0)], &[Insert(0)]]);
-    explore(Route::Inserts, true, &[a], &[&[Insert(b), Insert(a)], &[Insert(b)]]);
-    explore(Route::Inserts, true, &[a], &[&[Insert(a), Insert(0)], &[Insert(a)]]);
+    explore(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(a)]]);
+    explore(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(0)]]);
+    explore(CodePath::Inserts, true, &[a], &[&[Insert(b), Insert(a)], &[Insert(b)]]);
+    explore(CodePath::Inserts, true, &[a], &[&[Insert(a), Insert(0)], &[Insert(a)]]);
 }
 
 #[test]
 fn descents_through_towers_that_are_being_removed() {
     let [a, b, _] = keys_of_height(1);
-    for route in [Route::Mixed, Route::View] {
-        explore(route, false, &[a, b], &[&[Remove(a)], &[Get(b)]]);
-        explore(route, false, &[a], &[&[Remove(a)], &[Insert(b)]]);
+    for path in [CodePath::Mixed, CodePath::View] {
+        explore(path, false, &[a, b], &[&[Remove(a)], &[Get(b)]]);
+        explore(path, false, &[a], &[&[Remove(a)], &[Insert(b)]]);
     }
 }
 
 #[test]
 fn three_operations() {
     let [a, b, _] = keys_of_height(1);
-    explore(Route::Mixed, true, &[a], &[&[Remove(a)], &[Insert(a)], &[Get(a)]]);
-    explore(Route::View, true, &[], &[&[Insert(a)], &[Remove(a)], &[Insert(a)]]);
-    explore(Route::View, true, &[a], &[&[Remove(a)], &[Insert(b)], &[Get(b)]]);
+    explore(CodePath::Mixed, true, &[a], &[&[Remove(a)], &[Insert(a)], &[Get(a)]]);
+    explore(CodePath::View, true, &[], &[&[Insert(a)], &[Remove(a)], &[Insert(a)]]);
+    explore(CodePath::View, true, &[a], &[&[Remove(a)], &[Insert(b)], &[Get(b)]]);
 }
 
 /// Whoever sees a value sees what its writer did before.
 #[test]
 fn a_view_publishes_values() {
     let [a, _, _] = keys_of_height(0);
-    explore(Route::View, true, &[a], &[&[Insert(0), Insert(a)], &[Get(a), Get(0)]]);
-    explore(Route::View, true, &[a], &[&[Insert(0), Remove(a)], &[Get(a), Get(0)]]);
+    explore(CodePath::View, true, &[a], &[&[Insert(0), Insert(a)], &[Get(a), Get(0)]]);
+    explore(CodePath::View, true, &[a], &[&[Insert(0), Remove(a)], &[Get(a), Get(0)]]);
 }
 
 /// A thread finds its own insert in order, even if another has only half recorded that its head has nodes.
 #[test]
 fn ordered_reads_through_a_view() {
     let [a, b, _] = keys_of_height(0);
-    explore(Route::View, true, &[], &[&[Insert(b)], &[Insert(a), Above(0)]]);
-    explore(Route::View, true, &[], &[&[Insert(a)], &[Above(0)]]);
-    explore(Route::View, true, &[a, b], &[&[Remove(a)], &[Above(0)]]);
-    explore(Route::View, true, &[a], &[&[Remove(a)], &[Above(0)]]);
+    explore(CodePath::View, true, &[], &[&[Insert(b)], &[Insert(a), Above(0)]]);
+    explore(CodePath::View, true, &[], &[&[Insert(a)], &[Above(0)]]);
+    explore(CodePath::View, true, &[a, b], &[&[Remove(a)], &[Above(0)]]);
+    explore(CodePath::View, true, &[a], &[&[Remove(a)], &[Above(0)]]);
 }

@@ -48,37 +48,37 @@ test_keys! {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Ordered<K>(K);
+struct OrderedKey<K>(K);
 
-impl<K: TestKey> Ord for Ordered<K> {
+impl<K: TestKey> Ord for OrderedKey<K> {
     fn cmp(&self, other: &Self) -> Ordering {
         self.0.order(&other.0)
     }
 }
 
-impl<K: TestKey> PartialOrd for Ordered<K> {
+impl<K: TestKey> PartialOrd for OrderedKey<K> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl<K: TestKey> PartialEq for Ordered<K> {
+impl<K: TestKey> PartialEq for OrderedKey<K> {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl<K: TestKey> Eq for Ordered<K> {}
+impl<K: TestKey> Eq for OrderedKey<K> {}
 
 struct Twins<K: TestKey> {
     map: SkipMap<K, u32>,
-    tree: BTreeMap<Ordered<K>, u32>,
+    tree: BTreeMap<OrderedKey<K>, u32>,
     rng: SmallRng,
     batch: usize,
 }
 
-fn ordered<K>(entry: (K, u32)) -> (Ordered<K>, u32) {
-    (Ordered(entry.0), entry.1)
+fn ordered<K>(entry: (K, u32)) -> (OrderedKey<K>, u32) {
+    (OrderedKey(entry.0), entry.1)
 }
 
 fn copied<K: Copy>(entry: (&K, &u32)) -> (K, u32) {
@@ -92,11 +92,10 @@ fn bounds<K>(keys: &[K]) -> (&[K], &[K]) {
 
 impl<K: TestKey> Twins<K> {
     fn keys(&mut self) -> Vec<K> {
-        let (rng, present) = (&mut self.rng, self.tree.keys().collect::<Vec<_>>());
-        let (len, style) = (
-            rng.random_range(..self.batch) >> (rng.random_range(0..2) * 5),
-            rng.random_range(0..5),
-        );
+        let rng = &mut self.rng;
+        let present = self.tree.keys().collect::<Vec<_>>();
+        let len = rng.random_range(..self.batch) >> (rng.random_range(0..2) * 5);
+        let style = rng.random_range(0..5);
         let start = rng.random_range(-20_000..20_000);
         let key = |i: usize| match (style, rng.random_range(0..20)) {
             (_, 0) => K::SPECIAL[rng.random_range(..K::SPECIAL.len())],
@@ -117,7 +116,7 @@ impl<K: TestKey> Twins<K> {
                 let added: Vec<bool> = keys
                     .iter()
                     .zip(&values)
-                    .map(|(&k, &v)| self.tree.insert(Ordered(k), v).is_none())
+                    .map(|(&k, &v)| self.tree.insert(OrderedKey(k), v).is_none())
                     .collect();
                 if kind % 2 == 0 {
                     let keys = Buffer::new(self.map.device(), keys).unwrap();
@@ -131,7 +130,7 @@ impl<K: TestKey> Twins<K> {
             }
             kind @ 10..17 => {
                 let removed: Vec<bool> =
-                    keys.iter().map(|&key| self.tree.remove(&Ordered(key)).is_some()).collect();
+                    keys.iter().map(|&key| self.tree.remove(&OrderedKey(key)).is_some()).collect();
                 if kind % 2 == 0 {
                     assert_eq!(self.map.remove(&keys).unwrap(), count(&removed));
                 } else {
@@ -167,9 +166,9 @@ impl<K: TestKey> Twins<K> {
         };
         let (ops, values): (Vec<_>, Vec<_>) = keys.iter().map(step).unzip();
         let expected = (0..keys.len()).map(|i| match ops[i] {
-            Op::Get => self.tree.get(&Ordered(keys[i])).copied(),
-            Op::Insert => self.tree.insert(Ordered(keys[i]), values[i]).and(Some(0)),
-            _ => self.tree.remove(&Ordered(keys[i])).and(Some(0)),
+            Op::Get => self.tree.get(&OrderedKey(keys[i])).copied(),
+            Op::Insert => self.tree.insert(OrderedKey(keys[i]), values[i]).and(Some(0)),
+            _ => self.tree.remove(&OrderedKey(keys[i])).and(Some(0)),
         });
         let seen = match in_order {
             true => self.map.apply(&ops, &keys, &values),
@@ -184,9 +183,12 @@ impl<K: TestKey> Twins<K> {
         let mut values = Vec::new();
         for &key in keys {
             // A sum comes close to the greatest value, and never passes it.
-            let present = self.tree.get(&Ordered(key)).filter(|_| kind == 1);
+            let present = self.tree.get(&OrderedKey(key)).filter(|_| kind == 1);
             let new = self.rng.random_range(0..=u32::MAX - present.unwrap_or(&0));
-            self.tree.entry(Ordered(key)).and_modify(|old| *old = rule(*old, new)).or_insert(new);
+            self.tree
+                .entry(OrderedKey(key))
+                .and_modify(|old| *old = rule(*old, new))
+                .or_insert(new);
             values.push(new);
         }
         let merge = [Merge::KEEP, Merge::ADD, Merge::MIN, Merge::MAX][kind];
@@ -194,10 +196,12 @@ impl<K: TestKey> Twins<K> {
     }
 
     fn remove_ranges(&mut self, keys: &[K], limit: usize) {
-        let ((starts, ends), descending) = (bounds(keys), self.rng.random());
-        let within = |(&start, &end)| self.range(start, Excluded(Ordered(end)), descending, limit);
-        let (taken, before) =
-            (Vec::from_iter(starts.iter().zip(ends).flat_map(within)), self.tree.len());
+        let (starts, ends) = bounds(keys);
+        let descending = self.rng.random();
+        let within =
+            |(&start, &end)| self.range(start, Excluded(OrderedKey(end)), descending, limit);
+        let taken = Vec::from_iter(starts.iter().zip(ends).flat_map(within));
+        let before = self.tree.len();
         taken.iter().for_each(|(key, _)| _ = self.tree.remove(key));
         let options = RangeOptions::new().limit(limit).descending(descending);
         assert_eq!(self.map.remove_range(starts, ends, options).unwrap(), before - self.tree.len());
@@ -206,20 +210,21 @@ impl<K: TestKey> Twins<K> {
     fn range(
         &self,
         start: K,
-        end: Bound<Ordered<K>>,
+        end: Bound<OrderedKey<K>>,
         descending: bool,
         limit: usize,
-    ) -> Vec<(Ordered<K>, u32)> {
+    ) -> Vec<(OrderedKey<K>, u32)> {
         let (Included(last) | Excluded(last)) = end else { unreachable!() };
-        let within =
-            (Ordered(start) <= last).then(|| self.tree.range((Included(Ordered(start)), end)));
+        let within = (OrderedKey(start) <= last)
+            .then(|| self.tree.range((Included(OrderedKey(start)), end)));
         let within = within.into_iter().flatten().map(copied);
         if descending { within.rev().take(limit).collect() } else { within.take(limit).collect() }
     }
 
     fn compare(&mut self) {
         let keys = self.keys();
-        let (map, tree) = (&self.map, &self.tree);
+        let map = &self.map;
+        let tree = &self.tree;
         map.check_structure().unwrap();
         assert_eq!(map.len(), tree.len());
         assert!(
@@ -233,7 +238,7 @@ impl<K: TestKey> Twins<K> {
         );
         assert_eq!(map.first().unwrap().map(ordered), tree.first_key_value().map(copied));
         assert_eq!(map.last().unwrap().map(ordered), tree.last_key_value().map(copied));
-        let values: Vec<_> = keys.iter().map(|&key| tree.get(&Ordered(key)).copied()).collect();
+        let values: Vec<_> = keys.iter().map(|&key| tree.get(&OrderedKey(key)).copied()).collect();
         assert_eq!(map.get(&keys).unwrap().to_vec().unwrap(), values);
         assert!(
             map.contains(&keys)
@@ -251,19 +256,20 @@ impl<K: TestKey> Twins<K> {
         &self,
         keys: &[K],
         endpoint: Endpoint,
-        bound: fn(Ordered<K>) -> Bound<Ordered<K>>,
+        bound: fn(OrderedKey<K>) -> Bound<OrderedKey<K>>,
     ) {
-        let (map, tree) = (&self.map, &self.tree);
+        let map = &self.map;
+        let tree = &self.tree;
         let after = map.successor(keys, endpoint).unwrap().to_vec().unwrap();
         let before = map.predecessor(keys, endpoint).unwrap().to_vec().unwrap();
         for (i, &key) in keys.iter().enumerate() {
             assert_eq!(
                 after[i].map(ordered),
-                tree.range((bound(Ordered(key)), Unbounded)).next().map(copied)
+                tree.range((bound(OrderedKey(key)), Unbounded)).next().map(copied)
             );
             assert_eq!(
                 before[i].map(ordered),
-                tree.range((Unbounded, bound(Ordered(key)))).next_back().map(copied)
+                tree.range((Unbounded, bound(OrderedKey(key)))).next_back().map(copied)
             );
         }
 
@@ -271,11 +277,10 @@ impl<K: TestKey> Twins<K> {
         for limit in [5, 300, usize::MAX] {
             let descending = (keys.len() + limit % 2).is_multiple_of(2);
             let options = RangeOptions::new().end(endpoint).limit(limit).descending(descending);
-            let (ranges, counts) = (
-                map.range(starts, ends, options).unwrap(),
-                map.range_count(starts, ends, options).unwrap(),
-            );
-            let (offsets, counts) = (ranges.offsets.to_vec().unwrap(), counts.to_vec().unwrap());
+            let ranges = map.range(starts, ends, options).unwrap();
+            let counts = map.range_count(starts, ends, options).unwrap();
+            let offsets = ranges.offsets.to_vec().unwrap();
+            let counts = counts.to_vec().unwrap();
             let entries: Vec<_> = ranges
                 .keys
                 .to_vec()
@@ -285,7 +290,7 @@ impl<K: TestKey> Twins<K> {
                 .map(ordered)
                 .collect();
             for (i, (&start, &end)) in starts.iter().zip(ends).enumerate() {
-                let expected = self.range(start, bound(Ordered(end)), descending, limit);
+                let expected = self.range(start, bound(OrderedKey(end)), descending, limit);
                 assert_eq!(entries[offsets[i] as usize..offsets[i + 1] as usize], expected);
                 assert_eq!(counts[i], expected.len() as u64);
             }

@@ -15,7 +15,7 @@ on_every_backend!(
     a_burst_between_two_keys,
     sorted_runs_without_a_model,
     a_sliding_window,
-    streams_are_foreseen,
+    streams_are_forecast,
     sorted_repeats_in_one_gap,
 );
 
@@ -36,27 +36,25 @@ fn fill(map: &mut SkipMap<u64, u64>, keys: &[u64], batches: usize) {
 
 fn hard_cases_from_new(rig: Rig) {
     for name in HARD_CASES.into_iter().chain(OTHER_CASES) {
-        let (keys, mut map) =
-            (generate(name, rig.size(24_000, 1 << 19)), SkipMap::new(&rig.device()).unwrap());
+        let keys = generate(name, rig.size(24_000, 1 << 19));
+        let mut map = SkipMap::new(&rig.device()).unwrap();
         fill(&mut map, &keys, 12);
         let crowd = check(&map, &keys);
-        assert!(crowd < 500 + map.len() / 4, "{name}: {crowd} keys share a rank");
+        assert!(crowd < 500 + map.len() / 4, "{name}: {crowd} keys share a slot");
         map.compact().unwrap();
         let crowd = check(&map, &keys);
-        assert!(crowd <= 32, "{name}: {crowd} keys share a rank after a refit");
+        assert!(crowd <= 32, "{name}: {crowd} keys share a slot after a refit");
     }
 }
 
-/// Series that grow at different paces, upwards or downwards, find ranks waiting for them.
-fn streams_are_foreseen(rig: Rig) {
+/// Series that grow at different paces, upwards or downwards, find slots waiting for them.
+fn streams_are_forecast(rig: Rig) {
     for (series, flip) in [(1, 0), (7, u64::MAX), (300, 0)] {
         let key = |i: u64| ((i % series + 1) << 44 | (i / series * (1 + i % series % 5))) ^ flip;
-        let (keys, device) = (
-            Vec::from_iter((0..rig.size(1 << 16, 1 << 20) as u64).map(key)),
-            rig.fresh(DeviceOptions::new()),
-        );
-        let (mut map, (early, late)) =
-            (SkipMap::new(&device).unwrap(), keys.split_at(keys.len() / 4));
+        let keys = Vec::from_iter((0..rig.size(1 << 16, 1 << 20) as u64).map(key));
+        let device = rig.fresh(DeviceOptions::new());
+        let mut map = SkipMap::new(&device).unwrap();
+        let (early, late) = keys.split_at(keys.len() / 4);
         fill(&mut map, early, 4);
         device.faults().fail(0..0);
         for (batch, first) in
@@ -65,7 +63,7 @@ fn streams_are_foreseen(rig: Rig) {
             map.insert(batch, Vec::from_iter((first..).take(batch.len()))).unwrap();
         }
         let refits =
-            device.faults().launches().iter().filter(|&&name| name == "skiplist_lay").count();
+            device.faults().launches().iter().filter(|&&name| name == "skiplist_bulk_load").count();
         assert!(
             rig == Rig::Cpu || refits == 2,
             "the pool grew twice, and was refitted {refits} times"
@@ -77,8 +75,8 @@ fn streams_are_foreseen(rig: Rig) {
 /// Each batch is spliced among the last one's keys, and has some of them again.
 fn sorted_repeats_in_one_gap(rig: Rig) {
     let mut keys = generate("uniform", rig.size(1 << 16, 1 << 21));
-    let (len, mut map) =
-        (keys.len() as u64 / 40, SkipMap::with_capacity(&rig.device(), 2 * keys.len()).unwrap());
+    let len = keys.len() as u64 / 40;
+    let mut map = SkipMap::with_capacity(&rig.device(), 2 * keys.len()).unwrap();
     fill(&mut map, &keys, 1);
     for (step, repeats) in [(6, 2), (4, 1), (1, 3)] {
         let batch = Vec::from_iter((0..len).map(|i| (1 << 63) + i / repeats * step));
@@ -96,13 +94,14 @@ fn an_unrelated_sample(rig: Rig) {
         map.fit(&sample).unwrap();
         fill(&mut map, &keys, batches);
         let crowd = check(&map, &keys);
-        assert!(crowd < keys.len() / 20, "{crowd} keys share a rank");
+        assert!(crowd < keys.len() / 20, "{crowd} keys share a slot");
     }
 }
 
 fn a_burst_between_two_keys(rig: Rig) {
     let mut keys = generate("uniform", rig.size(1 << 16, 1 << 21));
-    let (before, burst) = (keys.len(), (1 << 63..).take(keys.len() / 20).collect::<Vec<u64>>());
+    let before = keys.len();
+    let burst = (1 << 63..).take(keys.len() / 20).collect::<Vec<u64>>();
     let mut map = SkipMap::with_capacity(&rig.device(), 2 * before).unwrap();
     fill(&mut map, &keys, 1);
     map.insert(&burst, (before as u64..).take(burst.len()).collect::<Vec<_>>()).unwrap();
@@ -123,8 +122,10 @@ fn sorted_runs_without_a_model(rig: Rig) {
 }
 
 fn a_sliding_window(rig: Rig) {
-    let (mut set, rng) = (SkipSet::new(&rig.device()).unwrap(), &mut rng(1));
-    let (mut clock, mut window) = (0_u64, std::collections::VecDeque::new());
+    let mut set = SkipSet::new(&rig.device()).unwrap();
+    let rng = &mut rng(1);
+    let mut clock = 0_u64;
+    let mut window = std::collections::VecDeque::new();
     for round in 0..100 {
         let pace = if round / 30 % 2 == 0 { 10 } else { 10_000 };
         let mut tick = |_| {

@@ -16,16 +16,19 @@ on_every_backend!(
 
 /// Price levels near a wandering price are set and cleared again and again.
 fn an_order_book_is_replayed(rig: Rig) {
-    let (mut book, mut tree) = (SkipMap::<i64, u64>::new(&rig.device()).unwrap(), BTreeMap::new());
-    let (rng, mut price) = (&mut rng(5), 0);
+    let mut book = SkipMap::<i64, u64>::new(&rig.device()).unwrap();
+    let mut tree = BTreeMap::new();
+    let rng = &mut rng(5);
+    let mut price = 0;
     for _ in 0..3 {
-        let (mut ops, mut levels, mut sizes, mut expected) = (vec![], vec![], vec![], vec![]);
+        let mut ops = vec![];
+        let mut levels = vec![];
+        let mut sizes = vec![];
+        let mut expected = vec![];
         for size in 1..rig.size(6000, 1 << 20) as u64 {
             price += rng.random_range(-1..=1);
-            let (op, level) = (
-                [Op::Get, Op::Insert, Op::Remove][rng.random_range(0..3)],
-                price + rng.random_range(-4..=4),
-            );
+            let op = [Op::Get, Op::Insert, Op::Remove][rng.random_range(0..3)];
+            let level = price + rng.random_range(-4..=4);
             expected.push(match op {
                 Op::Get => tree.get(&level).copied(),
                 Op::Insert => tree.insert(level, size).and(Some(0)),
@@ -42,9 +45,10 @@ fn an_order_book_is_replayed(rig: Rig) {
 }
 
 fn one_key_comes_and_goes(rig: Rig) {
-    let (mut set, rounds) = (SkipSet::<u32>::new(&rig.device()).unwrap(), rig.size(2000, 1 << 20));
-    let (ops, capacity) =
-        ([Op::Insert, Op::Get, Op::Insert, Op::Remove, Op::Remove].repeat(rounds), set.capacity());
+    let mut set = SkipSet::<u32>::new(&rig.device()).unwrap();
+    let rounds = rig.size(2000, 1 << 20);
+    let ops = [Op::Insert, Op::Get, Op::Insert, Op::Remove, Op::Remove].repeat(rounds);
+    let capacity = set.capacity();
     let found = set.apply(&ops, vec![9; ops.len()]).unwrap().to_vec().unwrap();
     assert_eq!(found, [false, true, true, true, false].repeat(rounds));
     assert_eq!((set.len(), set.capacity()), (0, capacity));

@@ -46,8 +46,10 @@ fn a_full_pool_is_updated_in_place(rig: Rig) {
 }
 
 fn a_thousand_rounds_do_not_grow_memory(rig: Rig) {
-    let (device, keys) = (rig.fresh(DeviceOptions::new()), generate("uniform", 200_000));
-    let (mut set, mut first) = (SkipSet::new(&device).unwrap(), None);
+    let device = rig.fresh(DeviceOptions::new());
+    let keys = generate("uniform", 200_000);
+    let mut set = SkipSet::new(&device).unwrap();
+    let mut first = None;
     for keys in keys.chunks(200) {
         assert_eq!((set.insert(keys).unwrap(), set.remove(keys).unwrap()), (200, 200));
         assert_eq!(set.capacity(), 200);
@@ -58,7 +60,8 @@ fn a_thousand_rounds_do_not_grow_memory(rig: Rig) {
 }
 
 fn failed_allocations_change_nothing(rig: Rig) {
-    let (keys, mut failures) = (generate("uniform", 3000), 0);
+    let keys = generate("uniform", 3000);
+    let mut failures = 0;
     let (old, new) = keys.split_at(1000);
     for limit in (140..340).step_by(8) {
         let mut map = SkipMap::from_entries(&rig.limited(limit << 10), old, old).unwrap();
@@ -82,7 +85,8 @@ fn failed_allocations_change_nothing(rig: Rig) {
 }
 
 fn compact_gives_memory_back(rig: Rig) {
-    let (device, keys) = (rig.fresh(DeviceOptions::new()), generate("uniform", 50_000));
+    let device = rig.fresh(DeviceOptions::new());
+    let keys = generate("uniform", 50_000);
     let mut map = SkipMap::from_entries(&device, &keys, &keys).unwrap();
     map.remove(&keys[10_000..]).unwrap();
     device.trim();
@@ -101,7 +105,8 @@ fn growth_near_the_limit_is_amortized(rig: Rig) {
 }
 
 fn a_refit_that_does_not_fit_is_not_tried_again_at_once(rig: Rig) {
-    let (keys, device) = (generate("uniform", 4100), rig.limited(80 * 10_000));
+    let keys = generate("uniform", 4100);
+    let device = rig.limited(80 * 10_000);
     let mut set = SkipSet::new(&device).unwrap();
     set.reserve(10_000).unwrap();
     set.fit([0]).unwrap();
@@ -147,8 +152,8 @@ fn too_large_a_capacity(rig: Rig) {
 #[ignore = "reserves 8 GB of host memory"]
 fn too_large_a_batch() {
     // The system never backs these zeros with memory, because nothing reads them.
-    let (mut set, keys) =
-        (SkipSet::new(&Rig::Emulator.limited(1 << 20)).unwrap(), vec![0_u32; MAX_LEN + 1]);
+    let mut set = SkipSet::new(&Rig::Emulator.limited(1 << 20)).unwrap();
+    let keys = vec![0_u32; MAX_LEN + 1];
     let message = "the size of a batch is 2000000001, above the limit of 2000000000";
     assert_eq!(refusal(set.insert_with_outcomes(&keys)), message);
     assert_eq!(refusal(set.remove(&keys)), message);

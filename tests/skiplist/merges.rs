@@ -21,8 +21,9 @@ on_every_backend!(
 
 /// Some keys come thousands of times and most once, in two batches.
 fn check<V: Value>(rig: Rig, merge: Merge<V>, rule: impl Fn(V, V) -> V, value: impl Fn(u64) -> V) {
-    let (mut map, mut tree, rng) =
-        (SkipMap::new(&rig.device()).unwrap(), BTreeMap::new(), &mut rng(7));
+    let mut map = SkipMap::new(&rig.device()).unwrap();
+    let mut tree = BTreeMap::new();
+    let rng = &mut rng(7);
     for len in [rig.size(700, 200_000), rig.size(1500, 50_000), 0] {
         let entry = |_| (2000_f64.powf(rng.random::<f64>().powi(2)) as u32, value(rng.random()));
         let (keys, values): (Vec<_>, Vec<_>) = (0..len).map(entry).unzip();
@@ -31,7 +32,8 @@ fn check<V: Value>(rig: Rig, merge: Merge<V>, rule: impl Fn(V, V) -> V, value: i
         }
         map.insert_with(keys, values, merge).unwrap();
     }
-    let (entries, values) = (map.export().unwrap(), Vec::from_iter(tree.values().copied()));
+    let entries = map.export().unwrap();
+    let values = Vec::from_iter(tree.values().copied());
     assert!(entries.keys.to_vec().unwrap().iter().eq(tree.keys()));
     let bytes = |values: &[V]| bytemuck::cast_slice::<V, u8>(values).to_vec();
     assert!(

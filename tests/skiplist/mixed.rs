@@ -13,14 +13,16 @@ fn add_up(rig: Rig, heights: Heights, key_count: u64, count: usize) {
     let mut map =
         SkipMap::with_options(&rig.device(), SkipOptions::new().heights(heights).capacity(count))
             .unwrap();
-    let (rng, mut before) = (&mut rng(key_count), BTreeMap::<u64, u64>::new());
+    let rng = &mut rng(key_count);
+    let mut before = BTreeMap::<u64, u64>::new();
     for round in 1..=3_u64 {
         let ops: Vec<Op> =
             (0..count).map(|_| [Op::Get, Op::Insert, Op::Remove][rng.random_range(0..3)]).collect();
         let keys: Vec<u64> = (0..count).map(|_| rng.random_range(0..key_count)).collect();
         let values: Vec<u64> = (round << 32..).take(count).collect();
         let outcome = map.apply_unordered(&ops, &keys, &values).unwrap();
-        let (found, seen) = (outcome.found.to_vec().unwrap(), outcome.values.to_vec().unwrap());
+        let found = outcome.found.to_vec().unwrap();
+        let seen = outcome.values.to_vec().unwrap();
 
         let was_written = |key: u64, value: u64| match value.checked_sub(round << 32) {
             Some(i) => ops[i as usize] == Op::Insert && keys[i as usize] == key,

@@ -14,8 +14,8 @@ on_every_backend!(
 
 fn many_long_ranges(rig: Rig) {
     let keys: Vec<u64> = (0..rig.size(60_000, 1 << 22) as u64).collect();
-    let (len, map) =
-        (keys.len() as u64, SkipMap::from_entries(&rig.device(), &keys, &keys).unwrap());
+    let len = keys.len() as u64;
+    let map = SkipMap::from_entries(&rig.device(), &keys, &keys).unwrap();
     let counts = map.range_count(&keys, vec![u64::MAX; keys.len()], RangeOptions::new()).unwrap();
     assert!(counts.to_vec().unwrap().into_iter().eq((1..=len).rev()));
 
@@ -55,8 +55,10 @@ fn a_long_range_costs_its_size(rig: Rig) {
 
 fn overlapping_removals(rig: Rig) {
     let keys = Vec::from_iter(0..rig.size(20_000, 1 << 20) as u32);
-    let (len, mut set) = (keys.len() as u32, SkipSet::from_keys(&rig.device(), &keys).unwrap());
-    let (starts, ends) = (&keys[10..], vec![len - 5; keys.len() - 10]);
+    let len = keys.len() as u32;
+    let mut set = SkipSet::from_keys(&rig.device(), &keys).unwrap();
+    let starts = &keys[10..];
+    let ends = vec![len - 5; keys.len() - 10];
     assert_eq!(
         set.remove_range(starts, &ends, RangeOptions::new().descending(true).limit(100)).unwrap(),
         100
@@ -69,13 +71,11 @@ fn overlapping_removals(rig: Rig) {
 
 fn across_a_removed_stretch(rig: Rig) {
     let keys: Vec<u32> = (0..rig.size(100_000, 1 << 22) as u32).collect();
-    let (inner, mut set) =
-        (&keys[1..keys.len() - 1], SkipSet::from_keys(&rig.device(), &keys).unwrap());
+    let inner = &keys[1..keys.len() - 1];
+    let mut set = SkipSet::from_keys(&rig.device(), &keys).unwrap();
     set.remove(inner).unwrap();
-    let (after, before) = (
-        set.successor(inner, Endpoint::Included).unwrap(),
-        set.predecessor(inner, Endpoint::Included).unwrap(),
-    );
+    let after = set.successor(inner, Endpoint::Included).unwrap();
+    let before = set.predecessor(inner, Endpoint::Included).unwrap();
     assert_eq!(after.to_vec().unwrap(), vec![keys.last().copied(); inner.len()]);
     assert_eq!(before.to_vec().unwrap(), vec![Some(0); inner.len()]);
 }

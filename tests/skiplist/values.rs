@@ -31,8 +31,8 @@ fn every_size(rig: Rig) {
 
 fn the_last_value_wins(rig: Rig) {
     let count = rig.size(30_000, 3_000_000) as u64;
-    let (values, mut map) =
-        ((0..count).collect::<Vec<u64>>(), SkipMap::new(&rig.device()).unwrap());
+    let values = (0..count).collect::<Vec<u64>>();
+    let mut map = SkipMap::new(&rig.device()).unwrap();
     for distinct in [1, 3, 1000] {
         let keys: Vec<u64> = values.iter().map(|i| i % distinct).collect();
         map.insert(&keys, &values).unwrap();

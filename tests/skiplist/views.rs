@@ -8,13 +8,13 @@ use rand::RngExt;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use view_kernels::{Answer, Call, Calls, FULL, Job, answer, digest, flag};
+use view_kernels::{Answer, Call, Calls, FULL, ViewJob, answer, digest, flag};
 use warpwright::Device;
 use warpwright::skiplist::view::{Mode, SkipMapView};
 use warpwright::skiplist::{Heights, MAX_LEN, SkipMap, SkipOptions, SkipSet};
 
 use super::keys::generate;
-use super::launch::{Array, Kernels};
+use super::launch::{GpuArray, ViewKernels};
 use crate::rig::{Rig, refusal, rng};
 
 on_every_backend!(
@@ -32,12 +32,13 @@ type Tree = BTreeMap<u64, u64>;
 /// Makes all calls at once: in a kernel, or on the host's threads.
 fn perform<'a, M: Mode + Sync>(map: SkipMapView<'a, u64, u64, M>, calls: &[Call]) -> Vec<Answer>
 where
-    Calls<'a, M>: Job,
+    Calls<'a, M>: ViewJob,
 {
     let mut answers = vec![[0; 3]; calls.len()];
     if map.is_on_gpu() {
-        let kernels = Kernels::load();
-        let (calls, on_gpu) = (Array::new(calls), Array::new(&answers));
+        let kernels = ViewKernels::load();
+        let calls = GpuArray::new(calls);
+        let on_gpu = GpuArray::new(&answers);
         // SAFETY: there is an answer for each call, and the download waits for the kernel.
         unsafe { kernels.launch(Calls { map, calls: calls.0, answers: on_gpu.0 }, answers.len()) };
         return on_gpu.to_vec();
@@ -66,10 +67,8 @@ fn expected(tree: &mut Tree, call: Call) -> Answer {
 
 fn reads(sorted: &[u64], rng: &mut SmallRng) -> Vec<Call> {
     let read = |i: usize| {
-        let (key, other) = (
-            sorted[i],
-            sorted[(i + rng.random_range(0..40)).saturating_sub(3).min(sorted.len() - 1)],
-        );
+        let key = sorted[i];
+        let other = sorted[(i + rng.random_range(0..40)).saturating_sub(3).min(sorted.len() - 1)];
         let kinds =
             [Call::Get, Call::Contains, Call::AtOrAbove, Call::Above, Call::AtOrBelow, Call::Below];
         kinds.get(rng.random_range(0..7)).map_or(Call::Range(key, other), |kind| kind(key))
@@ -87,14 +86,14 @@ fn histories(rig: Rig) {
     for (heights, kind) in
         [(Heights::Learned, "uniform"), (Heights::Learned, "composite"), (Heights::Random, "words")]
     {
-        let (mut keys, rng) = (generate(kind, rig.size(4000, 200_000)), &mut rng(1));
+        let mut keys = generate(kind, rig.size(4000, 200_000));
+        let rng = &mut rng(1);
         keys.extend([0, u64::MAX]);
         keys.sort_unstable();
         keys.dedup();
-        let (mut map, mut tree) = (
-            Map::with_options(&rig.device(), SkipOptions::new().heights(heights)).unwrap(),
-            Tree::new(),
-        );
+        let mut map =
+            Map::with_options(&rig.device(), SkipOptions::new().heights(heights)).unwrap();
+        let mut tree = Tree::new();
         for round in 0..6 {
             let change = |&key: &u64| match rng.random_range(0..6) {
                 choice if choice < [1, 3, 1, 0, 2, 1][round] => {
@@ -120,7 +119,8 @@ fn histories(rig: Rig) {
 
 /// Multiples of 64 stay, and the keys between them come and go.
 fn readers_among_writers(rig: Rig) {
-    let (len, rng) = (rig.size(1 << 14, 1 << 20) as u64, &mut rng(2));
+    let len = rig.size(1 << 14, 1 << 20) as u64;
+    let rng = &mut rng(2);
     let keys = Vec::from_iter((0..=len).filter(|key| key % 64 < 32));
     let mut map = Map::from_entries(&rig.device(), &keys, &keys).unwrap();
     let calls = (1..len).filter(|key| key % 64 != 0).flat_map(|key| {
@@ -146,15 +146,16 @@ fn readers_among_writers(rig: Rig) {
 }
 
 fn hot_keys_add_up(rig: Rig) {
-    let (mut map, rng) = (Map::from_entries(&rig.device(), [0, 39], [0, 39]).unwrap(), &mut rng(3));
+    let mut map = Map::from_entries(&rig.device(), [0, 39], [0, 39]).unwrap();
+    let rng = &mut rng(3);
     let call = |_| {
         [Call::Remove, |key| Call::Insert(key, key)][rng.random_range(0..2)](
             rng.random_range(1..39),
         )
     };
     let calls = Vec::from_iter((0..rig.size(20_000, 200_000)).map(call));
-    let (answers, mut balance) =
-        (map.with_view_mut(calls.len(), |view| perform(view, &calls)).unwrap(), [0; 40]);
+    let answers = map.with_view_mut(calls.len(), |view| perform(view, &calls)).unwrap();
+    let mut balance = [0; 40];
     for (call, [done, ..]) in calls.into_iter().zip(answers) {
         match call {
             Call::Insert(key, _) => balance[key as usize] += done as i64,
@@ -196,8 +197,8 @@ fn a_full_pool_is_reported(rig: Rig) {
 
 fn a_loan_without_room_only_removes(rig: Rig) {
     let keys = Vec::from_iter(0..rig.size(5000, 1 << 20) as u64);
-    let (mut map, last) =
-        (Map::from_entries(&rig.device(), &keys, &keys).unwrap(), keys[keys.len() - 1]);
+    let mut map = Map::from_entries(&rig.device(), &keys, &keys).unwrap();
+    let last = keys[keys.len() - 1];
     let calls = Vec::from_iter((0..last).flat_map(|key| [Call::Remove(key), Call::Above(key)]));
     let answers = map.with_view_mut(0, |view| perform(view, &calls)).unwrap();
     assert!(
@@ -207,8 +208,8 @@ fn a_loan_without_room_only_removes(rig: Rig) {
 }
 
 fn the_model_follows(rig: Rig) {
-    let (keys, mut map) =
-        (generate("lognormal", rig.size(20_000, 300_000)), Map::new(&rig.device()).unwrap());
+    let keys = generate("lognormal", rig.size(20_000, 300_000));
+    let mut map = Map::new(&rig.device()).unwrap();
     let calls = Vec::from_iter(keys.iter().map(|&key| Call::Insert(key, 0)));
     map.with_view_mut(keys.len(), |view| perform(view, &calls)).unwrap();
     assert!(check(&map, &keys.iter().map(|&key| (key, 0)).collect()) < 32);
@@ -233,7 +234,7 @@ fn other_types_and_the_set() {
         );
         assert_eq!(
             view.insert(0).unwrap_err().to_string(),
-            "the room that was reserved for the view is used up"
+            "the capacity that was reserved for the view is used up"
         );
     })
     .unwrap();
@@ -262,13 +263,13 @@ fn a_panic_leaves_the_map_whole() {
 #[test]
 #[cfg_attr(not(feature = "_gpu-tests"), ignore = "needs a GPU")]
 fn a_loan_waits_for_its_kernel_and_refuses_the_host_on_cuda() {
-    let (keys, mut map) = (generate("uniform", 100_000), Map::new(&Rig::Cuda.device()).unwrap());
-    let (kernels, len) = (Kernels::load(), keys.len());
-    let (calls, answers) = (
-        Array::new(&Vec::from_iter(keys.iter().map(|&key| Call::Insert(key, 0)))),
-        Array::new(&vec![FULL; len]),
-    );
-    // SAFETY: there is an answer for each call, and the loan waits for the kernel.
+    let keys = generate("uniform", 100_000);
+    let mut map = Map::new(&Rig::Cuda.device()).unwrap();
+    let kernels = ViewKernels::load();
+    let len = keys.len();
+    let calls = GpuArray::new(&Vec::from_iter(keys.iter().map(|&key| Call::Insert(key, 0))));
+    let answers = GpuArray::new(&vec![FULL; len]);
+    // SAFETY: there is an answer for each call, and `with_view_mut` waits for the kernel.
     map.with_view_mut(len, |map| unsafe {
         kernels.launch(Calls { map, calls: calls.0, answers: answers.0 }, len)
     })

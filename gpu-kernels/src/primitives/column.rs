@@ -1,4 +1,5 @@
-//! Users' keys, values and ids of any type, read and written as `u64`s with the same order.
+//! Columns of users' keys, values and ids of any type, read and written as `u64`s by an
+//! order-preserving encoding.
 
 use crate::device::{Span, atomic, unroll};
 
@@ -25,12 +26,13 @@ pub struct Format {
 }
 
 impl Format {
-    /// That of `T`.
+    /// The format of `T`.
     pub const fn of<T>(encoding: Encoding) -> Self {
         Self { width: size_of::<T>() as u32, encoding }
     }
 
-    /// The bits to flip in a key with the given sign.
+    /// The bits that encoding flips. `negative` gets the sign bit's mask, and says whether the number
+    /// is negative.
     #[inline(always)]
     fn flips(self, negative: impl FnOnce(u64) -> bool) -> u64 {
         let sign = 1_u64.wrapping_shl((8 * self.width).wrapping_sub(1));
@@ -41,19 +43,19 @@ impl Format {
         }
     }
 
-    /// From a user's bits to the ordered form.
+    /// Converts a number's own bits to a `u64` that has the same order.
     #[inline(always)]
     pub fn encode(self, bits: u64) -> u64 {
         bits ^ self.flips(|sign| bits & sign != 0)
     }
 
-    /// From the ordered form to a user's bits.
+    /// The inverse of [`encode`](Self::encode).
     #[inline(always)]
     pub fn decode(self, key: u64) -> u64 {
         key ^ self.flips(|sign| key & sign == 0)
     }
 
-    /// The greatest ordered form that a number of this type has.
+    /// The greatest encoded number of this type.
     #[inline(always)]
     pub fn greatest_encoded(self) -> u64 {
         u64::MAX.wrapping_shr(64 - 8 * self.width)
@@ -96,7 +98,8 @@ impl Format {
 pub struct Column {
     bytes: Span<u8>,
     format: Format,
-    /// The width, if it is that of a word and the array is aligned for it. Otherwise 0.
+    /// The width, if it is 4 or 8 and the array is aligned to it. Otherwise 0, and elements are
+    /// accessed a byte at a time.
     word: u32,
 }
 

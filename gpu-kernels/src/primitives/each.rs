@@ -1,6 +1,6 @@
 //! Thread-per-item kernels. The GPU runs them in a grid-stride loop, and the CPU on rayon.
 
-use super::tuning::STAGED_THREADS;
+use super::tuning::TABLE_THREADS;
 use crate::device::{Kernel, Shared, Span, Thread};
 
 /// Work on items that need no cooperation.
@@ -18,17 +18,18 @@ pub trait ForEach: Copy + Send + Sync {
 
 /// Work on items that all search one small table, which the GPU keeps in shared memory.
 ///
-/// An item has two phases, and a warp regroups between them. Lanes that leave a search at different
-/// times would otherwise go on apart, each group paying the full latency of what follows.
+/// An item has two phases, and a warp reconverges between them. Lanes that finish a search at different
+/// times would otherwise stay diverged, and each group of them would pay the full latency of what
+/// follows.
 pub trait ForEachWithTable: Copy + Send + Sync {
-    /// What the first phase leaves to the second.
-    type Found;
+    /// What the first phase passes to the second.
+    type Located;
     /// The table, in global memory.
     fn table(&self) -> Span<u64>;
     /// The first phase of one item.
-    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Found;
-    /// The second.
-    unsafe fn act(&self, i: usize, found: Self::Found);
+    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Located;
+    /// The second phase of one item.
+    unsafe fn act(&self, i: usize, found: Self::Located);
 }
 
 /// A read-only table, wherever it is kept.
@@ -83,7 +84,7 @@ impl<F: ForEach> Kernel for Each<F> {
 /// The kernel of a [`ForEachWithTable`]. It needs shared memory for the table.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Staged<F> {
+pub struct EachWithTable<F> {
     /// The work.
     pub work: F,
     /// The number of items.
@@ -92,10 +93,10 @@ pub struct Staged<F> {
     pub width: u32,
 }
 
-impl<F: ForEachWithTable> Kernel for Staged<F> {
+impl<F: ForEachWithTable> Kernel for EachWithTable<F> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
-        thread.launch_bounds::<STAGED_THREADS, 1>();
+        thread.launch_bounds::<TABLE_THREADS, 1>();
         let table = self.work.table();
         let mut index = thread.thread_idx();
         while index < table.len() as u32 {
@@ -122,8 +123,8 @@ impl<F: ForEachWithTable> Kernel for Staged<F> {
     }
 }
 
-/// Hands `work` this thread's share of the items, as one of `width` in each block. All lanes of a warp
-/// make each call together, and those past the last item get `None`.
+/// Calls `work` on this thread's share of the items. In each block, `width` threads take items. All
+/// lanes of a warp make each call together, and those past the last item get `None`.
 #[inline(always)]
 unsafe fn grid_stride(
     thread: &impl Thread,
@@ -131,7 +132,8 @@ unsafe fn grid_stride(
     items: usize,
     work: impl Fn(Option<usize>),
 ) {
-    let (width, lane) = (width as usize, thread.lane_id() as usize);
+    let width = width as usize;
+    let lane = thread.lane_id() as usize;
     let mut i = thread.block_idx() as usize * width + thread.thread_idx() as usize;
     while i - lane < items {
         work((i < items).then_some(i));

@@ -1,4 +1,5 @@
-//! Hashing, and the counter-based generator built on it.
+//! SplitMix64 (Steele, Lea and Flood): its mixing function as a hash, and as a counter-based random
+//! number generator.
 
 /// 2^64 divided by the golden ratio. Its multiples are spread as evenly as any.
 pub const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;

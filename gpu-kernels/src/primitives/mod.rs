@@ -57,7 +57,7 @@ pub unsafe fn segment_of(offsets: Span<u64>, at: u64) -> usize {
 exports!(Primitives, "primitives", {
     iota: Each<Iota>,
     prefix_sums: ScanPass<PrefixSums>,
-    sort_survey: Each<sort::Survey>,
+    sort_survey: Each<sort::SurveyDigits>,
     sort_count: sort::CountDigits,
     sort_scatter: sort::Scatter,
 });

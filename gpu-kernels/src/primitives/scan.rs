@@ -1,8 +1,8 @@
-//! Exclusive prefix sums, at warp, block and device level.
+//! Exclusive prefix sums: a Kogge-Stone scan in a warp, and reduce-then-scan across the device.
 //!
-//! A device-wide scan is two launches of one kernel. Each block owns a run of items. The first
-//! launch leaves each run's total; in the second, a block adds up the totals before its own and
-//! scans its run. No block waits for another. Sums wrap around.
+//! A device-wide scan is two launches of one kernel. Each block owns a range of items. In the first
+//! launch it writes the total of its range. In the second it adds up the totals before its own, and
+//! scans its range. No block waits for another. Sums wrap around.
 
 use super::tuning::SCAN_THREADS;
 use crate::device::{Kernel, Span, Thread, WARP, unroll};
@@ -15,7 +15,8 @@ pub trait Scan: Copy + Send + Sync {
         launched
     }
 
-    /// The amount that item `i` adds. It is asked twice, and no other item's `emit` may change it.
+    /// The amount that item `i` adds. It is called in both launches, so no other item's `emit` may
+    /// change it.
     unsafe fn count(&self, i: usize) -> u64;
 
     /// Receives the sum of the counts before item `i`, and its own.
@@ -39,8 +40,9 @@ pub unsafe fn warp_scan(thread: &impl Thread, value: u64) -> u64 {
     sum
 }
 
-/// The sum of `value` over the threads before this one, and over the whole block. That has
-/// [`SCAN_THREADS`], and the first [`SHARED_BYTES`] of its shared memory are free.
+/// Returns the sum of `value` over the threads before this one, and the sum over the whole block. The
+/// block must have [`SCAN_THREADS`] threads, and the first [`SHARED_BYTES`] of its shared memory must
+/// be free.
 #[inline(always)]
 pub(super) unsafe fn block_scan(thread: &impl Thread, value: u64) -> (u64, u64) {
     let inclusive = warp_scan(thread, value);
@@ -49,7 +51,8 @@ pub(super) unsafe fn block_scan(thread: &impl Thread, value: u64) -> (u64, u64) 
         thread.shared_store_u64(warp * 8, inclusive);
     }
     thread.sync_threads();
-    let (mut before, mut total) = (inclusive.wrapping_sub(value), 0_u64);
+    let mut before = inclusive.wrapping_sub(value);
+    let mut total = 0_u64;
     for other in 0..SCAN_THREADS / WARP {
         let sum = thread.shared_load_u64(other * 8);
         before = before.wrapping_add(if other < warp { sum } else { 0 });
@@ -79,10 +82,12 @@ impl<S: Scan> Kernel for ScanPass<S> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         const TILE: usize = SCAN_THREADS as usize;
-        let (block, offset) = (thread.block_idx() as usize, thread.thread_idx() as usize);
+        let block = thread.block_idx() as usize;
+        let offset = thread.thread_idx() as usize;
         let items = self.work.items(self.items);
         let run = items.div_ceil(TILE).div_ceil(thread.grid_dim().max(1) as usize) * TILE;
-        let (start, end) = (block * run, items.min((block + 1) * run));
+        let start = block * run;
+        let end = items.min((block + 1) * run);
 
         let mut sum = 0_u64;
         let (mut i, last) = if self.emit { (offset, block) } else { (start + offset, end) };

@@ -1,10 +1,11 @@
-//! One pass of a stable radix sort, lowest digit first.
+//! One pass of a least-significant-digit radix sort, which is stable.
 //!
-//! A block owns a chunk of the keys. [`CountDigits`] counts each digit in each chunk; a prefix sum
-//! over those counts, digit by digit, gives every chunk its places; and [`Scatter`] moves the keys
-//! there. It first sorts each *tile* of its chunk in shared memory, so that it writes runs and not
-//! single keys. If the chunks are [few](FEW_CHUNKS), each block of [`Scatter`] sums the counts itself.
-//! A [`Survey`] tells which passes are needed at all.
+//! Each block owns a chunk of the keys. [`CountDigits`] makes a histogram of each chunk's digits. A
+//! prefix sum over the histograms gives the position in the output of each chunk's first key with each
+//! digit. [`Scatter`] then moves the keys there. It first sorts each *tile* of its chunk in shared
+//! memory, so that its writes are coalesced. If the chunks are [few](FEW_CHUNKS), each block of
+//! [`Scatter`] computes the prefix sum itself. [`SurveyDigits`] finds out beforehand which passes are
+//! needed.
 
 use super::each::ForEach;
 use super::scan::{self, block_scan};
@@ -20,8 +21,9 @@ pub const TILE: u32 = DIGITS * SORT_ITEMS as u32;
 /// Shared memory that [`CountDigits`] needs: a counter for each digit.
 pub const COUNT_BYTES: u32 = DIGITS * 4;
 
-// What lies in the shared memory of `Scatter`, after that of its scan: a counter for each warp and
-// digit; for each digit, what turns a slot of the tile into a place; and the tile's keys and values.
+// The layout of the shared memory of `Scatter`, after the part that its scan uses: a counter for each
+// warp and digit; for each digit, the offset from a position in the tile to one in the output; the
+// tile's keys; and its values.
 const COUNTERS: u32 = scan::SHARED_BYTES;
 const BASES: u32 = COUNTERS + DIGITS / WARP * COUNT_BYTES;
 const KEYS: u32 = BASES + DIGITS * 8;
@@ -33,10 +35,11 @@ pub const SCATTER_BYTES: u32 = VALUES + TILE * 8;
 /// What the two kernels of a pass share.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Pass {
+pub struct RadixPass {
     /// The keys, in the order that the last pass left.
     pub keys: Span<u64>,
-    /// For each digit and chunk: its count, and after the prefix sum its first place.
+    /// For each digit and chunk: the count of its keys or, after the prefix sum, the output position of
+    /// the first.
     pub places: Span<u64>,
     /// Keys in a chunk: a multiple of [`TILE`], below 2^32.
     pub chunk: usize,
@@ -44,7 +47,7 @@ pub struct Pass {
     pub shift: u32,
 }
 
-impl Pass {
+impl RadixPass {
     /// The bounds of this block's chunk.
     #[inline(always)]
     fn bounds(&self, thread: &impl Thread) -> (usize, usize) {
@@ -57,28 +60,30 @@ impl Pass {
         (key >> self.shift) as u32 % DIGITS
     }
 
-    /// Whether the host is to run the prefix sum. The places then lie digit by digit, and otherwise
-    /// chunk by chunk.
+    /// Whether the host must run the prefix sum. If so, `places` is ordered by digit and then by chunk;
+    /// otherwise by chunk and then by digit.
     #[inline(always)]
     pub fn needs_sum(&self) -> bool {
         self.places.len() > FEW_CHUNKS * DIGITS as usize
     }
 
-    /// The place of this thread's digit in a chunk.
+    /// The element of `places` for this thread's digit in `chunk`.
     #[inline(always)]
     unsafe fn place(&self, thread: &impl Thread, chunk: u32) -> *mut u64 {
-        let (digit, chunks) = (thread.thread_idx(), thread.grid_dim());
+        let digit = thread.thread_idx();
+        let chunks = thread.grid_dim();
         let at = if self.needs_sum() { digit * chunks + chunk } else { chunk * DIGITS + digit };
         self.places.at(at as usize)
     }
 
-    /// Where the first key of this block with this thread's digit goes.
+    /// The output position of this block's first key that has this thread's digit.
     #[inline(always)]
     unsafe fn first_place(&self, thread: &impl Thread) -> u64 {
         if self.needs_sum() {
             return self.place(thread, thread.block_idx()).read();
         }
-        let (mut before, mut all) = (0, 0);
+        let mut before = 0;
+        let mut all = 0;
         for group in 0..thread.grid_dim().div_ceil(16) {
             unroll!(k < 16 => {
                 let chunk = 16 * group + k as u32;
@@ -90,7 +95,8 @@ impl Pass {
         block_scan(thread, all.into()).0 + u64::from(before)
     }
 
-    /// [`SORT_ITEMS`] of `from`, a warp apart. Those from `end` on are the greatest there is.
+    /// Loads [`SORT_ITEMS`] elements of `from`, a warp's width apart. Those at or past `end` read as
+    /// `u64::MAX`.
     #[inline(always)]
     unsafe fn load(from: Span<u64>, first: usize, end: usize) -> [u64; SORT_ITEMS] {
         let mut items = [u64::MAX; SORT_ITEMS];
@@ -103,7 +109,7 @@ impl Pass {
     }
 }
 
-/// The first of this thread's items in a tile. A warp's lie together.
+/// The index in a tile of this thread's first item. The items of one warp are contiguous.
 #[inline(always)]
 fn first_item(thread: &impl Thread) -> usize {
     (thread.thread_idx() - thread.lane_id()) as usize * SORT_ITEMS + thread.lane_id() as usize
@@ -112,17 +118,18 @@ fn first_item(thread: &impl Thread) -> usize {
 /// Counts the digits of each chunk.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CountDigits(pub Pass);
+pub struct CountDigits(pub RadixPass);
 
 impl Kernel for CountDigits {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
-        let (pass, (start, end)) = (&self.0, self.0.bounds(thread));
+        let pass = &self.0;
+        let (start, end) = self.0.bounds(thread);
         thread.shared_store(thread.thread_idx() * 4, 0);
         thread.sync_threads();
         let mut first = start + first_item(thread);
         while first < end {
-            let keys = Pass::load(pass.keys, first, end);
+            let keys = RadixPass::load(pass.keys, first, end);
             unroll!(8: k < SORT_ITEMS => {
                 if first + k * (WARP as usize) < end {
                     thread.shared_add(pass.digit(keys[k]) * 4, 1);
@@ -141,18 +148,18 @@ impl Kernel for CountDigits {
 #[derive(Clone, Copy)]
 pub struct Scatter {
     /// The pass, with its prefix sum done if it needs one.
-    pub pass: Pass,
+    pub pass: RadixPass,
     /// Optional: a value for each key.
     pub values: Span<u64>,
-    /// Room for the keys.
+    /// Receives the keys.
     pub keys_out: Span<u64>,
-    /// Room for the values.
+    /// Receives the values.
     pub values_out: Span<u64>,
 }
 
 impl Scatter {
-    /// Counts the warp's digits in `counters`, and gives each key the number of earlier ones there
-    /// that have its digit.
+    /// Counts the warp's digits in `counters`. Returns, for each key, how many earlier keys of the warp
+    /// have the same digit.
     #[inline(always)]
     unsafe fn rank(
         &self,
@@ -163,7 +170,8 @@ impl Scatter {
         let mut ranks = [0; SORT_ITEMS];
         unroll!(8: k < SORT_ITEMS => {
             let digit = self.pass.digit(keys[k]);
-            let (peers, counter) = (thread.match_any(digit), counters + digit * 4);
+            let peers = thread.match_any(digit);
+            let counter = counters + digit * 4;
             ranks[k] = thread.shared_word(counter) + (peers & ((1 << thread.lane_id()) - 1)).count_ones();
             thread.sync_warp();
             if peers >> thread.lane_id() == 1 {
@@ -174,13 +182,15 @@ impl Scatter {
         ranks
     }
 
-    /// Turns the warps' counts of this thread's digit into their first slots in the tile, given the
-    /// digit's next `place`. Returns their sum.
+    /// Replaces each warp's count of this thread's digit with the position in the tile of the first
+    /// such key. `place` is the digit's next position in the output. Returns how many keys of the tile
+    /// have the digit.
     #[inline(always)]
     unsafe fn allot(thread: &impl Thread, place: u64) -> u64 {
         const WARPS: usize = (DIGITS / WARP) as usize;
         let counter = |warp: usize| COUNTERS + warp as u32 * COUNT_BYTES + thread.thread_idx() * 4;
-        let (mut before, mut sum) = ([0; WARPS], 0);
+        let mut before = [0; WARPS];
+        let mut sum = 0;
         unroll!(8: warp < WARPS => {
             before[warp] = sum;
             sum += thread.shared_word(counter(warp));
@@ -196,14 +206,16 @@ impl Kernel for Scatter {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         thread.launch_bounds::<DIGITS, 3>();
-        let (pass, has_values) = (&self.pass, !self.values.is_empty());
-        let ((mut tile, end), mut place) = (pass.bounds(thread), pass.first_place(thread));
+        let pass = &self.pass;
+        let has_values = !self.values.is_empty();
+        let (mut tile, end) = pass.bounds(thread);
+        let mut place = pass.first_place(thread);
         let counters = COUNTERS + thread.thread_idx() / WARP * COUNT_BYTES;
         while tile < end {
-            // Items past the end come last in the last digit, so they move no real key.
+            // Items past the end read as the greatest key, so they sort last and displace no real key.
             let first = tile + first_item(thread);
-            let keys = Pass::load(pass.keys, first, end);
-            let values = Pass::load(self.values, first, if has_values { end } else { 0 });
+            let keys = RadixPass::load(pass.keys, first, end);
+            let values = RadixPass::load(self.values, first, if has_values { end } else { 0 });
             for round in 0..DIGITS / WARP {
                 thread.shared_store(counters + (round * WARP + thread.lane_id()) * 4, 0);
             }
@@ -243,24 +255,27 @@ impl Kernel for Scatter {
 /// [`SURVEY_ITEMS`] keys.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Survey {
+pub struct SurveyDigits {
     /// The keys.
     pub keys: Span<u64>,
-    /// One zeroed word. It receives a bit for each such digit, and [`UNSORTED`].
+    /// One zeroed word. It receives a bit for each digit in which keys differ, and perhaps
+    /// [`UNSORTED`].
     pub findings: Span<u32>,
 }
 
-/// The finding that some key is less than the one before it.
+/// The bit that says that some key is less than the one before it.
 pub const UNSORTED: u32 = 1 << 31;
 
-impl ForEach for Survey {
+impl ForEach for SurveyDigits {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (stride, mut changed, mut found) = (self.keys.len().div_ceil(SURVEY_ITEMS), 0, 0);
+        let stride = self.keys.len().div_ceil(SURVEY_ITEMS);
+        let mut changed = 0;
+        let mut found = 0;
         for k in 0..SURVEY_ITEMS {
             if i + k * stride + 1 < self.keys.len() {
-                let (key, next) =
-                    (self.keys.get(i + k * stride), self.keys.get(i + k * stride + 1));
+                let key = self.keys.get(i + k * stride);
+                let next = self.keys.get(i + k * stride + 1);
                 changed |= key ^ next;
                 found |= u32::from(next < key) * UNSORTED;
             }

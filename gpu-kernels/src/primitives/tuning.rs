@@ -7,7 +7,7 @@ pub const EACH_THREADS: u32 = 256;
 /// Threads in a block that first copies a table to shared memory. Shared memory is taken from
 /// the L1 cache, which bounds the loads in flight, so fewer copies are faster: 2^24 inserts ran at
 /// 3.2, 3.8 and 4.1 G/s on an H100 with 256, 512 and 1,024 threads.
-pub const STAGED_THREADS: u32 = 1024;
+pub const TABLE_THREADS: u32 = 1024;
 
 /// Threads in a block of a scan.
 pub const SCAN_THREADS: u32 = 256;
@@ -19,15 +19,15 @@ pub const SCAN_BLOCKS: u32 = 1024;
 /// Bits sorted in one pass. A block has a thread for each digit, and scans their counts.
 pub const RADIX_BITS: u32 = SCAN_THREADS.ilog2();
 
-/// Keys that a thread sorts at once. A tile then has a run of 64 bytes for each digit, and its keys
-/// and values fit in the shared memory that every GPU gives unasked.
+/// Keys that a thread sorts at once. A tile then has 64 consecutive bytes for each digit on average,
+/// and its keys and values fit in the shared memory that every GPU allows by default.
 pub const SORT_ITEMS: usize = 8;
 
 /// The most blocks in a sort: several waves on an H100, which bounds the counters at 4 MiB.
 pub const SORT_BLOCKS: usize = 2048;
 
-/// The most chunks of a sort whose blocks each read all counts, in less time than the two launches of a
-/// prefix sum take.
+/// Up to this many chunks, each block of a sort reads all the counts itself. That is faster than the
+/// two launches of a prefix sum.
 pub const FEW_CHUNKS: usize = 128;
 
 /// Keys that a thread surveys, so that threads do not queue on the word of findings.

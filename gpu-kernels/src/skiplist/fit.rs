@@ -1,9 +1,9 @@
-//! Fitting the [model](super::model) to sorted keys.
+//! Fitting the [model](super::model) to sorted keys, by equal-depth quantiles.
 //!
-//! Knots are evenly spaced among the keys and among those that are *foreseen*. Keys are foreseen in a
-//! wide gap that a *stream* runs into: the keys on one side are recent and follow on from older ones, as
-//! the newest of a time series do. The stream is taken to go on at its pace, and gets a share of the
-//! spare ranks by how many recent keys it has. There may be any number of streams, in either direction.
+//! The knots are evenly spaced among the present keys and some *forecast* ones. Keys are forecast where
+//! the latest inserts continue a run of older keys into a wide gap, as timestamps do. Such a run is a
+//! *stream*. The model assumes that it goes on at the same pace, and reserves empty slots ahead of it,
+//! in proportion to how many recent keys it has. There may be any number of streams, rising or falling.
 
 use super::model::Model;
 use super::tuning::{DENSE_FACTOR, PACE_KEYS, REFINERS, WIDE_GAP};
@@ -13,29 +13,32 @@ use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
 use crate::primitives::scan::Scan;
 
-/// Draws one key from each of as many equal stretches of a column as there are items.
+/// Takes a stratified sample: it cuts the keys into equal parts, and each item draws one key from its
+/// part.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct SampleKeys {
     /// The keys.
     pub keys: Column,
-    /// How many there are: no fewer than are drawn.
+    /// The number of keys, which is at least the number drawn.
     pub len: u64,
     /// Receives the encoded keys.
     pub drawn: Span<u64>,
 }
 
-impl ForEach for Sample {
+impl ForEach for SampleKeys {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let draws = (self.drawn.len() as u64).max(1);
-        let (start, end) = (i as u64 * self.len / draws, (i as u64 + 1) * self.len / draws);
+        let start = i as u64 * self.len / draws;
+        let end = (i as u64 + 1) * self.len / draws;
         let at = start + Generator::new(self.len).below(i as u64, end - start);
         self.drawn.set(i, self.keys.get(at as usize));
     }
 }
 
-/// Finds the stream in each gap, as a scan over the gaps. Gap `i` lies before key `i`.
+/// A scan over the gaps between keys, which counts the recent keys of the stream that runs into each
+/// gap. Gap `i` lies before key `i`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Streams {
@@ -43,19 +46,21 @@ pub struct Streams {
     pub keys: Span<u64>,
     /// Optional: whether each is recent. Without it there are no streams.
     pub recent: Span<bool>,
-    /// With `recent`: the recent keys of the streams before each gap, and of all.
+    /// If `recent` is given: receives, for each gap, the recent keys in the streams of all earlier
+    /// gaps. Its last element is the total.
     pub before: Span<u64>,
 }
 
-/// The keys on one side of a gap, counted from the nearest, and mirrored if they lie above it.
+/// The keys on one side of a gap, numbered from the nearest. Keys above the gap are complemented, so
+/// that one piece of code handles rising and falling streams.
 #[derive(Clone, Copy)]
-struct Side<'a> {
+struct GapSide<'a> {
     streams: &'a Streams,
     gap: usize,
     is_below: bool,
 }
 
-impl Side<'_> {
+impl GapSide<'_> {
     #[inline(always)]
     fn len(self) -> usize {
         if self.is_below { self.gap } else { self.streams.keys.len() - self.gap }
@@ -88,16 +93,19 @@ impl Side<'_> {
 
     /// The width of the gap.
     #[inline(always)]
-    unsafe fn room(self) -> u64 {
+    unsafe fn width(self) -> u64 {
         (if self.opposite().len() == 0 { u64::MAX } else { !self.opposite().key(0) }) - self.key(0)
     }
 
-    /// About how many keys in a row are recent, given that the nearest is. The last key is not counted.
+    /// Estimates, by galloping search, how many consecutive keys from the gap are recent. The nearest
+    /// must be. The side's farthest key is never counted.
     #[inline(always)]
     unsafe fn recent_keys(self) -> usize {
-        let (mut low, mut high) = (0, 1);
+        let mut low = 0;
+        let mut high = 1;
         while self.is_recent(high) {
-            (low, high) = (high, high + high / 2 + 1);
+            low = high;
+            high = high + high / 2 + 1;
         }
         while high - low > 1 {
             let middle = (low + high) / 2;
@@ -108,10 +116,11 @@ impl Side<'_> {
 }
 
 impl Streams {
-    /// The side of a gap from which a stream may run into it.
+    /// The side of a gap from which a stream could run into it: the lower if its nearest key is recent,
+    /// and otherwise the upper.
     #[inline(always)]
-    unsafe fn upstream(&self, gap: usize) -> Side<'_> {
-        let below = Side { streams: self, gap, is_below: true };
+    unsafe fn upstream(&self, gap: usize) -> GapSide<'_> {
+        let below = GapSide { streams: self, gap, is_below: true };
         if below.is_recent(0) { below } else { below.opposite() }
     }
 }
@@ -123,11 +132,11 @@ impl Scan for Streams {
         let is_tip = side.len() > PACE_KEYS
             && side.is_recent(0)
             && !side.opposite().is_recent(0)
-            && side.room() / WIDE_GAP > side.key(0) - side.key(PACE_KEYS);
+            && side.width() / WIDE_GAP > side.key(0) - side.key(PACE_KEYS);
         if !is_tip {
             return 0;
         }
-        // Recent keys that lie apart from all older ones are a new cluster, which grows from within.
+        // Recent keys that lie far from all older ones are a new cluster, and not a stream.
         let count = side.recent_keys();
         let step = side.key(count - 1) - side.key(count);
         if count > PACE_KEYS && step > side.key(0) - side.key(count - 1) { 0 } else { count as u64 }
@@ -139,20 +148,20 @@ impl Scan for Streams {
     }
 }
 
-/// Places the knots of both levels, with an item for each of the lower.
+/// Places the knots of both levels of the model, with an item for each knot of the lower level.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Knots {
-    /// The model, whose table is all ones.
+pub struct PlaceKnots {
+    /// The model, whose table starts with every bit set.
     pub model: Model,
     /// The keys, and their streams.
     pub streams: Streams,
-    /// The most keys to foresee.
+    /// The most keys to forecast.
     pub spare: u64,
 }
 
-impl Knots {
-    /// The key, present or foreseen, that ends the first `part` of so many equal `parts`.
+impl PlaceKnots {
+    /// The `part / parts` quantile of the present and forecast keys together.
     #[inline(always)]
     unsafe fn quantile(&self, part: u64, parts: u64) -> u64 {
         let Streams { keys, before, .. } = self.streams;
@@ -160,25 +169,26 @@ impl Knots {
         if before.is_empty() || before.get(keys.len() + 1) == 0 {
             return keys.get((part * last / parts) as usize);
         }
-        // A few streams among many keys do not get all the spare ranks.
+        // If the streams have under an eighth of the keys, they get only part of the spare slots.
         let share = self.spare as f64 / before.get(keys.len() + 1).max(last / 8) as f64;
-        let foreseen = |gaps: usize| (before.get(gaps) as f64 * share) as u64;
-        let position = |key: usize| key as u64 + foreseen(key + 1);
-        let wanted = part * (last + foreseen(keys.len() + 1)) / parts;
+        let forecast = |gaps: usize| (before.get(gaps) as f64 * share) as u64;
+        let position = |key: usize| key as u64 + forecast(key + 1);
+        let wanted = part * (last + forecast(keys.len() + 1)) / parts;
         let gap = partition_point(keys.len(), |key| position(key) <= wanted);
         if gap > 0 && position(gap - 1) == wanted {
             return keys.get(gap - 1);
         }
         let side = self.streams.upstream(gap);
         let recent = ((before.get(gap + 1) - before.get(gap)) as usize).max(PACE_KEYS);
-        // An eighth more reach than the pace calls for, so that the pool fills before it ends.
+        // The forecast runs an eighth faster than the stream, so that the pool fills before the stream
+        // outruns it.
         let pace = (side.key(0) - side.key(recent)) as f64 / recent as f64 * 1.125;
         let reach = (wanted.abs_diff(position(side.index(0))) as f64 * pace) as u64;
-        side.mirrored(side.key(0) + reach.min(side.room()))
+        side.mirrored(side.key(0) + reach.min(side.width()))
     }
 }
 
-impl ForEach for Knots {
+impl ForEach for PlaceKnots {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let Model { table, detail, detail_bits, .. } = self.model;
@@ -190,37 +200,42 @@ impl ForEach for Knots {
     }
 }
 
-/// Refines each segment that a straight line does not serve, with [`REFINERS`] items for each.
-/// That is one in which some knot strays from the line by a quarter of the segment, or some keys are
-/// much denser than the line says.
+/// Marks as *refined* each segment that a straight line fits badly, with [`REFINERS`] items for each
+/// segment. A line fits badly if some knot is a quarter of the segment away from it, or if some keys
+/// are much denser than it predicts.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Refine {
+pub struct RefineSegments {
     /// The model, with its knots.
     pub model: Model,
-    /// The knots that span enough keys not to be dense by chance.
+    /// The number of knots over which density is measured. They span enough keys not to be dense by
+    /// chance.
     pub window: u32,
 }
 
-impl ForEach for Refine {
+impl ForEach for RefineSegments {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (Model { table, detail, knots, detail_bits, .. }, window) =
-            (self.model, self.window as usize);
+        let Model { table, detail, knots, detail_bits, .. } = self.model;
+        let window = self.window as usize;
         let segment = i / REFINERS;
-        let (first, end) = (segment << detail_bits, (segment + 1) << detail_bits);
-        let (least, mut at) = (detail.get(first), first + i % REFINERS);
-        let (width, rounding) = (detail.get(end) - least, 1 << detail_bits);
+        let first = segment << detail_bits;
+        let end = (segment + 1) << detail_bits;
+        let least = detail.get(first);
+        let mut at = first + i % REFINERS;
+        let width = detail.get(end) - least;
+        let rounding = 1 << detail_bits;
         let line = |knots: usize| knots as u64 * (width >> detail_bits);
         let mut is_linear = true;
         while at < end {
-            let (knot, ahead) = (detail.get(at), end.min(at + window));
+            let knot = detail.get(at);
+            let ahead = end.min(at + window);
             is_linear &= (knot - least).abs_diff(line(at - first)) <= width / 4 + rounding
                 && (ahead < at + window || detail.get(ahead) - knot >= line(window) / DENSE_FACTOR);
             at += REFINERS;
         }
-        let (word, bit) =
-            (table.skip(knots as usize).cast::<u32>().at(segment / 32), 1 << (segment % 32));
+        let word = table.skip(knots as usize).cast::<u32>().at(segment / 32);
+        let bit = 1 << (segment % 32);
         if !is_linear && atomic::load(word) & bit != 0 {
             atomic::fetch_and(word, !bit);
         }

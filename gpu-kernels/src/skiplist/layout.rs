@@ -20,8 +20,8 @@ pub const LEVELS: u32 = 12;
 /// Nodes that share one tower record. The first of them to want a tower gets it.
 pub const NODES_PER_TOWER: u32 = 16;
 
-/// The trailing zeros that reach `level`. Level 1 takes one node in 16, so most inserts touch no
-/// tower; each further level takes one in 4.
+/// The trailing zeros that a number needs for its tower to reach `level`. Level 1 takes one node in 16,
+/// so most inserts touch no tower; each further level takes one in 4.
 #[inline(always)]
 pub const fn level_zeros(level: u32) -> u32 {
     2 * level + 2
@@ -45,8 +45,8 @@ pub const fn tower_of(node: u32) -> u32 {
 pub struct Tower {
     /// The node's key.
     pub key: u64,
-    /// The node's predicted rank.
-    pub rank: u32,
+    /// The node's predicted slot.
+    pub slot: u32,
     /// The node, or [`END`] if the record is free.
     pub owner: u32,
     /// The links of levels 1 and up.
@@ -59,37 +59,38 @@ pub struct Tower {
 pub struct SkipList {
     /// The pool. Element 0 is unused.
     pub nodes: Span<Node>,
-    /// A record for each [`tower_of`] a node.
+    /// The tower records, indexed by [`tower_of`].
     pub towers: Span<Tower>,
-    /// The level 0 link of each rank's head.
+    /// The level 0 link of each slot's head.
     pub heads: Span<u32>,
-    /// The heads' upper links: [`SkipList::upper_len`] of them.
+    /// The heads' links in levels 1 and up. Their number is [`SkipList::upper_len`].
     pub upper: Span<u32>,
     /// Which heads have nodes.
     pub occupancy: Occupancy,
-    /// The model, whose ranks are below `heads.len()`.
+    /// The model, whose slots are below `heads.len()`.
     pub model: Model,
     /// Varies the hash that gives heights, so that no set of keys is always left without towers.
     pub salt: u64,
 }
 
 impl SkipList {
-    /// The upper links of `ranks` heads.
+    /// How many upper links a list with `slots` heads has.
     #[inline(always)]
-    pub fn upper_len(ranks: usize) -> usize {
-        ((2 * ranks.next_power_of_two()) >> level_zeros(1)) + LEVELS as usize
+    pub fn upper_len(slots: usize) -> usize {
+        ((2 * slots.next_power_of_two()) >> level_zeros(1)) + LEVELS as usize
     }
 
-    /// The link, at `level`, of the last head that is that tall and not after `rank`.
+    /// The link in `level` of the nearest head that reaches that level, at or before `slot`.
     #[inline(always)]
-    pub unsafe fn head_link(&self, level: u32, rank: u32) -> *mut u32 {
+    pub unsafe fn head_link(&self, level: u32, slot: u32) -> *mut u32 {
         if level == 0 {
-            return self.heads.at(rank as usize);
+            return self.heads.at(slot as usize);
         }
-        // As in a binary heap, a leading one keeps the levels apart. The levels that have a single
-        // head all shift down to zero, and the added term separates those.
+        // The levels are laid out as in a binary heap, where a leading one bit gives each level a range
+        // of its own. All levels that have a single head shift down to index zero, so `LEVELS - level`
+        // is added to separate them.
         let leading_one = (self.upper.len() as u32 - LEVELS) << (level_zeros(1) - 1);
-        self.upper.at((((leading_one + rank) >> level_zeros(level)) + LEVELS - level) as usize)
+        self.upper.at((((leading_one + slot) >> level_zeros(level)) + LEVELS - level) as usize)
     }
 
     /// The address of a node.

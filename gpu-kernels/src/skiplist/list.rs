@@ -1,77 +1,78 @@
-//! Search, insertion and removal of one key, lock-free.
+//! The lock-free skip list of Fraser, and of Herlihy and Shavit: search, insertion and removal of one
+//! key.
 //!
-//! Each level behind each head is a sorted list in the manner of Harris and Michael. Removal first
-//! marks a node's own link, which stops anything being linked after it, and then unlinks it; any
-//! search that meets a marked node unlinks it too. Level 0 alone says what the list holds. An
-//! insert takes effect at the compare-and-swap that links its node there, and a removal when it
-//! marks that link. Towers only shorten searches.
+//! Each level behind each head is a Harris-Michael sorted linked list. A removal first marks the node's
+//! own link, which stops anything being linked after it, and then unlinks the node. Any search that
+//! meets a marked node helps to unlink it. Level 0 alone says what the list holds, and towers only
+//! shorten searches. An insert takes effect at the compare-and-swap that links its node into level 0,
+//! and a removal when it marks the node's link there.
 //!
-//! A node is never reused within the launch that removed it, so a thread that still stands on one
-//! reads a frozen link, and no link can return to an earlier value with another meaning.
+//! A node is never reused within the launch that removed it. So a thread that is still at a removed
+//! node reads a link that no longer changes, and the ABA problem cannot arise.
 
 use super::layout::{END, LEVELS, MARK, SkipList, height_of, level_zeros, tower_of};
-use super::memory::{AtRest, Concurrent, Memory};
+use super::memory::{AtRest, Concurrent, ListMemory};
 use super::node::Node;
 use super::tuning::{NEAR_STEPS, NEAR_TOWERS};
 use crate::device::atomic;
 use crate::primitives::hash::mix;
 
-/// A key and its predicted rank.
+/// A key and its predicted slot.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
-pub struct Target {
+pub struct SearchKey {
     pub key: u64,
-    pub rank: u32,
+    pub slot: u32,
 }
 
 impl SkipList {
-    /// `key` with its rank, read from the model in global memory.
+    /// Pairs `key` with its predicted slot, reading the model from global memory.
     #[inline(always)]
-    pub unsafe fn target(&self, key: u64) -> Target {
-        Target { key, rank: self.model.rank(key, &self.model.table) }
+    pub unsafe fn target(&self, key: u64) -> SearchKey {
+        SearchKey { key, slot: self.model.predict_slot(key, &self.model.table) }
     }
 
     /// The list, while nothing changes it.
     #[inline(always)]
-    pub fn at_rest(&self) -> Access<'_, AtRest> {
-        Access { list: self, memory: AtRest }
+    pub fn at_rest(&self) -> ListAccess<'_, AtRest> {
+        ListAccess { list: self, memory: AtRest }
     }
 
     /// The list, while other threads change it.
     #[inline(always)]
-    pub fn concurrent(&self) -> Access<'_, Concurrent> {
-        Access { list: self, memory: Concurrent }
+    pub fn concurrent(&self) -> ListAccess<'_, Concurrent> {
+        ListAccess { list: self, memory: Concurrent }
     }
 }
 
 /// Where a key belongs in one level.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct ListPlace {
     /// The last node or tower with a smaller key, or [`END`] for the head.
     pub before: u32,
-    /// The first with a key that is not smaller, or [`END`].
+    /// The first node or tower whose key is not smaller, or [`END`].
     pub at: u32,
-    /// Whether `at` has the very key.
+    /// Whether the key of `at` equals the one searched for.
     pub found: bool,
     /// Whether the search had to descend through the towers.
     pub far: bool,
 }
 
-/// A list, and the way to reach its memory.
+/// A list, and the memory operations that suit whether other threads are changing it.
 #[derive(Clone, Copy)]
-pub struct Access<'a, M> {
+pub struct ListAccess<'a, M> {
     /// The list.
     pub list: &'a SkipList,
     /// The memory operations.
     pub memory: M,
 }
 
-impl<M: Memory> Access<'_, M> {
+impl<M: ListMemory> ListAccess<'_, M> {
     /// The link that follows `before` in `level`.
     #[inline(always)]
-    pub(super) unsafe fn link_after(&self, level: u32, before: u32, target: Target) -> *mut u32 {
+    pub(super) unsafe fn link_after(&self, level: u32, before: u32, target: SearchKey) -> *mut u32 {
         if before == END {
-            self.list.head_link(level, target.rank)
+            self.list.head_link(level, target.slot)
         } else {
             self.list.link(level, before)
         }
@@ -87,22 +88,23 @@ impl<M: Memory> Access<'_, M> {
         }
     }
 
-    /// Walks one level from `before`, unlinking what is marked. Gives up after `steps` steps, or if
-    /// the node that it stands on is removed.
+    /// Walks one level from `before` to the place of `target`, and unlinks the marked nodes that it
+    /// meets. Returns `None` after `steps` steps, or if the node that it has reached is removed
+    /// meanwhile.
     #[inline(always)]
     pub(super) unsafe fn walk(
         &self,
         level: u32,
         mut before: u32,
-        target: Target,
+        target: SearchKey,
         steps: u32,
-    ) -> Option<Place> {
+    ) -> Option<ListPlace> {
         let mut link = self.link_after(level, before, target);
         let mut at = self.memory.load_link(link);
         let mut steps_left = steps;
         loop {
             if at == END {
-                return Some(Place { before, at, found: false, far: false });
+                return Some(ListPlace { before, at, found: false, far: false });
             }
             if at & MARK != 0 || steps_left == 0 {
                 return None;
@@ -113,51 +115,63 @@ impl<M: Memory> Access<'_, M> {
                 let unlinked = self.memory.unlink(link, at, next & !MARK);
                 at = if unlinked { next & !MARK } else { self.memory.load_link(link) };
             } else if key < target.key {
-                (before, link, at) = (at, self.list.link(level, at), next);
+                before = at;
+                link = self.list.link(level, at);
+                at = next;
             } else {
-                return Some(Place { before, at, found: key == target.key, far: false });
+                return Some(ListPlace { before, at, found: key == target.key, far: false });
             }
         }
     }
 
-    /// The place of `target` in `level`: among the first few behind its head or else, if
-    /// `may_descend`, wherever a descent leads. That starts from the lowest of every third level in
-    /// which the target is near its head.
+    /// Finds the place of `target` in `level`. It first walks a few steps from the target's head. If
+    /// that is not enough it returns `None`, unless it `may_descend`. Then it climbs three levels at a
+    /// time until the target is a few steps from the head, and descends from there.
     #[inline(always)]
-    pub unsafe fn search(&self, level: u32, target: Target, may_descend: bool) -> Option<Place> {
-        // Without a model there is one head, and its first few nodes are not worth a look.
+    pub unsafe fn search(
+        &self,
+        level: u32,
+        target: SearchKey,
+        may_descend: bool,
+    ) -> Option<ListPlace> {
+        // Without a model all nodes share one head, so a short walk from it would rarely find the key.
         let near = if self.list.model.segments == 0 { 0 } else { NEAR_STEPS };
-        let (mut top, mut current, mut before, mut steps) = (level, level, END, near);
+        let mut top = level;
+        let mut current = level;
+        let mut before = END;
+        let mut steps = near;
         loop {
             match self.walk(current, before, target, steps) {
                 Some(place) if current == level => {
-                    return Some(Place { far: top > level, ..place });
+                    return Some(ListPlace { far: top > level, ..place });
                 }
                 Some(place) => {
-                    (current, steps) = (current - 1, u32::MAX);
+                    current -= 1;
+                    steps = u32::MAX;
                     before = self.step_down(current, place.before, target);
                 }
                 // A descent fails only if the tower that led here is being removed. Its upper links
                 // were marked first, so the next descent unlinks it, and cannot fail there again.
                 None if may_descend => {
                     top = (top + 3).min(LEVELS);
-                    (current, before, steps) =
-                        (top, END, if top == LEVELS { u32::MAX } else { near.min(NEAR_TOWERS) });
+                    current = top;
+                    before = END;
+                    steps = if top == LEVELS { u32::MAX } else { near.min(NEAR_TOWERS) };
                 }
                 None => return None,
             }
         }
     }
 
-    /// Where to start in `level`, having got to `tower` above it: that tower or its node, unless
-    /// the target's own head is nearer.
+    /// Where the search goes on in `level`, after it has reached `tower` in the level above. That is
+    /// the tower, or in level 0 its node; or [`END`] if the target's own head comes later.
     #[inline(always)]
-    pub(super) unsafe fn step_down(&self, level: u32, tower: u32, target: Target) -> u32 {
+    pub(super) unsafe fn step_down(&self, level: u32, tower: u32, target: SearchKey) -> u32 {
         if tower == END {
             return END;
         }
         let record = self.list.tower(tower);
-        let apart = self.memory.load(&raw mut (*record).rank) ^ target.rank;
+        let apart = self.memory.load(&raw mut (*record).slot) ^ target.slot;
         match level {
             0 if apart == 0 => self.memory.load(&raw mut (*record).owner),
             1.. if apart >> level_zeros(level) == 0 => tower,
@@ -167,7 +181,7 @@ impl<M: Memory> Access<'_, M> {
 
     /// The place of `target` in `level`.
     #[inline(always)]
-    pub unsafe fn locate(&self, level: u32, target: Target) -> Place {
+    pub unsafe fn locate(&self, level: u32, target: SearchKey) -> ListPlace {
         // A search that may descend goes on until it has a place.
         self.search(level, target, true).unwrap_unchecked()
     }
@@ -178,7 +192,8 @@ impl<M: Memory> Access<'_, M> {
         self.memory.load_u64(&raw mut (*self.list.node(node)).key)
     }
 
-    /// The value of a node, which acquires what a user's thread wrote before it stored that.
+    /// Reads the value of a node, and acquires what the user's thread wrote before it stored that
+    /// value.
     #[inline(always)]
     pub unsafe fn published_value(&self, node: u32) -> u64 {
         if M::CHANGES {
@@ -195,7 +210,7 @@ impl<M: Memory> Access<'_, M> {
     }
 }
 
-impl Place {
+impl ListPlace {
     /// Whether the head has no nodes at all.
     #[inline(always)]
     pub fn is_vacant(&self) -> bool {
@@ -203,49 +218,63 @@ impl Place {
     }
 }
 
-impl Target {
-    /// The height that the key wants at `place`. The first key to arrive at a rank takes the rank's
-    /// trailing zeros. Keys that share the rank would all get the same, so they take a hash's.
+impl SearchKey {
+    /// The height of the key's tower if it is inserted at `place`. The first key in a slot gets its
+    /// height from the slot's trailing zeros. Further keys there would all get the same height, so they
+    /// use a hash of the key instead.
     #[inline(always)]
-    pub fn height(self, place: Place, salt: u64) -> u32 {
-        height_of(if place.is_vacant() { self.rank + 1 } else { mix(self.key ^ salt) as u32 })
+    pub fn height(self, place: ListPlace, salt: u64) -> u32 {
+        height_of(if place.is_vacant() { self.slot + 1 } else { mix(self.key ^ salt) as u32 })
     }
 }
 
-/// A node that the caller owns, and what it is to hold besides its key.
+/// A free node that the caller owns, with the value and sequence number to store in it.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct NewNode {
     pub node: u32,
     pub value: u64,
-    pub bid: u64,
+    pub sequence: u64,
 }
 
-impl Access<'_, Concurrent> {
+impl ListAccess<'_, Concurrent> {
     /// Tries once to link a node into level 0 at `place`, where its key is absent.
     #[inline(always)]
-    pub unsafe fn try_link(&self, target: Target, place: Place, new: NewNode, height: u32) -> bool {
-        let fields =
-            Node { key: target.key, next: place.at, height, value: new.value, bid: new.bid };
+    pub unsafe fn try_link(
+        &self,
+        target: SearchKey,
+        place: ListPlace,
+        new: NewNode,
+        height: u32,
+    ) -> bool {
+        let fields = Node {
+            key: target.key,
+            next: place.at,
+            height,
+            value: new.value,
+            sequence: new.sequence,
+        };
         fields.store(self.list.node(new.node));
         self.memory.swap_link(self.link_after(0, place.before, target), place.at, new.node)
     }
 
-    /// Links a node and its tower, unless the key is present or `strikes` attempts fail. Returns
-    /// the last place that it found, which is `found` if the key was present; or `None`, with nothing
-    /// changed, if it ran out of strikes. `removals` says whether other threads may be removing.
+    /// Links a node and its tower, unless the key is present. Returns the last place that it found,
+    /// which is `found` if the key was present. Returns `None`, with nothing changed, once its
+    /// compare-and-swap has failed `attempts` times. `removals` says whether other threads may be
+    /// removing.
     #[inline(always)]
     pub unsafe fn insert(
         &self,
-        target: Target,
+        target: SearchKey,
         new: NewNode,
-        strikes: u32,
+        attempts: u32,
         removals: bool,
-    ) -> Option<Place> {
-        let (mut height, mut lost) = (0, 0);
+    ) -> Option<ListPlace> {
+        let mut height = 0;
+        let mut lost = 0;
         let outcome = loop {
             let place = self.locate(0, target);
-            if place.found || lost == strikes {
+            if place.found || lost == attempts {
                 break Some(place).filter(|place| place.found);
             }
             if lost == 0 {
@@ -258,8 +287,9 @@ impl Access<'_, Concurrent> {
             lost += 1;
         };
         if height > 0 {
-            // Nothing was published. This releases and a claim acquires, so this thread's writes
-            // to the record cannot land after those of its next owner.
+            // The tower was never linked, so its record is freed. This swap releases and a claim
+            // acquires, so this thread's writes to the record cannot land after those of its next
+            // owner.
             let owner = &raw mut (*self.list.tower(tower_of(new.node))).owner;
             self.memory.swap_link(owner, new.node, END);
         }
@@ -268,14 +298,14 @@ impl Access<'_, Concurrent> {
 
     /// Takes and fills the node's tower record. Returns `height`, or 0 if the record is taken.
     #[inline(always)]
-    unsafe fn claim_tower(&self, target: Target, node: u32, height: u32) -> u32 {
+    unsafe fn claim_tower(&self, target: SearchKey, node: u32, height: u32) -> u32 {
         let tower = tower_of(node);
         let record = self.list.tower(tower);
         if height == 0 || !self.memory.claim(&raw mut (*record).owner, END, node) {
             return 0;
         }
         atomic::store_u64(&raw mut (*record).key, target.key);
-        atomic::store(&raw mut (*record).rank, target.rank);
+        atomic::store(&raw mut (*record).slot, target.slot);
         for level in 1..height + 1 {
             atomic::store(self.list.link(level, tower), END);
         }
@@ -284,8 +314,10 @@ impl Access<'_, Concurrent> {
 
     /// Links a tower, lowest level first, and stops if its node is removed meanwhile.
     #[inline(always)]
-    unsafe fn raise(&self, target: Target, tower: u32, height: u32, removals: bool) {
-        let (mut level, mut own_next, mut removed) = (1, END, false);
+    unsafe fn raise(&self, target: SearchKey, tower: u32, height: u32, removals: bool) {
+        let mut level = 1;
+        let mut own_next = END;
+        let mut removed = false;
         while level <= height {
             let place = self.locate(level, target);
             let own = self.list.link(level, tower);
@@ -303,7 +335,8 @@ impl Access<'_, Concurrent> {
                 // mark and searches again to unlink it, or the remover's search finds the tower.
                 removed = removals && self.memory.mark_link(own, 0) & MARK != 0;
                 if !removed {
-                    (level, own_next) = (level + 1, END);
+                    level += 1;
+                    own_next = END;
                 }
             }
         }
@@ -318,7 +351,7 @@ impl Access<'_, Concurrent> {
     /// Removes the node at `place`, which holds the key and has this height. Returns the link that
     /// followed it, or `None` if another thread removed it first.
     #[inline(always)]
-    pub unsafe fn remove(&self, target: Target, place: Place, height: u32) -> Option<u32> {
+    pub unsafe fn remove(&self, target: SearchKey, place: ListPlace, height: u32) -> Option<u32> {
         let node = place.at;
         for level in (1..height + 1).rev() {
             self.memory.mark_link(self.list.link(level, tower_of(node)), MARK);
@@ -327,7 +360,8 @@ impl Access<'_, Concurrent> {
         if next & MARK != 0 {
             return None;
         }
-        // A search for the key unlinks whatever of the node is left in a level.
+        // If this swap fails, a search for the key unlinks the node instead. Searches also unlink its
+        // tower.
         let unlinked = self.memory.swap_link(self.link_after(0, place.before, target), node, next);
         if height == 0 && !place.far {
             // The node was near its head a moment ago, so this needs no descent.

@@ -4,7 +4,7 @@ use super::node::Node;
 use crate::device::atomic;
 
 /// How the list's code reaches memory.
-pub trait Memory: Copy {
+pub trait ListMemory: Copy {
     /// Whether other threads may be changing the list.
     const CHANGES: bool;
 
@@ -17,8 +17,8 @@ pub trait Memory: Copy {
     /// Reads a node's key and link.
     unsafe fn load_node(self, node: *mut Node) -> (u64, u32);
 
-    /// Tries to swing a link past a removed node; see [`Concurrent::swap_link`]. Memory that is not
-    /// changing has none.
+    /// Tries to point a link past a removed node; see [`Concurrent::swap_link`]. A list at rest has no
+    /// removed nodes.
     #[inline(always)]
     unsafe fn unlink(self, _at: *mut u32, _removed: u32, _next: u32) -> bool {
         false
@@ -29,7 +29,7 @@ pub trait Memory: Copy {
 #[derive(Clone, Copy)]
 pub struct AtRest;
 
-impl Memory for AtRest {
+impl ListMemory for AtRest {
     const CHANGES: bool = false;
 
     #[inline(always)]
@@ -57,7 +57,7 @@ impl Memory for AtRest {
 #[derive(Clone, Copy)]
 pub struct Concurrent;
 
-impl Memory for Concurrent {
+impl ListMemory for Concurrent {
     const CHANGES: bool = true;
 
     #[inline(always)]
@@ -93,17 +93,22 @@ impl Concurrent {
         atomic::compare_and_swap_acquire(at, expected, new)
     }
 
-    /// Compare-and-swap of a link. It releases the fields of the new target, whether this thread
-    /// wrote them or acquired them, to whoever follows the link. It also acquires: the link may
-    /// have left and regained its expected value through a removal of the same key, and a thread
-    /// that missed that tower's marks would link its own in front, where no search passes it.
+    /// Compare-and-swap of a link.
+    ///
+    /// It releases, so whoever follows the link sees the fields of the new target.
+    ///
+    /// It also acquires. Another thread may have linked and removed a tower of the same key, which
+    /// leaves the link with its expected value again. A thread that missed that tower's marks would
+    /// link its own tower in front of it in a higher level, and no search would then pass the removed
+    /// one to unlink it.
     #[inline(always)]
     pub unsafe fn swap_link(self, at: *mut u32, expected: u32, new: u32) -> bool {
         atomic::compare_and_swap_acq_rel(at, expected, new)
     }
 
-    /// Sets bits of a link and returns its old value. It acquires, because the caller goes on to
-    /// publish the old target; and releases, so that whoever sees a node's mark sees its tower's.
+    /// Sets bits of a link, and returns its old value. It acquires, because the caller goes on to link
+    /// the old target elsewhere. It releases, so that whoever sees a node's mark also sees the marks of
+    /// its tower.
     #[inline(always)]
     pub unsafe fn mark_link(self, at: *mut u32, bits: u32) -> u32 {
         atomic::fetch_or_acq_rel(at, bits)

@@ -6,9 +6,9 @@
 //! depends only on how many values the key has, so a float sum has the same bits on every back end.
 
 use super::layout::SkipList;
-use super::query::Output;
+use super::query::EntryColumns;
 use super::reduce::{Accumulator, Reduction, Rule};
-use super::replay::Picks;
+use super::replay::OperationSubset;
 use super::tuning::FAN_IN;
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
@@ -53,7 +53,7 @@ pub struct MergeByKey {
     /// The list, at rest.
     pub list: SkipList,
     /// The last operation on each key.
-    pub lasts: Picks,
+    pub lasts: OperationSubset,
     /// The value of each operation of the batch.
     pub values: Column,
     /// How values are merged.
@@ -64,7 +64,7 @@ pub struct MergeByKey {
     /// whose key's sum does.
     pub overflow: Span<u32>,
     /// Receives the entries, with the keys encoded.
-    pub output: Output,
+    pub output: EntryColumns,
 }
 
 impl MergeByKey {

@@ -2,7 +2,7 @@
 
 use crate::device::atomic;
 
-/// One key. It fills a 32-byte memory sector, and a search reads only its first half.
+/// One entry. It fills a 32-byte memory sector, and a search reads only its first half.
 #[repr(C, align(32))]
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
@@ -14,9 +14,9 @@ pub struct Node {
     pub height: u32,
     /// The value's bytes.
     pub value: u64,
-    /// The highest bid made for this key; see [`batch`](super::batch). It also tells a refit how recent
-    /// the key is.
-    pub bid: u64,
+    /// The highest sequence number of any write to this key; see [`batch`](super::batch). It also tells
+    /// a refit how recent the key is.
+    pub sequence: u64,
 }
 
 impl Node {
@@ -24,6 +24,6 @@ impl Node {
     #[inline(always)]
     pub unsafe fn store(self, at: *mut Self) {
         atomic::write_key_and_link(at.cast(), self.key, self.next, self.height);
-        atomic::write_pair(&raw mut (*at).value, self.value, self.bid);
+        atomic::write_pair(&raw mut (*at).value, self.value, self.sequence);
     }
 }

@@ -1,10 +1,10 @@
-//! Which heads have nodes, as a 32-way tree of bits.
+//! A hierarchical bitmap of the heads that have nodes: a 32-way tree with a bit for each child.
 //!
-//! Positions are numbered as in a heap: the children of `p` are `32p + 1` to `32p + 32`, and word
-//! `p` has a bit for each. Launches that may insert only set bits. A later launch clears those of the
+//! Positions are numbered as in a heap: the children of `p` are `32p + 1` to `32p + 32`, and word `p`
+//! has a bit for each. Launches that may insert only set bits. A later launch clears the bits of the
 //! heads that removals emptied, so setting and clearing never race.
 
-use super::memory::Memory;
+use super::memory::ListMemory;
 use crate::device::{Span, atomic};
 
 /// The device view of the tree.
@@ -13,7 +13,7 @@ use crate::device::{Span, atomic};
 pub struct Occupancy {
     /// A word for each position that has children.
     pub words: Span<u32>,
-    /// The position of rank 0.
+    /// The position of slot 0.
     pub first_leaf: u64,
 }
 
@@ -23,35 +23,40 @@ fn parent_and_bit(position: u64) -> (usize, u32) {
 }
 
 impl Occupancy {
-    /// The first leaf and the number of words, for a list with `ranks` heads.
-    pub fn shape(ranks: usize) -> (u64, usize) {
-        let (mut first_leaf, mut leaves) = (1, 32);
-        while leaves < ranks as u64 {
-            (first_leaf, leaves) = (first_leaf * 32 + 1, leaves * 32);
+    /// Returns the position of the first leaf and the number of words, for a list with `slots` heads.
+    pub fn shape(slots: usize) -> (u64, usize) {
+        let mut first_leaf = 1;
+        let mut leaves = 32;
+        while leaves < slots as u64 {
+            first_leaf = first_leaf * 32 + 1;
+            leaves *= 32;
         }
-        (first_leaf, parent_and_bit(first_leaf + ranks as u64 - 1).0 + 1)
+        (first_leaf, parent_and_bit(first_leaf + slots as u64 - 1).0 + 1)
     }
 
-    /// Records that the head of `rank`, if one is given, has nodes or is about to. `meanwhile` runs
-    /// while the first word's old value is on its way. The record is whole once the launch has ended.
+    /// Records that the head of `slot`, if one is given, has nodes or is about to. `meanwhile` runs
+    /// after the first atomic is issued and before its result is needed, which hides its latency.
+    /// Another thread may be left to set the bits above, so the tree is complete only once the launch
+    /// has ended.
     #[inline(always)]
-    pub unsafe fn set<R>(&self, rank: Option<u32>, meanwhile: impl FnOnce() -> R) -> R {
-        let (parent, bit) = parent_and_bit(self.first_leaf + u64::from(rank.unwrap_or(0)));
+    pub unsafe fn set<R>(&self, slot: Option<u32>, meanwhile: impl FnOnce() -> R) -> R {
+        let (parent, bit) = parent_and_bit(self.first_leaf + u64::from(slot.unwrap_or(0)));
         let old =
-            if rank.is_some() { atomic::fetch_or(self.words.at(parent), 1 << bit) } else { 1 };
+            if slot.is_some() { atomic::fetch_or(self.words.at(parent), 1 << bit) } else { 1 };
         let result = meanwhile();
         self.pass_up(parent, old);
         result
     }
 
-    /// As [`set`](Self::set), for some of the 32 ranks from `first`, which is a multiple of that.
+    /// As [`set`](Self::set), for the 32 slots from `first`, which is a multiple of 32. `slots` has a
+    /// bit for each.
     #[inline(always)]
-    pub unsafe fn set_word(&self, first: u32, ranks: u32) {
+    pub unsafe fn set_word(&self, first: u32, slots: u32) {
         let (parent, _) = parent_and_bit(self.first_leaf + u64::from(first));
-        self.pass_up(parent, atomic::fetch_or(self.words.at(parent), ranks));
+        self.pass_up(parent, atomic::fetch_or(self.words.at(parent), slots));
     }
 
-    /// The thread that sets a word's first bit sets the bit above it.
+    /// Sets the bit above `word` if its `old` value was zero, and so on up the tree.
     #[inline(always)]
     unsafe fn pass_up(&self, mut word: usize, mut old: u32) {
         while old == 0 && word > 0 {
@@ -61,11 +66,12 @@ impl Occupancy {
         }
     }
 
-    /// Records that the head of `rank` is about to have nodes, and leaves no bit to another thread.
-    /// So whoever acquires a link that the caller publishes there finds the way to it.
+    /// Records that the head of `slot` is about to have nodes, and sets every bit from there to the
+    /// root itself. So any thread that acquires the link which the caller then writes can also find
+    /// that head through the tree.
     #[inline(always)]
-    pub unsafe fn announce(&self, rank: u32) {
-        let mut position = self.first_leaf + u64::from(rank);
+    pub unsafe fn set_whole_path(&self, slot: u32) {
+        let mut position = self.first_leaf + u64::from(slot);
         while position > 0 {
             let (parent, bit) = parent_and_bit(position);
             if atomic::load(self.words.at(parent)) >> bit & 1 == 0 {
@@ -75,10 +81,10 @@ impl Occupancy {
         }
     }
 
-    /// Records that the head of `rank` has none.
+    /// Records that the head of `slot` has no nodes.
     #[inline(always)]
-    pub unsafe fn clear(&self, rank: u32) {
-        let mut position = self.first_leaf + u64::from(rank);
+    pub unsafe fn clear(&self, slot: u32) {
+        let mut position = self.first_leaf + u64::from(slot);
         while position > 0 {
             let (parent, bit) = parent_and_bit(position);
             if atomic::fetch_and(self.words.at(parent), !(1 << bit)) != 1 << bit {
@@ -88,21 +94,27 @@ impl Occupancy {
         }
     }
 
-    /// The nearest rank after `rank` (or before it) whose head has nodes. While the list is changing
-    /// it may be one whose head had some, or is about to.
+    /// The nearest slot after `slot`, or before it unless `forwards`, whose head has nodes. While the
+    /// list is changing, the head that it finds may be empty.
     #[inline(always)]
-    pub unsafe fn nearest(&self, memory: impl Memory, rank: u32, forwards: bool) -> Option<u32> {
-        let (mut position, mut candidates) = (self.first_leaf + u64::from(rank), 0);
+    pub unsafe fn nearest(
+        &self,
+        memory: impl ListMemory,
+        slot: u32,
+        forwards: bool,
+    ) -> Option<u32> {
+        let mut position = self.first_leaf + u64::from(slot);
+        let mut candidates = 0;
         loop {
-            // A word can be empty on the way down too, if the bit above it was seen first.
+            // This loop also runs during the descent, if a parent's bit was seen before the child's.
             while candidates == 0 {
                 if position == 0 {
                     return None;
                 }
                 let (parent, bit) = parent_and_bit(position);
                 let beyond = if forwards { !1 << bit } else { (1 << bit) - 1 };
-                (position, candidates) =
-                    (parent as u64, memory.load(self.words.at(parent)) & beyond);
+                position = parent as u64;
+                candidates = memory.load(self.words.at(parent)) & beyond;
             }
             let bit = if forwards {
                 candidates.trailing_zeros()

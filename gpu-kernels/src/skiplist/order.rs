@@ -1,26 +1,27 @@
-//! Stepping through the keys in order.
+//! Iterating over the keys in order.
 //!
-//! While other threads change the list, a walk meets every key that is there throughout, and none that
-//! is absent throughout. It may stand on a removed node, whose frozen link still leads to greater keys.
+//! Iteration is weakly consistent: while other threads change the list, it meets every key that is
+//! present throughout, and none that is absent throughout. It may be at a node when that is removed.
+//! The node's link then no longer changes, and still leads to greater keys.
 
 use super::layout::{END, MARK};
-use super::list::{Access, Target};
-use super::memory::Memory;
+use super::list::{ListAccess, SearchKey};
+use super::memory::ListMemory;
 
-/// Where a walk goes on.
+/// The position of an iteration.
 #[repr(C, align(8))]
 #[derive(Clone, Copy, Debug)]
-pub struct Cursor {
-    /// The next node, or [`END`] past the last of the rank.
+pub struct ListCursor {
+    /// The next node, or [`END`] if the slot has no more.
     pub node: u32,
-    /// Its predicted rank.
-    pub rank: u32,
+    /// Its predicted slot.
+    pub slot: u32,
 }
 
-impl<M: Memory> Access<'_, M> {
-    /// The cursor at the first key that is at least `key`, or above it.
+impl<M: ListMemory> ListAccess<'_, M> {
+    /// The cursor at the first key above `key`, or equal to it if `inclusive`.
     #[inline(always)]
-    pub unsafe fn seek(&self, key: u64, inclusive: bool) -> Cursor {
+    pub unsafe fn seek(&self, key: u64, inclusive: bool) -> ListCursor {
         let target = self.list.target(key);
         let place = self.locate(0, target);
         let passes = place.found && !inclusive;
@@ -29,23 +30,24 @@ impl<M: Memory> Access<'_, M> {
         } else {
             place.at
         };
-        Cursor { node, rank: target.rank }
+        ListCursor { node, slot: target.slot }
     }
 
-    /// Returns the node and key at `cursor`, and moves it on. It ends with `last_rank`.
+    /// Returns the node and the key at `cursor`, and advances it. Returns `None` past the nodes of
+    /// `last_slot`.
     #[inline(always)]
-    pub unsafe fn next(&self, cursor: &mut Cursor, last_rank: u32) -> Option<(u32, u64)> {
+    pub unsafe fn next(&self, cursor: &mut ListCursor, last_slot: u32) -> Option<(u32, u64)> {
         loop {
             if cursor.node == END {
-                let nearest = self.list.occupancy.nearest(self.memory, cursor.rank, true);
-                cursor.rank = nearest.filter(|&rank| rank <= last_rank)?;
-                cursor.node = self.memory.load_link(self.list.head_link(0, cursor.rank));
+                let nearest = self.list.occupancy.nearest(self.memory, cursor.slot, true);
+                cursor.slot = nearest.filter(|&slot| slot <= last_slot)?;
+                cursor.node = self.memory.load_link(self.list.head_link(0, cursor.slot));
                 if M::CHANGES && cursor.node == END {
                     continue;
                 }
             }
-            let (node, (key, next)) =
-                (cursor.node, self.memory.load_node(self.list.node(cursor.node)));
+            let node = cursor.node;
+            let (key, next) = self.memory.load_node(self.list.node(cursor.node));
             cursor.node = next & !MARK;
             if !M::CHANGES || next & MARK == 0 {
                 return Some((node, key));
@@ -53,17 +55,18 @@ impl<M: Memory> Access<'_, M> {
         }
     }
 
-    /// The cursor at the last key that is at most that of `target`, or below it.
+    /// The cursor at the last key below that of `target`, or equal to it if `inclusive`.
     #[inline(always)]
-    pub unsafe fn previous(&self, mut target: Target, inclusive: bool) -> Option<Cursor> {
+    pub unsafe fn previous(&self, mut target: SearchKey, inclusive: bool) -> Option<ListCursor> {
         loop {
             let place = self.locate(0, target);
             let node = if place.found && inclusive { place.at } else { place.before };
             if node != END {
-                return Some(Cursor { node, rank: target.rank });
+                return Some(ListCursor { node, slot: target.slot });
             }
-            // Every key of an earlier rank is smaller, so the search there ends behind its last.
-            target.rank = self.list.occupancy.nearest(self.memory, target.rank, false)?;
+            // Every key of an earlier slot is smaller, so the same search there finds that slot's last
+            // node.
+            target.slot = self.list.occupancy.nearest(self.memory, target.slot, false)?;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Bulk look-ups and neighbours, in a list at rest.
 
 use super::layout::SkipList;
-use super::list::Target;
+use super::list::SearchKey;
 use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
@@ -9,7 +9,7 @@ use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 /// Looks keys up.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Get {
+pub struct LookUp {
     /// The list.
     pub list: SkipList,
     /// The keys.
@@ -20,8 +20,8 @@ pub struct Get {
     pub values: Column,
 }
 
-impl ForEachWithTable for Get {
-    type Found = ();
+impl ForEachWithTable for LookUp {
+    type Located = ();
 
     #[inline(always)]
     fn table(&self) -> Span<u64> {
@@ -30,15 +30,17 @@ impl ForEachWithTable for Get {
 
     #[inline(always)]
     unsafe fn find(&self, i: usize, table: &impl Table) {
-        let (list, key) = (self.list.at_rest(), self.keys.get(i));
-        let place = list.locate(0, Target { key, rank: self.list.model.rank(key, table) });
+        let list = self.list.at_rest();
+        let key = self.keys.get(i);
+        let place =
+            list.locate(0, SearchKey { key, slot: self.list.model.predict_slot(key, table) });
         self.found.set(i, place.found);
         if self.values.is_present() {
             self.values.set(i, if place.found { list.value(place.at) } else { 0 });
         }
     }
 
-    /// A value is read at once, while its node is still in the cache.
+    /// Does nothing: `find` reads the value at once, while its node is still in the cache.
     #[inline(always)]
     unsafe fn act(&self, _i: usize, (): ()) {}
 }
@@ -46,7 +48,7 @@ impl ForEachWithTable for Get {
 /// Where entries are copied to.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Output {
+pub struct EntryColumns {
     /// The keys.
     pub keys: Column,
     /// The values.
@@ -56,7 +58,7 @@ pub struct Output {
 /// Finds the successor or predecessor of each key.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Neighbor {
+pub struct FindNeighbors {
     /// The list.
     pub list: SkipList,
     /// The keys.
@@ -66,17 +68,18 @@ pub struct Neighbor {
     /// Receives whether each has such a neighbour.
     pub found: Span<bool>,
     /// Receives the neighbours, or zeros.
-    pub output: Output,
+    pub output: EntryColumns,
     /// Whether to find successors.
     pub forwards: bool,
     /// Whether a key that is present is its own neighbour.
     pub inclusive: bool,
 }
 
-impl ForEach for Neighbor {
+impl ForEach for FindNeighbors {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (list, key) = (self.list.at_rest(), self.keys.get(i));
+        let list = self.list.at_rest();
+        let key = self.keys.get(i);
         let node = if !self.unanswerable.is_empty() && self.unanswerable.get(i) {
             None
         } else if self.forwards {

@@ -1,9 +1,10 @@
-//! A batch of ranges, and answering it from a sorted export.
+//! Range queries by binary search in a sorted export of the list.
 //!
-//! Ranges are read as [`runs`](super::runs), unless together they are several times the list. An
-//! export then costs less, and takes logarithmic time for each range and each entry.
+//! Ranges are normally read by walking the list, as [`runs`](super::runs). If together they cover the
+//! list several times, it is cheaper to export all entries once. Finding a range, and copying each of
+//! its entries, then takes a binary search.
 
-use super::query::Output;
+use super::query::EntryColumns;
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
@@ -13,23 +14,23 @@ use crate::primitives::segment_of;
 /// A batch of ranges.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Ranges {
+pub struct RangeBatch {
     /// The first key of each.
     pub starts: Column,
     /// The key at which each ends.
     pub ends: Column,
-    /// How many there are.
+    /// The number of ranges.
     pub len: usize,
-    /// The most entries to take from one.
+    /// The most entries to take from one range.
     pub limit: u32,
     /// Whether a range includes its end.
     pub inclusive: bool,
-    /// Whether its greatest keys come first.
+    /// Whether a range's greatest keys come first.
     pub descending: bool,
 }
 
-impl Ranges {
-    /// One range without bounds.
+impl RangeBatch {
+    /// A single range that covers the whole list.
     pub const ALL: Self = Self {
         starts: Column::NONE,
         ends: Column::NONE,
@@ -39,28 +40,28 @@ impl Ranges {
         descending: false,
     };
 
-    /// The least and the greatest key of a range that can have any.
+    /// The least and the greatest encoded key of range `i`, or `None` if its bounds leave it empty.
     #[inline(always)]
     pub(super) unsafe fn bounds(&self, i: usize) -> Option<(u64, u64)> {
-        let (first, last) =
-            (self.starts.get(i), self.ends.get(i).checked_sub((!self.inclusive).into())?);
+        let first = self.starts.get(i);
+        let last = self.ends.get(i).checked_sub((!self.inclusive).into())?;
         (first <= last).then_some((first, last))
     }
 }
 
-/// Some ranges in a sorted export.
+/// A batch of ranges, and the sorted export in which they are looked up.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct InExport {
     /// The ranges.
-    pub ranges: Ranges,
+    pub ranges: RangeBatch,
     /// All keys, encoded and sorted.
     pub keys: Span<u64>,
     /// Optional: their values.
     pub values: Span<u64>,
     /// For each range, the index of the least key that it takes.
     pub firsts: Span<u64>,
-    /// The size of each, and a spare element.
+    /// The size of each range, and a spare element for their total.
     pub sizes: Span<u64>,
 }
 
@@ -73,7 +74,8 @@ impl ForEach for FindRanges {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let InExport { ranges, keys, firsts, sizes, .. } = &self.0;
-        let (mut first, mut count) = (0, 0);
+        let mut first = 0;
+        let mut count = 0;
         if let Some((least, last)) = ranges.bounds(i) {
             first = keys.partition_point(|key| key < least);
             count = keys.skip(first).partition_point(|key| key <= last);
@@ -84,16 +86,18 @@ impl ForEach for FindRanges {
     }
 }
 
-/// Copies the ranges, whose sizes are offsets, with an item for each entry.
+/// Copies the entries of the ranges, with an item for each entry. The sizes must have become offsets.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CopyRanges(pub InExport, pub Output);
+pub struct CopyRanges(pub InExport, pub EntryColumns);
 
 impl ForEach for CopyRanges {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (InExport { ranges, keys, values, firsts, sizes }, output) = (&self.0, &self.1);
-        let (at, range) = (i as u64, segment_of(*sizes, i as u64));
+        let InExport { ranges, keys, values, firsts, sizes } = &self.0;
+        let output = &self.1;
+        let at = i as u64;
+        let range = segment_of(*sizes, i as u64);
         let within =
             if ranges.descending { sizes.get(range + 1) - 1 - at } else { at - sizes.get(range) };
         let from = (firsts.get(range) + within) as usize;
@@ -104,20 +108,23 @@ impl ForEach for CopyRanges {
     }
 }
 
-/// The keys that some range takes, each once. As an item for each range it marks where that starts and
-/// ends. A prefix sum turns the marks into depths, and as a scan over the keys it then lists them.
+/// Lists each key that lies in at least one range, by a difference array.
+///
+/// As a [`ForEach`] over the ranges, it adds 1 where each starts and subtracts 1 where it ends. The
+/// host's prefix sum turns that into the number of ranges that cover each key. As a [`Scan`] over the
+/// keys, it then lists those that are covered.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Cover {
+pub struct CoverRanges {
     /// The ranges.
     pub ranges: InExport,
-    /// Zeroed: one for each key, and one more.
+    /// The difference array. It starts zeroed, with an element for each key and one more.
     pub depths: Span<u64>,
-    /// Room for all keys.
+    /// Receives the covered keys. It is as long as the export.
     pub covered: Span<u64>,
 }
 
-impl ForEach for Cover {
+impl ForEach for CoverRanges {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let first = self.ranges.firsts.get(i) as usize;
@@ -126,7 +133,7 @@ impl ForEach for Cover {
     }
 }
 
-impl Scan for Cover {
+impl Scan for CoverRanges {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         self.depths.get(i + 1).min(1)

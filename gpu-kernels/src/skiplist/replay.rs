@@ -1,7 +1,9 @@
-//! The outcomes of a mixed batch that acts as if in order, and its net changes.
+//! Running a mixed batch as if in order, by sorting it and replaying each key's operations.
 //!
-//! In a sorted batch, an operation sees what the last change before it left, if that has the same key.
-//! Otherwise it sees the list. Only each key's last change needs to reach the list at all.
+//! After a stable sort by key, each operation sees the result of the nearest insert or removal before
+//! it, if that has the same key. Otherwise it sees the list as it was before the batch. So all outcomes
+//! can be found in parallel. Only each key's last insert or removal, its *net change*, has to be
+//! applied to the list.
 
 use super::batch::{GET, INSERT, REMOVE};
 use super::layout::SkipList;
@@ -11,23 +13,24 @@ use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
 
-/// Some of the sorted operations, which it lists as a scan over all.
+/// A scan over the sorted operations that selects some of them, and lists their positions.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Picks {
+pub struct OperationSubset {
     /// The operations.
     pub sorted: SortedBatch,
-    /// For each: the picks before it.
+    /// Receives, for each operation, how many selected ones come before it.
     pub before: Span<u32>,
-    /// As much room, for the positions of the picks.
+    /// Receives the positions of the selected operations. It is as long as the batch.
     pub positions: Span<u32>,
-    /// The scan's total.
+    /// The scan's total: the number selected.
     pub total: Span<u64>,
-    /// Whether to pick the last operation on each key, and not every insert and removal.
+    /// If true, it selects the last operation on each key. Otherwise it selects every insert and
+    /// removal.
     pub lasts: bool,
 }
 
-impl Scan for Picks {
+impl Scan for OperationSubset {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         if self.lasts { self.sorted.is_last(i) } else { self.sorted.operation(i).1 != GET }.into()
@@ -42,24 +45,26 @@ impl Scan for Picks {
     }
 }
 
-/// As an item for each sorted operation, it gives that its outcome. As a scan over the changes it then
-/// lists the net ones. Its total has the removals in its upper half, and the inserts in its lower.
+/// As a [`ForEach`] over the sorted operations, it writes each one's outcome. As a [`Scan`] over the
+/// inserts and removals, it then lists the net changes. The scan's total has the number of removals in
+/// its upper 32 bits, and that of inserts in its lower.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Replay {
     /// The list, at rest.
     pub list: SkipList,
     /// The inserts and removals.
-    pub changes: Picks,
+    pub changes: OperationSubset,
     /// The value of each operation of the batch.
     pub values: Column,
     /// Receives whether each found its key.
     pub found: Span<bool>,
     /// Zeroed. Receives the value that each look-up found.
     pub found_values: Column,
-    /// For each change: its code if it is a net one, and otherwise [`GET`].
+    /// For each insert or removal: its code if it is a net change, and otherwise [`GET`].
     pub net: Span<u8>,
-    /// Receives the keys to insert from its start, and the present keys to remove from its end.
+    /// Receives the keys to insert, from its start forwards, and the present keys to remove, from its
+    /// end backwards.
     pub net_keys: Span<u64>,
     /// Optional: receives the values to insert.
     pub net_values: Span<u64>,
@@ -68,9 +73,10 @@ pub struct Replay {
 impl ForEach for Replay {
     #[inline(always)]
     unsafe fn item(&self, position: usize) {
-        let (list, Picks { sorted, before, positions, total, .. }) =
-            (self.list.at_rest(), &self.changes);
-        let (key, (i, code)) = (sorted.keys.get(position), sorted.operation(position));
+        let list = self.list.at_rest();
+        let OperationSubset { sorted, before, positions, total, .. } = &self.changes;
+        let key = sorted.keys.get(position);
+        let (i, code) = sorted.operation(position);
         let of_same_key = |change: usize| {
             let position = if change < total.get(0) as usize {
                 positions.get(change) as usize
@@ -80,8 +86,8 @@ impl ForEach for Replay {
             if sorted.keys.get(position) == key { Some(sorted.operation(position)) } else { None }
         };
         let change = before.get(position) as usize;
-        let (earlier, is_net) =
-            (of_same_key(change.wrapping_sub(1)), code != GET && of_same_key(change + 1).is_none());
+        let earlier = of_same_key(change.wrapping_sub(1));
+        let is_net = code != GET && of_same_key(change + 1).is_none();
         let mut holder = None;
         if earlier.is_none() || is_net && code == REMOVE {
             let place = list.locate(0, self.list.target(key));
@@ -113,8 +119,8 @@ impl Scan for Replay {
 
     #[inline(always)]
     unsafe fn emit(&self, change: usize, before: u64, count: u64) {
-        let (sorted, position) =
-            (&self.changes.sorted, self.changes.positions.get(change) as usize);
+        let sorted = &self.changes.sorted;
+        let position = self.changes.positions.get(change) as usize;
         let key = sorted.keys.get(position);
         if count == 1 {
             self.net_keys.set(before as u32 as usize, key);

@@ -1,144 +1,159 @@
-//! Reading ranges as *runs*: stretches of the list, each short enough for one thread to walk.
+//! Parallel range scans by recursive splitting.
 //!
-//! Each range starts as one run. A run is measured by walking it, up to a budget. One that is longer is
-//! split, and its parts are measured in turn: evenly by rank, or at towers if all its nodes share a
-//! head. Only what has proved long is split, so the work follows the size of the ranges.
+//! A *run* is a stretch of consecutive nodes that one thread walks. Each range starts as one run. A
+//! thread counts its run's nodes, and gives up after a budget of them. A run that proves longer is
+//! split, and its parts are counted in the next launch. It is split evenly by slot, or at towers if all
+//! its nodes share one head. Only runs that have proved long are split, so the work is proportional to
+//! the size of the ranges.
 
 use super::layout::{END, LEVELS, SkipList};
-use super::list::Target;
-use super::order::Cursor;
-use super::query::Output;
-use super::ranges::Ranges;
+use super::list::SearchKey;
+use super::order::ListCursor;
+use super::query::EntryColumns;
+use super::ranges::RangeBatch;
 use super::tuning::{
-    MOST_PARTS, PROBED_NODES, RUN_RANKS, SPLITTING_TOWERS, WALKED_NODES, WRITE_GROUP,
+    MOST_PARTS, PROBED_NODES, RUN_SLOTS, SPLITTING_TOWERS, WALKED_NODES, WRITE_GROUP,
 };
 use crate::device::{Span, atomic, unroll};
 use crate::primitives::each::ForEach;
 use crate::primitives::segment_of;
 
-/// The nodes from `start`, up to a key and a rank.
+/// The consecutive nodes from `start`, up to the key `last` and the slot `last_slot`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Run {
-    start: Cursor,
+pub struct NodeRun {
+    start: ListCursor,
     last: u64,
     range: usize,
-    last_rank: u32,
-    /// Its nodes, or if it is too long those that were walked.
+    last_slot: u32,
+    /// The number of its nodes or, if it is too long, of those that were walked.
     count: u32,
-    /// The first of the towers at which it is to be split.
+    /// If it is to be split at towers: the first of them.
     tower: u32,
-    /// Their level; or [`BY_RANK`], or [`MEASURED`].
+    /// The level of those towers. Otherwise [`BY_SLOT`] if it is to be split by slot, or [`MEASURED`]
+    /// if it is short enough.
     level: u32,
 }
 
-const BY_RANK: u32 = 0;
+const BY_SLOT: u32 = 0;
 const MEASURED: u32 = u32::MAX;
 
-impl Run {
+impl NodeRun {
     #[inline(always)]
-    fn ranks(&self) -> u32 {
-        self.last_rank - self.start.rank + 1
+    fn slots(&self) -> u32 {
+        self.last_slot - self.start.slot + 1
     }
 
-    /// The nodes to walk before giving up: few if it is likely to be long.
+    /// How many nodes to walk before splitting the run. That is few if it has many slots, and so is
+    /// likely to be long.
     #[inline(always)]
     fn budget(&self) -> u32 {
-        if self.ranks() > 2 * WALKED_NODES { PROBED_NODES } else { WALKED_NODES }
+        if self.slots() > 2 * WALKED_NODES { PROBED_NODES } else { WALKED_NODES }
     }
 
-    /// One of so many `parts`, which share its ranks evenly.
+    /// Cuts the run into `parts` with equally many slots, and returns number `part`.
     #[inline(always)]
-    fn part_by_rank(self, part: u64, parts: u64) -> Self {
-        // Each part after the first starts behind the last rank of the one before it.
+    fn part_by_slot(self, part: u64, parts: u64) -> Self {
+        // Each part but the first starts at the end of the previous part's last slot.
         let end =
-            |part: u64| self.start.rank + (part * u64::from(self.ranks()) / parts.max(1)) as u32;
-        let start = if part == 0 { self.start } else { Cursor { node: END, rank: end(part) - 1 } };
-        Self { start, last_rank: end(part + 1) - 1, ..self }
+            |part: u64| self.start.slot + (part * u64::from(self.slots()) / parts.max(1)) as u32;
+        let start =
+            if part == 0 { self.start } else { ListCursor { node: END, slot: end(part) - 1 } };
+        Self { start, last_slot: end(part + 1) - 1, ..self }
     }
 }
 
-/// The runs of some ranges, in order. Each range has at least one.
+/// The runs of a batch of ranges, in order. Each range has at least one.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Runs {
+pub struct NodeRuns {
     /// The list.
     pub list: SkipList,
     /// The ranges.
-    pub ranges: Ranges,
+    pub ranges: RangeBatch,
     /// The runs.
-    pub runs: Span<Run>,
-    /// The nodes in each, and a spare element. The host turns them into offsets.
+    pub runs: Span<NodeRun>,
+    /// The number of nodes in each run, and a spare element. The host's prefix sum turns them into
+    /// offsets.
     pub counts: Span<u64>,
-    /// The same for the parts that each is to be split into.
+    /// The number of parts into which each run is to be split, and a spare element.
     pub parts: Span<u64>,
-    /// One zeroed word, raised if some run is too long.
+    /// One zeroed word, which is set if some run is too long.
     pub too_long: Span<u32>,
 }
 
-impl Runs {
+impl NodeRuns {
     #[inline(always)]
-    unsafe fn record(&self, i: usize, run: Run, parts: u32) {
+    unsafe fn record(&self, i: usize, run: NodeRun, parts: u32) {
         self.runs.set(i, run);
         self.counts.set(i, run.count.into());
         self.parts.set(i, parts.into());
     }
 
-    /// Walks at most `most` nodes of a run, and records it as too long if that is over `budget`.
+    /// Counts up to `most` nodes of a run, and stores it as run `i`. If it has more than `budget`, this
+    /// also decides how it is to be split.
     #[inline(always)]
-    unsafe fn measure(&self, i: usize, mut run: Run, budget: u32, most: u32) {
-        let (list, mut cursor, mut parts) = (self.list.at_rest(), run.start, 1);
-        (run.count, run.level) = (0, MEASURED);
+    unsafe fn measure(&self, i: usize, mut run: NodeRun, budget: u32, most: u32) {
+        let list = self.list.at_rest();
+        let mut cursor = run.start;
+        let mut parts = 1;
+        run.count = 0;
+        run.level = MEASURED;
         while run.count < most
             && run.count <= budget
-            && let Some((node, key)) = list.next(&mut cursor, run.last_rank)
+            && let Some((node, key)) = list.next(&mut cursor, run.last_slot)
             && key <= run.last
         {
             if run.count == 0 {
-                run.start = Cursor { node, rank: cursor.rank };
+                run.start = ListCursor { node, slot: cursor.slot };
             }
             run.count += 1;
         }
         if run.count > budget {
             atomic::raise(self.too_long.at(0));
-            (run.level, run.tower, parts) = match run.ranks() {
-                1 => self.splitting_towers(&run),
-                ranks => {
-                    (BY_RANK, END, (ranks / RUN_RANKS).clamp(RUN_RANKS, MOST_PARTS).min(ranks))
-                }
-            };
+            if run.slots() == 1 {
+                parts = self.choose_splitting_towers(&mut run);
+            } else {
+                run.level = BY_SLOT;
+                parts = (run.slots() / RUN_SLOTS).clamp(RUN_SLOTS, MOST_PARTS).min(run.slots());
+            }
         }
         self.record(i, run, parts);
     }
 
-    /// The highest level with enough towers after the run's first node and within it, the first of
-    /// those towers, and the parts that they make.
+    /// Chooses the towers at which to split a run that has one head: those of the highest level in which
+    /// the run has enough. Stores that level and the first tower in `run`, and returns the number of parts.
     #[inline(always)]
-    unsafe fn splitting_towers(&self, run: &Run) -> (u32, u32, u32) {
+    unsafe fn choose_splitting_towers(&self, run: &mut NodeRun) -> u32 {
         let list = self.list.at_rest();
-        // A run that is too long has a key above its first.
-        let target = Target { key: list.key(run.start.node) + 1, rank: run.start.rank };
-        let (mut level, mut before) = (LEVELS, END);
+        // A run that is too long has a second key, so this addition cannot overflow.
+        let target = SearchKey { key: list.key(run.start.node) + 1, slot: run.start.slot };
+        let mut level = LEVELS;
+        let mut before = END;
         loop {
             // A walk of any length cannot fail in a list at rest.
             let place = list.walk(level, before, target, u32::MAX).unwrap_unchecked();
-            let (mut tower, mut parts) = (place.at, 1);
+            let mut tower = place.at;
+            let mut parts = 1;
             while tower != END && parts < MOST_PARTS {
                 let record = self.list.tower(tower);
-                if (*record).key > run.last || (*record).rank > run.last_rank {
+                if (*record).key > run.last || (*record).slot > run.last_slot {
                     break;
                 }
-                (tower, parts) = (*self.list.link(level, tower), parts + 1);
+                tower = *self.list.link(level, tower);
+                parts += 1;
             }
             if parts > SPLITTING_TOWERS || level == 1 {
-                return (level, place.at, parts);
+                run.level = level;
+                run.tower = place.at;
+                return parts;
             }
             level -= 1;
             before = list.step_down(level, place.before, target);
         }
     }
 
-    /// With the counts as offsets: those of the first run of a range, and after its last.
+    /// The offsets at which the nodes of a range start and end. The counts must have become offsets.
     #[inline(always)]
     unsafe fn extent(&self, range: usize) -> (u64, u64) {
         let first_of = |range: usize| match self.ranges.len {
@@ -149,7 +164,8 @@ impl Runs {
         (self.counts.get(first_of(range)), self.counts.get(first_of(range + 1)))
     }
 
-    /// With the counts as offsets: the entries of its range that come out before those of run `i`.
+    /// How many entries of the same range are output before those of run `i`. The counts must have
+    /// become offsets.
     #[inline(always)]
     unsafe fn position(&self, i: usize) -> u64 {
         let (first, end) = self.extent((*self.runs.at(i)).range);
@@ -161,28 +177,28 @@ impl Runs {
     }
 }
 
-/// Makes a run of each range. If there are no bounds, it cuts the whole list into as many as there is
-/// room for, which must be no more than its ranks.
+/// Makes the first run of each range, and counts its nodes. For [`RangeBatch::ALL`] it instead cuts the
+/// whole list into as many runs as `runs` holds, which must be no more than the list's slots.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Seed {
+pub struct SeedRuns {
     /// Receives the runs.
-    pub runs: Runs,
-    /// Whether the limit is low enough for every range to be walked.
+    pub runs: NodeRuns,
+    /// Whether the limit is so low that one thread walks each range to its end, and nothing is split.
     pub walks: bool,
 }
 
-impl ForEach for Seed {
+impl ForEach for SeedRuns {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Runs { list, ranges, .. } = &self.runs;
-        let (start, last_rank) =
-            (Cursor { node: list.heads.get(0), rank: 0 }, list.heads.len() as u32 - 1);
-        let mut run = Run {
+        let NodeRuns { list, ranges, .. } = &self.runs;
+        let start = ListCursor { node: list.heads.get(0), slot: 0 };
+        let last_slot = list.heads.len() as u32 - 1;
+        let mut run = NodeRun {
             start,
             last: u64::MAX,
             range: 0,
-            last_rank,
+            last_slot,
             count: 0,
             tower: END,
             level: MEASURED,
@@ -191,34 +207,37 @@ impl ForEach for Seed {
             run.range = i;
             let Some((first, last)) = ranges.bounds(i) else { return self.runs.record(i, run, 1) };
             let mut target = list.target(last);
-            (run.last, run.last_rank) = (last, target.rank);
+            run.last = last;
+            run.last_slot = target.slot;
             if self.walks && ranges.descending {
                 while run.count < ranges.limit
                     && let Some(cursor) = list.at_rest().previous(target, run.count == 0)
                     && let key = list.at_rest().key(cursor.node)
                     && key >= first
                 {
-                    (run.start, run.count, target) =
-                        (cursor, run.count + 1, Target { key, rank: cursor.rank });
+                    run.start = cursor;
+                    run.count += 1;
+                    target = SearchKey { key, slot: cursor.slot };
                 }
                 return self.runs.record(i, run, 1);
             }
             run.start = list.at_rest().seek(first, true);
         } else {
-            run = run.part_by_rank(i as u64, self.runs.runs.len() as u64);
+            run = run.part_by_slot(i as u64, self.runs.runs.len() as u64);
         }
-        let (budget, most) =
-            if self.walks { (u32::MAX, ranges.limit) } else { (run.budget(), u32::MAX) };
+        let budget = if self.walks { u32::MAX } else { run.budget() };
+        let most = if self.walks { ranges.limit } else { u32::MAX };
         self.runs.measure(i, run, budget, most);
     }
 }
 
-/// Drops the runs that lie beyond their range's limit. The counts are offsets, and the parts are not.
+/// Drops the runs that lie beyond their range's limit, by giving them no parts. The counts must have
+/// become offsets, and the parts must not have.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Trim(pub Runs);
+pub struct TrimRuns(pub NodeRuns);
 
-impl ForEach for Trim {
+impl ForEach for TrimRuns {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         if self.0.position(i) >= self.0.ranges.limit.into() {
@@ -227,42 +246,47 @@ impl ForEach for Trim {
     }
 }
 
-/// Makes and measures the parts of some runs, with an item for each part.
+/// Splits the runs that are too long, and counts the nodes of their parts, with an item for each part.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Split {
-    /// The runs.
-    pub whole: Span<Run>,
-    /// The first part of each, and the number of parts.
+pub struct SplitRuns {
+    /// The runs to split.
+    pub whole: Span<NodeRun>,
+    /// The index of each run's first part, followed by the total number of parts.
     pub offsets: Span<u64>,
     /// Receives the parts.
-    pub runs: Runs,
+    pub runs: NodeRuns,
 }
 
-impl ForEach for Split {
+impl ForEach for SplitRuns {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (list, whole) = (&self.runs.list, segment_of(self.offsets, i as u64));
-        let (mut run, first) = (self.whole.get(whole), self.offsets.get(whole));
-        let (part, parts) = (i as u64 - first, self.offsets.get(whole + 1) - first);
+        let list = &self.runs.list;
+        let whole = segment_of(self.offsets, i as u64);
+        let mut run = self.whole.get(whole);
+        let first = self.offsets.get(whole);
+        let part = i as u64 - first;
+        let parts = self.offsets.get(whole + 1) - first;
         let budget = match run.level {
             MEASURED => return self.runs.record(i, run, 1),
-            BY_RANK => {
-                // A run with few ranks was too long because of a crowd, which one of its parts has.
-                let has_crowd = run.ranks() <= RUN_RANKS;
-                run = run.part_by_rank(part, parts);
+            BY_SLOT => {
+                // A run with few slots can be too long only because of a crowded head, so its parts
+                // give up early.
+                let has_crowd = run.slots() <= RUN_SLOTS;
+                run = run.part_by_slot(part, parts);
                 if has_crowd { 2 * PROBED_NODES } else { run.budget() }
             }
             level => {
                 let mut tower = run.tower;
                 for _ in 0..part {
-                    (run.start.node, tower) =
-                        ((*list.tower(tower)).owner, *list.link(level, tower));
+                    run.start.node = (*list.tower(tower)).owner;
+                    tower = *list.link(level, tower);
                 }
                 if part + 1 < parts {
                     run.last = (*list.tower(tower)).key - 1;
                 }
-                // Between two towers of level 1 there is nowhere left to split.
+                // A part between two towers of level 1 cannot be split again, so its budget is
+                // unlimited.
                 match level {
                     1 => u32::MAX,
                     2 | 3 => 2 * WALKED_NODES,
@@ -274,17 +298,17 @@ impl ForEach for Split {
     }
 }
 
-/// Adds up the runs of each range, whose counts are offsets.
+/// Computes the size of each range from its runs, whose counts must have become offsets.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Sizes {
+pub struct SumRuns {
     /// The runs.
-    pub runs: Runs,
+    pub runs: NodeRuns,
     /// Receives the size of each range, within the limit.
     pub sizes: Span<u64>,
 }
 
-impl ForEach for Sizes {
+impl ForEach for SumRuns {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (first, end) = self.runs.extent(i);
@@ -292,32 +316,34 @@ impl ForEach for Sizes {
     }
 }
 
-/// Copies the nodes of each run, whose counts are offsets.
+/// Copies the entries of each run to the output. The counts must have become offsets.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct CopyRuns {
     /// The runs.
-    pub runs: Runs,
-    /// Optional: where each range starts in the output. Without it there is one.
+    pub runs: NodeRuns,
+    /// Optional: where each range starts in the output. Without it there is a single range.
     pub offsets: Span<u64>,
     /// Receives the entries.
-    pub output: Output,
-    /// Optional, in ascending order alone: receives whether each has a bid above `since`.
+    pub output: EntryColumns,
+    /// Optional, and only for ascending order: receives whether each entry is recent.
     pub recent: Span<bool>,
-    /// See `recent`.
+    /// An entry is recent if its sequence number is above this.
     pub since: u64,
 }
 
 impl ForEach for CopyRuns {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (list, run, position) =
-            (self.runs.list.at_rest(), self.runs.runs.get(i), self.runs.position(i));
+        let list = self.runs.list.at_rest();
+        let run = self.runs.runs.get(i);
+        let position = self.runs.position(i);
         let wanted =
             u64::from(self.runs.ranges.limit).saturating_sub(position).min(run.count.into());
         let start = if self.offsets.is_empty() { 0 } else { self.offsets.get(run.range) };
-        let (mut at, end, mut cursor) =
-            ((start + position) as usize, (start + position + wanted) as usize, run.start);
+        let mut at = (start + position) as usize;
+        let end = (start + position + wanted) as usize;
+        let mut cursor = run.start;
         if self.runs.ranges.descending {
             for behind in (0..if at < end { run.count as usize } else { 0 }).rev() {
                 if let Some((node, key)) = list.next(&mut cursor, u32::MAX)
@@ -330,16 +356,18 @@ impl ForEach for CopyRuns {
             return;
         }
         while at < end {
-            // Each thread writes to sectors of its own. One that is filled an entry at a time, with
-            // a cache miss between entries, is evicted half written and must be read back.
+            // Entries are written a whole memory sector at a time. A sector that is written an entry at
+            // a time, with a cache miss between entries, is evicted half written and must be read back.
             let count = (WRITE_GROUP - at % WRITE_GROUP).min(end - at);
-            let (mut keys, mut values) = ([0; WRITE_GROUP], [0; WRITE_GROUP]);
+            let mut keys = [0; WRITE_GROUP];
+            let mut values = [0; WRITE_GROUP];
             for _ in 0..count {
                 unroll!(4: k < WRITE_GROUP - 1 => { (keys[k], values[k]) = (keys[k + 1], values[k + 1]) });
                 if let Some((node, key)) = list.next(&mut cursor, u32::MAX) {
-                    (keys[WRITE_GROUP - 1], values[WRITE_GROUP - 1]) = (key, list.value(node));
+                    keys[WRITE_GROUP - 1] = key;
+                    values[WRITE_GROUP - 1] = list.value(node);
                     if !self.recent.is_empty() {
-                        self.recent.set(at, (*self.runs.list.node(node)).bid > self.since);
+                        self.recent.set(at, (*self.runs.list.node(node)).sequence > self.since);
                     }
                 }
                 at += 1;

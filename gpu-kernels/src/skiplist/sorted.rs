@@ -1,4 +1,4 @@
-//! The operations of a batch in order of key, and those on one key in their own order.
+//! The operations of a batch, stably sorted by key.
 
 use super::batch::INSERT;
 use crate::device::Span;
@@ -11,7 +11,7 @@ use crate::primitives::each::ForEach;
 pub struct SortedBatch {
     /// The encoded keys.
     pub keys: Span<u64>,
-    /// Each one's index in the batch, and below that two bits for its code.
+    /// For each operation: its index in the batch, shifted left by two bits, plus its code.
     pub operations: Span<u64>,
 }
 
@@ -23,28 +23,28 @@ impl SortedBatch {
         ((operation >> 2) as usize, operation as u8 & 3)
     }
 
-    /// Whether no later operation has the key of that at `position`.
+    /// Whether the operation at `position` is the last one on its key.
     #[inline(always)]
     pub(super) unsafe fn is_last(&self, position: usize) -> bool {
         position + 1 == self.keys.len() || self.keys.get(position + 1) != self.keys.get(position)
     }
 }
 
-/// Lists operations, ready for sorting.
+/// Writes the keys and indices of a batch's operations, ready to be sorted.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Number {
+pub struct ListOperations {
     /// The keys of the batch.
     pub keys: Column,
     /// Optional: their codes. Without them, all are inserts.
     pub codes: Span<u8>,
     /// Optional: the operations to take, ascending. Without it, all are taken.
     pub chosen: Span<u32>,
-    /// Receives them.
+    /// Receives the operations, not yet sorted.
     pub sorted: SortedBatch,
 }
 
-impl ForEach for Number {
+impl ForEach for ListOperations {
     #[inline(always)]
     unsafe fn item(&self, position: usize) {
         let i = if self.chosen.is_empty() { position } else { self.chosen.get(position) as usize };

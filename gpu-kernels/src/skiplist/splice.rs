@@ -1,16 +1,18 @@
-//! Inserting sorted keys, however many fall in one gap.
+//! Batch insertion of sorted keys by splicing, without contention however many fall between the same
+//! two nodes.
 //!
-//! Threads that insert neighbouring keys would win their link one at a time. Here each key finds its
-//! gap in the list at rest. Those in one gap are then chained to each other, and only the first changes
-//! a link of the list. Towers are chained in the same way in each level. Their heights count trailing
-//! zeros of their positions, so each knows the next that is as tall.
+//! Threads that insert neighbouring keys by compare-and-swap would succeed one at a time. Here each key
+//! first finds its *gap* between two nodes of the list at rest. The new nodes in one gap are then
+//! chained to each other, and only the first of them changes a link of the list. Towers are chained in
+//! the same way in each level. A new tower's height comes from the trailing zeros of its index, so it
+//! can compute which new tower is the next in each level.
 //!
-//! The launches are [`LOCATE`], the scan, [`LINK`], [`RAISE`] and [`PUBLISH`]. Each operation leaves
-//! the receipt that it would have left in [`update`](super::update).
+//! The launches are [`LOCATE`], the scan, [`LINK`], [`RAISE`] and [`PUBLISH`]. Each operation writes
+//! the same log entry as it would in [`update`](super::update).
 
-use super::batch::{Batch, report_crowding};
+use super::batch::{ChangeBatch, report_crowding};
 use super::layout::{END, LEVELS, NODES_PER_TOWER, height_of, level_zeros, tower_of};
-use super::list::{NewNode, Place, Target};
+use super::list::{ListPlace, NewNode, SearchKey};
 use super::node::Node;
 use super::sorted::SortedBatch;
 use super::tuning::CROWD;
@@ -24,52 +26,55 @@ use crate::primitives::scan::Scan;
 pub const LOCATE: u8 = 0;
 /// Links the new nodes into level 0.
 pub const LINK: u8 = 1;
-/// Fills their towers, with an item for each level of each.
+/// Writes the links of the new towers, with an item for each level of each tower.
 pub const RAISE: u8 = 2;
-/// Links those in.
+/// Links the new towers into the list.
 pub const PUBLISH: u8 = 3;
 
-/// Stands for the tower before one that follows a new tower.
+/// Stands in `befores` for a tower that follows another new tower, and so is linked already.
 const CHAINED: u32 = u32::MAX;
 
 /// Where a sorted operation puts its key.
 #[repr(C, align(16))]
 #[derive(Clone, Copy)]
-pub struct Spot {
+pub struct InsertionPoint {
     before: u32,
     at: u32,
-    rank: u32,
+    slot: u32,
     height: u8,
     is_new: bool,
     is_far: bool,
 }
 
-/// What the launches share. As a scan over the operations it lists the new nodes and their towers.
+/// The memory that the launches share. As a [`Scan`] over the operations, it lists the new nodes and
+/// their towers.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Splice {
     /// A batch of inserts.
-    pub batch: Batch,
-    /// Those of them that are to run.
+    pub batch: ChangeBatch,
+    /// The inserts of that batch that are to run.
     pub sorted: SortedBatch,
-    /// One for each of those.
-    pub spots: Span<Spot>,
-    /// As much room, for the positions of those that add their key.
+    /// Receives an element for each of those inserts.
+    pub points: Span<InsertionPoint>,
+    /// Receives the sorted positions of the inserts that add a key. It is as long as `points`.
     pub new: Span<u32>,
-    /// Room for the positions of some that get a tower. The rest go without.
+    /// Receives the sorted positions of the inserts that get a tower. Once it is full, the rest get
+    /// none.
     pub tall: Span<u32>,
-    /// For each of those in each level: the tower that it is to follow, or [`END`] for the head.
+    /// For each new tower in each level: the tower that it is to follow, or [`END`] for the head.
     pub befores: Span<u32>,
-    /// The scan's total: the towers in its upper half, and the nodes in its lower.
+    /// The scan's total: the number of new towers in its upper 32 bits, and that of new nodes in its
+    /// lower.
     pub total: Span<u64>,
 }
 
-/// One launch.
+/// One launch of a splice.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Stage<const STAGE: u8>(pub Splice);
+pub struct SpliceStage<const STAGE: u8>(pub Splice);
 
-impl<const STAGE: u8> ForEach for Stage<STAGE> {
+impl<const STAGE: u8> ForEach for SpliceStage<STAGE> {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
         match STAGE {
@@ -86,7 +91,8 @@ impl<const STAGE: u8> ForEach for Stage<STAGE> {
             LINK => self.0.link(i),
             _ => {
                 let towers = self.0.towers().max(1);
-                let (tower, level) = (i % towers, (i / towers) as u32 + 1);
+                let tower = i % towers;
+                let level = (i / towers) as u32 + 1;
                 if level <= self.0.height(tower) && STAGE == RAISE {
                     self.0.befores.set(i, self.0.raise(tower, level));
                 } else if level <= self.0.height(tower) && self.0.befores.get(i) != CHAINED {
@@ -102,11 +108,12 @@ impl<const STAGE: u8> ForEach for Stage<STAGE> {
 impl Scan for Splice {
     #[inline(always)]
     unsafe fn count(&self, position: usize) -> u64 {
-        if !self.spots.get(position).is_new {
+        if !self.points.get(position).is_new {
             return 0;
         }
-        // One of the nodes that share a record may take it, so no two contend.
-        let (list, node) = (&self.batch.list, self.new_node(position).node);
+        // A hash chooses which of the nodes that share a tower record may take it, so no two contend.
+        let list = &self.batch.list;
+        let node = self.new_node(position).node;
         let is_chosen = (mix(u64::from(tower_of(node)) ^ list.salt) as u32 ^ node)
             .is_multiple_of(NODES_PER_TOWER);
         1 | u64::from(is_chosen && (*list.tower(tower_of(node))).owner == END) << 32
@@ -120,7 +127,7 @@ impl Scan for Splice {
         }
         if count > 1 && tower < self.tall.len() {
             self.tall.set(tower, position as u32);
-            (*self.spots.at(position)).height = self.height(tower) as u8;
+            (*self.points.at(position)).height = self.height(tower) as u8;
         }
     }
 }
@@ -141,62 +148,81 @@ impl Splice {
         self.batch.new_node(self.sorted.operation(position).0)
     }
 
-    /// Each batch counts from another start, so that small ones have their share of tall towers.
+    /// The height of new tower number `tower`. Each batch numbers its towers from a different start, so
+    /// that small batches also get some tall ones.
     #[inline(always)]
     fn height(&self, tower: usize) -> u32 {
-        let start = mix(self.batch.first_bid ^ self.batch.list.salt) as u32;
+        let start = mix(self.batch.first_sequence ^ self.batch.list.salt) as u32;
         height_of(start.wrapping_add(tower as u32) << level_zeros(1))
     }
 
     /// The key and the node of a new tower.
     #[inline(always)]
-    unsafe fn tower(&self, tower: usize) -> (Target, u32) {
+    unsafe fn tower(&self, tower: usize) -> (SearchKey, u32) {
         let position = self.tall.get(tower) as usize;
         let target =
-            Target { key: self.sorted.keys.get(position), rank: self.spots.get(position).rank };
+            SearchKey { key: self.sorted.keys.get(position), slot: self.points.get(position).slot };
         (target, self.new_node(position).node)
     }
 
     #[inline(always)]
     unsafe fn locate(&self, position: usize) {
-        let (list, key) = (&self.batch.list, self.sorted.keys.get(position));
-        let (target, is_last) = (list.target(key), self.sorted.is_last(position));
+        let list = &self.batch.list;
+        let key = self.sorted.keys.get(position);
+        let target = list.target(key);
+        let is_last = self.sorted.is_last(position);
         let operation = Operation::insert(&self.batch, self.sorted.operation(position).0, target);
-        let mut place = Place { before: END, at: END, found: true, far: false };
+        let mut place = ListPlace { before: END, at: END, found: true, far: false };
         if is_last {
             place = list.at_rest().locate(0, target);
         }
         operation.finish(if is_last { operation.inserted(place) } else { operation.superseded() });
-        let Place { before, at, found, far } = place;
-        self.spots.set(
+        let ListPlace { before, at, found, far } = place;
+        self.points.set(
             position,
-            Spot { before, at, rank: target.rank, height: 0, is_new: !found, is_far: far },
+            InsertionPoint {
+                before,
+                at,
+                slot: target.slot,
+                height: 0,
+                is_new: !found,
+                is_far: far,
+            },
         );
     }
 
     #[inline(always)]
     unsafe fn link(&self, i: usize) {
-        let (list, position) = (&self.batch.list, self.new.get(i) as usize);
-        let (spot, new) = (self.spots.get(position), self.new_node(position));
+        let list = &self.batch.list;
+        let position = self.new.get(i) as usize;
+        let point = self.points.get(position);
+        let new = self.new_node(position);
         let shares_gap = |other: usize| {
             other < self.nodes() && {
-                let other = self.spots.get(self.new.get(other) as usize);
-                (other.at, other.rank) == (spot.at, spot.rank)
+                let other = self.points.get(self.new.get(other) as usize);
+                (other.at, other.slot) == (point.at, point.slot)
             }
         };
-        let target = Target { key: self.sorted.keys.get(position), rank: spot.rank };
+        let target = SearchKey { key: self.sorted.keys.get(position), slot: point.slot };
         let next = if shares_gap(i + 1) {
             self.new_node(self.new.get(i + 1) as usize).node
         } else {
-            spot.at
+            point.at
         };
-        Node { key: target.key, next, height: spot.height.into(), value: new.value, bid: new.bid }
-            .store(list.node(new.node));
-        if !shares_gap(i.wrapping_sub(1)) {
-            *list.at_rest().link_after(0, spot.before, target) = new.node;
-            list.occupancy.set((spot.before == END && spot.at == END).then_some(spot.rank), || ());
+        Node {
+            key: target.key,
+            next,
+            height: point.height.into(),
+            value: new.value,
+            sequence: new.sequence,
         }
-        if spot.is_far || shares_gap(i.wrapping_sub(CROWD)) {
+        .store(list.node(new.node));
+        if !shares_gap(i.wrapping_sub(1)) {
+            *list.at_rest().link_after(0, point.before, target) = new.node;
+            list.occupancy
+                .set((point.before == END && point.at == END).then_some(point.slot), || ());
+        }
+        if point.is_far || shares_gap(i.wrapping_sub(CROWD)) {
             report_crowding(self.batch.counters, new);
         }
     }
@@ -204,16 +230,21 @@ impl Splice {
     /// Writes one link of a new tower, and returns what the tower is to follow in that level.
     #[inline(always)]
     unsafe fn raise(&self, tower: usize, level: u32) -> u32 {
-        let (list, (target, node)) = (&self.batch.list, self.tower(tower));
-        let (place, record) = (list.at_rest().locate(level, target), list.tower(tower_of(node)));
+        let list = &self.batch.list;
+        let (target, node) = self.tower(tower);
+        let place = list.at_rest().locate(level, target);
+        let record = list.tower(tower_of(node));
         if level == 1 {
-            ((*record).key, (*record).rank, (*record).owner) = (target.key, target.rank, node);
+            (*record).key = target.key;
+            (*record).slot = target.slot;
+            (*record).owner = node;
         }
-        // The node of a new tower that is behind the same head, and between the same old towers.
+        // Returns the node of new tower `other`, if it is behind the same head and between the same old
+        // towers.
         let in_gap = |other: usize| {
             let (other, node) =
                 if other < self.towers() { self.tower(other) } else { return None };
-            let is_inside = (other.rank ^ target.rank) >> level_zeros(level) == 0
+            let is_inside = (other.slot ^ target.slot) >> level_zeros(level) == 0
                 && (place.before == END || (*list.tower(place.before)).key < other.key)
                 && (place.at == END || other.key < (*list.tower(place.at)).key);
             is_inside.then_some(node)

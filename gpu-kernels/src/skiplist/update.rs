@@ -1,28 +1,28 @@
-//! The launches that insert and remove.
+//! Concurrent inserts, removals and look-ups, with a thread for each, on a fast path and a slow path.
 //!
-//! [`Quick`] runs every operation that is simple: near its head, and without a tower. That is about
-//! 15 in 16, and leaving out the rest cuts both its registers and the time that a warp waits for
-//! its slowest lane. It passes the others on to [`Thorough`], which can do anything, but *defers*
-//! operations that meet contention. The host [splices](super::splice) those in, or runs them again in
-//! rounds that keep them apart.
+//! [`FastPath`] runs every operation whose key is near its head and needs no tower, which is about 15
+//! in 16. Leaving out the others saves registers, and shortens the time that a warp waits for its
+//! slowest lane. [`SlowPath`] runs the rest. It can do any operation, but *defers* those that meet
+//! contention. The host then [splices](super::splice) those in, or runs them again in rounds that keep
+//! neighbouring keys apart.
 
 use super::batch::{
-    ANY_DEFERRED, Batch, INSERT, MIXED, REMOVE, Receipt, UNSETTLED, report_crowding,
+    ANY_DEFERRED, ChangeBatch, INSERT, LogEntry, MIXED, NEEDS_COMMIT, REMOVE, report_crowding,
 };
 use super::layout::END;
-use super::list::{Access, NewNode, Place, Target};
+use super::list::{ListAccess, ListPlace, NewNode, SearchKey};
 use super::memory::Concurrent;
-use super::tuning::{QUICK_STRIKES, STRIKES};
+use super::tuning::{FAST_PATH_ATTEMPTS, SLOW_PATH_ATTEMPTS};
 use crate::device::{Span, WARP, atomic};
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 
-/// Runs the simple operations of a batch whose code is `CODE`.
+/// Runs the simple operations of a batch whose code is `CODE`, and logs the others as deferred.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Quick<const CODE: u8>(pub Batch);
+pub struct FastPath<const CODE: u8>(pub ChangeBatch);
 
-impl<const CODE: u8> ForEachWithTable for Quick<CODE> {
-    type Found = (Request, Option<Place>);
+impl<const CODE: u8> ForEachWithTable for FastPath<CODE> {
+    type Located = (OperationRequest, Option<ListPlace>);
 
     #[inline(always)]
     fn table(&self) -> Span<u64> {
@@ -30,80 +30,83 @@ impl<const CODE: u8> ForEachWithTable for Quick<CODE> {
     }
 
     #[inline(always)]
-    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Found {
-        let (batch, key) = (&self.0, self.0.keys.get(i));
-        let target = Target { key, rank: batch.list.model.rank(key, table) };
-        let request = Request::read(batch, CODE, i, target);
+    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Located {
+        let batch = &self.0;
+        let key = self.0.keys.get(i);
+        let target = SearchKey { key, slot: batch.list.model.predict_slot(key, table) };
+        let request = OperationRequest::read(batch, CODE, i, target);
         (request, batch.list.concurrent().search(0, target, false))
     }
 
     #[inline(always)]
-    unsafe fn act(&self, i: usize, (request, place): Self::Found) {
+    unsafe fn act(&self, i: usize, (request, place): Self::Located) {
         let operation = Operation::new(&self.0, CODE, i, request);
-        match operation.run_quickly(place) {
+        match operation.run_fast_path(place) {
             Some(outcome) => operation.finish(outcome),
-            None => self.0.receipts.set(i, Receipt::deferred(request.target.rank)),
+            None => self.0.log.set(i, LogEntry::deferred(request.target.slot)),
         }
     }
 }
 
-/// Which operations a launch of [`Thorough`] runs.
+/// Which operations a launch of [`SlowPath`] runs.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Round {
+pub struct SlowPathRound {
     /// Optional: the operations that are still to run. Without it, all are.
     pub pending: Span<u32>,
-    /// Optional: one number, which is how many are pending. The launch then runs them all in their
-    /// own order, and may defer them.
-    pub passed_on: Span<u64>,
-    /// With `passed_on`: if more than this many are pending, the launch defers them all.
+    /// Optional: the number of pending operations, where an earlier launch left it. With it, the launch
+    /// runs them all in the order of the batch, and may defer them again.
+    pub pending_count: Span<u64>,
+    /// With `pending_count`: if more than this many are pending, the launch defers them all.
     pub most: u64,
-    /// With `passed_on`: threads over which they may be spread. The lanes of a warp take turns on their
-    /// different paths, so few operations are done sooner with a few in each warp.
+    /// With `pending_count`: the number of threads over which the operations may be spread. Lanes that
+    /// diverge run one after another, so a few operations finish sooner if each warp has only some.
     pub threads: u32,
     /// Item `i` runs pending operation `(first + i) · stride mod count`.
     pub first: u64,
     /// See `first`. It has no factor in common with `count`.
     pub stride: u64,
-    /// The number of pending operations, or 0 with `passed_on`.
+    /// The number of pending operations, or 0 if `pending_count` gives it.
     pub count: u64,
 }
 
-impl Round {
-    /// Each operation has two to this power of items, and the first of them runs it.
+impl SlowPathRound {
+    /// The base-2 logarithm of the number of items for each operation. Only the first of those items
+    /// runs it.
     #[inline(always)]
     unsafe fn spread(&self) -> u32 {
-        let pending = if self.threads == 0 { 0 } else { self.passed_on.get(0) as u32 };
+        let pending = if self.threads == 0 { 0 } else { self.pending_count.get(0) as u32 };
         (self.threads / pending.max(1)).clamp(1, WARP).ilog2()
     }
 }
 
-/// Runs a round of any operations.
+/// Runs one round of operations, of any kind.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Thorough {
+pub struct SlowPath {
     /// The batch.
-    pub batch: Batch,
+    pub batch: ChangeBatch,
     /// The round.
-    pub round: Round,
+    pub round: SlowPathRound,
 }
 
-impl ForEach for Thorough {
+impl ForEach for SlowPath {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
         match self.round.count {
-            0 if self.round.passed_on.get(0) > self.round.most => {
+            0 if self.round.pending_count.get(0) > self.round.most => {
                 atomic::raise(self.batch.counters.at(ANY_DEFERRED));
                 0
             }
-            0 => (self.round.passed_on.get(0) as usize) << self.round.spread(),
+            0 => (self.round.pending_count.get(0) as usize) << self.round.spread(),
             _ => launched,
         }
     }
 
     #[inline(always)]
     unsafe fn item(&self, item: usize) {
-        let (batch, round) = (&self.batch, &self.round);
+        let batch = &self.batch;
+        let round = &self.round;
         if item.trailing_zeros() < round.spread() {
             return;
         }
@@ -114,37 +117,58 @@ impl ForEach for Thorough {
             (at, batch.list.target(batch.keys.get(at)))
         } else {
             let i = round.pending.get(at) as usize;
-            (i, Target { key: batch.keys.get(i), rank: batch.receipts.get(i).detail })
+            (i, SearchKey { key: batch.keys.get(i), slot: batch.log.get(i).detail })
         };
-        let operation =
-            Operation::new(batch, batch.code, i, Request::read(batch, batch.code, i, target));
-        match operation.run_thoroughly(round.count == 0) {
+        let operation = Operation::new(
+            batch,
+            batch.code,
+            i,
+            OperationRequest::read(batch, batch.code, i, target),
+        );
+        match operation.run_slow_path(round.count == 0) {
             Some(outcome) => operation.finish(outcome),
             None => atomic::raise(batch.counters.at(ANY_DEFERRED)),
         }
     }
 }
 
-/// An operation's receipt, whether it found its key, and the value that a look-up read.
-type Outcome = (Receipt, bool, u64);
+/// The result of one operation.
+pub(super) struct Outcome {
+    entry: LogEntry,
+    /// Whether its key was present.
+    found: bool,
+    /// The value that a look-up read, or 0.
+    value: u64,
+}
+
+impl Outcome {
+    /// That of an operation whose key was absent. It leaves nothing to commit.
+    const ABSENT: Self = Self { entry: LogEntry::DONE, found: false, value: 0 };
+
+    /// That of an insert or a removal whose key was present.
+    #[inline(always)]
+    fn present(entry: LogEntry) -> Self {
+        Self { entry, found: true, value: 0 }
+    }
+}
 
 /// What an operation asks for.
 #[derive(Clone, Copy)]
-pub struct Request {
-    target: Target,
+pub struct OperationRequest {
+    target: SearchKey,
     code: u8,
-    /// For an insert.
+    /// Used only by an insert.
     new: NewNode,
 }
 
-impl Request {
+impl OperationRequest {
     #[inline(always)]
-    unsafe fn read(batch: &Batch, code: u8, i: usize, target: Target) -> Self {
+    unsafe fn read(batch: &ChangeBatch, code: u8, i: usize, target: SearchKey) -> Self {
         let code = if code == MIXED { batch.codes.get(i) } else { code };
         let new = if code == INSERT {
             batch.new_node(i)
         } else {
-            NewNode { node: END, value: 0, bid: 0 }
+            NewNode { node: END, value: 0, sequence: 0 }
         };
         Self { target, code, new }
     }
@@ -152,10 +176,10 @@ impl Request {
 
 /// One operation of a batch.
 pub(super) struct Operation<'a> {
-    batch: &'a Batch,
-    list: Access<'a, Concurrent>,
+    batch: &'a ChangeBatch,
+    list: ListAccess<'a, Concurrent>,
     index: usize,
-    target: Target,
+    target: SearchKey,
     new: NewNode,
     code: u8,
     mixed: bool,
@@ -164,74 +188,81 @@ pub(super) struct Operation<'a> {
 impl<'a> Operation<'a> {
     #[inline(always)]
     fn new(
-        batch: &'a Batch,
+        batch: &'a ChangeBatch,
         batch_code: u8,
         index: usize,
-        Request { target, code, new }: Request,
+        OperationRequest { target, code, new }: OperationRequest,
     ) -> Self {
-        let (list, mixed) = (batch.list.concurrent(), batch_code == MIXED);
+        let list = batch.list.concurrent();
+        let mixed = batch_code == MIXED;
         Self { batch, list, index, target, new, code: if mixed { code } else { batch_code }, mixed }
     }
 
     /// Operation `index` of a batch of inserts.
     #[inline(always)]
-    pub(super) unsafe fn insert(batch: &'a Batch, index: usize, target: Target) -> Self {
-        Self::new(batch, INSERT, index, Request::read(batch, INSERT, index, target))
+    pub(super) unsafe fn insert(batch: &'a ChangeBatch, index: usize, target: SearchKey) -> Self {
+        Self::new(batch, INSERT, index, OperationRequest::read(batch, INSERT, index, target))
     }
 
-    /// Goes on from a search near the head. Returns `None`, with nothing changed, if the operation
-    /// is not simple.
+    /// Continues from the result of a short search from the head. Returns `None`, with nothing changed,
+    /// if the operation needs the slow path.
     #[inline(always)]
-    unsafe fn run_quickly(&self, place: Option<Place>) -> Option<Outcome> {
-        let (list, target, mut place, mut lost) = (&self.list, self.target, place?, 0);
+    unsafe fn run_fast_path(&self, place: Option<ListPlace>) -> Option<Outcome> {
+        let list = &self.list;
+        let target = self.target;
+        let mut place = place?;
+        let mut lost = 0;
         if self.code != INSERT {
             let simple = self.code != REMOVE || !place.found || list.height(place.at) == 0;
             return if simple {
-                Some(self.get_or_remove(Place { far: false, ..place }, 0))
+                Some(self.get_or_remove(ListPlace { far: false, ..place }, 0))
             } else {
                 None
             };
         }
         while !place.found {
-            if lost == QUICK_STRIKES || target.height(place, self.batch.list.salt) > 0 {
+            if lost == FAST_PATH_ATTEMPTS || target.height(place, self.batch.list.salt) > 0 {
                 return None;
             }
-            // If this link is lost, another node is linked behind the same head instead.
+            // If this link fails, another thread has linked a node behind the same head, so its
+            // occupancy bit is still right.
             let link = || list.try_link(target, place, self.new, 0);
             if self.batch.list.occupancy.set(self.newly_occupied(place), link) {
                 break;
             }
-            (place, lost) = (list.search(0, target, false)?, lost + 1);
+            place = list.search(0, target, false)?;
+            lost += 1;
         }
         Some(self.inserted(place))
     }
 
-    /// Returns `None`, with nothing changed, only if it `may_defer`.
+    /// Runs any operation. If it `may_defer` and meets contention, it returns `None` with nothing
+    /// changed.
     #[inline(always)]
-    unsafe fn run_thoroughly(&self, may_defer: bool) -> Option<Outcome> {
-        let (list, target) = (&self.list, self.target);
+    unsafe fn run_slow_path(&self, may_defer: bool) -> Option<Outcome> {
+        let list = &self.list;
+        let target = self.target;
         if self.code == INSERT {
-            let strikes = if may_defer { STRIKES } else { u32::MAX };
-            let place = list.insert(target, self.new, strikes, self.mixed)?;
+            let attempts = if may_defer { SLOW_PATH_ATTEMPTS } else { u32::MAX };
+            let place = list.insert(target, self.new, attempts, self.mixed)?;
             self.batch.list.occupancy.set(self.newly_occupied(place), || ());
             if !place.found && (place.far || !may_defer) {
                 report_crowding(self.batch.counters, self.new);
             }
             return Some(self.inserted(place));
         }
-        // A long run of nodes marked at once can only be unlinked one by one, so removals from a
-        // crowded head wait for the rounds.
+        // Consecutive nodes that are marked at once can only be unlinked one by one. So removals from a
+        // crowded head are deferred to the rounds.
         let place = list.search(0, target, !(may_defer && self.code == REMOVE))?;
         Some(self.get_or_remove(place, if place.found { list.height(place.at) } else { 0 }))
     }
 
     #[inline(always)]
-    pub(super) unsafe fn finish(&self, (receipt, found, value): Outcome) {
+    pub(super) unsafe fn finish(&self, Outcome { entry, found, value }: Outcome) {
         let batch = self.batch;
-        batch.receipts.set(self.index, receipt);
-        if !self.mixed && self.code == INSERT && (receipt.returned != END || receipt.detail != END)
-        {
-            atomic::raise(batch.counters.at(UNSETTLED));
+        batch.log.set(self.index, entry);
+        if !self.mixed && self.code == INSERT && (entry.returned != END || entry.detail != END) {
+            atomic::raise(batch.counters.at(NEEDS_COMMIT));
         }
         if self.mixed {
             batch.found.set(self.index, found);
@@ -240,60 +271,71 @@ impl<'a> Operation<'a> {
     }
 
     #[inline(always)]
-    unsafe fn get_or_remove(&self, place: Place, height: u32) -> Outcome {
+    unsafe fn get_or_remove(&self, place: ListPlace, height: u32) -> Outcome {
         if !place.found {
-            return (Receipt::DONE, false, 0);
+            return Outcome::ABSENT;
         }
         if self.code != REMOVE {
-            return (Receipt::DONE, true, self.list.value(place.at));
+            return Outcome {
+                entry: LogEntry::DONE,
+                found: true,
+                value: self.list.value(place.at),
+            };
         }
         let Some(next) = self.list.remove(self.target, place, height) else {
-            return (Receipt::DONE, false, 0);
+            return Outcome::ABSENT;
         };
-        (Receipt::removed(place.at, next, self.target.rank, height), true, 0)
+        Outcome::present(LogEntry::removed(place.at, next, self.target.slot, height))
     }
 
-    /// Ends an insert that found its key at `place`, or else linked its node there.
+    /// The outcome of an insert that found its key at `place`, or else has linked its node there.
     #[inline(always)]
-    pub(super) unsafe fn inserted(&self, place: Place) -> Outcome {
+    pub(super) unsafe fn inserted(&self, place: ListPlace) -> Outcome {
         if !place.found {
-            return (Receipt::DONE, false, 0);
+            return Outcome::ABSENT;
         }
-        (Receipt { returned: self.new.node, detail: self.replace(place.at) }, true, 0)
+        Outcome::present(LogEntry { returned: self.new.node, detail: self.replace(place.at) })
     }
 
-    /// Ends an insert that a later one of the same key makes needless.
+    /// The outcome of an insert that is skipped, because a later one has the same key.
     #[inline(always)]
     pub(super) fn superseded(&self) -> Outcome {
-        (Receipt::unused(self.new.node), true, 0)
+        Outcome::present(LogEntry::unused(self.new.node))
     }
 
-    /// The rank whose head an insert at `place` is the first to occupy.
+    /// The target's slot, if an insert at `place` gives its head a first node.
     #[inline(always)]
-    fn newly_occupied(&self, place: Place) -> Option<u32> {
-        place.is_vacant().then_some(self.target.rank)
+    fn newly_occupied(&self, place: ListPlace) -> Option<u32> {
+        place.is_vacant().then_some(self.target.slot)
     }
 
-    /// Gives a present key its new value, or bids for the right to. Returns the node bid for.
+    /// Updates the value of a present key, whose node is `holder`. In a mixed batch it writes the value
+    /// at once. Otherwise it raises the node's sequence number, and returns the node so that
+    /// [`Commit`](super::batch::Commit) can check whether this insert was the last writer. It returns
+    /// [`END`] if there is nothing to commit.
     #[inline(always)]
     unsafe fn replace(&self, holder: u32) -> u32 {
-        let (batch, new, next) = (self.batch, self.new, self.index + 1);
+        let batch = self.batch;
+        let new = self.new;
+        let next = self.index + 1;
         let node = batch.list.node(holder);
         if !batch.values.is_present() {
             return END;
         }
         if self.mixed {
-            // If the node is removed first, this insert takes effect just before the removal. Both
-            // were under way then, as was any look-up that can still read the value.
+            // If the node is removed first, this insert counts as having taken effect just before the
+            // removal. That order is valid, because this insert, the removal and any look-up that can
+            // still read the value all overlap in time.
             atomic::store_u64(&raw mut (*node).value, new.value);
             return END;
         }
-        // Bids that are sure to lose stay away, so that a hot key does not make them all queue.
-        let outbid = next < batch.len && batch.keys.get(next) == self.target.key;
-        if outbid || atomic::load_u64(&raw mut (*node).bid) > new.bid {
+        // An insert that cannot be the last writer skips the atomic, so that those of a frequent key do
+        // not all queue on it.
+        let is_overwritten = next < batch.len && batch.keys.get(next) == self.target.key;
+        if is_overwritten || atomic::load_u64(&raw mut (*node).sequence) > new.sequence {
             return END;
         }
-        atomic::fetch_max_u64(&raw mut (*node).bid, new.bid);
+        atomic::fetch_max_u64(&raw mut (*node).sequence, new.sequence);
         holder
     }
 }

@@ -9,7 +9,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub use column::arrow_column;
 use operand::{Bounds, Operand, endpoint};
 use pyo3::prelude::*;
-use typed::{Change, Query, Results, Typed};
+use typed::{MapChange, MapQuery, ResultArrays, Typed};
 
 use crate::array::Array;
 use crate::device::Device;
@@ -24,8 +24,8 @@ struct Placed {
 
 impl Placed {
     /// Returns how many keys were added or removed, and the call's arrays.
-    fn change(&mut self, change: Change, to_host: bool) -> Result<(usize, Vec<Array>)> {
-        let mut results = Results::new(&self.device, to_host);
+    fn change(&mut self, change: MapChange, to_host: bool) -> Result<(usize, Vec<Array>)> {
+        let mut results = ResultArrays::new(&self.device, to_host);
         let count = self.typed.change(change, &mut results)?;
         Ok((count, results.arrays))
     }
@@ -56,23 +56,23 @@ impl Map {
             let mut placed = self.shared();
             if placed.typed.needs_recovery() {
                 drop(placed);
-                self.exclusive().change(Change::Recover, true)?;
+                self.exclusive().change(MapChange::Recover, true)?;
                 placed = self.shared();
             }
             work(&placed)
         })
     }
 
-    fn query(&self, py: Python<'_>, query: Query, to_host: bool) -> Result<Vec<Array>> {
+    fn query(&self, py: Python<'_>, query: MapQuery, to_host: bool) -> Result<Vec<Array>> {
         self.read(py, |placed| {
-            let mut results = Results::new(&placed.device, to_host);
+            let mut results = ResultArrays::new(&placed.device, to_host);
             placed.typed.query(query, &mut results)?;
             Ok(results.arrays)
         })
     }
 
     /// Returns how many keys were added or removed.
-    fn change(&self, py: Python<'_>, change: Change) -> Result<usize> {
+    fn change(&self, py: Python<'_>, change: MapChange) -> Result<usize> {
         detached(py, || Ok(self.exclusive().change(change, true)?.0))
     }
 }
@@ -111,11 +111,11 @@ impl Map {
     }
 
     fn get(&self, py: Python<'_>, keys: Operand, to_host: bool) -> Result<Vec<Array>> {
-        self.query(py, Query::Get(&keys), to_host)
+        self.query(py, MapQuery::Get(&keys), to_host)
     }
 
     fn contains(&self, py: Python<'_>, keys: Operand, to_host: bool) -> Result<Vec<Array>> {
-        self.query(py, Query::Contains(&keys), to_host)
+        self.query(py, MapQuery::Contains(&keys), to_host)
     }
 
     fn neighbors(
@@ -127,19 +127,19 @@ impl Map {
         to_host: bool,
     ) -> Result<Vec<Array>> {
         let endpoint = endpoint(inclusive);
-        self.query(py, Query::Neighbors { keys: &keys, forwards, endpoint }, to_host)
+        self.query(py, MapQuery::Neighbors { keys: &keys, forwards, endpoint }, to_host)
     }
 
     fn range(&self, py: Python<'_>, bounds: Bounds, to_host: bool) -> Result<Vec<Array>> {
-        self.query(py, Query::Range(&bounds), to_host)
+        self.query(py, MapQuery::Range(&bounds), to_host)
     }
 
     fn range_count(&self, py: Python<'_>, bounds: Bounds, to_host: bool) -> Result<Vec<Array>> {
-        self.query(py, Query::RangeCount(&bounds), to_host)
+        self.query(py, MapQuery::RangeCount(&bounds), to_host)
     }
 
     fn export(&self, py: Python<'_>, to_host: bool) -> Result<Vec<Array>> {
-        self.query(py, Query::Export, to_host)
+        self.query(py, MapQuery::Export, to_host)
     }
 
     fn insert(
@@ -150,15 +150,15 @@ impl Map {
         merge: &str,
         of_times: bool,
     ) -> Result<usize> {
-        self.change(py, Change::Insert { keys: &keys, values: values.as_ref(), merge, of_times })
+        self.change(py, MapChange::Insert { keys: &keys, values: values.as_ref(), merge, of_times })
     }
 
     fn remove(&self, py: Python<'_>, keys: Operand) -> Result<usize> {
-        self.change(py, Change::Remove(&keys))
+        self.change(py, MapChange::Remove(&keys))
     }
 
     fn remove_range(&self, py: Python<'_>, bounds: Bounds) -> Result<usize> {
-        self.change(py, Change::RemoveRange(&bounds))
+        self.change(py, MapChange::RemoveRange(&bounds))
     }
 
     fn apply(
@@ -171,12 +171,12 @@ impl Map {
     ) -> Result<Vec<Array>> {
         let values = values.as_ref();
         detached(py, || {
-            let change = Change::Apply { ops: &ops.operations()?, keys: &keys, values };
+            let change = MapChange::Apply { ops: &ops.operations()?, keys: &keys, values };
             Ok(self.exclusive().change(change, to_host)?.1)
         })
     }
 
     fn clear(&self, py: Python<'_>) -> Result<()> {
-        self.change(py, Change::Clear).map(drop)
+        self.change(py, MapChange::Clear).map(drop)
     }
 }

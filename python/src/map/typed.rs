@@ -88,13 +88,13 @@ macro_rules! numbers {
 numbers!(i32: "int32", i64: "int64", u32: "uint32", u64: "uint64", f32: "float32", f64: "float64");
 
 /// Gathers the arrays that a call returns.
-pub struct Results<'a> {
+pub struct ResultArrays<'a> {
     device: &'a Device,
     owner: Arc<Owner>,
     pub arrays: Vec<Array>,
 }
 
-impl<'a> Results<'a> {
+impl<'a> ResultArrays<'a> {
     pub fn new(device: &'a Device, to_host: bool) -> Self {
         let owner = if to_host { Owner::new(&Device::cpu()) } else { Owner::new(device) };
         Self { device, owner, arrays: Vec::new() }
@@ -107,7 +107,7 @@ impl<'a> Results<'a> {
     }
 }
 
-pub enum Query<'a> {
+pub enum MapQuery<'a> {
     Get(&'a Operand),
     Contains(&'a Operand),
     Neighbors { keys: &'a Operand, forwards: bool, endpoint: Endpoint },
@@ -116,7 +116,7 @@ pub enum Query<'a> {
     Export,
 }
 
-pub enum Change<'a> {
+pub enum MapChange<'a> {
     Insert { keys: &'a Operand, values: Option<&'a Operand>, merge: &'a str, of_times: bool },
     Remove(&'a Operand),
     RemoveRange(&'a Bounds),
@@ -126,9 +126,9 @@ pub enum Change<'a> {
 }
 
 pub trait Typed: Send + Sync {
-    fn query(&self, query: Query, results: &mut Results) -> Result<()>;
+    fn query(&self, query: MapQuery, results: &mut ResultArrays) -> Result<()>;
     /// Returns how many keys were added or removed.
-    fn change(&mut self, change: Change, results: &mut Results) -> Result<usize>;
+    fn change(&mut self, change: MapChange, results: &mut ResultArrays) -> Result<usize>;
     fn count(&self) -> usize;
     fn needs_recovery(&self) -> bool;
     fn duplicate(&self) -> Result<Box<dyn Typed>>;
@@ -139,16 +139,16 @@ const FLAGS: Option<DLDataType> = Some(DLDataType::BOOL);
 const COUNTS: Option<DLDataType> = Some(DLDataType::I64);
 
 impl<K: Scalar, V: Item> Typed for SkipMap<K, V> {
-    fn query(&self, query: Query, results: &mut Results) -> Result<()> {
+    fn query(&self, query: MapQuery, results: &mut ResultArrays) -> Result<()> {
         let device = results.device;
         match query {
-            Query::Get(keys) => {
+            MapQuery::Get(keys) => {
                 let lookup = self.get(&*keys.queries(device)?)?;
                 results.add(lookup.found, FLAGS)?;
                 results.add(lookup.values, V::DTYPE)
             }
-            Query::Contains(keys) => results.add(self.contains(&*keys.queries(device)?)?, FLAGS),
-            Query::Neighbors { keys, forwards, endpoint } => {
+            MapQuery::Contains(keys) => results.add(self.contains(&*keys.queries(device)?)?, FLAGS),
+            MapQuery::Neighbors { keys, forwards, endpoint } => {
                 let near = if !keys.are_keys::<K>() {
                     self.neighbors_of(&keys.numbers(device, "keys")?, forwards, endpoint)?
                 } else if forwards {
@@ -160,18 +160,18 @@ impl<K: Scalar, V: Item> Typed for SkipMap<K, V> {
                 results.add(near.keys, Some(K::DTYPE))?;
                 results.add(near.values, V::DTYPE)
             }
-            Query::Range(bounds) => {
+            MapQuery::Range(bounds) => {
                 let KeyRanges { starts, ends, options } = bounds.of_keys(device)?;
                 let ranges = self.range(&*starts, &*ends, options)?;
                 results.add(ranges.offsets, COUNTS)?;
                 results.add(ranges.keys, Some(K::DTYPE))?;
                 results.add(ranges.values, V::DTYPE)
             }
-            Query::RangeCount(bounds) => {
+            MapQuery::RangeCount(bounds) => {
                 let KeyRanges { starts, ends, options } = bounds.of_keys(device)?;
                 results.add(self.range_count(&*starts, &*ends, options)?, COUNTS)
             }
-            Query::Export => {
+            MapQuery::Export => {
                 let entries = self.export()?;
                 results.add(entries.keys, Some(K::DTYPE))?;
                 results.add(entries.values, V::DTYPE)
@@ -179,10 +179,10 @@ impl<K: Scalar, V: Item> Typed for SkipMap<K, V> {
         }
     }
 
-    fn change(&mut self, change: Change, results: &mut Results) -> Result<usize> {
+    fn change(&mut self, change: MapChange, results: &mut ResultArrays) -> Result<usize> {
         let device = results.device;
         Ok(match change {
-            Change::Insert { keys, values, merge, of_times } => {
+            MapChange::Insert { keys, values, merge, of_times } => {
                 let merge = V::merge(merge, of_times)?;
                 let keys = keys.keys::<K>(device)?;
                 let values = V::input(values, keys.len(), device)?;
@@ -191,20 +191,20 @@ impl<K: Scalar, V: Item> Typed for SkipMap<K, V> {
                     None => self.insert(&keys, &*values)?,
                 }
             }
-            Change::Remove(keys) => self.remove(keys.keys::<K>(device)?)?,
-            Change::RemoveRange(bounds) => {
+            MapChange::Remove(keys) => self.remove(keys.keys::<K>(device)?)?,
+            MapChange::RemoveRange(bounds) => {
                 let KeyRanges { starts, ends, options } = bounds.of_keys(device)?;
                 self.remove_range(&*starts, &*ends, options)?
             }
-            Change::Apply { ops, keys, values } => {
+            MapChange::Apply { ops, keys, values } => {
                 let values = V::input(values, keys.len(), device)?;
                 let seen = self.apply(ops, keys.keys::<K>(device)?, &*values)?;
                 results.add(seen.found, FLAGS)?;
                 results.add(seen.values, V::DTYPE)?;
                 0
             }
-            Change::Clear => self.clear().map(|()| 0)?,
-            Change::Recover => self.recover().map(|()| 0)?,
+            MapChange::Clear => self.clear().map(|()| 0)?,
+            MapChange::Recover => self.recover().map(|()| 0)?,
         })
     }
 

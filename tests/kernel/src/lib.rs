@@ -8,7 +8,7 @@ use core::ops::Bound::{Excluded, Included};
 use gpu_kernels::view::{Mode, Mutable, Shared, SkipMapView};
 
 /// Work with a thread for each item.
-pub trait Job: Copy {
+pub trait ViewJob: Copy {
     /// Its kernel.
     const NAME: &'static core::ffi::CStr;
 
@@ -38,7 +38,7 @@ pub enum Call {
 /// Whether a call found or did anything, and two numbers.
 pub type Answer = [u64; 3];
 
-/// The answer of an insert that has no room.
+/// The answer of an insert that finds the capacity used up.
 pub const FULL: Answer = [2, 0, 0];
 
 #[inline(always)]
@@ -53,9 +53,11 @@ pub fn flag(flag: bool) -> Answer {
 
 #[inline(always)]
 pub fn digest(entries: impl Iterator<Item = (u64, u64)>) -> Answer {
-    let (mut count, mut hash) = (0, 0_u64);
+    let mut count = 0;
+    let mut hash = 0_u64;
     for (key, value) in entries {
-        (count, hash) = (count + 1, hash.wrapping_mul(31) ^ key ^ value.rotate_left(32));
+        count += 1;
+        hash = hash.wrapping_mul(31) ^ key ^ value.rotate_left(32);
     }
     [1, count, hash]
 }
@@ -83,7 +85,7 @@ fn read<M: Mode>(map: &SkipMapView<u64, u64, M>, call: Call) -> Answer {
     }
 }
 
-impl Job for Calls<'_, Shared> {
+impl ViewJob for Calls<'_, Shared> {
     const NAME: &'static core::ffi::CStr = c"shared_calls";
 
     #[inline(always)]
@@ -93,7 +95,7 @@ impl Job for Calls<'_, Shared> {
     }
 }
 
-impl Job for Calls<'_, Mutable> {
+impl ViewJob for Calls<'_, Mutable> {
     const NAME: &'static core::ffi::CStr = c"mutable_calls";
 
     #[inline(always)]
@@ -119,7 +121,7 @@ pub struct Find<'a> {
     pub values: *mut u64,
 }
 
-impl Job for Find<'_> {
+impl ViewJob for Find<'_> {
     const NAME: &'static core::ffi::CStr = c"find";
 
     #[inline(always)]
@@ -127,7 +129,8 @@ impl Job for Find<'_> {
         // SAFETY: the caller's contract.
         unsafe {
             let value = self.map.get(*self.keys.add(i));
-            (*self.found.add(i), *self.values.add(i)) = (value.is_some(), value.unwrap_or(0));
+            *self.found.add(i) = value.is_some();
+            *self.values.add(i) = value.unwrap_or(0);
         }
     }
 }

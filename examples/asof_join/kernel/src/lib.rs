@@ -13,7 +13,7 @@ pub type Quotes<'a> = SkipMapView<'a, i64, f32>;
 pub type Traded<'a> = SkipMapViewMut<'a, i64, f32>;
 
 /// Finds the price that is in force at `time`, and records it. The result is NaN if there is none yet, or
-/// no room to record it.
+/// no capacity left to record it.
 #[inline(always)]
 pub fn price_trade(quotes: Quotes, traded: Traded, time: i64) -> f32 {
     match quotes.predecessor(Included(time)) {
@@ -24,7 +24,7 @@ pub fn price_trade(quotes: Quotes, traded: Traded, time: i64) -> f32 {
 
 /// # Safety
 ///
-/// There are `len` times, and room for as many prices.
+/// There are `len` times, and as many prices to write.
 #[cfg(target_arch = "nvptx64")]
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn asof_join(

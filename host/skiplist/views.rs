@@ -1,11 +1,11 @@
-//! Lending a map to the user's own kernels.
+//! Borrowing a map as a view, for the user's own kernels.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::skiplist::batch::CROWDED;
-use gpu_kernels::skiplist::loan::{DRAWN, Loan, RECEIPTS};
+use gpu_kernels::skiplist::raw_view::{DRAWN, LOG_LEN, RawView};
 use gpu_kernels::view::{SkipMapView, SkipMapViewMut};
 
 use super::key::{Key, Value};
@@ -17,22 +17,22 @@ use crate::error::Result;
 use crate::primitives::Scanner;
 
 impl SkipList {
-    fn loan(&self) -> Loan {
-        Loan {
+    fn raw_view(&self) -> RawView {
+        RawView {
             list: self.view(),
             reserved: Span::EMPTY,
-            receipts: Span::EMPTY,
+            log: Span::EMPTY,
             counters: Span::EMPTY,
-            first_bid: 0,
+            first_sequence: 0,
             is_on_gpu: self.device().backend() == Backend::Cuda,
         }
     }
 }
 
 impl<K: Key, V: Value> SkipMap<K, V> {
-    /// Lends `borrow` a [view](super::view) for reading, to pass to your own kernels or, on the CPU, to
-    /// your own threads. On a GPU this returns once all work in the primary context has finished, so no
-    /// kernel outlives the loan.
+    /// Calls `borrow` with a [view](super::view) for reading, to pass to your own kernels or, on the
+    /// CPU, to your own threads. On a GPU this returns once all work in the primary context has
+    /// finished, so no kernel outlives the borrow.
     ///
     /// ```
     /// # use warpwright::{Device, skiplist::SkipMap};
@@ -49,20 +49,22 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// let view = SkipMap::<u64, u32>::new(&Device::cpu()).unwrap().with_view(|view| view);
     /// ```
     pub fn with_view<T>(&self, borrow: impl FnOnce(SkipMapView<'_, K, V>) -> T) -> Result<T> {
-        let loan = self.read(|list| Ok(list.loan()))?;
+        let raw_view = self.read(|list| Ok(list.raw_view()))?;
         // SAFETY: the map is borrowed until the view's kernels have finished.
-        let result = catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(loan) })));
+        let result =
+            catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(raw_view) })));
         let finished = self.device().queue().wait_for_context();
         let value = result.unwrap_or_else(|panic| resume_unwind(panic));
         finished.map(|()| value)
     }
 
-    /// As [`with_view`](Self::with_view), for a view that also inserts and removes. The pool first grows,
-    /// if it must, to have `room` for so many new keys. Afterwards the length is right, even if
+    /// As [`with_view`](Self::with_view), for a view that also inserts and removes. The pool first
+    /// grows, if it must, to hold `additional` new keys. Afterwards the length is right, even if
     /// `borrow` panics, and the model is refitted if the new keys need it.
     ///
-    /// The model cannot change during the loan. So if the keys to come are unlike those of the map, or it
-    /// is empty, first [`reserve`](Self::reserve) the room and then [`fit`](Self::fit) it to a sample.
+    /// The model cannot change during the borrow. So if the map is empty, or the keys to come are
+    /// unlike those that it has, first [`reserve`](Self::reserve) the capacity and then
+    /// [`fit`](Self::fit) the model to a sample.
     ///
     /// ```
     /// # use warpwright::{Device, skiplist::SkipMap};
@@ -73,45 +75,46 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// ```
     pub fn with_view_mut<T>(
         &mut self,
-        room: usize,
+        additional: usize,
         borrow: impl FnOnce(SkipMapViewMut<'_, K, V>) -> T,
     ) -> Result<T> {
-        // All memory is allocated, and all launches have ended, before the view is lent.
-        let (loan, receipts, counters, scanner) = self.write(|raw, device| {
-            raw.make_room(room, None)?;
-            let (receipts, counters) = (
-                Buffer::unfilled(device, raw.list.len + room)?,
-                Buffer::zeroed(device, RECEIPTS + 1)?,
-            );
-            let loan = Loan {
-                reserved: raw.list.free.span().part(raw.list.len, room),
-                receipts: receipts.span(),
+        // All memory is allocated, and all launches have ended, before the user gets the view.
+        let (raw_view, log, counters, scanner) = self.write(|raw, device| {
+            raw.ensure_capacity(additional, None)?;
+            let log = Buffer::unfilled(device, raw.list.len + additional)?;
+            let counters = Buffer::zeroed(device, LOG_LEN + 1)?;
+            let raw_view = RawView {
+                reserved: raw.list.free.span().part(raw.list.len, additional),
+                log: log.span(),
                 counters: counters.span(),
-                first_bid: raw.list.bids + 1,
-                ..raw.list.loan()
+                first_sequence: raw.list.last_sequence + 1,
+                ..raw.list.raw_view()
             };
-            Ok((loan, receipts, counters, Scanner::new(device)?))
+            Ok((raw_view, log, counters, Scanner::new(device)?))
         })?;
-        // SAFETY: the map is exclusively borrowed, and the loan's memory held, until the view's kernels have finished.
-        let result = catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(loan) })));
-        let settle = |list: &mut SkipList| {
+        // SAFETY: the map is exclusively borrowed, and the log and counters are held, until the view's
+        // kernels have finished.
+        let result =
+            catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(raw_view) })));
+        let commit = |list: &mut SkipList| {
             list.device().queue().wait_for_context()?;
             let counts = counters.download()?;
-            list.take_bids(counts[DRAWN] as usize);
+            list.take_sequence_numbers(counts[DRAWN] as usize);
             list.len += counts[DRAWN] as usize;
-            let left = receipts.span().part(0, counts[RECEIPTS] as usize);
-            // SAFETY: so many receipts were left, and none is that of a bid.
-            unsafe { list.settle(left, Column::NONE, 0, &scanner) }?;
+            let left = log.span().part(0, counts[LOG_LEN] as usize);
+            // SAFETY: the view wrote that many log entries, and none of them needs a value.
+            unsafe { list.commit(left, Column::NONE, 0, &scanner) }?;
             Ok(counts[CROWDED] as usize)
         };
         let list = &mut self.raw.list;
-        let settled =
-            settle(list).or_else(|cause| list.finish_on_host(cause, |_| Ok(())).map(|()| 0));
+        let committed =
+            commit(list).or_else(|cause| list.finish_on_host(cause, |_| Ok(())).map(|()| 0));
         let value = result.unwrap_or_else(|panic| resume_unwind(panic));
-        let (crowded, capacity) = (settled?, self.capacity());
-        drop(receipts);
+        let crowded = committed?;
+        let capacity = self.capacity();
+        drop(log);
         self.write(|raw, _| {
-            raw.tidy(crowded, capacity);
+            raw.shrink_or_refit(crowded, capacity);
             Ok(value)
         })
     }
