@@ -47,7 +47,7 @@ fn every_atomic_names_its_ordering_and_has_gpu_scope() {
 
 #[test]
 fn links_are_published_with_release_and_followed_with_acquire() {
-    for kernel in ["skiplist_insert", "skiplist_remove", "skiplist_apply", "skiplist_thorough"] {
+    for kernel in ["skiplist_insert", "skiplist_remove", "skiplist_apply", "skiplist_slow_path"] {
         let (_, body) = kernels(SKIPLIST).find(|&(name, _)| name == kernel).unwrap();
         assert!(
             body.contains("atom.acq_rel.gpu.global.cas")
@@ -84,6 +84,8 @@ fn every_carry_chain_is_whole() {
             "add.cc.u32" => assert!(!std::mem::replace(&mut open, true)),
             "addc.cc.u32" => assert!(open),
             "addc.u32" => chains += usize::from(std::mem::replace(&mut open, false)),
+            // The compiler's own chains for `i128` must not come between the steps of ours.
+            wide if wide.contains(".cc.") && wide.ends_with("64") => assert!(!open, "{line}"),
             other => assert!(
                 !(other.contains(".cc") || open && (line.ends_with(':') || line.contains("bra"))),
                 "{line}"
