@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use warpwright::skiplist::{Heights, Merge, SkipOptions};
+use warpwright::skiplist::{Heights, Merge, SkipMap, SkipOptions};
 use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
@@ -35,7 +35,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     window(bench, "window.snowflake", 364, 1 << 16, |i| {
         ((i / 300) << 22) + ((i % 6) << 12) + i % 300 / 6
     })?;
-    count(bench)
+    count(bench)?;
+    count_floats(bench)
 }
 
 /// A bijection that scatters its keys.
@@ -53,7 +54,8 @@ fn upload(gpu: &Device, keys: &[u64], batch: usize) -> Result<Vec<[Buffer<u64>; 
 /// The rows of one case with both kinds of heights. Returns the seconds of the inserts and the finds with
 /// learned ones, or zeros if those are neither `needed` nor wanted.
 fn hard_case(bench: &Bench, case: &str, needed: bool) -> Result<[f64; 2]> {
-    let (learned, random) = (format!("hard.{case}."), format!("random_heights.hard.{case}."));
+    let learned = format!("hard.{case}.");
+    let random = format!("random_heights.hard.{case}.");
     let groups = [
         (Heights::Learned, needed || bench.wants_group(&learned), learned),
         (Heights::Random, bench.wants_group(&random), random),
@@ -62,8 +64,10 @@ fn hard_case(bench: &Bench, case: &str, needed: bool) -> Result<[f64; 2]> {
     if groups.iter().all(|group| !group.1) {
         return Ok(seconds);
     }
-    let (gpu, mut keys) = (bench.gpu()?, generate(case, KEYS));
-    let (batches, picks) = (upload(gpu, &keys, KEYS / BATCHES)?, random_picks(&keys));
+    let gpu = bench.gpu()?;
+    let mut keys = generate(case, KEYS);
+    let batches = upload(gpu, &keys, KEYS / BATCHES)?;
+    let picks = random_picks(&keys);
     let queries = Buffer::new(gpu, &picks)?;
     keys.par_sort_unstable();
     keys.dedup();
@@ -100,7 +104,8 @@ fn window(
     if !bench.wants(name) {
         return Ok(());
     }
-    let (gpu, keys) = (bench.gpu()?, Vec::from_iter((0..(count * batch) as u64).map(key)));
+    let gpu = bench.gpu()?;
+    let keys = Vec::from_iter((0..(count * batch) as u64).map(key));
     let batches = upload(gpu, &keys, batch)?;
     let run = || {
         let mut map = Map::new(gpu)?;
@@ -113,7 +118,8 @@ fn window(
         Ok(map)
     };
     bench.row(name, Unit::rate(keys.len()), gpu, run, |map: Map| {
-        let (mut left, entries) = (keys[(count - BATCHES) * batch..].to_vec(), map.export()?);
+        let mut left = keys[(count - BATCHES) * batch..].to_vec();
+        let entries = map.export()?;
         left.par_sort_unstable();
         Ok(entries.keys.to_vec()? == left && entries.values.to_vec()? == complements(&left))
     })
@@ -123,18 +129,35 @@ fn count(bench: &Bench) -> Result<()> {
     if !bench.wants("map.count") {
         return Ok(());
     }
-    let (gpu, rng) = (bench.gpu()?, &mut SmallRng::seed_from_u64(3));
+    let gpu = bench.gpu()?;
+    let rng = &mut SmallRng::seed_from_u64(3);
     let mut keys: Vec<u64> =
         (0..KEYS).map(|_| mix((KEYS as f64).powf(rng.random()) as u64)).collect();
-    let (batch, ones, mut map) = (
-        Buffer::new(gpu, &keys)?,
-        Buffer::new(gpu, vec![1; KEYS])?,
-        Map::with_capacity(gpu, KEYS)?,
-    );
+    let batch = Buffer::new(gpu, &keys)?;
+    let ones = Buffer::new(gpu, vec![1; KEYS])?;
+    let mut map = Map::with_capacity(gpu, KEYS)?;
     let (seconds, _) =
         median_after(&mut map, Map::clear, |map| map.insert_with(&batch, &ones, Merge::ADD))?;
     keys.par_sort_unstable();
     let expected = keys.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64));
     ensure!(expected.eq(map.export()?.to_vec()?), "map.count gave a wrong result");
     bench.report("map.count", seconds, Unit::rate(KEYS), &gpu.name())
+}
+
+/// Floats that are all added to one key. They are multiples of an eighth, so their sum is exact.
+fn count_floats(bench: &Bench) -> Result<()> {
+    const ADDS: usize = 1 << 23;
+    if !bench.wants("map.count.float") {
+        return Ok(());
+    }
+    let gpu = bench.gpu()?;
+    let values: Vec<f64> = (0..ADDS).map(|i| (mix(i as u64) % 1000) as f64 / 8.0).collect();
+    let expected: f64 = values.iter().sum();
+    let keys = Buffer::new(gpu, vec![7_u64; ADDS])?;
+    let values = Buffer::new(gpu, values)?;
+    let mut map = SkipMap::new(gpu)?;
+    let (seconds, _) =
+        median_after(&mut map, SkipMap::clear, |map| map.insert_with(&keys, &values, Merge::ADD))?;
+    ensure!(map.export()?.to_vec()? == [(7, expected)], "map.count.float gave a wrong result");
+    bench.report("map.count.float", seconds, Unit::rate(ADDS), &gpu.name())
 }

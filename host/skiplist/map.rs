@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 
 use super::MAX_LEN;
 use super::batch::Mixed;
-use super::key::{Items, Key, Value};
+use super::key::{Key, MapColumn, Value};
 use super::list::SkipList;
 use super::merge::Merge;
 use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
-use super::ranges::Bounds;
+use super::ranges::RangeBatch;
 use super::raw::RawMap;
 use super::results::{Entries, Lookup, Neighbors, Ranges};
 use crate::buffer::Buffer;
@@ -19,9 +19,9 @@ use crate::input::Input;
 
 /// An ordered map on a [`Device`], with bulk operations.
 ///
-/// A call that fails, for lack of memory too, leaves the contents as they were. The one exception is
-/// a driver that keeps refusing to go on with a change that has begun: every later call then
-/// returns the same error, until [`clear`](Self::clear).
+/// A call that fails, for lack of memory too, leaves the contents as they were. If the driver refuses to
+/// go on with a change that has begun, the host finishes the change, and the call succeeds. Only if the
+/// host cannot either is the change left partly made; see [`recover`](Self::recover).
 pub struct SkipMap<K, V> {
     pub(super) raw: RawMap,
     types: PhantomData<(K, V)>,
@@ -33,7 +33,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         Self::with_options(device, SkipOptions::new())
     }
 
-    /// An empty map with room for `capacity` entries.
+    /// An empty map that can hold `capacity` entries before it grows.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
         Self::with_options(device, SkipOptions::new().capacity(capacity))
     }
@@ -66,7 +66,29 @@ impl<K: Key, V: Value> SkipMap<K, V> {
 
     /// A copy on the same device, with the same capacity and model.
     pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self { raw: self.read(|_| self.raw.try_clone())?, types: PhantomData })
+        Ok(Self { raw: self.read(|list| self.raw.copy_to(list.device()))?, types: PhantomData })
+    }
+
+    /// A copy on the CPU. It takes no memory on the map's own device, so it works when that is full.
+    pub fn to_cpu(&self) -> Result<Self> {
+        Ok(Self { raw: self.read(|_| self.raw.copy_to(&Device::cpu()))?, types: PhantomData })
+    }
+
+    /// Whether a call has returned [`Error::Interrupted`](crate::Error::Interrupted), and the map has not
+    /// [recovered](Self::recover) since.
+    pub fn is_interrupted(&self) -> bool {
+        self.raw.list.interruption.is_some()
+    }
+
+    /// Makes the map usable after [`Error::Interrupted`](crate::Error::Interrupted), and otherwise does
+    /// nothing. Every call that takes `&mut self` does this first; those that take `&self` cannot, and
+    /// return that error until it is done.
+    ///
+    /// The map keeps every entry that the interrupted call was not to remove, and any part of that call's
+    /// changes. Recovery needs the driver to copy memory, and about 100 bytes of host memory for each
+    /// entry of capacity.
+    pub fn recover(&mut self) -> Result<()> {
+        self.write(|_, _| Ok(()))
     }
 
     /// The device that holds the map.
@@ -84,14 +106,14 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         self.len() == 0
     }
 
-    /// The entries that the pool has room for.
+    /// The number of entries that the map can hold before it grows.
     pub fn capacity(&self) -> usize {
         self.raw.list.capacity()
     }
 
-    /// Grows the pool, if it must, to have room for so many `more` entries.
-    pub fn reserve(&mut self, more: usize) -> Result<()> {
-        self.write(|raw, _| raw.make_room(more, None))
+    /// Grows the pool, if it must, so that it can hold `additional` more entries.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        self.write(|raw, _| raw.ensure_capacity(additional, None))
     }
 
     /// Fits the model to `sample`, a guess at the keys to come, of any size and in any order.
@@ -99,7 +121,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// This is never needed, but it spares the first insert that work. The model lasts until the
     /// pool grows, or until the keys prove it wrong.
     pub fn fit(&mut self, sample: impl Input<K>) -> Result<()> {
-        self.write(|raw, device| raw.fit(Items::keys(device.stage(&sample)?.whole())))
+        self.write(|raw, device| raw.fit(MapColumn::keys(device.stage(&sample)?.whole())))
     }
 
     /// Shrinks the pool to fit and refits the model. With learned heights it also lays the entries out
@@ -123,9 +145,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     fn with_keys<T>(
         &self,
         keys: impl Input<K>,
-        body: impl FnOnce(&SkipList, Items) -> Result<T>,
+        body: impl FnOnce(&SkipList, MapColumn) -> Result<T>,
     ) -> Result<T> {
-        self.read(|list| body(list, Items::keys(list.device().stage(&keys)?.whole())))
+        self.read(|list| body(list, MapColumn::keys(list.device().stage(&keys)?.whole())))
     }
 
     /// As [`read`](Self::read), for a call that changes the contents.
@@ -133,32 +155,34 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         &mut self,
         body: impl FnOnce(&mut RawMap, &Device) -> Result<T>,
     ) -> Result<T> {
-        self.raw.list.check_whole()?;
         let device = self.device().clone();
-        device.call(|| body(&mut self.raw, &device))
+        device.call(|| {
+            self.raw.list.recover()?;
+            body(&mut self.raw, &device)
+        })
     }
 
     /// As [`write`](Self::write), with a batch of `keys` on the device.
     fn change<T>(
         &mut self,
         keys: impl Input<K>,
-        body: impl FnOnce(&mut RawMap, Items) -> Result<T>,
+        body: impl FnOnce(&mut RawMap, MapColumn) -> Result<T>,
     ) -> Result<T> {
         check_limit("the size of a batch", keys.source().len(), MAX_LEN)?;
-        self.write(|raw, device| body(raw, Items::keys(device.stage(&keys)?.whole())))
+        self.write(|raw, device| body(raw, MapColumn::keys(device.stage(&keys)?.whole())))
     }
 
     fn with_entries<T>(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut RawMap, Items, Items) -> Result<T>,
+        body: impl FnOnce(&mut RawMap, MapColumn, MapColumn) -> Result<T>,
     ) -> Result<T> {
         self.change(keys, |raw, keys| {
             let device = raw.list.device().clone();
             let values = device.stage(&values)?;
             check_length("values", values.len(), keys.len())?;
-            body(raw, keys, Items::values(values.whole()))
+            body(raw, keys, MapColumn::values(values.whole()))
         })
     }
 
@@ -173,8 +197,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn insert(&mut self, keys: impl Input<K>, values: impl Input<V>) -> Result<usize> {
-        let before = self.len();
-        self.with_entries(keys, values, RawMap::insert).map(|()| self.len() - before)
+        self.with_entries(keys, values, RawMap::insert)
     }
 
     /// As [`insert`](Self::insert), but where a key is present or repeated its values are merged.
@@ -186,18 +209,23 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// assert_eq!(counts.export()?.to_vec()?, [(3, 1), (7, 12)]);
     /// # Ok::<(), warpwright::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Overflow`](crate::Error::Overflow) if a key's sum of integers does not fit `V`.
     pub fn insert_with(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
         merge: Merge<V>,
     ) -> Result<usize> {
-        let before = self.len();
         self.with_entries(keys, values, |raw, keys, values| {
             let merged = raw.list.merged(keys, values, merge)?;
-            raw.insert(Items::keys(merged.keys.whole()), Items::values(merged.values.whole()))
-        })?;
-        Ok(self.len() - before)
+            raw.insert(
+                MapColumn::keys(merged.keys.whole()),
+                MapColumn::values(merged.values.whole()),
+            )
+        })
     }
 
     /// As [`insert`](Self::insert), but tells for each entry whether it added its key. Of a key's
@@ -220,8 +248,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn remove(&mut self, keys: impl Input<K>) -> Result<usize> {
-        let before = self.len();
-        self.change(keys, RawMap::remove).map(|()| before - self.len())
+        self.change(keys, RawMap::remove)
     }
 
     /// As [`remove`](Self::remove), but tells for each key whether it took an entry away. Of a key's
@@ -246,9 +273,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         ends: impl Input<K>,
         options: RangeOptions,
     ) -> Result<usize> {
-        let (before, covered) =
-            (self.len(), self.with_ranges(starts, ends, options, SkipList::covered)?);
-        self.write(|raw, _| raw.remove(Items::keys(covered.whole()))).map(|()| before - self.len())
+        self.raw.list.recover()?;
+        let covered = self.with_ranges(starts, ends, options, SkipList::covered)?;
+        self.write(|raw, _| raw.remove(MapColumn::keys(covered.whole())))
     }
 
     /// Runs `ops[i]` on `keys[i]` for each `i`, as if one by one in that order. Only an insert reads
@@ -297,7 +324,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         ops: impl Input<Op>,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut RawMap, Items, Items, Mixed) -> Result<()>,
+        body: impl FnOnce(&mut RawMap, MapColumn, MapColumn, Mixed) -> Result<()>,
     ) -> Result<Lookup<V>> {
         self.with_entries(keys, values, |raw, keys, values| {
             let device = raw.list.device().clone();
@@ -307,7 +334,8 @@ impl<K: Key, V: Value> SkipMap<K, V> {
                 found: Buffer::unfilled(&device, keys.len())?,
                 values: Buffer::zeroed(&device, keys.len())?,
             };
-            let (found, found_values) = (&lookup.found, Items::values(lookup.values.whole()));
+            let found = &lookup.found;
+            let found_values = MapColumn::values(lookup.values.whole());
             body(raw, keys, values, Mixed { ops: ops.whole(), found, found_values })?;
             Ok(lookup)
         })
@@ -375,7 +403,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn successor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Neighbors<K, V>> {
-        self.with_keys(keys, |list, keys| list.neighbors(keys, true, endpoint))
+        self.with_keys(keys, |list, keys| list.neighbors(keys, None, true, endpoint))
     }
 
     /// For each key, the last entry below it, or at it if it is [`Endpoint::Included`].
@@ -387,7 +415,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn predecessor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Neighbors<K, V>> {
-        self.with_keys(keys, |list, keys| list.neighbors(keys, false, endpoint))
+        self.with_keys(keys, |list, keys| list.neighbors(keys, None, false, endpoint))
     }
 
     /// The entry with the least key.
@@ -417,12 +445,12 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         starts: impl Input<K>,
         ends: impl Input<K>,
         options: RangeOptions,
-        body: impl FnOnce(&SkipList, Bounds) -> Result<T>,
+        body: impl FnOnce(&SkipList, RangeBatch) -> Result<T>,
     ) -> Result<T> {
         self.with_keys(starts, |list, starts| {
             let ends = self.device().stage(&ends)?;
             check_length("range ends", ends.len(), starts.len())?;
-            body(list, Bounds { starts, ends: Items::keys(ends.whole()), options })
+            body(list, RangeBatch { starts, ends: MapColumn::keys(ends.whole()), options })
         })
     }
 

@@ -37,7 +37,7 @@ mod _native {
         graph::{Graph, Sampler, fingerprint},
         items::is_missing,
         lcs::{rouge_l, subsequence},
-        map::Map,
+        map::{Map, arrow_column},
         scorer::scorers,
         scores::{fill_scores, score},
         search::{groups, keep_first, search},

@@ -1,4 +1,5 @@
-//! Users' keys, values and ids of any type, read and written as `u64`s with the same order.
+//! Columns of users' keys, values and ids of any type, read and written as `u64`s by an
+//! order-preserving encoding.
 
 use crate::device::{Span, atomic, unroll};
 
@@ -25,12 +26,13 @@ pub struct Format {
 }
 
 impl Format {
-    /// That of `T`.
+    /// The format of `T`.
     pub const fn of<T>(encoding: Encoding) -> Self {
         Self { width: size_of::<T>() as u32, encoding }
     }
 
-    /// The bits to flip in a key with the given sign.
+    /// The bits that encoding flips. `negative` gets the sign bit's mask, and says whether the number
+    /// is negative.
     #[inline(always)]
     fn flips(self, negative: impl FnOnce(u64) -> bool) -> u64 {
         let sign = 1_u64.wrapping_shl((8 * self.width).wrapping_sub(1));
@@ -41,16 +43,52 @@ impl Format {
         }
     }
 
-    /// From a user's bits to the ordered form.
+    /// Converts a number's own bits to a `u64` that has the same order.
     #[inline(always)]
     pub fn encode(self, bits: u64) -> u64 {
         bits ^ self.flips(|sign| bits & sign != 0)
     }
 
-    /// From the ordered form to a user's bits.
+    /// The inverse of [`encode`](Self::encode).
     #[inline(always)]
     pub fn decode(self, key: u64) -> u64 {
         key ^ self.flips(|sign| key & sign == 0)
+    }
+
+    /// The greatest encoded number of this type.
+    #[inline(always)]
+    pub fn greatest_encoded(self) -> u64 {
+        u64::MAX.wrapping_shr(64 - 8 * self.width)
+    }
+
+    /// For an integer type: its least number.
+    #[inline(always)]
+    pub fn least_integer(self) -> i128 {
+        -i128::from(self.encode(0))
+    }
+
+    /// For an integer type: its greatest number.
+    #[inline(always)]
+    pub fn greatest_integer(self) -> i128 {
+        self.least_integer() + i128::from(self.greatest_encoded())
+    }
+
+    /// For an integer type: the number with these bits.
+    #[inline(always)]
+    pub fn integer(self, bits: u64) -> i128 {
+        self.least_integer() + i128::from(self.encode(bits))
+    }
+
+    /// For a float type: the number with these bits.
+    #[inline(always)]
+    pub fn float(self, bits: u64) -> f64 {
+        if self.width == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    }
+
+    /// For a float type: the bits of its number that is nearest to `float`.
+    #[inline(always)]
+    pub fn float_bits(self, float: f64) -> u64 {
+        if self.width == 4 { (float as f32).to_bits().into() } else { float.to_bits() }
     }
 }
 
@@ -60,7 +98,8 @@ impl Format {
 pub struct Column {
     bytes: Span<u8>,
     format: Format,
-    /// The width, if it is that of a word and the array is aligned for it. Otherwise 0.
+    /// The width, if it is 4 or 8 and the array is aligned to it. Otherwise 0, and elements are
+    /// accessed a byte at a time.
     word: u32,
 }
 
@@ -89,6 +128,16 @@ impl Column {
     /// The elements of `span`, as they are.
     pub fn plain<T: Copy>(span: Span<T>) -> Self {
         Self::new(span, Encoding::Plain)
+    }
+
+    /// The memory of the elements.
+    pub fn bytes(&self) -> Span<u8> {
+        self.bytes
+    }
+
+    /// A column of the same type over a copy of [`bytes`](Self::bytes) that is aligned to 8.
+    pub fn over(self, bytes: Span<u8>) -> Self {
+        Self { bytes, ..self }
     }
 
     /// Whether elements have any bytes.
