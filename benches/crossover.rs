@@ -5,9 +5,9 @@ use warpwright::skiplist::SkipMap;
 use warpwright::{Device, lcs};
 
 use crate::harness::{Bench, Unit, median};
-use crate::keys::generate;
 use crate::lcs::{DNA, sides};
 use crate::skiplist::complements;
+use fixtures::keys::generate;
 
 /// Times the job that `prepare` makes for each device, and checks that their results agree.
 pub fn compare<T: PartialEq, F: FnMut() -> warpwright::Result<T>>(

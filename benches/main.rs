@@ -4,9 +4,6 @@ mod crossover;
 mod data;
 mod graph;
 mod harness;
-mod keys;
-#[path = "../tests/kernel/launch.rs"]
-mod launch;
 mod lcs;
 mod peers;
 mod reading;

@@ -8,8 +8,8 @@ use warpwright::skiplist::{Heights, Merge, SkipMap, SkipOptions};
 use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
-use crate::keys::{HARD_CASES, OTHER_CASES, generate};
 use crate::skiplist::{KEYS, Map, complements, finds_all, random_picks};
+use fixtures::keys::{HARD_CASES, OTHER_CASES, generate};
 
 const BATCHES: usize = 64;
 

@@ -12,8 +12,8 @@ use warpwright::skiplist::{Heights, Lookup, Op, RangeOptions, SkipMap, SkipOptio
 use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
-use crate::keys::generate;
-use crate::launch::{GpuArray, ViewKernels};
+use fixtures::keys::generate;
+use fixtures::launch::{GpuArray, ViewKernels};
 
 pub const KEYS: usize = 1 << 24;
 

@@ -32,7 +32,7 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     }
     let count = items.len().saturating_add(more);
     let refusal = || format!("there is no memory for {count} keys");
-    warpwright::fits_host(count.saturating_mul(size_of::<T>())).with_context(refusal)?;
+    warpwright::_internal::fits_host(count.saturating_mul(size_of::<T>())).with_context(refusal)?;
     items.try_reserve(more).or_else(|_| items.try_reserve_exact(more)).with_context(refusal)
 }
 

@@ -8,7 +8,7 @@ use warpwright::Error;
 
 pyo3::create_exception!(
     warpwright._native,
-    GpuMemoryError,
+    DeviceMemoryError,
     PyMemoryError,
     "A GPU is full. The call changed nothing, and may succeed later or on the CPU."
 );
@@ -26,7 +26,7 @@ impl From<Error> for Raised {
         let message = error.to_string();
         Self(match error {
             Error::OutOfMemory { .. } | Error::Cuda { code: CUDA_OUT_OF_MEMORY, .. } => {
-                GpuMemoryError::new_err(message)
+                DeviceMemoryError::new_err(message)
             }
             Error::OutOfHostMemory { .. } => PyMemoryError::new_err(message),
             Error::LimitExceeded { .. }

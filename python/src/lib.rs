@@ -33,7 +33,7 @@ mod _native {
         array::Array,
         array::pinned,
         device::Device,
-        error::GpuMemoryError,
+        error::DeviceMemoryError,
         graph::{Graph, Sampler, fingerprint},
         items::is_missing,
         lcs::{rouge_l, subsequence},

@@ -213,8 +213,8 @@ def test_a_bad_setting_changes_nothing(name, value, error):
 @pytest.mark.parametrize(
     ("owner", "step", "error"),
     [
-        (_sampler.BuiltGraph, "_graph", _native.GpuMemoryError("full")),
-        (_sampler.BuiltGraph, "sampler", _native.GpuMemoryError("full")),
+        (_sampler.BuiltGraph, "_graph", _native.DeviceMemoryError("full")),
+        (_sampler.BuiltGraph, "sampler", _native.DeviceMemoryError("full")),
         (_placement, "_readable", torch.cuda.OutOfMemoryError("CUDA out of memory")),
     ],
     ids=["building", "sampling", "copying"],

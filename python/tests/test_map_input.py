@@ -378,7 +378,7 @@ class FullOnce:
 
     def insert(self, *arguments):
         if not self.has_moved:
-            raise _native.GpuMemoryError
+            raise _native.DeviceMemoryError
         return self.native.insert(*arguments)
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from ._native import Device, GpuMemoryError
+from ._native import Device, DeviceMemoryError
 
 # None, "cpu", "cuda", "cuda:N", a GPU's number, or a device of PyTorch or CuPy.
 DeviceLike: TypeAlias = object
@@ -49,7 +49,7 @@ def making_room(work: Callable[[], _Result]) -> _Result:
     """
     try:
         return work()
-    except GpuMemoryError:
+    except DeviceMemoryError:
         if (cuda := _torch_cuda()) is None:
             raise
     cuda.empty_cache()
@@ -66,7 +66,7 @@ def best() -> Device:
     if _gpus or _may_have_gpu:
         try:
             return _gpu(_default_ordinal())
-        except GpuMemoryError:
+        except DeviceMemoryError:
             pass
         except RuntimeError:
             _may_have_gpu = False
@@ -91,7 +91,7 @@ def run(device: DeviceLike, work: Callable[[Device], _Result]) -> _Result:
     """Do `work` on the device that a user names. If none is named, a full GPU gives way to the CPU."""
     chosen = resolve(device)
     if device is None and chosen is not CPU:
-        with contextlib.suppress(GpuMemoryError):
+        with contextlib.suppress(DeviceMemoryError):
             return making_room(lambda: work(chosen))
         return work(CPU)
     return making_room(lambda: work(chosen))

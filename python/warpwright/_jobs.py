@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from . import _devices
 from ._devices import DeviceLike
-from ._native import Device, GpuMemoryError
+from ._native import Device, DeviceMemoryError
 
 # True draws a bar. A function is given the share that is done, from 0 to 1.
 Progress: TypeAlias = bool | Callable[[float], object] | None
@@ -61,7 +61,7 @@ def run(
     )
     try:
         return _devices.making_room(lambda: work(options))
-    except GpuMemoryError:
+    except DeviceMemoryError:
         if device is not None:
             raise
     return work(options._replace(device=_devices.CPU))

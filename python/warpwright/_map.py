@@ -141,7 +141,7 @@ class _Ordered:
             self._may_move = False
         try:
             return _devices.making_room(work)
-        except _native.GpuMemoryError:
+        except _native.DeviceMemoryError:
             if not self._may_move:
                 raise
         self._map.move_to_cpu()
@@ -409,7 +409,7 @@ def restore(
     try:
         load(device)
         ordered._may_move = may_move
-    except (RuntimeError, _native.GpuMemoryError):
+    except (RuntimeError, _native.DeviceMemoryError):
         load(None)
     for field, (_, has_zone) in zip(ordered._fields(), columns, strict=True):
         field.has_zone = has_zone

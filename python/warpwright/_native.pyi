@@ -16,7 +16,7 @@ __all__ = [
     "VERSION",
     "Array",
     "Device",
-    "GpuMemoryError",
+    "DeviceMemoryError",
     "Graph",
     "Map",
     "Sampler",
@@ -44,7 +44,7 @@ _Lent: TypeAlias = object
 _Integers: TypeAlias = NDArray[np.int64]
 _Floats: TypeAlias = NDArray[np.float64]
 
-class GpuMemoryError(MemoryError): ...
+class DeviceMemoryError(MemoryError): ...
 
 @final
 class Device:

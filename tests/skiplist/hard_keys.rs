@@ -6,8 +6,8 @@ use rand::RngExt;
 use warpwright::DeviceOptions;
 use warpwright::skiplist::{Heights, SkipMap, SkipOptions, SkipSet};
 
-use super::keys::{HARD_CASES, OTHER_CASES, generate};
 use crate::rig::{Rig, rng};
+use fixtures::keys::{HARD_CASES, OTHER_CASES, generate};
 
 on_every_backend!(
     hard_cases_from_new,

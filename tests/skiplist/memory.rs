@@ -3,8 +3,8 @@
 use warpwright::skiplist::{MAX_LEN, Merge, Op, SkipMap, SkipSet};
 use warpwright::{DeviceOptions, Error};
 
-use super::keys::generate;
 use crate::rig::{Rig, refusal};
+use fixtures::keys::generate;
 
 on_every_backend!(
     repeats_take_no_lasting_room,

@@ -7,8 +7,3 @@ mod mixed;
 mod ranges;
 mod values;
 mod views;
-
-#[path = "../../benches/keys.rs"]
-mod keys;
-#[path = "../kernel/launch.rs"]
-mod launch;

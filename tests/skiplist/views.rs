@@ -13,9 +13,9 @@ use warpwright::Device;
 use warpwright::skiplist::view::{Mode, SkipMapView};
 use warpwright::skiplist::{Heights, MAX_LEN, SkipMap, SkipOptions, SkipSet};
 
-use super::keys::generate;
-use super::launch::{GpuArray, ViewKernels};
 use crate::rig::{Rig, refusal, rng};
+use fixtures::keys::generate;
+use fixtures::launch::{GpuArray, ViewKernels};
 
 on_every_backend!(
     histories,

@@ -1,4 +1,4 @@
-//! The snapshot of the public API, to which releases may only add.
+//! The snapshot of the public API, by which a change to it shows in review.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,33 +6,16 @@ use std::fs;
 use anyhow::{Result, ensure};
 use xtask::cargo;
 
+/// Writes `docs/api.txt`, or with `check` fails if that would change it.
 pub fn update(check: bool) -> Result<()> {
-    let current = &list("warpwright", "cuda")? | &list("gpu-kernels", "cust")?;
+    let items = &list("warpwright", "cuda")? | &list("gpu-kernels", "cust")?;
+    let current: String = items.iter().flat_map(|item| [item, "\n"]).collect();
     let path = cargo::root().join("docs/api.txt");
-    let snapshot = fs::read_to_string(&path)?;
-    let [now, released] =
-        [current.iter().map(String::as_str).collect(), snapshot.lines().collect()]
-            .map(|lines: Vec<&str>| lines.into_iter().map(as_users_see).collect::<BTreeSet<_>>());
-    let lost: Vec<&str> = released.difference(&now).map(String::as_str).collect();
-    ensure!(lost.is_empty(), "released API is removed or changed:\n{}", lost.join("\n"));
-    if now != released {
-        ensure!(!check, "the public API has grown: run `cargo xtask api`");
-        let new = current
-            .iter()
-            .map(String::as_str)
-            .filter(|line| !released.contains(&as_users_see(line)));
-        let all: BTreeSet<&str> = snapshot.lines().chain(new).collect();
-        fs::write(path, all.into_iter().flat_map(|line| [line, "\n"]).collect::<String>())?;
+    if fs::read_to_string(&path)? != current {
+        ensure!(!check, "the public API has changed: run `cargo xtask api`");
+        fs::write(path, current)?;
     }
     Ok(())
-}
-
-/// A line without the private modules of its sealing traits, which no program can name.
-fn as_users_see(line: &str) -> String {
-    let words = line
-        .split(' ')
-        .map(|word| word.find("::Sealed").or(word.find("::sealed")).map_or(word, |at| &word[at..]));
-    words.collect::<Vec<_>>().join(" ")
 }
 
 /// Every public item of a package, with those of a feature.

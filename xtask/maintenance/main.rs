@@ -42,7 +42,7 @@ enum Task {
         #[arg(long)]
         default_only: bool,
     },
-    /// Add what is new in the public API to docs/api.txt, and fail if anything there is gone
+    /// Write the public API to docs/api.txt
     Api {
         /// Change nothing, and fail if anything is new too
         #[arg(long)]

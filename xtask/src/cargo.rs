@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 /// The workspace's folder.
 pub fn root() -> PathBuf {
     // Cargo sets this at run time too, and that value is right even if the checkout has moved.
-    let xtask = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
-    Path::new(&xtask).ancestors().nth(2).expect("xtask is inside the workspace").to_owned()
+    let package = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    let root = Path::new(&package).ancestors().find(|folder| folder.join("Cargo.lock").exists());
+    root.expect("the tasks are inside the workspace").to_owned()
 }
 
 /// The folder of build outputs.

@@ -41,7 +41,7 @@ class Home(NamedTuple):
             return work(CPU)
         try:
             return _devices.making_room(lambda: self._attempt(work))
-        except _native.GpuMemoryError as error:
+        except _native.DeviceMemoryError as error:
             if self.is_named:
                 raise (error.__cause__ or error) from None
         return work(CPU)
@@ -63,7 +63,7 @@ class Home(NamedTuple):
             if "out of memory" not in str(error):
                 raise
             native(self.device).trim()
-            raise _native.GpuMemoryError(str(error)) from error
+            raise _native.DeviceMemoryError(str(error)) from error
 
 
 def _current_gpu() -> int:
@@ -86,7 +86,7 @@ def choose_home(device: DeviceLike, data: Any, pinned: bool) -> Home:
         device = _current_gpu()
     try:
         opened = _devices.resolve(device)
-    except _native.GpuMemoryError:
+    except _native.DeviceMemoryError:
         if is_named:
             raise
         opened = _devices.CPU
