@@ -16,7 +16,8 @@ pub fn compare<T: PartialEq, F: FnMut() -> warpwright::Result<T>>(
     size: usize,
     prepare: impl Fn(Device) -> Result<F>,
 ) -> Result<()> {
-    let (group, mut results) = (format!("crossover.{job}.{size}."), Vec::new());
+    let group = format!("crossover.{job}.{size}.");
+    let mut results = Vec::new();
     if !bench.wants_group(&group) {
         return Ok(());
     }

@@ -10,8 +10,8 @@ pub const PLACES: &str = "strings/places.txt.gz";
 
 /// Whether some row of these `groups` is wanted, and the folder is there for it.
 pub fn serves(bench: &Bench, groups: &[&str]) -> bool {
-    let (is_wanted, folder) =
-        (groups.iter().any(|group| bench.wants_group(group)), std::env::var_os("WARPWRIGHT_DATA"));
+    let is_wanted = groups.iter().any(|group| bench.wants_group(group));
+    let folder = std::env::var_os("WARPWRIGHT_DATA");
     if is_wanted && folder.is_none() {
         eprintln!(
             "{}* not measured: WARPWRIGHT_DATA does not name the folder of public data",
@@ -24,7 +24,8 @@ pub fn serves(bench: &Bench, groups: &[&str]) -> bool {
 fn read(name: &str) -> Result<String> {
     let path =
         std::path::Path::new(&std::env::var_os("WARPWRIGHT_DATA").unwrap_or_default()).join(name);
-    let (file, mut text) = (std::fs::File::open(&path), String::new());
+    let file = std::fs::File::open(&path);
+    let mut text = String::new();
     let mut file = file.with_context(|| format!("cannot open {}", path.display()))?;
     match name.ends_with(".gz") {
         true => flate2::read::MultiGzDecoder::new(file).read_to_string(&mut text),

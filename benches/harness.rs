@@ -125,7 +125,9 @@ pub fn median_after<S, T>(
     mut run: impl FnMut(&mut S) -> warpwright::Result<T>,
 ) -> Result<(f64, T)> {
     prepare(state)?;
-    let (mut result, mut times, began) = (run(state)?, Vec::new(), Instant::now());
+    let mut result = run(state)?;
+    let mut times = Vec::new();
+    let began = Instant::now();
     while times.len() < FEWEST_RUNS || times.len() < MOST_RUNS && began.elapsed() < PATIENCE {
         drop(result);
         prepare(state)?;

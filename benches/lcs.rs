@@ -91,7 +91,8 @@ fn batch(bench: &Bench, name: &str, count: usize, len: usize, resident: bool) ->
     if !bench.wants(name) {
         return Ok(());
     }
-    let (gpu, [a, b]) = (bench.gpu()?, sides(DNA, count, len));
+    let gpu = bench.gpu()?;
+    let [a, b] = sides(DNA, count, len);
     let is_right = |lengths: Buffer<u32>| agrees(&lengths, 16, |i| oracle(&a[i], &b[i]));
     if resident {
         let (a, b) = (Sequences::new(gpu, &a)?, Sequences::new(gpu, &b)?);
@@ -110,7 +111,8 @@ fn search(bench: &Bench, name: &str, count: usize, resident: bool) -> Result<()>
     if !bench.wants(name) {
         return Ok(());
     }
-    let (gpu, [queries, mut targets]) = (bench.gpu()?, sides(LETTERS, count, 32));
+    let gpu = bench.gpu()?;
+    let [queries, mut targets] = sides(LETTERS, count, 32);
     // Random strings never reach the cutoff, so one target in 100 is a query with three changes.
     let planted = (0..count).step_by(100);
     for i in planted.clone() {
@@ -120,7 +122,8 @@ fn search(bench: &Bench, name: &str, count: usize, resident: bool) -> Result<()>
         let expected = planted.map(|i| (i, i, oracle(&queries[i], &targets[i])));
         Ok(matches.iter().map(|found| (found.query, found.target, found.score.lcs)).eq(expected))
     };
-    let (unit, mut search) = (cells(count * count, 32), Search::new().cutoff(0.8));
+    let unit = cells(count * count, 32);
+    let mut search = Search::new().cutoff(0.8);
     if resident {
         let (queries, targets) = (Sequences::new(gpu, &queries)?, Sequences::new(gpu, &targets)?);
         return bench.row(name, unit, gpu, || search.run(gpu, &queries, &targets), is_right);
@@ -129,11 +132,14 @@ fn search(bench: &Bench, name: &str, count: usize, resident: bool) -> Result<()>
 }
 
 fn matrix(bench: &Bench, count: usize, len: usize) -> Result<()> {
-    let (name, host_name) = (format!("lcs.text.{len}"), format!("host.lcs.text.{len}"));
+    let name = format!("lcs.text.{len}");
+    let host_name = format!("host.lcs.text.{len}");
     if !bench.wants(&name) && !bench.wants(&host_name) {
         return Ok(());
     }
-    let (gpu, unit, [a, b]) = (bench.gpu()?, cells(count * count, len), sides(LETTERS, count, len));
+    let gpu = bench.gpu()?;
+    let unit = cells(count * count, len);
+    let [a, b] = sides(LETTERS, count, len);
     let is_right =
         |matrix: Buffer<u32>| agrees(&matrix, 5000, |i| oracle(&a[i / count], &b[i % count]));
     let (queries, targets) = (Sequences::new(gpu, &a)?, Sequences::new(gpu, &b)?);
@@ -158,13 +164,13 @@ fn one_core(bench: &Bench) -> Result<()> {
         ("pairs", 1, 60_000),
     ];
     for (shape, count, len) in shapes {
-        let (ours, theirs) =
-            (format!("cpu.lcs.{shape}.{len}"), format!("peer.cpu.rapidfuzz_crate.{shape}.{len}"));
+        let ours = format!("cpu.lcs.{shape}.{len}");
+        let theirs = format!("peer.cpu.rapidfuzz_crate.{shape}.{len}");
         if !bench.wants(&ours) && !bench.wants(&theirs) {
             continue;
         }
-        let (cpu, [a, b]) =
-            (Device::cpu(), sides(if len > 1000 { DNA } else { LETTERS }, count, len));
+        let cpu = Device::cpu();
+        let [a, b] = sides(if len > 1000 { DNA } else { LETTERS }, count, len);
         let row = |query: &Vec<u8>| {
             let cached = lcs_seq::BatchComparator::new(query.iter().copied());
             b.iter().map(move |target| cached.similarity(target.iter().copied()) as u32)

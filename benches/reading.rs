@@ -38,7 +38,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         let keys: Vec<u64> = (0..LINES).map(|_| rng.random()).collect();
         let read = |path: &Path| {
             let mut all = Vec::<u64>::new();
-            keys::read(input::open(path)?, keys::Format::Text, |next| {
+            keys::read(input::open(path)?, keys::KeyFormat::Text, |next| {
                 keys::append(&mut all, next)
             })?;
             Ok(all)

@@ -37,10 +37,8 @@ impl Asked {
                 !self.is_within || target > query || self.top.is_some() && target < query
             };
             let scored = |target: usize| {
-                let (lcs, total) = (
-                    comparator.similarity(targets[target].chars()),
-                    len + targets[target].chars().count(),
-                );
+                let lcs = comparator.similarity(targets[target].chars());
+                let total = len + targets[target].chars().count();
                 (target, if total == 0 { 1.0 } else { 2.0 * lcs as f64 / total as f64 })
             };
             let all = (0..targets.len()).into_par_iter().filter(is_wanted).map(scored);
@@ -69,7 +67,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     if !bench.wants_group("real.places.") {
         return Ok(());
     }
-    let (gpu, unit) = (bench.gpu()?, Unit::Milliseconds);
+    let gpu = bench.gpu()?;
+    let unit = Unit::Milliseconds;
 
     let asked = Asked { cutoff: 0.0, top: Some(5), is_within: true };
     let is_right = |found: Vec<Match>| Ok(asked.agrees(&found, &places, &places, 40));
@@ -85,8 +84,9 @@ pub fn run(bench: &Bench) -> Result<()> {
         // Every run has a query of its own: a place with a letter missing.
         let queries: Vec<String> =
             places.iter().step_by(2003).map(|place| place.chars().skip(1).collect()).collect();
-        let (asked, on_device, mut run) =
-            (Asked { is_within: false, ..asked }, Sequences::new(gpu, &places)?, 0);
+        let asked = Asked { is_within: false, ..asked };
+        let on_device = Sequences::new(gpu, &places)?;
+        let mut run = 0;
         let (seconds, found) = median(|| {
             run += 1;
             asked.search().run(gpu, &queries[run..=run], &on_device)
@@ -100,8 +100,8 @@ pub fn run(bench: &Bench) -> Result<()> {
 
     if bench.wants("real.places.classify") {
         let queries: Vec<String> = places.iter().cycle().take(2_000_000).cloned().collect();
-        let (asked, classes) =
-            (Asked { cutoff: 0.0, top: Some(1), is_within: false }, &places[..10]);
+        let asked = Asked { cutoff: 0.0, top: Some(1), is_within: false };
+        let classes = &places[..10];
         let is_right = |found: Vec<Match>| {
             Ok(found.len() == queries.len() && asked.agrees(&found, &queries, classes, 5000))
         };
@@ -127,7 +127,8 @@ fn join(
         return Ok(());
     }
     let device = &bench.device_of(name)?;
-    let (all, asked) = (read()?, Asked { cutoff, top: None, is_within: true });
+    let all = read()?;
+    let asked = Asked { cutoff, top: None, is_within: true };
     let samples = if all.len() > 1000 { 40 } else { 1 };
     let is_right =
         |found: Vec<Match>| Ok(found.len() == pairs && asked.agrees(&found, &all, &all, samples));

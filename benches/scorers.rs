@@ -57,7 +57,8 @@ fn random_matrix(bench: &Bench, count: usize, len: usize) -> Result<()> {
     if !bench.wants(&name) {
         return Ok(());
     }
-    let (gpu, [a, b]) = (bench.gpu()?, sides(LETTERS, count, len));
+    let gpu = bench.gpu()?;
+    let [a, b] = sides(LETTERS, count, len);
     let (queries, targets) = (Sequences::new(gpu, &a)?, Sequences::new(gpu, &b)?);
     let run = || fuzzy::matrix(gpu, Scorer::Levenshtein, &queries, &targets);
     bench.row(
@@ -79,8 +80,9 @@ fn from_the_host(bench: &Bench, count: usize, len: usize) -> Result<()> {
     if !bench.wants(&name) {
         return Ok(());
     }
-    let (gpu, [a, b], mut matrix) =
-        (bench.gpu()?, sides(LETTERS, count, len), vec![0.0; count * count]);
+    let gpu = bench.gpu()?;
+    let [a, b] = sides(LETTERS, count, len);
+    let mut matrix = vec![0.0; count * count];
     let (seconds, ()) =
         median(|| fuzzy::matrix_into(gpu, Scorer::Levenshtein, &a, &b, &mut matrix))?;
     let is_right =
@@ -92,8 +94,9 @@ fn from_the_host(bench: &Bench, count: usize, len: usize) -> Result<()> {
 fn chromosomes(bench: &Bench) -> Result<()> {
     let (a, b) = (data::genomes("sequences/chr1m.fa")?, data::genomes("sequences/chr1m-90.fa")?);
     let run = |device: &Device| fuzzy::score(device, Scorer::Levenshtein, &a[0], &b[0]);
-    let (name, on_cpu, unit) =
-        ("real.chr1m.levenshtein", "cpu.real.chr1m.levenshtein", Unit::Milliseconds);
+    let name = "real.chr1m.levenshtein";
+    let on_cpu = "cpu.real.chr1m.levenshtein";
+    let unit = Unit::Milliseconds;
     if bench.wants(name) {
         let gpu = bench.gpu()?;
         bench.row(name, unit, gpu, || run(gpu), |distance| Ok(distance == 99_451.0))?;
@@ -171,7 +174,8 @@ fn best_titles(
     if !bench.wants(name) {
         return Ok(());
     }
-    let (device, targets) = (&bench.device_of(name)?, titles(places, targets, |i| 2 + i % 5));
+    let device = &bench.device_of(name)?;
+    let targets = titles(places, targets, |i| 2 + i % 5);
     let queries = mistyped(&targets[..queries]);
     let run = || Search::new(scorer).top(5).run(device, &queries, &targets);
     let unit = Unit::Billions(queries.len() * targets.len(), "G pairs/s");
@@ -200,9 +204,11 @@ fn shapes(
         ("titles", &places[..300], 1000, 5),
         ("texts", places, 100, 100),
     ] {
-        let (name, count) = (format!("{group}{shape}"), count * scale);
+        let name = format!("{group}{shape}");
+        let count = count * scale;
         if bench.wants(&name) {
-            let (targets, mut matrix) = (titles(names, count, |_| words), vec![0.0; count * count]);
+            let targets = titles(names, count, |_| words);
+            let mut matrix = vec![0.0; count * count];
             let queries = mistyped(&targets);
             let (seconds, ()) =
                 median(|| fuzzy::matrix_into(device, scorer, &queries, &targets, &mut matrix))?;
@@ -216,7 +222,8 @@ fn shapes(
         }
     }
     let a = titles(places, 500_000, |i| 2 + i % 5);
-    let (b, run) = (mistyped(&a), |b| fuzzy::scores(device, scorer, &a, b));
+    let run = |b| fuzzy::scores(device, scorer, &a, b);
+    let b = mistyped(&a);
     let is_right = |scores: Vec<f64>| {
         Ok((0..a.len()).step_by(4999).all(|i| one(&a[i], &b[i]) == Ok(scores[i])))
     };

@@ -62,7 +62,8 @@ impl<T: Symbol> Sides<T> {
         if !bench.wants(name) {
             return Ok(None);
         }
-        let (device, on_host) = (bench.device_of(name)?, make());
+        let device = bench.device_of(name)?;
+        let on_host = make();
         let uploaded =
             [Sequences::new(&device, &on_host[0])?, Sequences::new(&device, &on_host[1])?];
         Ok(Some(Self { device, on_host, uploaded }))
@@ -155,7 +156,9 @@ fn search<const N: usize>(
     if !bench.wants(name) {
         return Ok(());
     }
-    let (gpu, sides, asked) = (bench.gpu()?, make(), Asked { cutoff, top, is_within: N == 1 });
+    let gpu = bench.gpu()?;
+    let sides = make();
+    let asked = Asked { cutoff, top, is_within: N == 1 };
     let (queries, targets) = (&sides[0], &sides[N - 1]);
     let run = || {
         if N == 1 {

@@ -11,12 +11,12 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use support::backend::Backend;
+use support::backend::BackendFlag;
 use support::console::{self, note, note_all};
 use support::graph::edges::EdgeList;
 use support::graph::nodes::NodeTypes;
 use support::graph::reading::Reading;
-use support::graph::rows::Format;
+use support::graph::rows::RowFormat;
 use support::table::Separator;
 use support::{formula, input};
 use warpwright::Device;
@@ -62,7 +62,7 @@ struct Arguments {
     replace: bool,
     /// Where to run
     #[arg(long, value_enum, default_value_t)]
-    backend: Backend,
+    backend: BackendFlag,
 }
 
 fn fanout(text: &str) -> Result<Fanout, String> {
@@ -94,7 +94,7 @@ fn run(arguments: &Arguments) -> Result<()> {
         note(format_args!("{doubt}"));
     }
     let typed = arguments.seed_type.as_ref().map(|name| types.nodes_of(name)).transpose()?;
-    let commas = Format { separator: Some(Separator::Comma), is_loose: false };
+    let commas = RowFormat { separator: Some(Separator::Comma), is_loose: false };
     let seeds: Vec<_> = arguments.seeds.iter().map(|seeds| commas.cut((1, seeds)).cells).collect();
     let seeds: Vec<u64> = seeds
         .iter()

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use support::backend::Backend;
+use support::backend::BackendFlag;
 use support::console::{self, note, quoted};
 use support::{input, text};
 use warpwright::lcs::{self, Candidates, Search};
@@ -31,7 +31,7 @@ struct Arguments {
     subsequence: bool,
     /// Where to run
     #[arg(long, value_enum, default_value_t)]
-    backend: Backend,
+    backend: BackendFlag,
 }
 
 #[global_allocator]
@@ -45,7 +45,8 @@ fn run(arguments: &Arguments) -> Result<()> {
     let bytes = input::open(&arguments.file)?;
     let mut judge = Judge::new(arguments)?;
     let mut waiting: Option<(usize, String)> = None;
-    let (name, mut is_doubted) = (input::name(&arguments.file), false);
+    let name = input::name(&arguments.file);
+    let mut is_doubted = false;
     note(format_args!("{name}: strings that whitespace separates"));
     let mut doubt = |line: usize, words: std::fmt::Arguments<'_>| {
         if !std::mem::replace(&mut is_doubted, true) {
@@ -117,7 +118,7 @@ impl<'a> Judge<'a> {
             time: Duration::ZERO,
             out,
         };
-        if arguments.backend != Backend::Auto {
+        if arguments.backend != BackendFlag::Auto {
             // A missing GPU is reported before any input is read.
             judge.device(Estimate::new(0.0))?;
         }
@@ -142,7 +143,7 @@ impl<'a> Judge<'a> {
             return Ok(device.clone());
         }
         let device = self.arguments.backend.open(batch)?;
-        let stays = self.arguments.backend != Backend::Auto
+        let stays = self.arguments.backend != BackendFlag::Auto
             || device.backend() == warpwright::Backend::Cuda;
         self.device = Some(if stays { device.clone() } else { Device::auto() });
         Ok(device)

@@ -13,10 +13,10 @@ use clap::{Parser, ValueEnum};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use support::backend::Backend;
+use support::backend::BackendFlag;
 use support::console::{self, note, note_all};
 use support::input;
-use support::keys::{self, Format};
+use support::keys::{self, KeyFormat};
 use support::table::Separator;
 use warpwright::skiplist::{self, MAX_LEN, Merge, SkipMap, SkipOptions, Value};
 
@@ -31,7 +31,7 @@ struct Arguments {
     file: Option<PathBuf>,
     /// How FILE stores its keys
     #[arg(long, value_enum, default_value_t, requires = "file")]
-    format: Format,
+    format: KeyFormat,
     /// Read the keys from this column of a CSV or TSV table with a header
     #[arg(long, value_name = "NAME", requires = "file", conflicts_with = "format")]
     column: Option<String>,
@@ -55,7 +55,7 @@ struct Arguments {
     sample: usize,
     /// Where nodes get their heights
     #[arg(long, value_enum, default_value_t)]
-    heights: Heights,
+    heights: HeightsFlag,
     /// Remove the first N keys before the search
     #[arg(long, value_name = "N")]
     remove: Option<usize>,
@@ -70,7 +70,7 @@ struct Arguments {
     count: bool,
     /// Where to run
     #[arg(long, value_enum, default_value_t)]
-    backend: Backend,
+    backend: BackendFlag,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -84,7 +84,7 @@ enum Distribution {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Heights {
+enum HeightsFlag {
     /// From the slot that the model predicts
     #[default]
     Learned,
@@ -127,8 +127,8 @@ fn fill<V: Value>(
         arguments.backend.open(warpwright::Estimate::new(keys.len() as f64 * KEY_SECONDS))?;
     let first = |count: Option<usize>| &keys[..count.unwrap_or(usize::MAX).min(keys.len())];
     let heights = match arguments.heights {
-        Heights::Learned => skiplist::Heights::Learned,
-        Heights::Random => skiplist::Heights::Random,
+        HeightsFlag::Learned => skiplist::Heights::Learned,
+        HeightsFlag::Random => skiplist::Heights::Random,
     };
 
     // A list that grows fits its own model, so one that is given a sample gets its capacity first.

@@ -6,7 +6,7 @@ use std::ops::RangeBounds;
 
 use gpu_kernels::device::Span;
 
-use crate::backend::{ALIGNMENT, Block};
+use crate::backend::{ALIGNMENT, Allocation};
 use crate::device::Device;
 use crate::error::Result;
 use crate::slice::{BufferSlice, Element};
@@ -22,7 +22,7 @@ use crate::slice::{BufferSlice, Element};
 /// ```
 pub struct Buffer<T> {
     device: Device,
-    block: Option<Block>,
+    block: Option<Allocation>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -127,8 +127,8 @@ impl<T: Copy> Buffer<T> {
 
     /// A copy of some `parts` that are on `device`, one after another.
     pub(crate) fn joined(device: &Device, parts: &[BufferSlice<'_, T>]) -> Result<Self> {
-        let (buffer, mut at) =
-            (Self::unfilled(device, parts.iter().map(BufferSlice::len).sum())?, 0);
+        let buffer = Self::unfilled(device, parts.iter().map(BufferSlice::len).sum())?;
+        let mut at = 0;
         for part in parts {
             let (from, to) = (part.on(device)?.span(), buffer.span().part(at, part.len()));
             // SAFETY: both spans are live and equally long, and the buffer is new.
@@ -140,7 +140,8 @@ impl<T: Copy> Buffer<T> {
 
     /// A copy of `elements`, which may be on any device, in host memory that the kernels of `device` read.
     pub(crate) fn pinned_copy(device: &Device, elements: BufferSlice<'_, T>) -> Result<Self> {
-        let (len, bytes) = (elements.len(), elements.len() * size_of::<T>());
+        let len = elements.len();
+        let bytes = elements.len() * size_of::<T>();
         let block = if bytes == 0 { None } else { Some(device.queue().allocate_pinned(bytes)?) };
         let buffer = Self { device: device.clone(), block, len, element: PhantomData };
         // SAFETY: the buffer is new, in host memory, and as long as the elements.
@@ -158,7 +159,8 @@ impl<T: Copy> Buffer<T> {
 
     /// The same memory, as bytes.
     pub(crate) fn into_bytes(mut self) -> Buffer<u8> {
-        let (device, len) = (self.device.clone(), self.len * size_of::<T>());
+        let device = self.device.clone();
+        let len = self.len * size_of::<T>();
         Buffer { device, block: self.block.take(), len, element: PhantomData }
     }
 
@@ -177,8 +179,10 @@ impl<T: Copy> Buffer<T> {
 
     pub(crate) fn span(&self) -> Span<T> {
         // Even an empty buffer is aligned for any type that its bytes are read as.
-        let start =
-            self.block.as_ref().map_or(std::ptr::without_provenance_mut(ALIGNMENT), Block::start);
+        let start = self
+            .block
+            .as_ref()
+            .map_or(std::ptr::without_provenance_mut(ALIGNMENT), Allocation::start);
         Span::new(start.cast(), self.len)
     }
 }

@@ -36,7 +36,8 @@ impl<T: Element + DeviceCopy> Buffer<T> {
     /// Copies the elements into a `cust` buffer of the same length, on the same GPU.
     pub fn copy_to(&self, destination: &mut DeviceBuffer<T>) -> Result<()> {
         check_length("elements in the destination", destination.len(), self.len())?;
-        let (queue, to) = (self.device().queue(), span_of(destination).cast());
+        let queue = self.device().queue();
+        let to = span_of(destination).cast();
         self.device().call(|| {
             queue.adopt(to)?;
             // SAFETY: both spans are live in this context and equally long, and one is exclusive.

@@ -117,7 +117,8 @@ impl<T: Element> Buffer<T> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn pinned(device: &Device, data: impl Input<T>) -> Result<Self> {
-        let (source, cpu) = (data.source(), Device::cpu());
+        let source = data.source();
+        let cpu = Device::cpu();
         let holder = if matches!(source, Source::Host(_)) { &cpu } else { device };
         device.call(|| Self::pinned_copy(device, holder.stage_source(source)?.whole()))
     }

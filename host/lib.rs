@@ -70,8 +70,8 @@ pub use text::{Flow, Match, Scoring, Search};
 #[doc(hidden)]
 pub mod _internal {
     pub use crate::backend::fits_host;
-    pub use crate::reserve::{from_fn, push, room, with_capacity};
-    pub use crate::text::{Mixed, Raw, SymbolKind};
+    pub use crate::reserve::{additional, from_fn, push, with_capacity};
+    pub use crate::text::{MixedCollection, Raw, SymbolKind};
 }
 
 /// Runs the code of the manual as tests.

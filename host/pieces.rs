@@ -47,7 +47,8 @@ impl Device {
     ) -> Result<T> {
         let engine = self.engine();
         let piece = if engine.is_emulated() { EMULATED_PIECE_BYTES } else { PIECE_BYTES };
-        let (before, mut bytes) = (self.memory_in_use(), self.queue().pool().room());
+        let before = self.memory_in_use();
+        let mut bytes = self.queue().pool().available();
         loop {
             let overlaps = !engine.is_cpu() && bytes >= 4 * SIDE_QUEUES * piece;
             let queues = if overlaps { SIDE_QUEUES } else { 1 };

@@ -13,7 +13,7 @@ const GRAIN: usize = 1 << 13;
 
 /// Makes room for `more` elements, with room to grow if there is memory for that too.
 #[inline]
-pub fn room<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+pub fn additional<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
     if more <= vector.capacity() - vector.len() {
         return Ok(());
     }
@@ -29,13 +29,13 @@ pub fn room<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
 /// Appends one element.
 #[inline]
 pub fn push<T>(vector: &mut Vec<T>, element: T) -> Result<()> {
-    room(vector, 1).map(|()| vector.push(element))
+    additional(vector, 1).map(|()| vector.push(element))
 }
 
 /// An empty vector with room for `capacity` elements.
 pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut vector = Vec::new();
-    room(&mut vector, capacity).map(|()| vector)
+    additional(&mut vector, capacity).map(|()| vector)
 }
 
 /// An empty string with room for `capacity` bytes.
@@ -61,7 +61,7 @@ pub(crate) fn extend_with<T: Send>(
     len: usize,
     make: impl Fn(usize) -> T + Send + Sync,
 ) -> Result<()> {
-    room(vector, len)?;
+    additional(vector, len)?;
     if len <= 8 * GRAIN {
         vector.extend((0..len).map(make));
     } else {

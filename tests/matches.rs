@@ -49,7 +49,8 @@ fn a_long_chain_is_one_group() {
 fn a_record_is_kept_unless_it_matches_a_kept_one() {
     let property = |pairs: Vec<(usize, usize)>| {
         let pairs: BTreeSet<_> = pairs.into_iter().filter(|(a, b)| a < b).collect();
-        let (mut filter, mut kept) = (KeepFirst::new(RECORDS).unwrap(), Vec::new());
+        let mut filter = KeepFirst::new(RECORDS).unwrap();
+        let mut kept = Vec::new();
         pairs.iter().try_for_each(|&(query, target)| filter.add(query, target)).unwrap();
         for record in 0..RECORDS {
             if !kept.iter().any(|&earlier| pairs.contains(&(earlier, record))) {

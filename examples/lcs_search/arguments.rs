@@ -7,7 +7,7 @@ use clap::{Parser, ValueEnum};
 use warpwright::fuzzy::Scorer;
 
 use crate::scorer;
-use crate::support::backend::Backend;
+use crate::support::backend::BackendFlag;
 use crate::support::table::Separator;
 
 /// Prints the similar pairs as TSV. Similarity is 2·LCS / (|a| + |b|), unless --scorer names another.
@@ -62,7 +62,7 @@ pub struct Arguments {
     pub unique: bool,
     /// Where to run
     #[arg(long, value_enum, default_value_t)]
-    pub backend: Backend,
+    pub backend: BackendFlag,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

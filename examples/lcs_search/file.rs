@@ -40,7 +40,8 @@ impl File {
     }
 
     fn read(path: &Path, column: Option<&str>, arguments: &Arguments) -> Result<Self> {
-        let (name, bytes) = (input::name(path), input::open(path)?);
+        let name = input::name(path);
+        let bytes = input::open(path)?;
         if let Some(column) = column {
             let mut table =
                 Sheet::read(bytes, column, arguments.separator).with_context(|| name.clone())?;

@@ -8,7 +8,7 @@ use super::console::note;
 
 /// Where to run.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Backend {
+pub enum BackendFlag {
     /// The GPU if there is one and the job repays starting it, otherwise the CPU
     #[default]
     Auto,
@@ -18,7 +18,7 @@ pub enum Backend {
     Cuda,
 }
 
-impl Backend {
+impl BackendFlag {
     /// Opens the device for a job, and names it with the reason for the choice.
     pub fn open(self, job: Estimate) -> Result<Device> {
         let is_small = || job.backend(rayon::current_num_threads()) == warpwright::Backend::Cpu;

@@ -7,12 +7,12 @@ use seq_io::fastx::multiline_qual::Reader;
 use super::text::Line;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum SequenceFormat {
     Fasta,
     Fastq,
 }
 
-impl Format {
+impl SequenceFormat {
     /// Goes by the first record, or by the extension if some line starts like a record.
     pub fn of(lines: &[Line], extension: &str) -> Option<Self> {
         let mut lines = lines.iter().map(|line| line.1.trim()).skip_while(|line| is_comment(line));
@@ -43,9 +43,10 @@ fn is_comment(line: &str) -> bool {
 }
 
 /// Each record's id, its sequence without whitespace, and its own lines.
-pub fn parse(text: &str, format: Format) -> Result<Vec<[String; 3]>> {
+pub fn parse(text: &str, format: SequenceFormat) -> Result<Vec<[String; 3]>> {
     // Comments become blank, so that the parser counts the file's lines. Qualities may look like one.
-    let (mut lines, is_fasta): (Vec<&str>, _) = (text.lines().collect(), format == Format::Fasta);
+    let mut lines: Vec<&str> = text.lines().collect();
+    let is_fasta = format == SequenceFormat::Fasta;
     let top = lines.iter().take_while(|line| is_comment(line) || line.trim().is_empty()).count();
     let reach = if is_fasta { lines.len() } else { top };
     lines[..reach].iter_mut().filter(|line| is_comment(line)).for_each(|line| *line = "");
@@ -58,7 +59,8 @@ pub fn parse(text: &str, format: Format) -> Result<Vec<[String; 3]>> {
     ensure!(is_record, "line {}: text above the first record; remove it, or pass --lines", top + 1);
     let trimmed: String =
         lines.iter().chain(&["", ""]).flat_map(|line| [line.trim(), "\n"]).collect();
-    let (mut reader, mut records) = (Reader::new(trimmed.as_bytes()), Vec::new());
+    let mut reader = Reader::new(trimmed.as_bytes());
+    let mut records = Vec::new();
     while let Some(record) = reader.next() {
         let record = record.map_err(|error| {
             let line =

@@ -11,11 +11,11 @@ use super::input::Bytes;
 use super::numbers::{is_failed_formula, is_grouped, is_number, rounding, whole};
 use super::parallel;
 use super::table::{HEADINGS, Separator, Sheet};
-use super::text::{self, BLOCK, Block, NotText, words};
+use super::text::{self, BLOCK, NotText, TextBlock, words};
 
 /// How keys are stored.
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
-pub enum Format {
+pub enum KeyFormat {
     /// Decimal numbers that whitespace separates
     #[default]
     Text,
@@ -45,16 +45,16 @@ pub fn append(keys: &mut Vec<u64>, more: &[u64]) -> Result<()> {
 /// the file was read.
 pub fn read(
     bytes: Bytes,
-    format: Format,
+    format: KeyFormat,
     receive: impl FnMut(&[u64]) -> Result<()> + Send,
 ) -> Result<Vec<String>> {
     match format {
-        Format::Text => read_text(bytes, receive).map_err(|error| match error.is::<NotText>() {
+        KeyFormat::Text => read_text(bytes, receive).map_err(|error| match error.is::<NotText>() {
             true => anyhow!("{error}. For binary keys, pass --format sosd64 or sosd32"),
             false => error,
         }),
-        Format::Sosd32 => read_sosd::<4>(bytes, receive),
-        Format::Sosd64 => read_sosd::<8>(bytes, receive),
+        KeyFormat::Sosd32 => read_sosd::<4>(bytes, receive),
+        KeyFormat::Sosd64 => read_sosd::<8>(bytes, receive),
     }
 }
 
@@ -87,7 +87,7 @@ fn read_text(
     mut receive: impl FnMut(&[u64]) -> Result<()> + Send,
 ) -> Result<Vec<String>> {
     let mut blocks = text::blocks(bytes, text::WORDS);
-    let top = blocks.next().transpose()?.map(Block::tidied);
+    let top = blocks.next().transpose()?.map(TextBlock::tidied);
     let header = top.as_ref().and_then(header).unwrap_or(0);
     let mut notes = vec!["decimal keys".to_owned()];
     if header > 0 {
@@ -114,7 +114,7 @@ fn read_text(
 }
 
 /// The line of the header: the last of those at the top that start with a word, if it is a comment or has no number.
-fn header(top: &Block) -> Option<usize> {
+fn header(top: &TextBlock) -> Option<usize> {
     let is_heading = |line: &str| {
         let start = line.trim_start_matches([' ', '\t', '"']);
         start.starts_with(|c: char| c.is_alphabetic() || "#_".contains(c))
@@ -127,7 +127,7 @@ fn header(top: &Block) -> Option<usize> {
 }
 
 /// The keys below the `header`, and a note on the first line whose keys may be one number, or a row.
-fn parse(block: &Block, header: usize) -> Result<(Vec<u64>, Option<String>)> {
+fn parse(block: &TextBlock, header: usize) -> Result<(Vec<u64>, Option<String>)> {
     let mut keys = Vec::new();
     let mut doubt = None;
     for (number, line) in block.lines().skip_while(|line| line.0 <= header) {

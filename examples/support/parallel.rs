@@ -11,7 +11,8 @@ pub fn parse<B: Send, T: Send>(
     mut receive: impl FnMut(T) + Send,
 ) -> Result<()> {
     let wave = 4 * rayon::current_num_threads();
-    let (mut read, mut parsed): (Vec<Result<B>>, Vec<Result<T>>) = (Vec::new(), Vec::new());
+    let mut read: Vec<Result<B>> = Vec::new();
+    let mut parsed: Vec<Result<T>> = Vec::new();
     loop {
         let parse_wave = || read.into_par_iter().map(|block| parse(block?)).collect();
         let receive_wave = || parsed.into_iter().try_for_each(|part| part.map(&mut receive));

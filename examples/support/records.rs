@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::fastx::{self, Format};
+use super::fastx::{self, SequenceFormat};
 use super::input::Bytes;
 use super::text::{self, Line};
 
@@ -32,13 +32,13 @@ pub fn read(bytes: Bytes, extension: &str, as_lines: bool) -> Result<(Vec<Record
     let text = text::read(bytes)?;
     let lines: Vec<Line> =
         (1..).zip(text.lines()).filter(|line| !line.1.trim().is_empty()).collect();
-    let Some(format) = Format::of(&lines, extension).filter(|_| !as_lines) else {
+    let Some(format) = SequenceFormat::of(&lines, extension).filter(|_| !as_lines) else {
         return Ok((lines.into_iter().map(Record::line).collect(), "a string on each line"));
     };
     let record = |[name, text, lines]: [String; 3]| Record { name, text, fastx: Some(lines) };
     let records = Vec::from_iter(fastx::parse(&text, format)?.into_iter().map(record));
     let name = match format {
-        Format::Fastq => "FASTQ",
+        SequenceFormat::Fastq => "FASTQ",
         _ if records.iter().flat_map(|one| &one.fastx).any(|lines| lines.ends_with("\n--")) => {
             "FASTA, whose lines `--` count as gaps; if grep wrote them, remove them"
         }

@@ -29,12 +29,12 @@ pub type Line<'a> = (usize, &'a str);
 pub struct NotText(usize);
 
 /// A piece of text, and the line on which it starts.
-pub struct Block {
+pub struct TextBlock {
     pub line: usize,
     pub text: String,
 }
 
-impl Block {
+impl TextBlock {
     /// With LF for each line end, and without the byte-order marks that joined files have.
     pub fn tidied(mut self) -> Self {
         if memchr(b'\r', self.text.as_bytes()).is_some() {
@@ -53,9 +53,11 @@ impl Block {
 }
 
 /// The text in blocks that end after one of `ends`. What precedes a fault comes before its error.
-pub fn blocks(bytes: Bytes, ends: &'static [u8]) -> impl Iterator<Item = Result<Block>> + Send {
+pub fn blocks(bytes: Bytes, ends: &'static [u8]) -> impl Iterator<Item = Result<TextBlock>> + Send {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let (mut reader, mut line, mut is_faulty) = (BufReader::new(decoded), 1, false);
+    let mut reader = BufReader::new(decoded);
+    let mut line = 1;
+    let mut is_faulty = false;
     let mut next = move || {
         ensure!(!is_faulty, NotText(line));
         let mut bytes = Vec::with_capacity(BLOCK + 256);
@@ -72,7 +74,7 @@ pub fn blocks(bytes: Bytes, ends: &'static [u8]) -> impl Iterator<Item = Result<
             );
             is_faulty = true;
         }
-        let block = Block { line, text };
+        let block = TextBlock { line, text };
         line += line_ends(block.text.as_bytes());
         Ok((is_faulty || !block.text.is_empty()).then_some(block))
     };

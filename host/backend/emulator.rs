@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use gpu_kernels::device::{Shared, Thread, WARP, Warp};
+use gpu_kernels::device::{SharedMemory, Thread, WARP, Warp};
 use rayon::prelude::*;
 
 use super::shape::Shape;
@@ -26,11 +26,11 @@ thread_local! {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stop {
     Warp,
-    Block,
+    ThreadBlock,
     Finished,
 }
 
-struct Block<'a> {
+struct ThreadBlock<'a> {
     index: u32,
     shape: Shape,
     shared: Vec<Cell<u32>>,
@@ -42,14 +42,14 @@ struct Block<'a> {
 }
 
 /// One emulated thread.
-pub struct Lane<'a> {
-    block: &'a Block<'a>,
+pub struct EmulatedThread<'a> {
+    block: &'a ThreadBlock<'a>,
     index: u32,
     turn: Cell<usize>,
     yielder: &'a Yielder<(), Stop>,
 }
 
-type Body<'a> = &'a (dyn Fn(&Lane<'_>) + Sync);
+type Body<'a> = &'a (dyn Fn(&EmulatedThread<'_>) + Sync);
 
 pub fn launch(shape: Shape, body: Body<'_>) {
     assert!(shape.shared_bytes <= SHARED_LIMIT && shape.threads.is_multiple_of(WARP));
@@ -58,7 +58,7 @@ pub fn launch(shape: Shape, body: Body<'_>) {
         let garbage = |words: u32| vec![Cell::new(0xA5A5_A5A5); words as usize];
         let offers = [garbage(shape.threads), garbage(shape.threads)];
         run(
-            &Block {
+            &ThreadBlock {
                 index,
                 shape,
                 shared: garbage(shape.shared_bytes / 4),
@@ -70,13 +70,13 @@ pub fn launch(shape: Shape, body: Body<'_>) {
     });
 }
 
-fn run(block: &Block<'_>, body: Body<'_>) {
+fn run(block: &ThreadBlock<'_>, body: Body<'_>) {
     let spawn = |index: u32| {
         let stack = STACKS.with_borrow_mut(Vec::pop);
         let stack =
             stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("a fiber's stack"));
         let lane = move |yielder: &Yielder<(), Stop>, ()| {
-            body(&Lane { block, index, turn: Cell::new(0), yielder });
+            body(&EmulatedThread { block, index, turn: Cell::new(0), yielder });
         };
         // SAFETY: the fiber is finished or dropped before the borrows that it holds end.
         unsafe { Coroutine::with_stack_unchecked(stack, lane) }
@@ -113,13 +113,13 @@ fn agreed(stops: impl Iterator<Item = Stop>) -> Stop {
     stops.reduce(check).expect("a block has threads")
 }
 
-impl Drop for Block<'_> {
+impl Drop for ThreadBlock<'_> {
     fn drop(&mut self) {
         self.failed.fetch_or(std::thread::panicking(), Ordering::Relaxed);
     }
 }
 
-impl Lane<'_> {
+impl EmulatedThread<'_> {
     /// Offers `value`, and returns what each lane of the warp offered.
     fn exchange(&self, value: u32) -> &[Cell<u32>] {
         let offers = &self.block.offers[self.turn.replace(1 - self.turn.get())];
@@ -134,7 +134,7 @@ impl Lane<'_> {
     }
 }
 
-impl Thread for Lane<'_> {
+impl Thread for EmulatedThread<'_> {
     fn thread_idx(&self) -> u32 {
         self.index
     }
@@ -152,7 +152,7 @@ impl Thread for Lane<'_> {
     }
 
     unsafe fn sync_threads(&self) {
-        self.yielder.suspend(Stop::Block);
+        self.yielder.suspend(Stop::ThreadBlock);
     }
 
     fn pause(&self) {
@@ -161,7 +161,7 @@ impl Thread for Lane<'_> {
     }
 }
 
-impl Warp for Lane<'_> {
+impl Warp for EmulatedThread<'_> {
     unsafe fn sync_warp(&self) {
         self.yielder.suspend(Stop::Warp);
     }
@@ -186,7 +186,7 @@ impl Warp for Lane<'_> {
     }
 }
 
-impl Shared for Lane<'_> {
+impl SharedMemory for EmulatedThread<'_> {
     unsafe fn shared_load<const N: usize>(&self, at: u32) -> [u32; N] {
         assert!(at.is_multiple_of(4 * N as u32), "misaligned access to shared memory");
         std::array::from_fn(|i| self.word(at + 4 * i as u32).get())

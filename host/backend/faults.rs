@@ -9,17 +9,17 @@ use crate::error::{Error, Result};
 
 /// Counts a device's *steps*, which are its allocations, module loads and launches, and fails some.
 #[derive(Default)]
-pub struct Faults(Mutex<State>);
+pub struct Faults(Mutex<FaultState>);
 
 #[derive(Default)]
-struct State {
+struct FaultState {
     steps: usize,
     failing: Range<usize>,
     loaded: Vec<Module>,
     launches: Vec<&'static str>,
 }
 
-impl State {
+impl FaultState {
     fn step(&mut self, error: impl FnOnce() -> Error) -> Result<()> {
         self.steps += 1;
         if self.failing.contains(&(self.steps - 1)) { Err(error()) } else { Ok(()) }
@@ -29,7 +29,7 @@ impl State {
 impl Faults {
     /// Counts from 0 again, and fails these steps. Each module is loaded again on its next use.
     pub fn fail(&self, steps: Range<usize>) {
-        *self.lock() = State { failing: steps, ..State::default() };
+        *self.lock() = FaultState { failing: steps, ..FaultState::default() };
     }
 
     /// The steps so far.
@@ -60,7 +60,7 @@ impl Faults {
         Ok(())
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, FaultState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -63,7 +63,9 @@ fn for_parts(bytes: usize, work: impl Fn(usize, usize) + Sync) {
 /// Copies a part of a large transfer on this thread. Where it can, it writes past the caches, and so
 /// spares the memory a read of what it overwrites.
 pub unsafe fn copy_part(from: Span<u8>, to: Span<u8>) {
-    let (from, to, len) = (from.start(), to.start(), to.len());
+    let from = from.start();
+    let len = to.len();
+    let to = to.start();
     #[allow(unused_mut, reason = "only some processors have such stores")]
     let mut done = 0;
     // SAFETY: the caller's contract is that of `copy`. The stores are aligned, and fenced before

@@ -18,6 +18,6 @@ pub(crate) use engine::Engine;
 #[cfg(feature = "_testing")]
 pub use faults::Faults;
 pub use host_limit::fits_host;
-pub(crate) use pool::Block;
+pub(crate) use pool::Allocation;
 pub(crate) use queue::Queue;
 pub(crate) use shape::{ALIGNMENT, SIDE_QUEUES, Shape};

@@ -1,7 +1,7 @@
 //! Reusing device memory, and keeping count of it.
 //!
 //! Allocating on a GPU takes longer than most kernels, and freeing waits for the whole device, so
-//! freed blocks are kept. A block belongs to one queue for life. It may be handed out again while
+//! freed allocations are kept. An allocation belongs to one queue for life. It may be handed out again while
 //! earlier launches still use it, because the new owner's work queues behind them.
 
 use std::collections::VecDeque;
@@ -12,11 +12,11 @@ use super::fork_gate::{self, Section};
 use super::shape::ALIGNMENT;
 use crate::error::{Error, Result};
 
-/// The most blocks kept, which bounds the search for a fit.
+/// The most allocations kept, which bounds the search for a fit.
 const CACHED_BLOCKS: usize = 256;
 
 /// One allocation.
-pub(crate) struct Block {
+pub(crate) struct Allocation {
     start: *mut u8,
     bytes: usize,
     queue: usize,
@@ -24,21 +24,21 @@ pub(crate) struct Block {
     is_pinned: bool,
 }
 
-// SAFETY: a block owns its memory, and offers no access to it.
-unsafe impl Send for Block {}
+// SAFETY: an allocation owns its memory, and offers no access to it.
+unsafe impl Send for Allocation {}
 // SAFETY: as above.
-unsafe impl Sync for Block {}
+unsafe impl Sync for Allocation {}
 
-impl Block {
+impl Allocation {
     pub fn start(&self) -> *mut u8 {
         self.start
     }
 }
 
 #[derive(Default)]
-struct State {
+struct PoolState {
     /// Oldest first.
-    cached: VecDeque<Block>,
+    cached: VecDeque<Allocation>,
     cached_bytes: usize,
     in_use: usize,
 }
@@ -47,10 +47,10 @@ struct State {
 pub(crate) struct Pool {
     engine: Engine,
     limit: usize,
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
 }
 
-/// Rounds up by at most a 64th, so that nearly equal requests share blocks.
+/// Rounds up by at most a 64th, so that nearly equal requests share allocations.
 fn size_class(bytes: usize) -> Option<usize> {
     bytes.checked_next_multiple_of((bytes.checked_next_power_of_two()? / 128).max(ALIGNMENT))
 }
@@ -73,77 +73,82 @@ impl Pool {
     }
 
     /// The most that further allocations can take together.
-    pub fn room(&self) -> usize {
+    pub fn available(&self) -> usize {
         self.limit.min(self.engine.total_memory()).saturating_sub(self.in_use())
     }
 
-    pub fn allocate(&self, needed: usize, queue: usize) -> Result<Block> {
+    pub fn allocate(&self, needed: usize, queue: usize) -> Result<Allocation> {
         let mut locked = self.lock();
         let state = &mut *locked.0;
         let out_of_memory = Error::OutOfMemory { needed, in_use: state.in_use };
-        let room = self.limit - state.in_use;
-        let Some(bytes) = size_class(needed).filter(|&bytes| bytes <= room) else {
+        let available = self.limit - state.in_use;
+        let Some(bytes) = size_class(needed).filter(|&bytes| bytes <= available) else {
             return Err(out_of_memory);
         };
         let fit = (state.cached.iter().enumerate().rev())
-            .filter(|(_, block)| block.queue == queue && block.bytes <= room)
-            .filter(|(_, block)| (bytes..=bytes.saturating_add(bytes / 8)).contains(&block.bytes))
-            .min_by_key(|(_, block)| block.bytes)
+            .filter(|(_, allocation)| allocation.queue == queue && allocation.bytes <= available)
+            .filter(|(_, allocation)| {
+                (bytes..=bytes.saturating_add(bytes / 8)).contains(&allocation.bytes)
+            })
+            .min_by_key(|(_, allocation)| allocation.bytes)
             .map(|(index, _)| index);
-        let block = if let Some(block) = fit.and_then(|index| state.cached.remove(index)) {
-            state.cached_bytes -= block.bytes;
-            block
+        let allocation = if let Some(allocation) = fit.and_then(|index| state.cached.remove(index))
+        {
+            state.cached_bytes -= allocation.bytes;
+            allocation
         } else {
-            self.evict(state, room - bytes);
+            self.evict(state, available - bytes);
             let mut start = self.engine.allocate(bytes)?;
             if start.is_none() && state.cached_bytes > 0 {
                 self.evict(state, 0);
                 start = self.engine.allocate(bytes)?;
             }
-            Block { start: start.ok_or(out_of_memory)?, bytes, queue, is_pinned: false }
+            Allocation { start: start.ok_or(out_of_memory)?, bytes, queue, is_pinned: false }
         };
-        state.in_use += block.bytes;
-        Ok(block)
+        state.in_use += allocation.bytes;
+        Ok(allocation)
     }
 
     /// Host memory that kernels can read.
-    pub fn allocate_pinned(&self, bytes: usize, queue: usize) -> Result<Block> {
+    pub fn allocate_pinned(&self, bytes: usize, queue: usize) -> Result<Allocation> {
         let start =
             self.engine.allocate_pinned(bytes)?.ok_or(Error::OutOfHostMemory { needed: bytes })?;
-        Ok(Block { start, bytes, queue, is_pinned: true })
+        Ok(Allocation { start, bytes, queue, is_pinned: true })
     }
 
-    pub fn release(&self, block: Block) {
-        if block.is_pinned {
-            // SAFETY: the engine allocated the block, and no buffer holds it.
-            return unsafe { self.engine.free_pinned(block.start, block.bytes, block.queue) };
+    pub fn release(&self, allocation: Allocation) {
+        if allocation.is_pinned {
+            // SAFETY: the engine made the allocation, and no buffer holds it.
+            return unsafe {
+                self.engine.free_pinned(allocation.start, allocation.bytes, allocation.queue)
+            };
         }
         let limit = self.engine.cache_limit();
         let mut locked = self.lock();
         let state = &mut *locked.0;
-        state.in_use -= block.bytes;
-        state.cached_bytes += block.bytes;
-        // A block too large to keep goes first, and so does not push the others out.
-        if block.bytes > limit {
-            state.cached.push_front(block);
+        state.in_use -= allocation.bytes;
+        state.cached_bytes += allocation.bytes;
+        // An allocation too large to keep goes first, and so does not push the others out.
+        if allocation.bytes > limit {
+            state.cached.push_front(allocation);
         } else {
-            state.cached.push_back(block);
+            state.cached.push_back(allocation);
         }
         self.evict(state, limit);
     }
 
-    /// Frees the oldest cached blocks until at most `keep` bytes remain.
-    fn evict(&self, state: &mut State, keep: usize) {
+    /// Frees the oldest cached allocations until at most `keep` bytes remain.
+    fn evict(&self, state: &mut PoolState, keep: usize) {
         while state.cached_bytes > keep || state.cached.len() > CACHED_BLOCKS {
-            let Some(block) = state.cached.pop_front() else { return };
-            state.cached_bytes -= block.bytes;
-            // SAFETY: the engine allocated the block, and no buffer holds it.
-            unsafe { self.engine.free(block.start, block.bytes, block.queue) };
+            let Some(allocation) = state.cached.pop_front() else { return };
+            state.cached_bytes -= allocation.bytes;
+            // SAFETY: the engine made the allocation, and no buffer holds it.
+            unsafe { self.engine.free(allocation.start, allocation.bytes, allocation.queue) };
         }
     }
 
     /// A forked child may use the pool, so no fork happens while it is locked.
-    fn lock(&self) -> (MutexGuard<'_, State>, Section) {
+    fn lock(&self) -> (MutexGuard<'_, PoolState>, Section) {
         let section = fork_gate::enter();
         (self.state.lock().unwrap_or_else(PoisonError::into_inner), section)
     }

@@ -7,7 +7,7 @@ use gpu_kernels::device::{Exported, Span};
 use super::cuda::Stream;
 use super::engine::Engine;
 use super::host_memory;
-use super::pool::{Block, Pool};
+use super::pool::{Allocation, Pool};
 use super::shape::Shape;
 use crate::error::{Error, Result};
 
@@ -56,7 +56,7 @@ impl Queue {
     }
 
     /// Memory for this queue's work. Another queue may use it while this one is idle.
-    pub fn allocate(&self, bytes: usize) -> Result<Block> {
+    pub fn allocate(&self, bytes: usize) -> Result<Allocation> {
         #[cfg(feature = "_testing")]
         self.faults.allocation(bytes, self.pool.in_use())?;
         let block = self.pool.allocate(bytes, self.index)?;
@@ -69,7 +69,7 @@ impl Queue {
     }
 
     /// Host memory that this queue's kernels can read.
-    pub fn allocate_pinned(&self, bytes: usize) -> Result<Block> {
+    pub fn allocate_pinned(&self, bytes: usize) -> Result<Allocation> {
         self.pool.allocate_pinned(bytes, self.index)
     }
 

@@ -72,7 +72,7 @@ impl<I: Id> Graph<I> {
                 .map_or(Ok(()), |has_zero| store.add_weight_sums(has_zero))
                 .map(|()| store)
         };
-        let free_bytes = device.queue().pool().room();
+        let free_bytes = device.queue().pool().available();
         let build = || match pinned {
             true => optional(whole(device))?
                 .map_or_else(|| whole(&Device::cpu()), Ok)?

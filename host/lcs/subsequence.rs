@@ -72,7 +72,8 @@ impl Rectangle {
 
     /// The matched positions within it. The texts are in host memory.
     unsafe fn trace(&self, texts: [Text; 2]) -> Result<Vec<[u32; 2]>> {
-        let (job, long) = (self.job(texts), self.rows());
+        let job = self.job(texts);
+        let long = self.rows();
         // The stored table is smallest with the longer side as its columns.
         // SAFETY: the caller's contract.
         let mut matched = unsafe { trace(job.rows, job.columns) }?;
@@ -140,7 +141,7 @@ fn positions(device: &Device, pair: [&Decoded; 2], monitor: &Monitor) -> Result<
         let traced: Vec<_> =
             leaves.par_iter().map(|leaf| unsafe { leaf.trace(texts) }).collect::<Result<_>>()?;
         for (side, positions) in positions.iter_mut().enumerate() {
-            reserve::room(positions, traced.iter().map(Vec::len).sum())?;
+            reserve::additional(positions, traced.iter().map(Vec::len).sum())?;
             traced
                 .iter()
                 .for_each(|matched| positions.extend(matched.iter().map(|pair| pair[side])));

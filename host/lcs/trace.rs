@@ -34,9 +34,11 @@ pub unsafe fn trace(columns: Text, rows: Text) -> Result<Vec<[u32; 2]>> {
 
     // Each row goes back to its last step up. That is a match unless the row above has it too.
     let (mut column, mut row) = (columns.len as usize, height);
-    let (mut matched, mut count) = (vec![[0; 2]; height + 1], 0);
+    let mut matched = vec![[0; 2]; height + 1];
+    let mut count = 0;
     while column > 0 && row > 0 {
-        let (first, at) = ((column - 1) / 64 * 64, (column - 1) / 64 * height + row - 1);
+        let first = (column - 1) / 64 * 64;
+        let at = (column - 1) / 64 * height + row - 1;
         let steps = !table[at] & u64::MAX >> (first + 64 - column);
         if steps == 0 {
             column = first;

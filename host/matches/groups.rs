@@ -49,7 +49,7 @@ impl Groups {
     pub fn to_vec(&self) -> Result<Vec<Vec<usize>>> {
         let mut groups = reserve::filled(self.parents.len(), Vec::new())?;
         for (record, label) in self.labels()?.into_iter().enumerate() {
-            reserve::room(&mut groups[label], 1)?;
+            reserve::additional(&mut groups[label], 1)?;
             groups[label].push(record);
         }
         groups.retain(|group| !group.is_empty());

@@ -94,10 +94,11 @@ impl Vocabulary {
 
 /// Encodes `texts` with numbers of their own, and returns the word of each number.
 fn number<'a>(texts: &'a [impl AsRef<str>], encoded: &mut [Vec<u32>]) -> Result<Vec<&'a str>> {
-    let (mut numbers, mut words) = (HashMap::new(), Vec::new());
+    let mut numbers = HashMap::new();
+    let mut words = Vec::new();
     for (text, tokens) in texts.iter().zip(encoded) {
         for word in text.as_ref().split_whitespace() {
-            reserve::room(tokens, 1)?;
+            reserve::additional(tokens, 1)?;
             tokens.push(match numbers.get(word) {
                 Some(&number) => number,
                 None => push(&mut numbers, &mut words, [word; 2])?,
@@ -115,7 +116,7 @@ fn push<W: Eq + std::hash::Hash>(
 ) -> Result<u32> {
     check_limit("the number of distinct words", words.len() + 1, u32::MAX as usize)?;
     reserve::entry(ids)?;
-    reserve::room(words, 1)?;
+    reserve::additional(words, 1)?;
     let id = words.len() as u32;
     ids.insert(key, id);
     words.push(word);

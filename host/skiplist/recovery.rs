@@ -81,8 +81,8 @@ impl SkipList {
                 while link != END {
                     let node = &nodes[link as usize];
                     if node.next & MARK == 0 {
-                        reserve::room(&mut keys, 1)?;
-                        reserve::room(&mut values, 1)?;
+                        reserve::additional(&mut keys, 1)?;
+                        reserve::additional(&mut values, 1)?;
                         keys.push(node.key);
                         values.push(node.value);
                     }

@@ -37,7 +37,7 @@ impl RawMap {
         // The pool doubles. If memory is short, the spare capacity is halved until it fits, so growth
         // stays amortized.
         let mut spare = needed.max(2 * capacity).min(MAX_LEN) - needed;
-        let fitting = self.list.device().queue().pool().room() / SkipList::LEAST_BYTES;
+        let fitting = self.list.device().queue().pool().available() / SkipList::LEAST_BYTES;
         while spare > 0 {
             if needed + spare <= fitting
                 && optional(self.replace(&contents, &recent, needed + spare, sample))?.is_some()

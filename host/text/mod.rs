@@ -27,7 +27,7 @@ mod verify;
 pub use candidates::Candidates;
 pub(crate) use cutoff::{Cutoff, Scale};
 pub(crate) use estimate::Cost;
-pub use input::collection::{Collection, Mixed, Sequences};
+pub use input::collection::{Collection, MixedCollection, Sequences};
 pub(crate) use input::sequence::{Decoded, SealedSymbol};
 pub use input::sequence::{MAX_LEN, Raw, Sequence, Symbol, SymbolKind};
 pub use method::Scoring;

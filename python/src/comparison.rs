@@ -1,7 +1,7 @@
 //! From the package's collections to the crate's candidates, on the device that suits them.
 
 use pyo3::prelude::*;
-use warpwright::_internal::Mixed;
+use warpwright::_internal::MixedCollection;
 use warpwright::fuzzy::{Candidates, Search};
 
 use crate::error::{Result, invalid};
@@ -38,7 +38,7 @@ pub struct Ready<'a> {
     pub search: Search<'a>,
     pub device: &'a warpwright::Device,
     pub candidates: &'a Candidates<'a>,
-    pub queries: &'a Mixed<'a>,
+    pub queries: &'a MixedCollection<'a>,
 }
 
 impl Comparison<'_> {
@@ -75,9 +75,9 @@ impl Comparison<'_> {
     /// The candidates of the `queries` with the choices: those that are `kept`, or else ones made in `own`.
     fn candidates<'a>(
         &'a self,
-        queries: &'a Mixed,
+        queries: &'a MixedCollection,
         kept: Option<&'a Kept>,
-        own: &'a mut Option<Mixed<'a>>,
+        own: &'a mut Option<MixedCollection<'a>>,
     ) -> Result<Candidates<'a>> {
         let choices = || self.choices.items.collection(self.skips_missing);
         Ok(match (self.pairs, kept) {

@@ -10,7 +10,7 @@ pyo3::create_exception!(
     warpwright._native,
     DeviceMemoryError,
     PyMemoryError,
-    "A GPU is full. The call changed nothing, and may succeed later or on the CPU."
+    "A device is full. The call changed nothing, and may succeed later or on the CPU."
 );
 
 /// The driver's code for a lack of memory, which it also gives for a context, a module or a launch.

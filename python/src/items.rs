@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyMapping, PyString};
-use warpwright::_internal::{Mixed, Raw, SymbolKind, from_fn, push, room};
+use warpwright::_internal::{MixedCollection, Raw, SymbolKind, additional, from_fn, push};
 use warpwright::lcs::MAX_LEN;
 
 use crate::error::{Result, invalid};
@@ -28,11 +28,11 @@ pub struct Items {
 struct Entry {
     start: usize,
     len: u32,
-    encoding: Encoding,
+    encoding: ItemEncoding,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Encoding {
+enum ItemEncoding {
     Missing,
     Utf8,
     Bytes,
@@ -64,10 +64,10 @@ impl Items {
     /// Adds one item, whose symbols are of this `kind`.
     pub fn push(&mut self, item: Option<Raw>, kind: SymbolKind) -> Result<()> {
         let (encoding, len) = match item {
-            None => (Encoding::Missing, 0),
-            Some(Raw::Utf8(text)) => (Encoding::Utf8, text.len()),
-            Some(Raw::Bytes(bytes)) => (Encoding::Bytes, bytes.len()),
-            Some(Raw::Words(words)) => (Encoding::Words, words.len()),
+            None => (ItemEncoding::Missing, 0),
+            Some(Raw::Utf8(text)) => (ItemEncoding::Utf8, text.len()),
+            Some(Raw::Bytes(bytes)) => (ItemEncoding::Bytes, bytes.len()),
+            Some(Raw::Words(words)) => (ItemEncoding::Words, words.len()),
         };
         // A character takes at most four bytes. The crate checks the exact length.
         self.check_len(len / 4)?;
@@ -163,13 +163,13 @@ impl Items {
         let Entry { start, len, encoding } = self.entries[index];
         let own = start..start + len as usize;
         match encoding {
-            Encoding::Missing => None,
+            ItemEncoding::Missing => None,
             // SAFETY: these bytes were copied from a whole `str`.
-            Encoding::Utf8 => {
+            ItemEncoding::Utf8 => {
                 Some(Raw::Utf8(unsafe { str::from_utf8_unchecked(&self.bytes[own]) }))
             }
-            Encoding::Bytes => Some(Raw::Bytes(&self.bytes[own])),
-            Encoding::Words => Some(Raw::Words(&self.words[own])),
+            ItemEncoding::Bytes => Some(Raw::Bytes(&self.bytes[own])),
+            ItemEncoding::Words => Some(Raw::Words(&self.words[own])),
         }
     }
 
@@ -193,13 +193,13 @@ impl Items {
     }
 
     /// The items that are present. Without `skips_missing`, a missing item is there too, as an empty one.
-    pub fn collection(&self, skips_missing: bool) -> Result<Mixed<'_>> {
+    pub fn collection(&self, skips_missing: bool) -> Result<MixedCollection<'_>> {
         let item = |index: usize| self.get(index).unwrap_or(Raw::Bytes(&[]));
         let sequences = match skips_missing {
             true => from_fn(self.present.len(), |place| item(self.index(place))),
             false => from_fn(self.len(), item),
         }?;
-        Ok(Mixed { sequences, kind: self.kind() })
+        Ok(MixedCollection { sequences, kind: self.kind() })
     }
 
     /// The items that are present, all of which were added as text.
@@ -212,7 +212,7 @@ impl Items {
 
 /// Appends `more` to `all`, and returns where it starts.
 fn append<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Result<usize> {
-    room(all, more.len())?;
+    additional(all, more.len())?;
     all.extend_from_slice(more);
     Ok(all.len() - more.len())
 }

@@ -2,7 +2,7 @@
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use warpwright::_internal::{Mixed, Raw, SymbolKind, from_fn};
+use warpwright::_internal::{MixedCollection, Raw, SymbolKind, from_fn};
 use warpwright::lcs::{Candidates, Score, Search};
 use warpwright::prepare::Vocabulary;
 
@@ -73,7 +73,10 @@ fn word_ids<'a>(
     texts: &Texts,
     vocabulary: &mut Vocabulary,
     ids: &'a mut Vec<Vec<u32>>,
-) -> Result<Mixed<'a>> {
+) -> Result<MixedCollection<'a>> {
     *ids = vocabulary.encode(&texts.items.texts()?)?;
-    Ok(Mixed { sequences: from_fn(ids.len(), |i| Raw::Words(&ids[i]))?, kind: SymbolKind::Token })
+    Ok(MixedCollection {
+        sequences: from_fn(ids.len(), |i| Raw::Words(&ids[i]))?,
+        kind: SymbolKind::Token,
+    })
 }

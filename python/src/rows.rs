@@ -30,11 +30,14 @@ pub fn rows(
         .for_each(|(band, lengths)| of_band(band).for_each(|(row, ..)| lengths[row] += 1));
     let len = ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start)) as usize;
 
-    let (mut targets, mut scores) = (vector::from_fn(len, |_| 0)?, vector::from_fn(len, |_| 0.0)?);
-    let (mut left, mut bands) = ((&mut targets[..], &mut scores[..]), Vec::new());
+    let mut targets = vector::from_fn(len, |_| 0)?;
+    let mut scores = vector::from_fn(len, |_| 0.0)?;
+    let mut left = (&mut targets[..], &mut scores[..]);
+    let mut bands = Vec::new();
     for (band, ends) in ends.chunks_mut(height).enumerate().rev() {
         let first = ends[0] as usize;
-        let (targets, scores) = (left.0.split_at_mut(first), left.1.split_at_mut(first));
+        let targets = left.0.split_at_mut(first);
+        let scores = left.1.split_at_mut(first);
         left = (targets.0, scores.0);
         bands.push((band, first, ends, targets.1, scores.1));
     }

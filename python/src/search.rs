@@ -12,8 +12,8 @@ use crate::rows::rows;
 use crate::scorer::Settings;
 use crate::texts::Texts;
 
-type Column<'py, T> = Bound<'py, PyArray1<T>>;
-type CompressedRows<'py> = (Column<'py, i64>, Column<'py, i64>, Column<'py, f64>);
+type NumpyVector<'py, T> = Bound<'py, PyArray1<T>>;
+type CompressedRows<'py> = (NumpyVector<'py, i64>, NumpyVector<'py, i64>, NumpyVector<'py, f64>);
 
 /// The matches of each query among `choices`, in order of choice or, with `top`, best first.
 ///
@@ -92,7 +92,7 @@ pub fn groups<'py>(
     job: JobOptions,
     settings: Settings,
     texts: &Texts,
-) -> Result<Column<'py, i64>> {
+) -> Result<NumpyVector<'py, i64>> {
     let labels = within(&job, settings, texts).run(
         py,
         |Ready { mut search, device, queries, .. }| {
@@ -110,7 +110,7 @@ pub fn keep_first<'py>(
     job: JobOptions,
     settings: Settings,
     texts: &Texts,
-) -> Result<Column<'py, i64>> {
+) -> Result<NumpyVector<'py, i64>> {
     let kept = within(&job, settings, texts).run(
         py,
         |Ready { mut search, device, queries, .. }| {

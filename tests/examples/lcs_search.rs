@@ -68,7 +68,8 @@ fn prepared_text() {
 
 #[test]
 fn columns() {
-    let (table, other) = ("id,name\n1,ab\n2,\n3,abc\n", Scratch::new("title\tx\nabc\t1\n"));
+    let table = "id,name\n1,ab\n2,\n3,abc\n";
+    let other = Scratch::new("title\tx\nabc\t1\n");
     let (same, lines) = (Scratch::new("Name;x\nab;1\n"), Scratch::new("abc\n"));
     let best = |rest: String, input| rows(&format!("lcs_search - {rest} --cutoff 1"), input);
     assert_eq!(rows("lcs_search - --column name", table), "2 4 2 0.800000\n");

@@ -5,7 +5,7 @@ use std::fs;
 
 use rapidfuzz::distance::lcs_seq;
 
-use super::support::graph::reading::Column::{Dst, Src, Type, Weight};
+use super::support::graph::reading::EdgeColumn::{Dst, Src, Type, Weight};
 use super::support::graph::{edges, reading};
 use super::support::{input, records};
 use super::{Scratch, run};

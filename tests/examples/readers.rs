@@ -9,16 +9,17 @@ use super::support::formula::cell;
 use super::support::graph::edges::EdgeList;
 use super::support::graph::ids::{Ids, Naming};
 use super::support::graph::nodes::NodeTypes;
-use super::support::graph::reading::{Column, Reading};
+use super::support::graph::reading::{EdgeColumn, Reading};
 use super::support::input::{self, Bytes};
-use super::support::keys::{self, Format};
+use super::support::keys::{self, KeyFormat};
 use super::support::records::{self, Record};
 use super::support::text::{self, BLOCK, MAX_ITEM};
 use crate::rig::runner;
 
-const COLUMNS: [Column; 4] = [Column::Src, Column::Dst, Column::Type, Column::Weight];
+const COLUMNS: [EdgeColumn; 4] =
+    [EdgeColumn::Src, EdgeColumn::Dst, EdgeColumn::Type, EdgeColumn::Weight];
 
-fn edges(contents: impl AsRef<[u8]>, columns: &[Column]) -> anyhow::Result<EdgeList> {
+fn edges(contents: impl AsRef<[u8]>, columns: &[EdgeColumn]) -> anyhow::Result<EdgeList> {
     let reading = Reading { columns: columns.to_vec(), ..Reading::default() };
     EdgeList::read(bytes(contents), "", &reading)
 }
@@ -27,7 +28,7 @@ fn records(contents: impl AsRef<[u8]>) -> anyhow::Result<Vec<Record>> {
     Ok(records::read(bytes(contents), "", false)?.0)
 }
 
-fn keys(contents: impl AsRef<[u8]>, format: Format) -> anyhow::Result<Vec<u64>> {
+fn keys(contents: impl AsRef<[u8]>, format: KeyFormat) -> anyhow::Result<Vec<u64>> {
     let mut all = Vec::new();
     keys::read(bytes(contents), format, |next| keys::append(&mut all, next))?;
     Ok(all)
@@ -65,7 +66,8 @@ pub fn saved_forms(text: &str) -> Vec<Vec<u8>> {
 #[test]
 fn words_and_their_lines() {
     for form in saved_forms("a  é\n\n\tb\u{A0}c\n") {
-        let (text, mut words) = (text::read(bytes(form)).unwrap(), Vec::new());
+        let text = text::read(bytes(form)).unwrap();
+        let mut words = Vec::new();
         for (number, line) in (1..).zip(text.lines()) {
             words.extend(text::words(line).map(|word| format!("{number}{word}")));
         }
@@ -209,10 +211,12 @@ fn many_blocks_are_read_in_order() {
         });
         assert!(written.collect::<String>() == table);
         assert!(
-            keys(numbers.replace('\n', end), Format::Text).unwrap().into_iter().eq(0..4 * count)
+            keys(numbers.replace('\n', end), KeyFormat::Text).unwrap().into_iter().eq(0..4 * count)
         );
     }
-    assert!(keys(numbers.replace('\n', " "), Format::Text).unwrap().into_iter().eq(0..4 * count));
+    assert!(
+        keys(numbers.replace('\n', " "), KeyFormat::Text).unwrap().into_iter().eq(0..4 * count)
+    );
 }
 
 #[test]
@@ -228,7 +232,7 @@ fn the_first_fault_of_many_blocks_is_named() {
     for shift in 0..5 {
         let lines = "1 2\r\n".repeat(BLOCK / 2);
         let text = format!("{}{lines}3 x\r\n{lines}4 y\r\n", " ".repeat(shift));
-        for error in [edges(&text, &[]).unwrap_err(), keys(&text, Format::Text).unwrap_err()] {
+        for error in [edges(&text, &[]).unwrap_err(), keys(&text, KeyFormat::Text).unwrap_err()] {
             assert!(
                 format!("{error:#}").starts_with(&format!("line {}: \"x\"", BLOCK / 2 + 1)),
                 "{error:#}"
@@ -282,14 +286,15 @@ fn any_bytes_give_a_result_or_an_error() {
     ];
     let likely = "[0-9AC>@+;,.#\"é \t\r\n-]{0,60}".prop_map(String::into_bytes);
     let property = |(start, rest): (&[u8], Vec<u8>)| {
-        let (all, lines) = ([start, &rest].concat(), start.len() + rest.len() + 1);
+        let all = [start, &rest].concat();
+        let lines = start.len() + rest.len() + 1;
         let counts = [
             records(&all).map(|records| records.len()),
             edges(&all, &COLUMNS).map(|list| list.sources.len()),
             edges(&all, &[]).map(|list| list.sources.len()),
             NodeTypes::read(bytes(&all), &mut Ids::default()).map(|types| types.of_node.len()),
-            keys(&all, Format::Text).map(|keys| keys.len()),
-            keys(&all, Format::Sosd32).map(|keys| keys.len()),
+            keys(&all, KeyFormat::Text).map(|keys| keys.len()),
+            keys(&all, KeyFormat::Sosd32).map(|keys| keys.len()),
         ];
         for count in counts {
             match count {

@@ -102,7 +102,8 @@ fn written_cells_are_read_back() {
     let property = |(separator, rows): (u8, Vec<[String; 2]>)| {
         let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
         writer.write_record(["id", "name"]).unwrap();
-        let (mut line, mut expected) = (2, Vec::new());
+        let mut line = 2;
+        let mut expected = Vec::new();
         for row in &rows {
             writer.write_record(row).unwrap();
             expected.extend((!row[1].trim().is_empty()).then(|| format!("{line}:{}", row[1])));

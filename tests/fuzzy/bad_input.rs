@@ -25,7 +25,9 @@ fn empty_collections_have_no_results(rig: Rig) {
 }
 
 fn a_search_reports_progress_and_can_be_stopped(rig: Rig) {
-    let (device, names, mut last) = (rig.device(), ["a b", "b", "c"], None);
+    let device = rig.device();
+    let names = ["a b", "b", "c"];
+    let mut last = None;
     Search::new(WRatio)
         .progress(|progress| last = Some((progress.done, progress.total)))
         .run_within(&device, names)

@@ -28,7 +28,8 @@ fn every_form_agrees_in_every_shape(rig: Rig) {
 }
 
 fn a_band_keeps_a_pair_at_its_cutoff(rig: Rig) {
-    let (rng, device) = (&mut rng(2), rig.device());
+    let rng = &mut rng(2);
+    let device = rig.device();
     let a = random(rng, ALPHABETS[1], rig.size(1300, 3000));
     // The best alignment runs along the edge of the band.
     let shifted = [&a[100..], &[1; 70]].concat();

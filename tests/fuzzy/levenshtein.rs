@@ -24,7 +24,8 @@ fn lengths_around_each_tile_agree(rig: Rig) {
 }
 
 fn long_pairs_agree_over_any_alphabet(rig: Rig) {
-    let (rng, device) = (&mut rng(2), rig.device());
+    let rng = &mut rng(2);
+    let device = rig.device();
     let alphabets = [vec![1, 2, 3, 4], (0..60).collect(), (0..300).collect(), (0..9000).collect()];
     let lens = [
         (2047, 2048),
@@ -50,7 +51,9 @@ fn long_pairs_agree_over_any_alphabet(rig: Rig) {
 }
 
 fn bands_keep_every_pair_that_reaches_them(rig: Rig) {
-    let (rng, device, dna) = (&mut rng(3), rig.device(), [1, 2, 3, 4]);
+    let rng = &mut rng(3);
+    let device = rig.device();
+    let dna = [1, 2, 3, 4];
     for (len, moved) in [(300, 7), (2500, 0), (2500, 33), (7000, 1), (7000, 640)] {
         // Moving the start to the end takes the best alignment to the very edge of its band.
         let a = random(rng, &dna, len);
@@ -78,7 +81,9 @@ fn bands_keep_every_pair_that_reaches_them(rig: Rig) {
 }
 
 fn long_collections_agree(rig: Rig) {
-    let (rng, device, dna) = (&mut rng(4), rig.device(), [1, 2, 3, 4]);
+    let rng = &mut rng(4);
+    let device = rig.device();
+    let dna = [1, 2, 3, 4];
     let original = random(rng, &dna, rig.size(1100, 4500));
     let texts: Vec<_> =
         (0..rig.size(8, 18)).map(|i| edited(rng, &dna, &original, 0.01 * i as f64)).collect();

@@ -31,7 +31,8 @@ fn lengths_around_each_class_agree(rig: Rig) {
 }
 
 fn windows_around_each_strip_agree(rig: Rig) {
-    let (rng, device) = (&mut rng(2), rig.device());
+    let rng = &mut rng(2);
+    let device = rig.device();
     let lens =
         [(64, 256), (64, 257), (65, 65), (3, 3000), (96, 128), (129, 129), (160, 250), (513, 530)];
     for ((a_len, b_len), alphabet) in lens.into_iter().zip(ALPHABETS.into_iter().cycle()) {
@@ -47,9 +48,12 @@ fn windows_around_each_strip_agree(rig: Rig) {
 }
 
 fn a_planted_window_is_found_in_long_texts(rig: Rig) {
-    let (rng, device, len) = (&mut rng(3), rig.device(), rig.size(1200, 40_000));
+    let rng = &mut rng(3);
+    let device = rig.device();
+    let len = rig.size(1200, 40_000);
     let alphabet: Vec<u32> = (1000..2000).collect();
-    let (needle, hay) = (random(rng, &alphabet, len), random(rng, &alphabet, len / 2));
+    let needle = random(rng, &alphabet, len);
+    let hay = random(rng, &alphabet, len / 2);
     let mut copy = needle.clone();
     copy.iter_mut().step_by(10).for_each(|symbol| *symbol = 1);
     let ratio = |missing: usize, total: usize| Ok((1.0 - missing as f64 / total as f64) * 100.0);
@@ -144,7 +148,8 @@ fn jaro_matches_within_its_window_and_no_further(rig: Rig) {
         let with_one = |fill: u32, at: usize| {
             Vec::from_iter((0..len).map(|i| if i == at { 255 } else { fill }))
         };
-        let (window, share) = (len / 2 - 1, 1.0 / len as f64);
+        let window = len / 2 - 1;
+        let share = 1.0 / len as f64;
         for (first, apart) in [(0, window), (0, window + 1), (len - 1 - window, window)] {
             let (a, b) = (with_one(1, first), with_one(2, first + apart));
             let expected = if apart == window { (share + share + 1.0) / 3.0 } else { 0.0 };

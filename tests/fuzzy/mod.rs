@@ -176,7 +176,8 @@ impl<'a> Expected<'a> {
     }
 
     fn check_matrix(&self, device: &Device) {
-        let (n, scorer) = (self.texts.len(), self.scorer);
+        let n = self.texts.len();
+        let scorer = self.scorer;
         let matrix =
             fuzzy::matrix(device, scorer, &self.strings, &self.strings).unwrap().to_vec().unwrap();
         assert_eq!(matrix.len(), n * n);
@@ -192,7 +193,8 @@ impl<'a> Expected<'a> {
     }
 
     fn check_pairs(&self, device: &Device) {
-        let (n, scorer) = (self.texts.len(), self.scorer);
+        let n = self.texts.len();
+        let scorer = self.scorer;
         let (a, b): (Vec<_>, Vec<_>) =
             (0..n * n).map(|i| (&self.strings[i / n], &self.strings[i % n])).unzip();
         assert_eq!(fuzzy::scores(device, scorer, &a, &b).unwrap(), self.scores, "{scorer:?}");
@@ -203,7 +205,8 @@ impl<'a> Expected<'a> {
     }
 
     fn check_searches(&self, device: &Device) {
-        let ([high, middle, low], scorer) = (self.cutoffs(), self.scorer);
+        let [high, middle, low] = self.cutoffs();
+        let scorer = self.scorer;
         for (cutoff, top, is_within) in [
             (Some(high), None, true),
             (Some(middle), None, false),

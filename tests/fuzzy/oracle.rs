@@ -10,7 +10,8 @@ use crate::lcs::plain as lcs;
 pub fn levenshtein(a: &[u32], b: &[u32]) -> usize {
     let mut row: Vec<usize> = (0..=b.len()).collect();
     for (i, x) in a.iter().enumerate() {
-        let (mut diagonal, mut left) = (std::mem::replace(&mut row[0], i + 1), i + 1);
+        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
+        let mut left = i + 1;
         for (y, cell) in b.iter().zip(&mut row[1..]) {
             left = (diagonal + usize::from(x != y)).min(left.min(*cell) + 1);
             diagonal = std::mem::replace(cell, left);
@@ -67,7 +68,8 @@ fn damerau(a: &[u32], b: &[u32]) -> f64 {
 
 fn jaro(a: &[u32], b: &[u32], weight: f64) -> f64 {
     let reach = (a.len().max(b.len()) / 2).saturating_sub(1);
-    let (mut taken, mut of_a) = (vec![false; b.len()], Vec::new());
+    let mut taken = vec![false; b.len()];
+    let mut of_a = Vec::new();
     for (i, &x) in a.iter().enumerate() {
         if let Some(j) =
             (i.saturating_sub(reach)..b.len().min(i + reach + 1)).find(|&j| !taken[j] && b[j] == x)
@@ -175,8 +177,9 @@ fn in_form(metric: fuzzy::Metric, form: Form, a: &[u32], b: &[u32]) -> f64 {
 }
 
 pub fn score(scorer: Scorer, a: &[u32], b: &[u32]) -> f64 {
-    let (of, shorter, longer) =
-        (|scorer| score(scorer, a, b), a.len().min(b.len()), a.len().max(b.len()) as f64);
+    let of = |scorer| score(scorer, a, b);
+    let shorter = a.len().min(b.len());
+    let longer = a.len().max(b.len()) as f64;
     match scorer {
         Metric(metric, form) => in_form(metric, form, a, b),
         Levenshtein => levenshtein(a, b) as f64,

@@ -10,7 +10,8 @@ use warpwright::fuzzy::{self, NamedScorer, Scorer, Search};
 use crate::rig::public_data;
 
 fn lines(name: &str) -> Vec<String> {
-    let (file, mut text) = (std::fs::File::open(public_data(name)).unwrap(), String::new());
+    let file = std::fs::File::open(public_data(name)).unwrap();
+    let mut text = String::new();
     flate2::read::MultiGzDecoder::new(file).read_to_string(&mut text).unwrap();
     text.lines().map(str::to_owned).collect()
 }
@@ -18,7 +19,8 @@ fn lines(name: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs public data in WARPWRIGHT_DATA"]
 fn the_known_counts_come_out() {
-    let (places, device) = (lines("strings/places.txt.gz"), Device::auto());
+    let places = lines("strings/places.txt.gz");
+    let device = Device::auto();
     for (scorer, cutoff, pairs) in [(Levenshtein, 2.0, 4_132_449), (JaroWinkler, 0.95, 211_459)] {
         assert_eq!(
             Search::new(scorer).cutoff(cutoff).run_within(&device, &places).unwrap().len(),
@@ -34,8 +36,8 @@ fn the_known_counts_come_out() {
 #[test]
 #[ignore = "needs public data in WARPWRIGHT_DATA, and RapidFuzz for python3"]
 fn every_bit_agrees_with_rapidfuzz() {
-    let (places, scripts) =
-        (lines("strings/places.txt.gz"), lines("strings/places-scripts.txt.gz"));
+    let scripts = lines("strings/places-scripts.txt.gz");
+    let places = lines("strings/places.txt.gz");
     // Titles of a few names share many words, and repeat some.
     let title = |names: usize, words: usize, i: usize| {
         Vec::from_iter((0..words).map(|j| &*places[(7919 * i + 104_729 * j * j) % names])).join(" ")

@@ -37,7 +37,8 @@ fn lengths_around_each_word_agree(rig: Rig) {
 }
 
 fn thresholds_from_samples_lose_no_match(rig: Rig) {
-    let (rng, device) = (&mut rng(4), rig.device());
+    let rng = &mut rng(4);
+    let device = rig.device();
     let lens: Vec<usize> = (0..rig.size(130, 400)).map(|_| rng.random_range(0..12)).collect();
     let texts = family(rng, ALPHABETS[1], lens);
     for scorer in
@@ -48,7 +49,8 @@ fn thresholds_from_samples_lose_no_match(rig: Rig) {
 }
 
 fn one_pair_agrees_at_its_own_score(rig: Rig) {
-    let (texts, device) = (family(&mut rng(5), ALPHABETS[1], [0, 1, 5, 40]), rig.device());
+    let texts = family(&mut rng(5), ALPHABETS[1], [0, 1, 5, 40]);
+    let device = rig.device();
     for (scorer, pair) in
         SCORERS.into_iter().flat_map(|scorer| texts.windows(2).map(move |pair| (scorer, pair)))
     {
@@ -66,15 +68,15 @@ fn one_pair_agrees_at_its_own_score(rig: Rig) {
 }
 
 fn uploaded_collections_serve_many_calls(rig: Rig) {
-    let (texts, device) = (family(&mut rng(6), ALPHABETS[1], 0..12), rig.device());
+    let texts = family(&mut rng(6), ALPHABETS[1], 0..12);
+    let device = rig.device();
     let bytes: Vec<Vec<u8>> =
         texts.iter().map(|text| text.iter().map(|&symbol| symbol as u8).collect()).collect();
-    let (of_bytes, of_words) = (
-        Sequences::new(&device, &bytes).unwrap(),
-        Sequences::new(&device, &texts_of(&texts)).unwrap(),
-    );
+    let of_bytes = Sequences::new(&device, &bytes).unwrap();
+    let of_words = Sequences::new(&device, &texts_of(&texts)).unwrap();
     for scorer in SCORERS {
-        let (table, mut matrix) = (Expected::new(scorer, &texts), vec![0.0; texts.len().pow(2)]);
+        let table = Expected::new(scorer, &texts);
+        let mut matrix = vec![0.0; texts.len().pow(2)];
         fuzzy::matrix_into(&device, scorer, &bytes, &of_bytes, &mut matrix).unwrap();
         assert_eq!(matrix, table.scores, "{scorer:?}");
         let diagonal = Vec::from_iter(matrix.into_iter().step_by(texts.len() + 1));
@@ -89,11 +91,12 @@ fn uploaded_collections_serve_many_calls(rig: Rig) {
 }
 
 fn little_memory_changes_nothing(rig: Rig) {
-    let (texts, device) =
-        (family(&mut rng(7), ALPHABETS[1], (0..40).map(|i| i % 20)), rig.limited(24 << 10));
+    let texts = family(&mut rng(7), ALPHABETS[1], (0..40).map(|i| i % 20));
+    let device = rig.limited(24 << 10);
     for scorer in [Levenshtein, Jaro, TokenSortRatio, WRatio] {
-        let (table, mut matrix, mut all) =
-            (Expected::new(scorer, &texts), vec![0.0; 80 * 80], Vec::new());
+        let table = Expected::new(scorer, &texts);
+        let mut matrix = vec![0.0; 80 * 80];
+        let mut all = Vec::new();
         fuzzy::matrix_into(&device, scorer, &table.strings, &table.strings, &mut matrix).unwrap();
         assert_eq!(matrix, table.scores, "{scorer:?}");
         let best = Search::new(scorer).top(2).run(&device, &table.strings, &table.strings).unwrap();

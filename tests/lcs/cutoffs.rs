@@ -21,7 +21,8 @@ fn similarity(lcs: u32, a: usize, b: usize) -> f64 {
 }
 
 fn check_tie(rig: Rig, a: &[u8], b: &[u8]) {
-    let (device, lcs) = (rig.device(), plain(a, b));
+    let device = rig.device();
+    let lcs = plain(a, b);
     let tie = similarity(lcs, a.len(), b.len());
     // So many copies are routed on the device, and a pair alone is not.
     let copies = if a.len() * b.len() < rig.size(1 << 20, 1 << 28) { 300 } else { 2 };
@@ -60,7 +61,8 @@ fn alignments_along_the_edge_of_the_band(rig: Rig) {
 }
 
 fn check_batch<T: Symbol + PartialEq>(rig: Rig, alphabet: &[T]) {
-    let (device, rng) = (rig.device(), &mut rng(alphabet.len() as u64));
+    let device = rig.device();
+    let rng = &mut rng(alphabet.len() as u64);
     let pair = |i: usize| {
         let len =
             rng.random_range(..[40_usize, 300, 140, 2600][if i % 50 == 3 { 3 } else { i % 3 }]);
@@ -90,7 +92,8 @@ fn batches_of_similar_pairs(rig: Rig) {
 }
 
 fn searches_of_similar_sequences(rig: Rig) {
-    let (device, rng) = (rig.device(), &mut rng(5));
+    let device = rig.device();
+    let rng = &mut rng(5);
     for (count, len) in [(40, 150), (22, rig.size(2300, 6000)), (rig.size(40, 150), 1100)] {
         let ancestor = random(rng, b"ACGT", len);
         let all = Vec::from_iter(

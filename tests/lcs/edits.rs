@@ -13,7 +13,8 @@ fn edits_turn_a_into_b() {
     let property = |(a, b): (String, String)| {
         let common = lcs::subsequence(&device, &a, &b).unwrap();
         let (a, b): (Vec<char>, Vec<char>) = (a.chars().collect(), b.chars().collect());
-        let (mut made, mut used) = (Vec::new(), 0);
+        let mut made = Vec::new();
+        let mut used = 0;
         for edit in common.edits() {
             made.extend_from_slice(&a[used..edit.a_position as usize]);
             prop_assert_eq!(made.len(), edit.b_position as usize);

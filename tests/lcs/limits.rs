@@ -9,7 +9,9 @@ use crate::rig::{Rig, refusal, rng};
 on_every_backend!(larger_than_device_memory, too_long, unequal_batches);
 
 fn larger_than_device_memory(rig: Rig) {
-    let (device, cpu, rng) = (rig.limited(24 << 10), Device::cpu(), &mut rng(1));
+    let device = rig.limited(24 << 10);
+    let cpu = Device::cpu();
+    let rng = &mut rng(1);
     let all: Vec<Vec<u8>> = (0..400).map(|i| random(rng, b"ACGT", 100 + i % 200)).collect();
     let host =
         |lengths: warpwright::Result<warpwright::Buffer<u32>>| lengths.unwrap().to_vec().unwrap();
@@ -28,7 +30,8 @@ fn larger_than_device_memory(rig: Rig) {
 }
 
 fn too_long(rig: Rig) {
-    let (device, long) = (rig.device(), vec![0_u8; MAX_LEN + 1]);
+    let device = rig.device();
+    let long = vec![0_u8; MAX_LEN + 1];
     let message = "the length of a sequence is 268435457, above the limit of 268435456";
     assert_eq!(refusal(lcs::score(&device, &long, b"a")), message);
     assert_eq!(refusal(lcs::subsequence(&device, b"a", &long)), message);

@@ -21,7 +21,8 @@ fn check<T: Symbol + PartialEq>(
     query_lens: &[usize],
     target_lens: &[usize],
 ) {
-    let (device, rng) = (rig.device(), &mut rng(alphabet.len() as u64));
+    let device = rig.device();
+    let rng = &mut rng(alphabet.len() as u64);
     let mut sequences =
         |lens: &[usize]| lens.iter().map(|&len| random(rng, alphabet, len)).collect::<Vec<_>>();
     let (queries, mut targets) = (sequences(query_lens), sequences(target_lens));

@@ -87,7 +87,8 @@ fn one_long_pair(rig: Rig) {
 }
 
 fn degenerate_pairs(rig: Rig) {
-    let (device, len) = (rig.device(), rig.size(5000, 100_000));
+    let device = rig.device();
+    let len = rig.size(5000, 100_000);
     let score = |a: &[u8], b: &[u8]| lcs::score(&device, a, b).unwrap().lcs as usize;
     let text = random(&mut rng(1), b"ACGT", len);
     assert_eq!(score(&text, &text), len);
@@ -135,8 +136,8 @@ fn mixed_lengths(rig: Rig) {
 }
 
 fn arbitrary_text(rig: Rig) {
-    let (device, text) =
-        (rig.device(), || prop_oneof!["[a-c]{0,300}", "[aé中😀]{0,300}", "\\PC{0,40}"]);
+    let device = rig.device();
+    let text = || prop_oneof!["[a-c]{0,300}", "[aé中😀]{0,300}", "\\PC{0,40}"];
     let property = |pairs: Vec<(String, String)>| {
         let chars = |text: &String| text.chars().collect::<Vec<_>>();
         let expected: Vec<u32> = pairs.iter().map(|(a, b)| plain(&chars(a), &chars(b))).collect();

@@ -86,7 +86,9 @@ fn a_score_equal_to_the_cutoff_passes(rig: Rig) {
 }
 
 fn cutoffs_and_top_k(rig: Rig) {
-    let (device, queries, targets) = (rig.device(), sequences(1, 12), sequences(2, 4500));
+    let device = rig.device();
+    let queries = sequences(1, 12);
+    let targets = sequences(2, 4500);
     let uploaded = Sequences::new(&device, &targets).unwrap();
     for (cutoff, top) in SETTINGS {
         let found = rows(search(cutoff, top).run(&device, &queries[..5], &uploaded).unwrap());
@@ -114,7 +116,8 @@ fn within_a_collection(rig: Rig) {
 }
 
 fn in_pieces_when_memory_is_short(rig: Rig) {
-    let (device, all) = (rig.limited(8 << 10), sequences(4, 330));
+    let device = rig.limited(8 << 10);
+    let all = sequences(4, 330);
     let found = rows(search(70, None).run_within(&device, &all).unwrap());
     assert_eq!(found, expected(&all, &all, 70, None, |q, t| q < t));
     let found = rows(search(0, Some(3)).run_within(&device, &all[6..102]).unwrap());
@@ -125,7 +128,8 @@ fn in_pieces_when_memory_is_short(rig: Rig) {
 }
 
 fn more_matches_than_are_held_at_once(rig: Rig) {
-    let (count, all) = (2100, vec!["a"; 2100]);
+    let count = 2100;
+    let all = vec!["a"; 2100];
     let (mut next, mut largest) = (0, 0);
     let receive = |matches: &[Match]| {
         for found in matches {
@@ -141,7 +145,8 @@ fn more_matches_than_are_held_at_once(rig: Rig) {
 }
 
 fn progress_rises_to_the_total(rig: Rig) {
-    let (device, all) = (rig.limited(16 << 10), sequences(5, 200));
+    let device = rig.limited(16 << 10);
+    let all = sequences(5, 200);
     let mut reports = Vec::new();
     Search::new()
         .cutoff(0.5)

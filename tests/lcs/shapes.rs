@@ -141,8 +141,10 @@ fn long_text_outside_ascii(rig: Rig) {
 #[test]
 fn one_long_query_among_short_ones_still_reports_progress() {
     // The emulator's blocks have 2^26 cells, and this query has 2^30 with the targets.
-    let (device, targets) = (Rig::Emulator.device(), vec![b"abababab".to_vec(); 4096]);
-    let (mut queries, mut first) = (vec![b"ab".to_vec(); 2000], None);
+    let device = Rig::Emulator.device();
+    let targets = vec![b"abababab".to_vec(); 4096];
+    let mut queries = vec![b"ab".to_vec(); 2000];
+    let mut first = None;
     queries[0] = b"ab".repeat(1 << 14);
     let stop = |progress: lcs::Progress| {
         first = Some(progress.done);
@@ -164,7 +166,8 @@ fn many_ties(rig: Rig) {
 }
 
 fn a_dense_start_does_not_shrink_later_blocks(rig: Rig) {
-    let (device, rng) = (rig.limited(1 << 20), &mut rng(4));
+    let device = rig.limited(1 << 20);
+    let rng = &mut rng(4);
     let mut all = vec![b"the same name".to_vec(); 150];
     all.extend((0..3000).map(|_| Vec::from_iter((0..13).map(|_| rng.random::<u8>()))));
     let mut reports = 0;
@@ -176,7 +179,9 @@ fn a_dense_start_does_not_shrink_later_blocks(rig: Rig) {
 }
 
 fn a_long_sequence_against_a_short_one(rig: Rig) {
-    let (device, rng, len) = (rig.device(), &mut rng(5), rig.size(40_000, 3_000_000));
+    let device = rig.device();
+    let rng = &mut rng(5);
+    let len = rig.size(40_000, 3_000_000);
     let short = random(rng, b"ACGT", 333);
     // Only a few of the long one's symbols can match, so that all of it counts.
     let mut long = vec![b'N'; len];
@@ -187,7 +192,8 @@ fn a_long_sequence_against_a_short_one(rig: Rig) {
 }
 
 fn cancelled_from_the_progress_callback(rig: Rig) {
-    let (device, rng) = (rig.limited(32 << 10), &mut rng(6));
+    let device = rig.limited(32 << 10);
+    let rng = &mut rng(6);
     let all = Vec::from_iter((0..2000).map(|_| random(rng, b"abcdefgh", 20)));
     let (mut calls, mut matches) = (0, 0);
     let stop = |_| {
@@ -205,7 +211,8 @@ fn cancelled_from_the_progress_callback(rig: Rig) {
 #[test]
 fn a_long_pair_is_many_short_launches() {
     // The emulator's launches are bounded at 2^26 cells, where a GPU's are at a tenth of a second.
-    let (device, rng) = (Rig::Emulator.fresh(DeviceOptions::new()), &mut rng(7));
+    let device = Rig::Emulator.fresh(DeviceOptions::new());
+    let rng = &mut rng(7);
     let (a, b) = (random(rng, b"ACGT", 40_000), random(rng, b"ACGT", 12_000));
     assert_eq!(lcs::score(&device, &a, &b).unwrap().lcs, plain(&a, &b));
     let launches =
@@ -216,7 +223,8 @@ fn a_long_pair_is_many_short_launches() {
 #[test]
 #[cfg_attr(not(feature = "_gpu-tests"), ignore = "needs a GPU")]
 fn a_pair_of_millions_in_several_windows_on_cuda() {
-    let (device, len) = (Rig::Cuda.fresh(DeviceOptions::new()), Rig::Cuda.size(20_000, 5_000_000));
+    let device = Rig::Cuda.fresh(DeviceOptions::new());
+    let len = Rig::Cuda.size(20_000, 5_000_000);
     let a = random(&mut rng(8), b"ACGT", len);
     // Each of these symbols is in one of the two only, so all the others are the subsequence.
     let with = |symbol: u8, every: usize| {

@@ -34,7 +34,8 @@ fn arbitrary_text(rig: Rig) {
 }
 
 fn every_alphabet(rig: Rig) {
-    let (device, rng) = (rig.device(), &mut rng(1));
+    let device = rig.device();
+    let rng = &mut rng(1);
     for alphabet in byte_alphabets() {
         let (a, b) = (random(rng, &alphabet, 2500), random(rng, &alphabet, 2111));
         check(&device, &a, &b, plain(&a, &b));
@@ -46,7 +47,8 @@ fn every_alphabet(rig: Rig) {
 }
 
 fn degenerate_pairs(rig: Rig) {
-    let (device, text) = (rig.device(), random(&mut rng(2), b"ACGT", 3000));
+    let device = rig.device();
+    let text = random(&mut rng(2), b"ACGT", 3000);
     check(&device, &text, &text, 3000);
     check(&device, &[b'A'; 3000], &[b'A'; 1000], 1000);
     check(&device, &[b'A'; 3000], &[b'C'; 3000], 0);
@@ -55,7 +57,8 @@ fn degenerate_pairs(rig: Rig) {
 }
 
 fn long_pair_in_little_memory(rig: Rig) {
-    let (len, rng) = (rig.size(12_000, 100_000), &mut rng(3));
+    let len = rig.size(12_000, 100_000);
+    let rng = &mut rng(3);
     let (a, b) = (random(rng, b"ACGT", len), random(rng, b"ACGT", len));
     check(&rig.limited(8 * len), &a, &b, lcs::score(&Device::cpu(), &a, &b).unwrap().lcs);
 }

@@ -20,7 +20,8 @@ fn round_trips(rig: Rig) {
 fn slices(rig: Rig) {
     let device = rig.device();
     let buffer = Buffer::new(&device, Vec::from_iter(0..100_u16)).unwrap();
-    let (part, mut seen) = (buffer.slice(11..=20).unwrap(), [0; 3]);
+    let part = buffer.slice(11..=20).unwrap();
+    let mut seen = [0; 3];
     part.slice(7..).unwrap().download_into(&mut seen).unwrap();
     assert_eq!((part.len(), seen), (10, [18, 19, 20]));
     assert_eq!(Buffer::new(&device, part).unwrap().to_vec().unwrap(), Vec::from_iter(11..=20));

@@ -10,7 +10,8 @@ use crate::rig::Rig;
 #[test]
 #[ignore = "fills the GPU, so it needs --test-threads 1"]
 fn with_memory_nearly_full_on_cuda() {
-    let (_context, device) = (own_context(), Rig::Cuda.fresh(DeviceOptions::new()));
+    let _context = own_context();
+    let device = Rig::Cuda.fresh(DeviceOptions::new());
     let mut objects = Objects::new(&device, 1000).unwrap();
     objects.check().unwrap();
     Rig::Cuda.device().trim();

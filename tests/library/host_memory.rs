@@ -27,7 +27,8 @@ fn runs_out<T>(bytes: u64, call: impl FnOnce() -> Result<T>) {
 #[test]
 fn results_too_large_for_the_host() {
     in_own_process(|| {
-        let (device, strings) = (Device::cpu(), vec!["a"; 30_000]);
+        let device = Device::cpu();
+        let strings = vec!["a"; 30_000];
         let matrix = lcs::matrix(&device, &strings[..6000], &strings[..6000]).unwrap();
         runs_out(64 << 20, || matrix.to_vec());
         runs_out(400 << 20, || Search::new().run_within(&device, &strings));

@@ -34,10 +34,8 @@ fn current_context() -> sys::CUcontext {
 fn own_buffers_and_stream_on_cuda() {
     let context = own_context();
     let stream = Arc::new(Stream::new(StreamFlags::NON_BLOCKING, None).unwrap());
-    let (keys, mut out) = (
-        DeviceBuffer::from_slice(&[3_u64, 1, 2]).unwrap(),
-        DeviceBuffer::from_slice(&[0_u64; 3]).unwrap(),
-    );
+    let keys = DeviceBuffer::from_slice(&[3_u64, 1, 2]).unwrap();
+    let mut out = DeviceBuffer::from_slice(&[0_u64; 3]).unwrap();
     for options in [DeviceOptions::new().stream(stream.clone()), DeviceOptions::new()] {
         let map = SkipMap::from_entries(
             &Device::with_options(Backend::Cuda, options).unwrap(),
@@ -79,7 +77,8 @@ fn on_own_stream() -> (Arc<Stream>, Device) {
 #[test]
 fn queued_writes_are_waited_for_on_cuda() {
     let (_context, (stream, lent)) = (own_context(), on_own_stream());
-    let (own, default) = (Rig::Cuda.fresh(DeviceOptions::new()), std::ptr::null_mut());
+    let own = Rig::Cuda.fresh(DeviceOptions::new());
+    let default = std::ptr::null_mut();
     let offsets = DeviceBuffer::from_slice(&[0_u64; 1000]).unwrap();
     let build = |device| Graph::from_csr(device, &offsets, [0_u32; 0], GraphOptions::new());
     let fill = |byte, stream| {
@@ -149,7 +148,9 @@ fn a_thread_without_a_context_stays_without_on_cuda() {
 
 #[test]
 fn data_on_another_device_is_refused_on_cuda() {
-    let (_context, cpu, gpu) = (own_context(), Device::cpu(), Rig::Cuda.device());
+    let _context = own_context();
+    let cpu = Device::cpu();
+    let gpu = Rig::Cuda.device();
     assert_eq!(
         Buffer::new(&cpu, DeviceBuffer::from_slice(&[1_u8]).unwrap()).unwrap_err(),
         Error::WrongDevice

@@ -24,7 +24,8 @@ fn look_ups(rig: Rig) {
         });
         assert!(found.iter().copied().zip(values).eq(expected));
     }
-    let (device, mut found) = (rig.device(), vec![true; count]);
+    let device = rig.device();
+    let mut found = vec![true; count];
     let (set, on_device) =
         (SkipSet::from_keys(&device, &present).unwrap(), Buffer::new(&device, &keys).unwrap());
     set.contains_into(&on_device, &mut found).unwrap();
@@ -32,7 +33,8 @@ fn look_ups(rig: Rig) {
 }
 
 fn matrices(rig: Rig) {
-    let (count, rng) = (rig.size(170, 6000), &mut rng(1));
+    let count = rig.size(170, 6000);
+    let rng = &mut rng(1);
     let all: Vec<Vec<u8>> = (0..2 * count + 7).map(|i| random(rng, b"abcd", i % 40)).collect();
     let (queries, targets) = all.split_at(count);
     let expected = lcs::matrix(&Device::cpu(), queries, targets).unwrap().to_vec().unwrap();

@@ -26,7 +26,8 @@ fn raw_addresses_and_streams_on_cuda() {
     for device in [Rig::Cuda.device(), on_stream(0).unwrap()] {
         let keys = lend(&device, address + 8, 3).unwrap();
         assert_eq!(keys.slice(1..).unwrap().to_vec().unwrap(), [1, 2]);
-        let (set, mut found) = (SkipSet::from_keys(&device, keys).unwrap(), [true; 4]);
+        let set = SkipSet::from_keys(&device, keys).unwrap();
+        let mut found = [true; 4];
         set.contains_into(lend(&device, address, 4).unwrap(), &mut found).unwrap();
         assert_eq!(found, [false, true, true, true]);
 

@@ -31,10 +31,8 @@ impl Objects {
     fn new(device: &Device, size: u32) -> Result<Self> {
         let (from, to): (Vec<u32>, Vec<u32>) = (0..size).map(|node| (node, node + 1)).unzip();
         let graph = Graph::from_edges(device, &from, &to, GraphOptions::new())?;
-        let (map, sampler) = (
-            SkipMap::from_entries(device, &from, &to)?,
-            Sampler::new(&graph, [2, 2], SampleOptions::new())?,
-        );
+        let map = SkipMap::from_entries(device, &from, &to)?;
+        let sampler = Sampler::new(&graph, [2, 2], SampleOptions::new())?;
         Ok(Self { size, map, sequences: Sequences::new(device, &[from, to])?, graph, sampler })
     }
 

@@ -27,8 +27,8 @@ fn check(map: &SkipMap<u64, u64>, keys: &[u64]) -> usize {
 }
 
 fn fill(map: &mut SkipMap<u64, u64>, keys: &[u64], batches: usize) {
-    let (values, batch): (Vec<u64>, _) =
-        ((0..keys.len() as u64).collect(), keys.len().div_ceil(batches));
+    let values: Vec<u64> = (0..keys.len() as u64).collect();
+    let batch = keys.len().div_ceil(batches);
     for (keys, values) in keys.chunks(batch).zip(values.chunks(batch)) {
         map.insert(keys, values).unwrap();
     }

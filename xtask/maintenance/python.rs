@@ -28,7 +28,8 @@ fn module(environment: &Path, name: &str) -> Command {
 
 /// Puts the sdist in `target/wheels`, and the wheel that is built from it. Returns the wheel.
 pub fn build() -> Result<PathBuf> {
-    let (tools, wheels) = (cargo::target().join("maturin"), emptied("wheels")?);
+    let tools = cargo::target().join("maturin");
+    let wheels = emptied("wheels")?;
     run(Command::new("python3").args(["-m", "venv"]).arg(&tools))?;
     run(module(&tools, "pip").args(["install", "--quiet", "maturin>=1.12,<2"]))?;
     let maturin = tools.join("bin/maturin");
@@ -65,7 +66,8 @@ fn file_in(folder: &Path, extension: &str) -> Result<PathBuf> {
 
 /// Builds the wheel, installs it with every extra, checks its types and runs its tests.
 pub fn test() -> Result<()> {
-    let (wheel, fresh) = (build()?, emptied("python")?.join("environment"));
+    let wheel = build()?;
+    let fresh = emptied("python")?.join("environment");
     let mut create = Command::new("micromamba");
     create.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]).arg(&fresh);
     run(create.args(FROM_CONDA_FORGE))?;

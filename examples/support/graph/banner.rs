@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::reading::Reading;
 use super::rows::{self, is_comment, is_row};
-use super::text::{Block, Line};
+use super::text::{Line, TextBlock};
 
 #[derive(Default)]
 pub struct Banner<'a> {
@@ -32,9 +32,9 @@ fn numbers<const N: usize>(&(line, text): &Line) -> Option<(usize, [u64; N])> {
 }
 
 impl<'a> Banner<'a> {
-    pub fn read(file: &'a [Block], extension: &str, reading: &Reading) -> Result<Self> {
+    pub fn read(file: &'a [TextBlock], extension: &str, reading: &Reading) -> Result<Self> {
         let rows = || rows::of(file);
-        let top = file.iter().flat_map(Block::lines).take_while(|line| !is_row(line.1));
+        let top = file.iter().flat_map(TextBlock::lines).take_while(|line| !is_row(line.1));
         let comments = Vec::from_iter(top.filter(|line| is_comment(line.1)));
         let mentioning = |word| comments.iter().find(|line| line.1.to_lowercase().contains(word));
         let mut banner = Self { name: "an edge list", comments: comments.len(), ..Self::default() };
@@ -46,7 +46,8 @@ impl<'a> Banner<'a> {
         banner.says_undirected = mentioning("undirected").is_some();
         let (line, text) =
             mentioning("%matrixmarket").or(comments.first()).copied().unwrap_or_default();
-        let (text, first) = (text.to_lowercase(), rows().next());
+        let text = text.to_lowercase();
+        let first = rows().next();
         let counts_rest =
             |&(_, [.., count]): &(usize, [u64; 3])| count == rows().count() as u64 - 1;
         let counted = || first.as_ref().and_then(numbers).filter(counts_rest);

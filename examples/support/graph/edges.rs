@@ -12,10 +12,10 @@ use super::ids::{Ids, Types};
 use super::input::Bytes;
 use super::notes::{self, Tally};
 use super::reading::Reading;
-use super::rows::{self, At, Format, gaps, has_odd_quotes, is_padded, required};
+use super::rows::{self, At, RowFormat, gaps, has_odd_quotes, is_padded, required};
 use super::separator::without_attributes;
 use super::table::{Row, Separator};
-use super::text::{BLOCK, Block, Line};
+use super::text::{BLOCK, Line, TextBlock};
 use super::{numbers, parallel};
 
 /// The rows, after those that `--skip` passes over, that decide how a file is read.
@@ -49,7 +49,7 @@ impl EdgeList {
         let is_top = |line: &Line| banner.promise.is_none_or(|at| at.0 != line.0);
         let reach = reading.skip.unwrap_or(0).saturating_add(TOP_ROWS);
         let top = Vec::from_iter(rows::of(&file).filter(is_top).take(reach));
-        let (mut list, head) = Format::settle(reading.loose, |is_loose| {
+        let (mut list, head) = RowFormat::settle(reading.loose, |is_loose| {
             let head = Head::find(&top, banner.last_comment, reading, is_loose)?;
             Ok((Self::parse(&file, &head, &banner, reading)?, head))
         })?;
@@ -63,14 +63,14 @@ impl EdgeList {
         Ok(list)
     }
 
-    fn parse(file: &[Block], head: &Head, banner: &Banner, reading: &Reading) -> Result<Self> {
+    fn parse(file: &[TextBlock], head: &Head, banner: &Banner, reading: &Reading) -> Result<Self> {
         let empty = || Self { ids: Ids::new(head.naming), ..Self::default() };
         let (mut list, Some(first)) = (empty(), head.rows.first()) else { return Ok(empty()) };
         // Comments below a heading are counted too.
         let above =
             head.headings.last().map(|row| row.line.max(banner.promise.unwrap_or_default().0));
         let start = above.map_or(first.line, |line| first.line.min(line + 1));
-        let parse = |block: &Block| {
+        let parse = |block: &TextBlock| {
             let mut part = empty();
             part.tally.comments = head.format.each(block, start, |row, text| {
                 part.check(row, text, head, reading)?;
@@ -93,7 +93,9 @@ impl EdgeList {
 
     /// Compares a row with the top of the file.
     fn check(&mut self, row: &Row, text: &str, head: &Head, reading: &Reading) -> Result<()> {
-        let (line, count, top) = (row.line, row.cells.len(), head.rows[0].cells.len());
+        let line = row.line;
+        let count = row.cells.len();
+        let top = head.rows[0].cells.len();
         let has_other_gaps =
             || gaps(text).count() == head.gaps.len() && gaps(text).ne(head.gaps.iter().copied());
         let is_unasked = head.format.is_loose && !reading.loose;

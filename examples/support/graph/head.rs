@@ -6,14 +6,14 @@ use super::header;
 use super::ids::Naming;
 use super::numbers::{is_failed_formula, is_number, starts_as_number};
 use super::reading::{Layout, Reading};
-use super::rows::{At, Format, gaps, is_padded};
+use super::rows::{At, RowFormat, gaps, is_padded};
 use super::separator;
 use super::table::{HEADINGS, Row, Separator};
 use super::text::Line;
 
 #[derive(Default)]
 pub struct Head {
-    pub format: Format,
+    pub format: RowFormat,
     pub layout: Layout,
     pub naming: Naming,
     /// The rows above the edges, the one that names the columns, and the first rows of edges.
@@ -34,7 +34,7 @@ impl Head {
     pub fn find(top: &[Line], comment: Line, reading: &Reading, is_loose: bool) -> Result<Self> {
         let layout = reading.layout()?;
         let under = |separator| {
-            let format = Format { separator, is_loose };
+            let format = RowFormat { separator, is_loose };
             let rows = top.iter().map(|&line| format.cut(line)).collect();
             Self { format, layout, rows, ..Self::default() }.with_header(top, comment, reading)
         };
@@ -58,7 +58,8 @@ impl Head {
         if let Some(header) = head.header.as_ref().filter(|_| reading.columns.is_empty())
             && let Some(doubt) = header::doubt(header, &head.rows)
         {
-            let (names, advice) = (header.listed(), "pass --columns, such as _,src,dst or src,dst");
+            let names = header.listed();
+            let advice = "pass --columns, such as _,src,dst or src,dst";
             return Err(
                 anyhow!("the columns are {names}, and {doubt}; {advice}").context(At(header.line))
             );

@@ -21,7 +21,7 @@ pub enum Naming {
 }
 
 /// A field that is fit to be a node: its number, unless it is a name, and its text.
-pub struct Node<'a>(Option<u64>, Cow<'a, str>);
+pub struct NodeField<'a>(Option<u64>, Cow<'a, str>);
 
 /// The nodes' ids, and how the files write them.
 #[derive(Debug, Default)]
@@ -49,14 +49,14 @@ impl Ids {
         !self.are_names() && self.narrowest.is_none()
     }
 
-    pub fn parse<'a>(&self, text: &'a str) -> Result<Node<'a>> {
+    pub fn parse<'a>(&self, text: &'a str) -> Result<NodeField<'a>> {
         const ADVICE: &str = "check the columns, or pass --names to read every node as a name";
         if self.naming == Naming::Words {
             ensure!(!is_number(text), "{} is a number among names; {ADVICE}", quoted(text));
             ensure!(!is_failed_formula(text), "{} is a failed formula; {ADVICE}", quoted(text));
         }
         if self.are_names() {
-            return Ok(Node(None, text.into()));
+            return Ok(NodeField(None, text.into()));
         }
         let digits = whole(text);
         let id = digits.parse().ok().with_context(|| {
@@ -67,11 +67,11 @@ impl Ids {
                 rounding(text).unwrap_or(ADVICE)
             )
         })?;
-        Ok(Node(Some(id), digits))
+        Ok(NodeField(Some(id), digits))
     }
 
     /// The id of a node of a file.
-    pub fn insert(&mut self, Node(number, text): Node<'_>) -> u64 {
+    pub fn insert(&mut self, NodeField(number, text): NodeField<'_>) -> u64 {
         let Some(id) = number else { return self.name(text) };
         if text.len() > 1 && text.starts_with('0') {
             self.padded.entry(id).or_insert(text.len().min(64));
@@ -123,7 +123,8 @@ impl Ids {
         let mut seen = HashMap::new();
         let two = self.names.iter().find_map(|name| {
             let other = seen.insert(whole(name).trim_start_matches('0').to_lowercase(), name)?;
-            let (other, name) = (quoted(other), quoted(name));
+            let other = quoted(other);
+            let name = quoted(name);
             Some(format!("{other} and {name} are two nodes, since names must match exactly"))
         });
         let none = ["NA", "N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"]

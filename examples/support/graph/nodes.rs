@@ -9,7 +9,7 @@ use super::header::counts_from;
 use super::ids::{Ids, Naming, Types};
 use super::input::Bytes;
 use super::numbers::is_number;
-use super::rows::{self, At, Format, is_padded, required};
+use super::rows::{self, At, RowFormat, is_padded, required};
 use super::separator;
 use super::table::{HEADINGS, Row};
 
@@ -51,8 +51,9 @@ impl NodeTypes {
         let file = rows::load(bytes)?;
         let top = Vec::from_iter(rows::of(&file).take(HEADINGS + 1));
         let separator = Some(separator::of_nodes(&top));
-        Format::settle(false, |is_loose| {
-            let (format, mut types) = (Format { separator, is_loose }, Self::default());
+        RowFormat::settle(false, |is_loose| {
+            let format = RowFormat { separator, is_loose };
+            let mut types = Self::default();
             let top = Vec::from_iter(top.iter().map(|&line| format.cut(line)));
             let (header, places @ [kind, id]) = find_header(&top)?;
             let (headings, rows) = top.split_at(top.partition_point(|row| row.line <= header));
@@ -79,7 +80,8 @@ impl NodeTypes {
     }
 
     fn add(&mut self, row: &Row, [kind, id]: [usize; 2], ids: &mut Ids) -> Result<()> {
-        let (name, text) = (required(row, kind, "type")?, required(row, id, "node id")?);
+        let name = required(row, kind, "type")?;
+        let text = required(row, id, "node id")?;
         let number = self.names.insert(name);
         let first = *self.of_node.entry(ids.insert(ids.parse(text)?)).or_insert(number);
         let above = self.names.iter().nth(first as usize).map_or("", String::as_str);

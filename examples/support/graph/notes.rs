@@ -36,7 +36,8 @@ pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> 
     let Some(first @ &Row { line: top, .. }) = head.rows.first() else {
         return ["no edges".into()].into_iter().chain(comments).collect();
     };
-    let (format, count) = (head.format.name(), first.cells.len());
+    let format = head.format.name();
+    let count = first.cells.len();
     let mut notes =
         vec![format!("{}, {format}; of {count} columns, {}", banner.name, columns(head))];
     let flags = if are_names { "--skip 0" } else { "--names --skip 0" };
@@ -101,7 +102,8 @@ pub fn write(head: &Head, banner: &Banner, tally: &Tally, reading: &Reading) -> 
 
 /// Why the ends may be in other columns than those that were read.
 fn other_columns(head: &Head) -> Option<String> {
-    let (header, rows) = (head.header.as_ref(), &head.rows[..]);
+    let header = head.header.as_ref();
+    let rows = &head.rows[..];
     let is_open = header.and_then(header::ends).is_none();
     let cause = match head.doubtful_comment {
         Some(line) => format!("line {line} may name the columns"),

@@ -7,7 +7,7 @@ use super::table::Separator;
 
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Column {
+pub enum EdgeColumn {
     /// The node that has the neighbour
     Src,
     /// The neighbour
@@ -29,7 +29,7 @@ pub struct Reading {
     /// The fields of a line; further ones are ignored. Naming `weight` makes the draws weighted
     /// [default: src,dst, or the fields that a header names so]
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
-    pub columns: Vec<Column>,
+    pub columns: Vec<EdgeColumn>,
     /// Read every node as a name, even a number: 007 and 7 are then two nodes
     #[arg(long)]
     pub names: bool,
@@ -67,7 +67,7 @@ pub struct Layout {
 
 impl Reading {
     pub fn layout(&self) -> Result<Layout> {
-        use Column::*;
+        use EdgeColumn::*;
         let columns = if self.columns.is_empty() { &[Src, Dst] } else { &self.columns[..] };
         let is_repeat =
             |place: usize| columns[place] != Ignored && columns[..place].contains(&columns[place]);

@@ -9,7 +9,7 @@ use super::numbers::{is_failed_formula, is_number};
 use super::separator;
 use super::table::Separator::{self, Space, Tab};
 use super::table::{Dialect, Row, STRAY_QUOTE, opens_late};
-use super::text::{self, Block, Line};
+use super::text::{self, Line, TextBlock};
 
 /// Where an error is.
 #[derive(Debug, thiserror::Error)]
@@ -18,11 +18,11 @@ pub struct At(pub usize);
 
 /// A whole file, in blocks that do not end within quotes. Only a parser can tell an inch mark from a
 /// quote that opens a field, so all that follows a line with an odd number of them is one block.
-pub fn load(bytes: Bytes) -> Result<Vec<Block>> {
-    let blocks: Vec<Block> = text::blocks(bytes, text::LINES).collect::<Result<_>>()?;
-    let mut blocks: Vec<Block> = blocks.into_par_iter().map(Block::tidied).collect();
+pub fn load(bytes: Bytes) -> Result<Vec<TextBlock>> {
+    let blocks: Vec<TextBlock> = text::blocks(bytes, text::LINES).collect::<Result<_>>()?;
+    let mut blocks: Vec<TextBlock> = blocks.into_par_iter().map(TextBlock::tidied).collect();
     let is_open =
-        |block: &Block| block.text.contains('"') && block.text.lines().any(has_odd_quotes);
+        |block: &TextBlock| block.text.contains('"') && block.text.lines().any(has_odd_quotes);
     if let Some(first) = blocks.par_iter().position_first(is_open) {
         let rest = blocks.split_off(first + 1);
         blocks[first].text.extend(rest.into_iter().map(|block| block.text));
@@ -35,8 +35,8 @@ pub fn has_odd_quotes(line: &str) -> bool {
 }
 
 /// The lines of a file that are neither blank nor comments.
-pub fn of(file: &[Block]) -> impl Iterator<Item = Line<'_>> {
-    file.iter().flat_map(Block::lines).filter(|line| is_row(line.1))
+pub fn of(file: &[TextBlock]) -> impl Iterator<Item = Line<'_>> {
+    file.iter().flat_map(TextBlock::lines).filter(|line| is_row(line.1))
 }
 
 /// `#NV,5` is none: it has a spreadsheet's error, in some language, and then a number.
@@ -69,14 +69,14 @@ pub fn gaps(line: &str) -> impl Iterator<Item = bool> {
 
 /// How a file's rows are written.
 #[derive(Clone, Copy, Default)]
-pub struct Format {
+pub struct RowFormat {
     /// Without one, each line shows its own.
     pub separator: Option<Separator>,
     /// As people type: a row is one line, tabs may align fields, and spaces may surround quotes.
     pub is_loose: bool,
 }
 
-impl Format {
+impl RowFormat {
     /// Reads a whole file as CSV or, if it is not that, as typed. If it is neither, the reading that
     /// came further tells why.
     pub fn settle<T>(is_loose: bool, mut read: impl FnMut(bool) -> Result<T>) -> Result<T> {
@@ -99,7 +99,8 @@ impl Format {
         let separator = self.separator.unwrap_or_else(|| separator::of_numbers(text));
         // A line that has no plain space may have a wider one.
         let is_plain = text.trim().contains([' ', '\t']);
-        let (mut is_quoted, mut may_open) = (false, true);
+        let mut is_quoted = false;
+        let mut may_open = true;
         let ends_field = |c: char| {
             let is_gap = c == '\t' || !is_plain && c.is_whitespace();
             let ends = !is_quoted && (c == separator.char() || separator == Space && is_gap);
@@ -121,7 +122,7 @@ impl Format {
     /// Hands `visit` each row from line `start` on, with its text. Returns the count of comments.
     pub fn each(
         self,
-        block: &Block,
+        block: &TextBlock,
         start: usize,
         mut visit: impl FnMut(&Row, &str) -> Result<()>,
     ) -> Result<usize> {
@@ -134,7 +135,8 @@ impl Format {
             Ok(())
         };
         let above = block.text.split_inclusive('\n').take(start.saturating_sub(block.line));
-        let (start, text) = (start.max(block.line), &block.text[above.map(str::len).sum()..]);
+        let start = start.max(block.line);
+        let text = &block.text[above.map(str::len).sum()..];
         match self.separator.filter(|_| !self.is_loose) {
             Some(Space) => each_of_table(Space, &text.replace('\t', " "), start, take),
             Some(separator) => each_of_table(separator, text, start, take),
@@ -151,7 +153,8 @@ fn each_of_table(
     mut visit: impl FnMut(&Row, &str) -> Result<()>,
 ) -> Result<()> {
     let mut next = Dialect { separator, has_quoting: true }.parser(text, line);
-    let (mut row, has_quotes) = (Row::default(), text.contains('"'));
+    let mut row = Row::default();
+    let has_quotes = text.contains('"');
     while let Some(text) = next(&mut row) {
         let is_stray = || match is_comment(text) {
             true => text.contains('\n'),

@@ -63,7 +63,9 @@ impl Header {
         if let Some((other, names)) =
             rival.or_else(|| given.is_none().then(|| header.rarer(text))?)
         {
-            let (one, other, names) = (header.separator.name(), other.name(), names.listed());
+            let one = header.separator.name();
+            let other = other.name();
+            let names = names.listed();
             bail!(
                 "line {line}: either a {one} or a {other} may separate the names; pass --separator. \
                  With a {other}, the columns are {names}"

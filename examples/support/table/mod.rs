@@ -33,8 +33,9 @@ impl Sheet {
     pub fn read(bytes: Bytes, column: &str, separator: Option<Separator>) -> Result<Self> {
         let text = text::read(bytes)?;
         let header = Header::find(&text, column, separator)?;
-        let (separator, line, name) =
-            (header.separator, header.row.line, header.row.get(header.column));
+        let separator = header.separator;
+        let line = header.row.line;
+        let name = header.row.get(header.column);
         let title = if header.has_title { ", below a title" } else { "" };
         let notes = vec![format!(
             "a {}-separated table; column {}, {}, of the header on line {line}{title}",
@@ -72,7 +73,9 @@ impl Sheet {
 
     /// Refuses a row whose cells may not be under their names.
     fn check(&self, row: &Row) -> Result<()> {
-        let (header, line, len) = (&self.header.row, row.line, row.cells.len());
+        let header = &self.header.row;
+        let line = row.line;
+        let len = row.cells.len();
         if !header.fits(len) {
             bail!(
                 "line {line}: the row has {len} cell{}, and the header on line {} has {}; give each \

@@ -115,7 +115,8 @@ impl Dialect {
 
     /// The rows that are not blank.
     pub fn rows(self, text: &str) -> impl Iterator<Item = Row> {
-        let (mut next, mut row) = (self.parser(text, 1), Row::default());
+        let mut next = self.parser(text, 1);
+        let mut row = Row::default();
         std::iter::from_fn(move || next(&mut row).map(|_| row.clone())).filter(|row| row.used() > 0)
     }
 

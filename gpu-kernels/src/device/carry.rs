@@ -105,7 +105,8 @@ impl Adder<u32> for Carries {
 
     #[inline(always)]
     fn double<const W: usize>(&mut self, chain: usize, a: &[u32; W]) -> [u32; W] {
-        let (mut doubled, mut lower) = (*a, self.incoming[chain]);
+        let mut doubled = *a;
+        let mut lower = self.incoming[chain];
         super::unroll!(w < W => { doubled[w] = shift_in(a[w], core::mem::replace(&mut lower, a[w])) });
         self.incoming[chain] <<= 1;
         self.outgoing[chain] = shift_in(self.outgoing[chain], lower);

@@ -1,6 +1,6 @@
 //! The thin layer between kernels and hardware, and the only place with intrinsics.
 //!
-//! Operations that need other threads are methods of [`Thread`], [`Warp`] and [`Shared`], which the
+//! Operations that need other threads are methods of [`Thread`], [`Warp`] and [`SharedMemory`], which the
 //! GPU and the tests' emulator implement. Atomics and carry chains have one body for each target.
 
 pub mod atomic;
@@ -25,7 +25,7 @@ pub use span::{Span, partition_point};
 pub const WARP: u32 = 32;
 
 /// One thread of a one-dimensional launch.
-pub trait Thread: Warp + Shared {
+pub trait Thread: Warp + SharedMemory {
     /// This thread's index in its block.
     fn thread_idx(&self) -> u32;
     /// This block's index in the grid.
@@ -66,7 +66,7 @@ pub trait Warp {
 }
 
 /// The block's shared memory, addressed in bytes. Accesses are aligned to their size.
-pub trait Shared {
+pub trait SharedMemory {
     /// Reads 1, 2 or 4 words in one access.
     unsafe fn shared_load<const N: usize>(&self, at: u32) -> [u32; N];
     /// Reads a byte.

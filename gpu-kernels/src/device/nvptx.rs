@@ -5,7 +5,7 @@
 
 use core::arch::{asm, global_asm, nvptx};
 
-use super::{Shared, Thread, Warp};
+use super::{SharedMemory, Thread, Warp};
 
 const ALL_LANES: u32 = u32::MAX;
 
@@ -108,7 +108,7 @@ unsafe fn shared_address(at: u32) -> u32 {
     base.wrapping_add(at)
 }
 
-impl Shared for Gpu {
+impl SharedMemory for Gpu {
     #[inline(always)]
     unsafe fn shared_load<const N: usize>(&self, at: u32) -> [u32; N] {
         let at = shared_address(at);

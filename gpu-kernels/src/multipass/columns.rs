@@ -1,13 +1,13 @@
 //! A strip of symbols, and finding one among them.
 
-use super::profile::Line;
+use super::profile::Strided;
 use crate::device::bits::add_if_equal;
 use crate::device::unroll;
 use crate::text::scorer::low_bits;
 
 /// The `N` symbols of the strip of `line` with this index. `padding` stands for those past its end.
 #[inline(always)]
-pub unsafe fn strip_symbols<const N: usize>(line: Line, index: u32, padding: u32) -> [u32; N] {
+pub unsafe fn strip_symbols<const N: usize>(line: Strided, index: u32, padding: u32) -> [u32; N] {
     let mut symbols = [padding; N];
     unroll!(i < N => {
         let at = index * N as u32 + i as u32;
@@ -31,8 +31,9 @@ pub struct Columns {
 impl Columns {
     /// The strip of `line` with this index.
     #[inline(always)]
-    pub unsafe fn new(line: Line, index: u32) -> Self {
-        let (mut symbols, left) = ([0; 32], line.len - 32 * index);
+    pub unsafe fn new(line: Strided, index: u32) -> Self {
+        let mut symbols = [0; 32];
+        let left = line.len - 32 * index;
         let line = line.part(32 * index, left);
         unroll!(2: half < 2 => {
             if half == 0 || left > 16 {

@@ -10,7 +10,7 @@
 use core::ops::Range;
 
 use super::columns::Columns;
-use super::profile::Line;
+use super::profile::Strided;
 use crate::device::{Module, Thread, atomic};
 use crate::text::job::STEP;
 
@@ -19,11 +19,11 @@ use crate::text::job::STEP;
 #[derive(Clone, Copy)]
 pub struct PassTable {
     /// The sequence that is cut into steps.
-    pub rows: Line,
+    pub rows: Strided,
     /// The sequence that is cut into strips.
-    pub columns: Line,
+    pub columns: Strided,
     /// Where each strip leaves what the next one needs.
-    pub scratch: Line,
+    pub scratch: Strided,
 }
 
 impl PassTable {
@@ -94,7 +94,7 @@ pub trait CoopGroup: Sized {
 
     /// Sets the bit of `marks` at a position, if it `is_marked`. Others may set that word's other bits.
     #[inline(always)]
-    unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
+    unsafe fn mark(&self, marks: Strided, position: u32, is_marked: bool) {
         if is_marked {
             marks.set(position / 32, marks.get(position / 32) | 1 << (position % 32));
         }
@@ -215,7 +215,7 @@ impl<T: Thread> CoopGroup for WholeBlock<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
+    unsafe fn mark(&self, marks: Strided, position: u32, is_marked: bool) {
         if is_marked {
             // Relaxed is enough, because the marks are read only after a barrier.
             atomic::fetch_or(marks.at(position / 32), 1 << (position % 32));

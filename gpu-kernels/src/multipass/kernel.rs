@@ -7,7 +7,7 @@
 
 use super::group::{CoopGroup, OneThread, WholeBlock};
 use super::passes::Passes;
-use super::profile::{Line, Profile, Sketch};
+use super::profile::{Profile, Sketch, Strided};
 use super::scorer::{IDLE, MultiPass};
 use super::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS};
 use crate::device::{Kernel, Span, Thread, WARP, atomic};
@@ -55,12 +55,14 @@ impl<S: MultiPass> ProfilePairs<S> {
     /// Does one item, unless the group `is_idle` and only keeps up with others. `scratch` is its own, and
     /// enough for any pair.
     #[inline(always)]
-    pub unsafe fn item(&self, group: &impl Passes, item: usize, is_idle: bool, scratch: Line) {
-        let (sink, targets) = (&self.sink, self.targets.order.len().max(1));
-        let (item, is_zip) = (self.items() - 1 - item, self.prepared.is_empty());
+    pub unsafe fn item(&self, group: &impl Passes, item: usize, is_idle: bool, scratch: Strided) {
+        let sink = &self.sink;
+        let targets = self.targets.order.len().max(1);
+        let item = self.items() - 1 - item;
+        let is_zip = self.prepared.is_empty();
         let (index, target) = self.targets.get((item % targets) as u32);
-        let (mut first, target) =
-            ((item / targets) as u32 * self.item_queries, Profile::new(target));
+        let mut first = (item / targets) as u32 * self.item_queries;
+        let target = Profile::new(target);
         let mut end = (self.prepared.len() as u32).max(1).min(first + self.item_queries);
         // All threads read the sink's one counter, so they do it once for an item. Those of a block could
         // see it fill at different times.
@@ -73,7 +75,9 @@ impl<S: MultiPass> ProfilePairs<S> {
                 has_work => has_work.into(),
             };
             while group.any(left != 0) {
-                let (mut query, mut pair, mut threshold) = (index, [target; 2], IDLE);
+                let mut query = index;
+                let mut pair = [target; 2];
+                let mut threshold = IDLE;
                 if left != 0 && !is_zip {
                     query = self.prepared.get((first + left.trailing_zeros()) as usize).index;
                 }
@@ -175,21 +179,21 @@ impl<S: MultiPass, const BLOCKS: bool> Kernel for ScorePairs<S, BLOCKS> {
         let ScoringLaunch { work, scratch, words, groups, drawn, first, items } = &self.0;
         if BLOCKS {
             thread.launch_bounds::<GROUP_THREADS, 1>();
-            let (group, own) =
-                (WholeBlock(thread), scratch.skip(thread.block_idx() as usize * *words as usize));
+            let group = WholeBlock(thread);
+            let own = scratch.skip(thread.block_idx() as usize * *words as usize);
             loop {
                 let [item, _] = group.lead(|| [atomic::fetch_add(drawn.at(0), 1), 0]);
                 if item >= *items {
                     return;
                 }
-                work.item(&group, first + item as usize, false, Line::new(own, 1, *words));
+                work.item(&group, first + item as usize, false, Strided::new(own, 1, *words));
             }
         }
         thread.launch_bounds::<LONE_THREADS, LONE_BLOCKS>();
-        let (index, lane) =
-            (thread.block_idx() * LONE_THREADS + thread.thread_idx(), thread.lane_id());
+        let index = thread.block_idx() * LONE_THREADS + thread.thread_idx();
+        let lane = thread.lane_id();
         let lanes = groups.saturating_sub(index - lane).min(WARP);
-        let own = Line::new(scratch.skip(index.min(groups - 1) as usize), *groups, *words);
+        let own = Strided::new(scratch.skip(index.min(groups - 1) as usize), *groups, *words);
         while thread.any(lanes > 0) {
             let next = thread
                 .shuffle(if lane == 0 { atomic::fetch_add(drawn.at(0), lanes) } else { 0 }, 0);

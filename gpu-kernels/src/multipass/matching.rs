@@ -7,7 +7,7 @@
 
 use super::columns::Columns;
 use super::group::{CoopGroup, Pass, PassTable};
-use super::profile::{GIVEN, Line, Occurrence, Profile};
+use super::profile::{GIVEN, Occurrence, Profile, Strided};
 use crate::device::{Module, Span};
 use crate::text::job::STEP;
 use crate::text::scorer::low_bits;
@@ -21,7 +21,7 @@ pub fn match_window(rows: u32, columns: u32) -> u32 {
 /// The number of matches, and the number of them that are out of order. `scratch` has a word for each
 /// 32 symbols of either sequence.
 #[inline(always)]
-pub unsafe fn count(group: &impl CoopGroup, [a, b]: [Profile; 2], scratch: Line) -> [u32; 2] {
+pub unsafe fn count(group: &impl CoopGroup, [a, b]: [Profile; 2], scratch: Strided) -> [u32; 2] {
     let table = PassTable { rows: a.spelling(GIVEN), columns: b.spelling(GIVEN), scratch };
     let indexes = [a.position_index(), b.position_index()];
     let matches = match indexes[0].is_empty() || indexes[1].is_empty() {
@@ -33,7 +33,7 @@ pub unsafe fn count(group: &impl CoopGroup, [a, b]: [Profile; 2], scratch: Line)
 
 /// A bit for each column that is matched, and the same for the rows.
 #[inline(always)]
-fn matched(table: &PassTable) -> [Line; 2] {
+fn matched(table: &PassTable) -> [Strided; 2] {
     let strips = table.columns.len.div_ceil(32);
     [table.scratch.part(0, strips), table.scratch.part(strips, table.steps())]
 }
@@ -91,8 +91,8 @@ impl Pass for MatchingPass {
 
 /// Reads the symbols of a line that have a bit in `marks`.
 struct Marked {
-    symbols: Line,
-    marks: Line,
+    symbols: Strided,
+    marks: Strided,
     /// The marks that have been loaded, and what is left of the last of them.
     loaded: u32,
     word: u32,
@@ -101,7 +101,7 @@ struct Marked {
 impl Marked {
     /// A reader that skips the first `many` marked symbols. There must be more than that.
     #[inline(always)]
-    unsafe fn after(symbols: Line, marks: Line, mut many: u32) -> Self {
+    unsafe fn after(symbols: Strided, marks: Strided, mut many: u32) -> Self {
         let mut marked = Self { symbols, marks, loaded: 0, word: 0 };
         while many >= 32 {
             many -= marks.get(marked.loaded).count_ones();

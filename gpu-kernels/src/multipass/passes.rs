@@ -2,7 +2,7 @@
 
 use super::group::{CoopGroup, OneThread, PassTable, WholeBlock};
 use super::lcs::LcsPass;
-use super::profile::{Line, Profile};
+use super::profile::{Profile, Strided};
 use super::{matching, windows};
 use crate::device::Thread;
 
@@ -10,13 +10,13 @@ use crate::device::Thread;
 pub trait Passes: CoopGroup {
     /// The length of a longest common subsequence. `scratch` has a word for each 32 symbols of the first.
     #[inline(always)]
-    unsafe fn common_length(&self, [rows, columns]: [Line; 2], scratch: Line) -> u32 {
+    unsafe fn common_length(&self, [rows, columns]: [Strided; 2], scratch: Strided) -> u32 {
         self.run(LcsPass, &PassTable { rows, columns, scratch })[0]
     }
 
     /// See [`matching::count`].
     #[inline(always)]
-    unsafe fn matches(&self, pair: [Profile; 2], scratch: Line) -> [u32; 2] {
+    unsafe fn matches(&self, pair: [Profile; 2], scratch: Strided) -> [u32; 2] {
         matching::count(self, pair, scratch)
     }
 
@@ -24,10 +24,10 @@ pub trait Passes: CoopGroup {
     #[inline(always)]
     unsafe fn best_window(
         &self,
-        pair: [Line; 2],
+        pair: [Strided; 2],
         absent: u32,
         _least: f32,
-        scratch: Line,
+        scratch: Strided,
     ) -> [u32; 2] {
         windows::best(self, pair, absent, scratch)
     }

@@ -124,14 +124,14 @@ impl Occurrence {
 /// Words at equal distances in memory. Threads interleave theirs, so that a warp's lie together.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Line {
+pub struct Strided {
     words: Span<u32>,
     stride: u32,
     /// How many there are.
     pub len: u32,
 }
 
-impl Line {
+impl Strided {
     /// Every `stride`th of `words`, of which it takes `len`.
     #[inline(always)]
     pub fn new(words: Span<u32>, stride: u32, len: u32) -> Self {
@@ -190,13 +190,13 @@ impl Profile {
     }
 
     #[inline(always)]
-    fn line(self, from: u32, len: u32) -> Line {
-        Line::new(self.0.skip(HEADER_WORDS + from as usize), 1, len)
+    fn line(self, from: u32, len: u32) -> Strided {
+        Strided::new(self.0.skip(HEADER_WORDS + from as usize), 1, len)
     }
 
     /// The symbols of one spelling.
     #[inline(always)]
-    pub unsafe fn spelling(self, spelling: Spelling) -> Line {
+    pub unsafe fn spelling(self, spelling: Spelling) -> Strided {
         let ProfileHeader { sketch, sorted, distinct, .. } = self.header();
         match spelling {
             GIVEN => self.line(0, sketch.len),
@@ -213,7 +213,7 @@ impl Profile {
 
     /// The distinct words, and the position after each one's space.
     #[inline(always)]
-    pub unsafe fn words(self) -> (Line, Line) {
+    pub unsafe fn words(self) -> (Strided, Strided) {
         let ProfileHeader { sketch, sorted, distinct, words, .. } = self.header();
         let ends = sketch.len + sorted + distinct;
         (self.line(ends - distinct, distinct), self.line(ends, words))

@@ -76,7 +76,8 @@ impl ProfileKind {
             join(text, words, out);
             return;
         }
-        let (symbols, mut header) = (out.skip(HEADER_WORDS), ProfileHeader::default());
+        let symbols = out.skip(HEADER_WORDS);
+        let mut header = ProfileHeader::default();
         (header.sketch, header.absent) = (copy_and_sketch(text, symbols), absent(text));
         let rest = symbols.skip(text.len as usize);
         if self == Self::Words {
@@ -90,7 +91,8 @@ impl ProfileKind {
 
 /// The length of the [`SortedWords`](ProfileKind::SortedWords) of some symbols.
 pub fn sorted_len<T: Copy + Into<u32>>(symbols: &[T], spaces: Spaces) -> u32 {
-    let (mut spaced, mut is_in_word) = (0_u32, false);
+    let mut spaced = 0_u32;
+    let mut is_in_word = false;
     for &symbol in symbols {
         let is_letter = !spaces.contains(symbol.into());
         spaced += u32::from(is_letter) + u32::from(is_letter & !is_in_word);
@@ -119,7 +121,8 @@ impl ForEach for WriteProfiles {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let Self { kind, spaces, texts, made, words } = self;
-        let (text, before) = (texts.get(i), texts.offsets.get(i) - texts.base);
+        let text = texts.get(i);
+        let before = texts.offsets.get(i) - texts.base;
         let own = words.part(kind.most_words(before, i), kind.most_words(text.len.into(), 1));
         kind.write::<false>(text, *spaces, made.get(i).bytes().cast(), own);
     }
@@ -137,7 +140,8 @@ unsafe fn sort<const ON_HOST: bool, T: Copy>(items: Span<T>, order: impl Fn(T, T
     }
     while gap > 0 {
         for next in gap..items.len() {
-            let (item, mut at) = (items.get(next), next);
+            let item = items.get(next);
+            let mut at = next;
             while at >= gap && order(item, items.get(at - gap)).is_lt() {
                 items.set(at, items.get(at - gap));
                 at -= gap;
@@ -166,7 +170,8 @@ unsafe fn sorted_words<const ON_HOST: bool>(
     spaces: Spaces,
     words: Span<WordSpan>,
 ) -> Span<WordSpan> {
-    let (mut count, mut start) = (0, 0);
+    let mut count = 0;
+    let mut start = 0;
     for at in 0..text.len + 1 {
         if at == text.len || spaces.contains(text.get(at)) {
             if at > start {
@@ -219,11 +224,14 @@ unsafe fn add_words(text: Text, words: Span<WordSpan>, out: Span<u32>, header: &
             count += 1;
         }
     }
-    let (words, out) = (words.part(0, count), out.skip(header.sorted as usize));
+    let words = words.part(0, count);
+    let out = out.skip(header.sorted as usize);
     (header.distinct, header.words) = (join(text, words, out), count as u32);
     header.repeated = u32::from(same + 1 == header.sorted && same == text.len) * SORTED
         + u32::from(header.distinct == header.sorted) * DISTINCT;
-    let (ends, mut end, mut hashes) = (out.skip(header.distinct as usize), 0, 0);
+    let ends = out.skip(header.distinct as usize);
+    let mut end = 0;
+    let mut hashes = 0;
     for index in 0..count {
         let [start, len] = words.get(index);
         end += len + 1;
@@ -266,7 +274,8 @@ unsafe fn copy_and_sketch(text: Text, out: Span<u32>) -> Sketch {
         (once, twice) = (once | class, twice | once & class);
     }
     // A small letter's second bit is the first of its capital, which is rare.
-    let (bits, len) = (once | twice.rotate_left(32), text.len);
+    let bits = once | twice.rotate_left(32);
+    let len = text.len;
     Sketch { symbols: as_words(bits), words: [0; 2], len, spare: len - bits.count_ones() }
 }
 
@@ -274,9 +283,11 @@ unsafe fn copy_and_sketch(text: Text, out: Span<u32>) -> Sketch {
 #[inline(always)]
 unsafe fn absent(text: Text) -> u32 {
     // A binary search. The `values` from `top` down outnumber the text's symbols among them.
-    let (mut top, mut values) = (u32::MAX, text.len + 1);
+    let mut top = u32::MAX;
+    let mut values = text.len + 1;
     while values > 1 && text.width > 1 {
-        let (half, mut taken) = (values / 2, 0);
+        let half = values / 2;
+        let mut taken = 0;
         for i in 0..text.len {
             taken += u32::from(top.wrapping_sub(text.get(i)) < half);
         }

@@ -1,7 +1,7 @@
 //! What the kernels need to know about a scorer that takes several passes.
 
 use super::passes::Passes;
-use super::profile::{Line, Profile, Sketch};
+use super::profile::{Profile, Sketch, Strided};
 use super::profiling::ProfileKind;
 use crate::device::Module;
 
@@ -54,6 +54,6 @@ pub trait MultiPass: Copy + Send + Sync + 'static {
         group: &impl Passes,
         pair: [Profile; 2],
         threshold: f64,
-        scratch: Line,
+        scratch: Strided,
     ) -> f64;
 }

@@ -7,7 +7,7 @@
 
 use super::columns::strip_symbols;
 use super::group::{CoopGroup, Pass, PassTable};
-use super::profile::Line;
+use super::profile::Strided;
 use super::tuning::COMB_COLUMNS;
 use crate::device::{Module, unroll};
 use crate::text::job::STEP;
@@ -76,9 +76,9 @@ impl Pass for CombingPass {
 #[inline(always)]
 pub unsafe fn best(
     group: &impl CoopGroup,
-    [short, long]: [Line; 2],
+    [short, long]: [Strided; 2],
     absent: u32,
-    scratch: Line,
+    scratch: Strided,
 ) -> [u32; 2] {
     let strands = scratch.part(0, long.len);
     let table = PassTable { rows: long, columns: short, scratch: strands };
@@ -102,8 +102,9 @@ pub fn is_better(window: [u32; 2], other: [u32; 2], many: u32) -> bool {
 /// The best window of up to `widest` symbols, given the strand that leaves at each. It overwrites
 /// the strands.
 #[inline(always)]
-pub unsafe fn slide(strands: Line, widest: u32) -> [u32; 2] {
-    let (mut best, mut within) = ([0, widest], 0);
+pub unsafe fn slide(strands: Strided, widest: u32) -> [u32; 2] {
+    let mut best = [0, widest];
+    let mut within = 0;
     let mut consider = |within: u32, width: u32| {
         if is_better([width - within, width], best, widest) {
             best = [width - within, width];

@@ -1,12 +1,12 @@
 //! The words that two profiles share, and those that they do not.
 
-use super::profile::{Line, Profile};
+use super::profile::{Profile, Strided};
 use crate::device::unroll;
 
 /// A place among the distinct words of one profile.
 struct WordCursor {
-    symbols: Line,
-    ends: Line,
+    symbols: Strided,
+    ends: Strided,
     index: u32,
     /// Where that word starts.
     start: u32,
@@ -23,7 +23,7 @@ impl WordCursor {
 
     /// The word, with its space. After the last there is nothing.
     #[inline(always)]
-    unsafe fn word(&self) -> Line {
+    unsafe fn word(&self) -> Strided {
         let end = if self.index < self.ends.len { self.ends.get(self.index) } else { self.start };
         self.symbols.part(self.start, end - self.start)
     }
@@ -31,7 +31,7 @@ impl WordCursor {
 
 /// Whether each of two words comes no later than the other. Nothing comes after every word.
 #[inline(always)]
-unsafe fn is_next([a, b]: [Line; 2]) -> [bool; 2] {
+unsafe fn is_next([a, b]: [Strided; 2]) -> [bool; 2] {
     if a.len == 0 || b.len == 0 {
         return [a.len > 0, b.len > 0];
     }
@@ -47,7 +47,7 @@ unsafe fn is_next([a, b]: [Line; 2]) -> [bool; 2] {
 /// The length of the words that each profile has and the other lacks, with a space after each. They
 /// are written to `copies`, if there are any.
 #[inline(always)]
-pub unsafe fn unshared(pair: [Profile; 2], copies: Option<[Line; 2]>) -> [u32; 2] {
+pub unsafe fn unshared(pair: [Profile; 2], copies: Option<[Strided; 2]>) -> [u32; 2] {
     let mut cursors = [WordCursor::new(pair[0]), WordCursor::new(pair[1])];
     loop {
         let words = [cursors[0].word(), cursors[1].word()];
@@ -56,7 +56,8 @@ pub unsafe fn unshared(pair: [Profile; 2], copies: Option<[Line; 2]>) -> [u32; 2
             return [cursors[0].own, cursors[1].own];
         }
         unroll!(2: side < 2 => {
-            let (cursor, word) = (&mut cursors[side], words[side]);
+            let cursor = &mut cursors[side];
+            let word = words[side];
             if !is_next[1 - side] {
                 if let Some(copies) = copies {
                     (0..word.len).for_each(|i| copies[side].set(cursor.own + i, word.get(i)));

@@ -1,7 +1,7 @@
 //! Thread-per-item kernels. The GPU runs them in a grid-stride loop, and the CPU on rayon.
 
 use super::tuning::TABLE_THREADS;
-use crate::device::{Kernel, Shared, Span, Thread};
+use crate::device::{Kernel, SharedMemory, Span, Thread};
 
 /// Work on items that need no cooperation.
 pub trait ForEach: Copy + Send + Sync {
@@ -47,7 +47,7 @@ impl Table for Span<u64> {
 
 struct SharedTable<'a, S>(&'a S);
 
-impl<S: Shared> Table for SharedTable<'_, S> {
+impl<S: SharedMemory> Table for SharedTable<'_, S> {
     #[inline(always)]
     unsafe fn word(&self, index: u32) -> u64 {
         self.0.shared_load_u64(index * 8)

@@ -5,7 +5,7 @@ use super::distance::{Distance, InForm};
 use crate::device::Module;
 use crate::multipass::group::CoopGroup;
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::Line;
+use crate::multipass::profile::Strided;
 
 /// The two metrics.
 #[repr(u32)]
@@ -19,11 +19,11 @@ pub enum Affix {
 impl Affix {
     /// The number of symbols that two sequences share at this end.
     #[inline(always)]
-    unsafe fn common(self, group: &impl CoopGroup, [a, b]: [Line; 2]) -> u32 {
+    unsafe fn common(self, group: &impl CoopGroup, [a, b]: [Strided; 2]) -> u32 {
         group.lead(
             #[inline(always)]
             || {
-                let at = |line: Line, i| if self == Self::Prefix { i } else { line.len - 1 - i };
+                let at = |line: Strided, i| if self == Self::Prefix { i } else { line.len - 1 - i };
                 let mut len = 0;
                 while len < a.len.min(b.len) && a.get(at(a, len)) == b.get(at(b, len)) {
                     len += 1;
@@ -36,7 +36,7 @@ impl Affix {
 
 /// The pair without its common start and end. That changes no edit distance.
 #[inline(always)]
-pub unsafe fn trim(group: &impl CoopGroup, [a, b]: [Line; 2]) -> [Line; 2] {
+pub unsafe fn trim(group: &impl CoopGroup, [a, b]: [Strided; 2]) -> [Strided; 2] {
     let start = Affix::Prefix.common(group, [a, b]);
     let [a, b] = [a.part(start, a.len - start), b.part(start, b.len - start)];
     let end = Affix::Postfix.common(group, [a, b]);
@@ -47,7 +47,7 @@ impl Distance for Affix {
     const MODULE: Module = Module::Affix;
 
     #[inline(always)]
-    unsafe fn distance(self, group: &impl Passes, [a, b]: [Line; 2], _scratch: Line) -> u64 {
+    unsafe fn distance(self, group: &impl Passes, [a, b]: [Strided; 2], _scratch: Strided) -> u64 {
         (a.len.max(b.len) - self.common(group, [a, b])).into()
     }
 }

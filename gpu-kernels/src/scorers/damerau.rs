@@ -10,7 +10,7 @@ use crate::device::{Module, unroll};
 use crate::multipass::columns::strip_symbols;
 use crate::multipass::group::{CoopGroup, Pass, PassTable};
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::Line;
+use crate::multipass::profile::Strided;
 use crate::text::job::STEP;
 
 /// Columns in a strip. Each takes four registers.
@@ -29,7 +29,7 @@ impl Distance for Damerau {
     const SCRATCH: u32 = 3;
 
     #[inline(always)]
-    unsafe fn distance(self, group: &impl Passes, pair: [Line; 2], scratch: Line) -> u64 {
+    unsafe fn distance(self, group: &impl Passes, pair: [Strided; 2], scratch: Strided) -> u64 {
         let [rows, columns] = trim(group, pair);
         if columns.len == 0 {
             return rows.len.into();

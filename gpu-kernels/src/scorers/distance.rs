@@ -6,7 +6,7 @@
 use super::form::Form;
 use crate::device::Module;
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::{GIVEN, Line, Profile, Sketch};
+use crate::multipass::profile::{GIVEN, Profile, Sketch, Strided};
 use crate::multipass::scorer::{IDLE, MultiPass};
 
 /// A distance from one sequence to another.
@@ -25,7 +25,7 @@ pub trait Distance: Copy + Send + Sync + 'static {
     }
 
     /// The distance from the first of `pair` to the second.
-    unsafe fn distance(self, group: &impl Passes, pair: [Line; 2], scratch: Line) -> u64;
+    unsafe fn distance(self, group: &impl Passes, pair: [Strided; 2], scratch: Strided) -> u64;
 }
 
 /// The scorer that reports a distance in one form.
@@ -81,7 +81,7 @@ impl<D: Distance> MultiPass for InForm<D> {
         group: &impl Passes,
         [a, b]: [Profile; 2],
         threshold: f64,
-        scratch: Line,
+        scratch: Strided,
     ) -> f64 {
         let prefilter = self.prefilter(threshold);
         if threshold == IDLE || !self.may_reach(&a.header().sketch, &b.header().sketch, prefilter) {

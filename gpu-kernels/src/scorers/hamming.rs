@@ -4,7 +4,7 @@
 use super::distance::{Distance, InForm};
 use crate::device::Module;
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::Line;
+use crate::multipass::profile::Strided;
 
 /// The metric.
 #[repr(C)]
@@ -15,7 +15,7 @@ impl Distance for Hamming {
     const MODULE: Module = Module::Hamming;
 
     #[inline(always)]
-    unsafe fn distance(self, group: &impl Passes, [a, b]: [Line; 2], _scratch: Line) -> u64 {
+    unsafe fn distance(self, group: &impl Passes, [a, b]: [Strided; 2], _scratch: Strided) -> u64 {
         let mut differences = 0;
         for i in group.share(a.len.min(b.len)) {
             differences += u32::from(a.get(i) != b.get(i));

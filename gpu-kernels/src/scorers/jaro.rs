@@ -5,7 +5,7 @@
 
 use crate::device::Module;
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::{GIVEN, Line, Profile, Sketch};
+use crate::multipass::profile::{GIVEN, Profile, Sketch, Strided};
 use crate::multipass::profiling::ProfileKind;
 use crate::multipass::scorer::{IDLE, MultiPass};
 use crate::multipass::tuning::INDEXED_FROM;
@@ -76,7 +76,7 @@ impl MultiPass for Jaro {
         group: &impl Passes,
         [a, b]: [Profile; 2],
         threshold: f64,
-        scratch: Line,
+        scratch: Strided,
     ) -> f64 {
         if threshold == IDLE {
             return 0.0;
@@ -89,7 +89,8 @@ impl MultiPass for Jaro {
         let share = |part: u32, whole: u32| f64::from(part) / f64::from(whole);
         let in_order = share(matches - out_of_order / 2, matches);
         let jaro = (share(matches, rows.len) + share(matches, columns.len) + in_order) / 3.0;
-        let (mut prefix, most) = (0, PREFIX.min(rows.len).min(columns.len));
+        let mut prefix = 0;
+        let most = PREFIX.min(rows.len).min(columns.len);
         while jaro > BONUS_FROM && prefix < most && rows.get(prefix) == columns.get(prefix) {
             prefix += 1;
         }

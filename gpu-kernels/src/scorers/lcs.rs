@@ -6,7 +6,7 @@
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
 use crate::scorers::form::Form;
-use crate::text::scorer::{BitParallel, Recurrence, Row};
+use crate::text::scorer::{BitParallel, Recurrence, TableRow};
 
 /// The scorers whose measure is the LCS length.
 #[repr(u32)]
@@ -53,7 +53,7 @@ impl Recurrence for Lcs {
     /// With `U = V & M`, the next row is `(V + U) | (V & !U)`.
     #[inline(always)]
     fn step<L: Limb, const W: usize>(
-        [v, _]: &mut Row<L, W>,
+        [v, _]: &mut TableRow<L, W>,
         matches: &[L; W],
         columns: Option<&[L; W]>,
         adder: &mut impl Adder<L>,

@@ -7,7 +7,7 @@
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
 use crate::scorers::form::Form;
-use crate::text::scorer::{BitParallel, Recurrence, Row};
+use crate::text::scorer::{BitParallel, Recurrence, TableRow};
 
 /// The scorer. Its measure is the fewest insertions, deletions and substitutions.
 #[repr(C)]
@@ -30,14 +30,15 @@ impl Recurrence for Levenshtein {
     /// stops the first chain, and it starts the second again.
     #[inline(always)]
     fn step<L: Limb, const W: usize>(
-        [rises, falls]: &mut Row<L, W>,
+        [rises, falls]: &mut TableRow<L, W>,
         matches: &[L; W],
         columns: Option<&[L; W]>,
         adder: &mut impl Adder<L>,
     ) {
         let mut seeds = *matches;
         unroll!(w < W => { seeds[w] = seeds[w] & rises[w] });
-        let (mut below, mut above) = (adder.add(0, rises, &seeds), *falls);
+        let mut below = adder.add(0, rises, &seeds);
+        let mut above = *falls;
         unroll!(w < W => {
             above[w] = above[w] | !(below[w] | rises[w] | matches[w]);
             if let Some(columns) = columns {

@@ -10,7 +10,7 @@ use crate::device::Module;
 use crate::multipass::columns::Columns;
 use crate::multipass::group::{CoopGroup, Pass, PassTable};
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::Line;
+use crate::multipass::profile::Strided;
 use crate::text::job::STEP;
 
 /// The metric.
@@ -24,7 +24,7 @@ impl Distance for Osa {
     const SCRATCH: u32 = 1;
 
     #[inline(always)]
-    unsafe fn distance(self, group: &impl Passes, pair: [Line; 2], scratch: Line) -> u64 {
+    unsafe fn distance(self, group: &impl Passes, pair: [Strided; 2], scratch: Strided) -> u64 {
         let [rows, columns] = trim(group, pair);
         let [rises, falls] = group.run(self, &PassTable { rows, columns, scratch });
         (rows.len + rises - falls).into()

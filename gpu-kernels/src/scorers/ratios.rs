@@ -6,7 +6,7 @@
 
 use crate::device::Module;
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::{DISTINCT, GIVEN, Line, Profile, SORTED, Sketch, Spelling};
+use crate::multipass::profile::{DISTINCT, GIVEN, Profile, SORTED, Sketch, Spelling, Strided};
 use crate::multipass::profiling::ProfileKind;
 use crate::multipass::scorer::{IDLE, MultiPass};
 use crate::multipass::words::unshared;
@@ -69,7 +69,8 @@ impl MultiPass for Ratios {
 
     #[inline(always)]
     fn may_reach(self, a: &Sketch, b: &Sketch, prefilter: f32) -> bool {
-        let (common, (_, by_window)) = (a.most_common(b), self.parts(a.len, b.len));
+        let common = a.most_common(b);
+        let (_, by_window) = self.parts(a.len, b.len);
         let total = if by_window == 0 { a.len + b.len } else { a.len.min(b.len) + common };
         a.may_share_words(b) | (200.0 * common as f32 >= prefilter * total as f32)
     }
@@ -80,7 +81,7 @@ impl MultiPass for Ratios {
         group: &impl Passes,
         pair: [Profile; 2],
         threshold: f64,
-        scratch: Line,
+        scratch: Strided,
     ) -> f64 {
         let (a, b) = (pair[0].header(), pair[1].header());
         let (shorter, longer) = (a.sketch.len.min(b.sketch.len), a.sketch.len.max(b.sketch.len));
@@ -107,8 +108,10 @@ impl MultiPass for Ratios {
                 || unshared(pair, None),
             );
         }
-        let (shared, repeated) = (a.distinct - parts.own[0], a.repeated & b.repeated);
-        let (mut spelling, mut known) = (GIVEN, None);
+        let shared = a.distinct - parts.own[0];
+        let repeated = a.repeated & b.repeated;
+        let mut spelling = GIVEN;
+        let mut known = None;
         while spelling <= DISTINCT {
             if self == Self::Weighted {
                 let window = if longer <= 8 * shorter { WINDOW_WEIGHT } else { FAR_WINDOW_WEIGHT };
@@ -139,7 +142,7 @@ impl MultiPass for Ratios {
 struct Parts<'a, T> {
     group: &'a T,
     pair: [Profile; 2],
-    scratch: Line,
+    scratch: Strided,
     threshold: f32,
     /// The best so far.
     best: f64,
@@ -174,7 +177,9 @@ impl<T: Passes> Parts<'_, T> {
         mut known: Option<u32>,
     ) -> Option<u32> {
         let mut lines = [self.pair[0].spelling(spelling), self.pair[1].spelling(spelling)];
-        let (a, b, mut scratch) = (lines[0].len, lines[1].len, self.scratch);
+        let a = lines[0].len;
+        let b = lines[1].len;
+        let mut scratch = self.scratch;
         if is_part && shared > 0 {
             // The shared words alone, against those followed by the fewer others.
             let fewer = self.own[0].min(self.own[1]);
@@ -185,7 +190,8 @@ impl<T: Passes> Parts<'_, T> {
         let matters = is_part && has_others && bound >= self.least(1.0) * (a + b) as f32;
         if matters && shared > 0 {
             let [own_a, own_b] = self.own;
-            let (pair, copies) = (self.pair, [scratch.part(0, own_a), scratch.part(own_a, own_b)]);
+            let pair = self.pair;
+            let copies = [scratch.part(0, own_a), scratch.part(own_a, own_b)];
             self.group.lead(
                 #[inline(always)]
                 || unshared(pair, Some(copies)),
@@ -216,7 +222,8 @@ impl<T: Passes> Parts<'_, T> {
         if short.spelling(spelling).len > long.spelling(spelling).len {
             (short, long) = (long, short);
         }
-        let (len, weight) = (short.spelling(spelling).len, self.weights[1]);
+        let len = short.spelling(spelling).len;
+        let weight = self.weights[1];
         let is_even = len == long.spelling(spelling).len;
         if is_part && len == 0 && is_even {
             self.offer(100.0, weight);

@@ -9,7 +9,7 @@ use crate::device::{Module, unroll};
 use crate::multipass::columns::strip_symbols;
 use crate::multipass::group::{CoopGroup, Pass, PassTable};
 use crate::multipass::passes::Passes;
-use crate::multipass::profile::Line;
+use crate::multipass::profile::Strided;
 use crate::text::job::STEP;
 
 /// Columns in a strip. Each takes three registers.
@@ -53,7 +53,7 @@ impl Distance for Weights {
     }
 
     #[inline(always)]
-    unsafe fn distance(self, group: &impl Passes, pair: [Line; 2], scratch: Line) -> u64 {
+    unsafe fn distance(self, group: &impl Passes, pair: [Strided; 2], scratch: Strided) -> u64 {
         let [rows, columns] = trim(group, pair);
         if columns.len == 0 || u64::from(self.substitution) >= self.indels(1, 1) {
             // No substitution pays, so a longest common subsequence is kept and the rest is replaced.

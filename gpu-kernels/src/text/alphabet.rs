@@ -26,7 +26,9 @@ pub struct Survey {
 impl ForEach for Survey {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (words, mut seen, mut at) = (self.bytes.cast::<u32>(), [0_u32; SURVEY_WORDS], i);
+        let words = self.bytes.cast::<u32>();
+        let mut seen = [0_u32; SURVEY_WORDS];
+        let mut at = i;
         let note = |seen: &mut [u32; SURVEY_WORDS], byte: u32| {
             unroll!(8: w < 8 => { seen[w] |= 1_u32.unbounded_shl(byte ^ (32 * w as u32)) });
         };
@@ -110,8 +112,10 @@ pub struct EnterSymbols {
 impl ForEach for EnterSymbols {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (dictionary, symbol) = (&self.dictionary, self.symbols.get(i));
-        let (mut slot, highest) = (dictionary.first_slot(symbol), dictionary.highest.at(0));
+        let dictionary = &self.dictionary;
+        let symbol = self.symbols.get(i);
+        let mut slot = dictionary.first_slot(symbol);
+        let highest = dictionary.highest.at(0);
         // A slot is written once, so only its being vacant can be out of date.
         loop {
             let at = dictionary.symbols.at(slot);
@@ -148,7 +152,8 @@ pub struct Translate {
 impl ForEach for Translate {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (dictionary, symbol) = (&self.dictionary, self.symbols.get(i));
+        let dictionary = &self.dictionary;
+        let symbol = self.symbols.get(i);
         let mut slot = dictionary.first_slot(symbol);
         while symbol != 0 && dictionary.symbols.get(slot) != symbol {
             slot = dictionary.next_slot(slot);

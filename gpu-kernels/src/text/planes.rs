@@ -84,7 +84,8 @@ impl<S: BitParallel, const G: usize> Planes<S, G> {
 
     #[inline(always)]
     unsafe fn strip<const W: usize>(thread: &impl Thread, job: &Job, progress: &mut StripsDone) {
-        let (mut planes, mut columns) = ([[[0; 8]; G]; W], [0; W]);
+        let mut planes = [[[0; 8]; G]; W];
+        let mut columns = [0; W];
         unroll!(4: w < W => {
             let first = progress.columns + 32 * w as u32;
             planes[w] = Self::planes(thread, job, first);
@@ -101,7 +102,8 @@ impl<S: BitParallel, const G: usize> Planes<S, G> {
                     carries.incoming[vector] = thread.shared_word(ring + vector as u32 * SHARED_BYTES);
                 });
             }
-            let (mut at, stop) = (step * STEP, job.rows.len.min(step * STEP + STEP));
+            let mut at = step * STEP;
+            let stop = job.rows.len.min(step * STEP + STEP);
             while at < stop {
                 let quad = core::mem::replace(&mut next, job.rows.quad::<G>(at + 4));
                 unroll!(4: j < 4 => {

@@ -66,7 +66,9 @@ impl<S: BitParallel> NumberedPairs<S> {
     /// The query, target and job of the pair with this number.
     #[inline(always)]
     pub unsafe fn get(&self, number: u64) -> (u32, u32, Job) {
-        let (queries, targets, pair) = (&self.queries, &self.targets, self.first + number);
+        let queries = &self.queries;
+        let targets = &self.targets;
+        let pair = self.first + number;
         let (query, target) = match pair.checked_div(targets.order.len() as u64) {
             Some(row) => {
                 let column = pair - row * targets.order.len() as u64;
@@ -101,7 +103,8 @@ pub struct Route<S> {
 impl<S: BitParallel> ForEach for Route<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (sink, (query, target, job)) = (&self.pairs.sink, self.pairs.get(i as u64));
+        let sink = &self.pairs.sink;
+        let (query, target, job) = self.pairs.get(i as u64);
         let rows = job.rows_of(128);
         let steps = job.columns.len.div_ceil(32).saturating_mul(rows);
         let (class, size) = if !sink.wants(query, target)
@@ -169,8 +172,10 @@ impl<S: BitParallel> Scan for LayOut<S> {
     #[inline(always)]
     unsafe fn emit(&self, i: usize, before: u64, _count: u64) {
         let (query, target, job) = self.pairs.with_key(self.keys.get(i));
-        let (words, first_strip) = (u64::from(self.strip / 32), before as u32);
-        let (carries, state) = (1 + (before >> 32) * words, u64::from(first_strip) * words);
+        let words = u64::from(self.strip / 32);
+        let first_strip = before as u32;
+        let carries = 1 + (before >> 32) * words;
+        let state = u64::from(first_strip) * words;
         self.tasks.set(
             i,
             WavefrontTask { job, carries, state, first_strip, query, target, keeps_carries: false },

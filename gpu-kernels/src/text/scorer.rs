@@ -8,7 +8,7 @@ use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
 
 /// `W` words of a row of the table, in each of up to two vectors.
-pub type Row<L, const W: usize> = [[L; W]; 2];
+pub type TableRow<L, const W: usize> = [[L; W]; 2];
 
 /// A dynamic program whose rows are vectors of bits.
 pub trait Recurrence: Copy + Send + Sync + 'static {
@@ -27,7 +27,7 @@ pub trait Recurrence: Copy + Send + Sync + 'static {
     /// Takes `row` down by a symbol that equals those of the columns in `matches`. With `columns`,
     /// the other bits separate sequences that share the words, and nothing may cross them.
     fn step<L: Limb, const W: usize>(
-        row: &mut Row<L, W>,
+        row: &mut TableRow<L, W>,
         matches: &[L; W],
         columns: Option<&[L; W]>,
         adder: &mut impl Adder<L>,
@@ -91,7 +91,7 @@ pub trait BitParallel: Recurrence {
 
 /// The row before the first.
 #[inline(always)]
-pub fn start_row<R: Recurrence, L: Limb, const W: usize>(columns: &[L; W]) -> Row<L, W> {
+pub fn start_row<R: Recurrence, L: Limb, const W: usize>(columns: &[L; W]) -> TableRow<L, W> {
     let mut row = [*columns; 2];
     unroll!(w < W => { [row[0][w], row[1][w]] = R::start(columns[w]) });
     row

@@ -42,16 +42,21 @@ pub struct MergeHits {
 impl ForEach for MergeHits {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (best, run) = (&self.best, self.run.max(1));
-        let (query, at) = (i as u32 / self.width.max(1), i as u32 % self.width.max(1));
+        let best = &self.best;
+        let run = self.run.max(1);
+        let query = i as u32 / self.width.max(1);
+        let at = i as u32 % self.width.max(1);
         let count = best.counts.get(query as usize).min(best.capacity);
         if at >= count || at % run >= self.k {
             return;
         }
         let first = query as usize * best.capacity as usize;
-        let (hits, group) = (best.hits.skip(first), run.saturating_mul(self.ways).max(1));
-        let (own, start) = (hits.get(at as usize), at - at % group);
-        let (mut place, mut other) = (0, start);
+        let hits = best.hits.skip(first);
+        let group = run.saturating_mul(self.ways).max(1);
+        let own = hits.get(at as usize);
+        let start = at - at % group;
+        let mut place = 0;
+        let mut other = start;
         while other < count && other - start < group && place < self.k {
             let len = (count - other).min(run).min(self.k);
             place += hits.part(other as usize, len as usize).partition_point(|hit| hit.beats(&own))
@@ -119,7 +124,8 @@ impl Scan for CollectHits {
 
     #[inline(always)]
     unsafe fn emit(&self, i: usize, before: u64, count: u64) {
-        let ((query, place), best) = (self.query_and_place(i), &self.best);
+        let (query, place) = self.query_and_place(i);
+        let best = &self.best;
         if count == 1 {
             let Hit { precedence, key } =
                 best.hits.get(query * best.capacity as usize + place as usize);
@@ -150,7 +156,8 @@ pub struct Unpack {
 impl ForEach for Unpack {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let (key, bits) = (self.list.keys.get(i), self.list.target_bits);
+        let key = self.list.keys.get(i);
+        let bits = self.list.target_bits;
         let found = Found {
             query: self.first_query + (key >> bits) as u32,
             target: self.first_target + (key & !(u64::MAX << bits)) as u32,

@@ -184,7 +184,8 @@ impl Sink {
     unsafe fn offer(&self, query: u32, target: u32, key: f64) {
         let passes = key >= self.cutoff && self.wants(query, target);
         let key = key.max(self.least_key);
-        let (list, best) = (&self.list, &self.best);
+        let list = &self.list;
+        let best = &self.best;
         if passes && best.thresholds.is_empty() {
             let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
             if at < list.keys.len() {

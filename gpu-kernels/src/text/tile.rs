@@ -13,7 +13,7 @@
 //! and a block whose lengths rule out every pair does nothing.
 
 use super::job::STEP;
-use super::scorer::{BitParallel, Row, low_bits, start_row, tally};
+use super::scorer::{BitParallel, TableRow, low_bits, start_row, tally};
 use super::sequences::{Ordered, Text, TextReader};
 use super::sink::Sink;
 pub use super::tile_table::COLUMNS;
@@ -140,7 +140,8 @@ impl<S: BitParallel, const PACKED: bool> Kernel for Tiles<S, PACKED> {
                 _ => thread.launch_bounds::<TILE_THREADS, 2>(),
             }
         }
-        let (work, mut item) = (&self.0, thread.block_idx());
+        let work = &self.0;
+        let mut item = thread.block_idx();
         while item < work.items {
             self.item(thread, work.first_item + u64::from(item));
             if PACKED || work.tickets.is_empty() {
@@ -170,14 +171,15 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
 
     #[inline(always)]
     unsafe fn item(&self, thread: &impl Thread, item: u64) {
-        let (work, ranges) = (&self.0, u64::from(self.0.ranges.max(1)));
+        let work = &self.0;
+        let ranges = u64::from(self.0.ranges.max(1));
         let index = (item / ranges) as u32;
         let group = work.groups.get(index as usize);
         let end = work.rows.order.len() as u32 - (item % ranges) as u32 * work.range;
         let first = end.saturating_sub(work.range);
         let row_lens = (work.rows.get(first).1.len, work.rows.get(end - 1).1.len);
-        let (lens, (prefilter, first_index, is_full)) =
-            ((group.shortest, group.longest), self.summarize(thread, &group));
+        let lens = (group.shortest, group.longest);
+        let (prefilter, first_index, is_full) = self.summarize(thread, &group);
         if is_full || !self.1.lengths_may_reach(lens, row_lens, prefilter) {
             return;
         }
@@ -213,7 +215,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
     /// The least prefilter and the least index in a group, and whether the sink is full.
     #[inline(always)]
     unsafe fn summarize(&self, thread: &impl Thread, group: &TileGroup) -> (f32, u32, bool) {
-        let (work, mut slot) = (&self.0, thread.thread_idx());
+        let work = &self.0;
+        let mut slot = thread.thread_idx();
         if slot == 0 {
             thread.shared_store(LEAST_PREFILTER, u32::MAX);
             thread.shared_store(FIRST_INDEX, u32::MAX);
@@ -236,7 +239,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
     /// Fills the table and the ends of one tile.
     #[inline(always)]
     unsafe fn build(&self, thread: &impl Thread, group: &TileGroup, tile: u32) {
-        let (work, stride) = (&self.0, group.stride.max(1));
+        let work = &self.0;
+        let stride = group.stride.max(1);
         // What follows from this must not wait in registers while the rows run.
         let own = opaque(thread.thread_idx());
         let mut at = own;
@@ -266,7 +270,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             at += TILE_THREADS;
         }
 
-        let (mut symbols, mut present) = ([0; OWN_COLUMNS], 0);
+        let mut symbols = [0; OWN_COLUMNS];
+        let mut present = 0;
         unroll!(8: i < OWN_COLUMNS => {
             let column = tile * COLUMNS + i as u32 * TILE_THREADS + own;
             let (slot, position) = match PACKED {
@@ -290,7 +295,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
 
     #[inline(always)]
     unsafe fn compare(&self, thread: &impl Thread, group: &TileGroup, rows: &TileRows) {
-        let (table, fields) = (self.table(), if PACKED { group.count.div_ceil(32) } else { 1 });
+        let table = self.table();
+        let fields = if PACKED { group.count.div_ceil(32) } else { 1 };
         let columns = match PACKED {
             true => {
                 let field = low_bits(group.longest);
@@ -310,7 +316,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
         if !PACKED {
             let mut open = if rows.has_tile_before { *self.saved(rows, 0) as i32 } else { 0 };
             unroll!(w < TILE_WORDS => {
-                let (end, word) = (WordEnd::load(thread, 0, w as u32), [row[0][w], row[1][w]]);
+                let end = WordEnd::load(thread, 0, w as u32);
+                let word = [row[0][w], row[1][w]];
                 let sum = open + tally::<S>(word, columns[w] & end.columns);
                 let later = tally::<S>(word, columns[w] & !end.columns);
                 (row[0][w], open) = (sum as u32, if end.index == WordEnd::NONE { sum } else { later });
@@ -332,11 +339,13 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
         thread: &impl Thread,
         rows: &TileRows,
         columns: &[u32; TILE_WORDS],
-        row: &mut Row<u32, TILE_WORDS>,
+        row: &mut TableRow<u32, TILE_WORDS>,
     ) {
-        let (table, text) = (self.table(), rows.text);
+        let table = self.table();
+        let text = rows.text;
         // Each symbol is loaded two rows ahead, and looked up one row ahead.
-        let (mut reader, mut byte) = (TextReader::new(text), if BYTES { text.byte(0) } else { 0 });
+        let mut reader = TextReader::new(text);
+        let mut byte = if BYTES { text.byte(0) } else { 0 };
         let mut look_up = |at: u32| match BYTES {
             true => table.byte_digits(
                 thread,
@@ -344,9 +353,11 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             ),
             false => table.digits(thread, reader.take(at)),
         };
-        let (mut digits, mut at) = (look_up(0), 0);
+        let mut digits = look_up(0);
+        let mut at = 0;
         while at < text.len {
-            let (first, stop) = (at, if PACKED { text.len } else { text.len.min(at + STEP) });
+            let first = at;
+            let stop = if PACKED { text.len } else { text.len.min(at + STEP) };
             let saved = |vector: usize| {
                 self.saved(rows, 1 + first / STEP * S::VECTORS as u32 + vector as u32)
             };
@@ -384,9 +395,11 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
         thread: &impl Thread,
         rows: &TileRows,
         field: u32,
-        row: &Row<u32, TILE_WORDS>,
+        row: &TableRow<u32, TILE_WORDS>,
     ) {
-        let (sink, swapped, len) = (&self.0.sink, self.0.swapped, rows.text.len);
+        let sink = &self.0.sink;
+        let swapped = self.0.swapped;
+        let len = rows.text.len;
         let measure = |word: [u32; 2], end: &WordEnd| {
             S::finish(if PACKED { tally::<S>(word, end.columns) } else { word[0] as i32 }, len)
         };
@@ -412,7 +425,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             }
         });
         while passed != 0 {
-            let (at, mut word) = (passed.trailing_zeros(), [0; 2]);
+            let at = passed.trailing_zeros();
+            let mut word = [0; 2];
             unroll!(w < TILE_WORDS => { word = if at == w as u32 { [row[0][w], row[1][w]] } else { word } });
             let end = WordEnd::load(thread, field, at);
             if end.index != WordEnd::NONE {

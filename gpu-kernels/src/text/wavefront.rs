@@ -12,14 +12,14 @@
 //!
 //! Match masks come from a table in shared memory, in which each lane has banks of its own. With
 //! `D = 1` each symbol has a table row. Otherwise a symbol is `D` digits of 4 bits, each with 16
-//! rows, and a column matches if all its digits do. Row 0 matches nothing: it stands for the beats
+//! rows, and a column matches if all its digits do. TableRow 0 matches nothing: it stands for the beats
 //! before a lane's first row and after its last, so lanes need not branch. The warp translates the
 //! coming rows' symbols into table rows together, and keeps them in a ring.
 
 use core::marker::PhantomData;
 
 use super::job::{Job, STEP};
-use super::scorer::{BitParallel, Row, low_bits, start_row, tally};
+use super::scorer::{BitParallel, TableRow, low_bits, start_row, tally};
 use super::sequences::Text;
 use crate::device::carry::Carries;
 use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
@@ -228,7 +228,8 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
     /// Writes the table row of each byte, and zeroes the ring and the table.
     #[inline(always)]
     unsafe fn clear(&self, thread: &impl Thread) {
-        let (lane, mut rows) = (thread.lane_id(), 1);
+        let lane = thread.lane_id();
+        let mut rows = 1;
         unroll!(8: i < if D == 1 { 8 } else { 0 } => {
             let set = self.0.bytes[i];
             rows += set.count_ones();
@@ -280,9 +281,10 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
         thread: &impl Thread,
         task: &WavefrontTask,
         strip: u32,
-        row: &mut Row<u32, W>,
+        row: &mut TableRow<u32, W>,
     ) {
-        let (lane, (first, end)) = (thread.lane_id(), self.steps(task, strip));
+        let lane = thread.lane_id();
+        let (first, end) = self.steps(task, strip);
         let rows = task.job.window(task.job.rows, first * STEP, (end - first) * STEP);
         let columns_left = task.job.columns.len - strip * Self::STRIP;
         let hands_on = columns_left > Self::STRIP || task.keeps_carries;
@@ -296,7 +298,8 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
 
         Self::stage(thread, lane, Self::symbol(task, rows, lane), rows.len);
         let mut symbol = Self::symbol(task, rows, STEP + lane);
-        let (mut carries, mut tagged) = (Carries::default(), [0_u64; 2]);
+        let mut carries = Carries::default();
+        let mut tagged = [0_u64; 2];
         let mut step = 0;
         while step < end - first + (lanes - 1).div_ceil(BEATS) {
             carries.incoming = S::FIRST_CARRIES;
@@ -342,13 +345,15 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
     unsafe fn step<const SKIPS_EMPTY_ROWS: bool>(
         thread: &impl Thread,
         step: u32,
-        state: &mut Row<u32, W>,
+        state: &mut TableRow<u32, W>,
         carries: &mut Carries,
     ) -> [u32; 2] {
-        let (lane, mut whole_words) = (thread.lane_id(), [0; 2]);
+        let lane = thread.lane_id();
+        let mut whole_words = [0; 2];
         let lane_words = Self::TABLE + Self::word_offset(lane, 0);
         // This is `BEATS`, in a form that the optimizer cannot unroll a loop over.
-        let (mut beat, beats) = (0, thread.block_dim() / BEAT);
+        let mut beat = 0;
+        let beats = thread.block_dim() / BEAT;
         while beat < beats {
             whole_words = carries.outgoing;
             unroll!(2: vector < S::VECTORS => {

@@ -9,7 +9,8 @@ use super::status::{self, unavailable};
 use crate::error::Result;
 
 /// The oldest compute capability that the PTX runs on.
-const OLDEST_GPU: (i32, i32) = (7, 5);
+const OLDEST_MAJOR: i32 = 7;
+const OLDEST_MINOR: i32 = 5;
 
 /// What can be asked of a GPU.
 #[derive(Clone, Copy)]
@@ -35,7 +36,9 @@ pub struct Bound(());
 impl Context {
     pub fn retain(ordinal: usize) -> Result<Self> {
         driver::start()?;
-        let (mut count, mut device, mut raw) = (0, 0, ptr::null_mut());
+        let mut count = 0;
+        let mut device = 0;
+        let mut raw = ptr::null_mut();
         // SAFETY: each call only writes to the variable that it is given.
         unsafe {
             driver!(cuDeviceGetCount(&mut count))?;
@@ -50,7 +53,7 @@ impl Context {
     fn check_capability(&self) -> Result<()> {
         let major = self.attribute(Attribute::CapabilityMajor)?;
         let minor = self.attribute(Attribute::CapabilityMinor)?;
-        if (major, minor) < OLDEST_GPU {
+        if (major, minor) < (OLDEST_MAJOR, OLDEST_MINOR) {
             return Err(unavailable(format!(
                 "{} has compute capability {major}.{minor}; use a GPU with 7.5 or later, or the CPU",
                 self.name()?

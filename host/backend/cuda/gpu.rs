@@ -86,7 +86,8 @@ impl Cuda {
         if bytes > self.total_memory {
             return Ok(None);
         }
-        let (_bound, mut address) = (self.context.bind()?, 0);
+        let _bound = self.context.bind()?;
+        let mut address = 0;
         // SAFETY: the call writes one address.
         match unsafe { driver!(cuMemAlloc_v2(&mut address, bytes)) } {
             Err(Error::Cuda { code: status::OUT_OF_MEMORY, .. }) => Ok(None),
@@ -96,7 +97,8 @@ impl Cuda {
 
     /// On a 64-bit host all pinned memory is mapped, at the same address on the GPU.
     pub fn allocate_pinned(&self, bytes: usize) -> Result<Option<*mut u8>> {
-        let (_bound, mut start) = (self.context.bind()?, ptr::null_mut());
+        let _bound = self.context.bind()?;
+        let mut start = ptr::null_mut();
         // SAFETY: the call writes one address.
         match unsafe { driver!(cuMemHostAlloc(&mut start, bytes, 0)) } {
             Err(Error::Cuda { code: status::OUT_OF_MEMORY, .. }) => Ok(None),

@@ -37,7 +37,8 @@ impl LentStream {
                 "the per-thread default stream cannot be lent, because several threads queue work",
             ));
         }
-        let (stream, mut owner) = (ptr::with_exposed_provenance_mut(self.handle), ptr::null_mut());
+        let stream = ptr::with_exposed_provenance_mut(self.handle);
+        let mut owner = ptr::null_mut();
         // SAFETY: the stream is alive, and the call writes one handle.
         unsafe { driver!(cuStreamGetCtx(stream, &mut owner)) }?;
         if owner != context.raw() {
@@ -55,7 +56,9 @@ pub(super) fn check_memory(span: Span<u8>, context: &Context, ordinal: usize) ->
     const MEMORY_TYPE: u32 = 2;
     const DEVICE_ORDINAL: u32 = 9;
     for address in [0, span.len() - 1].map(|at| span.start().addr().wrapping_add(at) as u64) {
-        let (mut owner, mut kind, mut gpu): (Handle, u32, i32) = (ptr::null_mut(), 0, -1);
+        let mut owner: Handle = ptr::null_mut();
+        let mut kind: u32 = 0;
+        let mut gpu: i32 = -1;
         let mut asked = [CONTEXT, MEMORY_TYPE, DEVICE_ORDINAL];
         let mut answers = [(&raw mut owner).cast(), (&raw mut kind).cast(), (&raw mut gpu).cast()];
         // SAFETY: each answer has its attribute's size. An unknown address gets no memory type.

@@ -40,15 +40,16 @@ impl Modules {
     /// Loads all of a module's kernels or none. The driver would load each on first use, and could
     /// then run out of memory in the middle of a change.
     pub fn load(&mut self, module: Module) -> Result<()> {
-        let (ptx, mut handle) = (ptx(module), ptr::null_mut());
+        let ptx = ptx(module);
+        let mut handle = ptr::null_mut();
         // SAFETY: the text ends in a zero byte, and the call writes one handle.
         unsafe { driver!(cuModuleLoadData(&mut handle, ptx.as_ptr().cast())) }?;
         let mut own = Self { loaded: vec![handle], functions: HashMap::new() };
         for (name, _) in
             ptx.split(".entry ").skip(1).filter_map(|function| function.split_once('('))
         {
-            let (symbol, mut function) =
-                (CString::new(name).expect("an identifier"), ptr::null_mut());
+            let symbol = CString::new(name).expect("an identifier");
+            let mut function = ptr::null_mut();
             // SAFETY: the module is loaded, and the call writes one handle.
             unsafe { driver!(cuModuleGetFunction(&mut function, handle, symbol.as_ptr())) }?;
             own.functions.insert((module, name), function);

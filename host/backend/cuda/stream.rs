@@ -153,7 +153,8 @@ impl Stream<'_> {
         // After a `fork` there are no other threads to wait for, so this must fail first.
         driver::functions()?;
         (0..bytes.div_ceil(SLOT_BYTES)).into_par_iter().with_max_len(1).try_for_each(|index| {
-            let (_bound, at) = (self.context.bind()?, index * SLOT_BYTES);
+            let _bound = self.context.bind()?;
+            let at = index * SLOT_BYTES;
             transfer(at, SLOT_BYTES.min(bytes - at), &*self.staging.take()?)
         })
     }

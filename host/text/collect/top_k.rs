@@ -174,7 +174,8 @@ impl TopK {
 
     /// The first hits of each query, or `None` if some query could not hold all of its own.
     fn collect(&self, grid: &Grid) -> Result<Option<Vec<Found>>> {
-        let (device, k) = (grid.env.device, self.sizes.k.min(self.sizes.capacity));
+        let device = grid.env.device;
+        let k = self.sizes.k.min(self.sizes.capacity);
         let found = Buffer::unfilled(device, self.counts.len() * k)?;
         let outcome = Buffer::<u64>::zeroed(device, 2)?;
         let collect = CollectHits {

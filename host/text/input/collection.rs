@@ -44,18 +44,18 @@ collections! {
     [S: Sequence] Vec<S>: S::Symbol => |sequences| View::of(sequences, S::Symbol::KIND);
     [C: Collection + ?Sized] &C: C::Symbol => |collection| (**collection).view();
     [T: Symbol] Sequences<T>: T => |uploaded| Ok(View::of_store(&uploaded.store, uploaded.kind));
-    [] Mixed<'_>: u32 => |mixed| View::of(&mixed.sequences, mixed.kind);
+    [] MixedCollection<'_>: u32 => |mixed| View::of(&mixed.sequences, mixed.kind);
 }
 
 /// A collection whose kind of symbol is known only at run time, as that of a Python list is.
-pub struct Mixed<'a> {
+pub struct MixedCollection<'a> {
     /// The sequences.
     pub sequences: Vec<Raw<'a>>,
     /// What their symbols stand for.
     pub kind: SymbolKind,
 }
 
-impl Mixed<'_> {
+impl MixedCollection<'_> {
     /// As [`Sequences::new`].
     pub fn upload(&self, device: &Device) -> Result<Sequences<u32>> {
         Sequences::of_view(device, self.view()?)
@@ -113,7 +113,8 @@ impl Sequences<u32> {
         offsets: impl Input<u64>,
     ) -> Result<Self> {
         device.call(|| {
-            let (tokens, offsets) = (device.stage(&tokens)?, device.stage(&offsets)?);
+            let tokens = device.stage(&tokens)?;
+            let offsets = device.stage(&offsets)?;
             let lengths = Lengths::of_offsets(offsets.whole().download()?, tokens.len())?;
             let store = Arc::new(Store::of_tokens(tokens.into_buffer()?, Arc::new(lengths))?);
             Ok(Self { store, kind: SymbolKind::Token, symbol: PhantomData })

@@ -37,7 +37,10 @@ impl Lengths {
         let chunk = ((1 << 20) / (first + 1)).clamp(1, 1 << 12);
         let mut offsets = reserve::from_fn(sequences.len() + 1, |_| 0)?;
         let measure = |(ends, sequences): (&mut [u64], &[_])| {
-            let (mut sum, mut longest, mut largest, mut widest) = (0, 0, 0, 1);
+            let mut sum = 0;
+            let mut longest = 0;
+            let mut largest = 0;
+            let mut widest = 1;
             for (end, sequence) in ends.iter_mut().zip(sequences) {
                 let (len, width) = SealedSequence::raw(sequence).shape();
                 (longest, largest, widest) =

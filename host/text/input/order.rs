@@ -63,11 +63,13 @@ impl Order {
         if let Some((_, sample)) = samples().iter().find(|sample| sample.0 == stride) {
             return Ok(sample.clone());
         }
-        let (count, random) = (self.indices.len() / stride, Generator::new(salt()));
+        let count = self.indices.len() / stride;
+        let random = Generator::new(salt());
         let drawn = |i: usize| i * stride + random.below(i as u64, stride as u64) as usize;
         let indices = reserve::from_fn(count, |i| self.indices[drawn(i)])?;
         // The upload is waited for, because the next reader may be on another queue.
-        let (device, runs) = (self.on_device.device(), runs(count, |i| self.len_at(drawn(i))));
+        let device = self.on_device.device();
+        let runs = runs(count, |i| self.len_at(drawn(i)));
         let sample = Arc::new(device.call(|| Self::upload(device, indices, runs))?);
         samples().push((stride, sample.clone()));
         Ok(sample)
@@ -100,9 +102,13 @@ impl Order {
 
 /// The runs among `count` lengths that never fall.
 fn runs(count: usize, len_at: impl Fn(usize) -> u32) -> Vec<LengthRun> {
-    let (mut runs, mut start, mut symbols) = (Vec::new(), 0, 0);
+    let mut runs = Vec::new();
+    let mut start = 0;
+    let mut symbols = 0;
     while start < count {
-        let (len, mut last, mut end) = (len_at(start), start, count);
+        let len = len_at(start);
+        let mut last = start;
+        let mut end = count;
         while end - last > 1 {
             let middle = last.midpoint(end);
             *(if len_at(middle) == len { &mut last } else { &mut end }) = middle;
@@ -126,7 +132,8 @@ fn sort(count: usize, len_of: impl Fn(u32) -> u32 + Sync) -> Result<Vec<u32>> {
         counts
     };
     let mut places: Vec<_> = (0..count.div_ceil(CHUNK)).into_par_iter().map(tally).collect();
-    let (mut before, mut long) = (0, 0);
+    let mut before = 0;
+    let mut long = 0;
     for bucket in 0..BUCKETS {
         long = before as usize;
         places

@@ -32,7 +32,7 @@ impl OnHost for Profiles<'_> {
         let len = self.lengths.len_of(index) as usize;
         let with_words = len + 2 * self.kind.most_words(self.source.len_of(index).into(), 1);
         made.clear();
-        reserve::room(made, with_words)?;
+        reserve::additional(made, with_words)?;
         made.resize(with_words, 0);
         let all = Span::new(made.as_mut_ptr(), with_words);
         self.source.in_place(index, |text| {
@@ -89,7 +89,7 @@ impl View<'_> {
         }
         let device = store.device();
         let view = self.to_host()?.profiles_on_host(kind)?;
-        if view.upload_bytes() > device.queue().pool().room() / 4 {
+        if view.upload_bytes() > device.queue().pool().available() / 4 {
             return Ok(view);
         }
         // The upload is waited for, because the next reader may be on another queue.

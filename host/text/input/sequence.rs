@@ -213,7 +213,8 @@ impl Decoded<'_> {
     /// A view for the CPU's kernels, valid while this lives.
     #[inline]
     pub fn text(&self) -> Text {
-        let (bytes, width) = (self.raw().bytes(), if let Self::Bytes(_) = self { 1 } else { 4 });
+        let bytes = self.raw().bytes();
+        let width = if let Self::Bytes(_) = self { 1 } else { 4 };
         Text::new(Span::new(bytes.as_ptr().cast_mut(), bytes.len()), width)
     }
 }

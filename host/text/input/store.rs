@@ -31,8 +31,9 @@ pub(crate) struct Store {
 impl Store {
     fn new(bytes: Buffer<u8>, width: u32, lengths: Arc<Lengths>, range: Range<usize>) -> Self {
         assert_eq!(bytes.len() as u64, lengths.symbols(&range) * u64::from(width));
-        let (offsets, survey, order) =
-            (Buffer::empty(bytes.device()), OnceLock::new(), OnceLock::new());
+        let offsets = Buffer::empty(bytes.device());
+        let survey = OnceLock::new();
+        let order = OnceLock::new();
         Self { lengths, range, bytes, width, offsets, survey, order, profiles: Default::default() }
     }
 
@@ -99,8 +100,11 @@ impl Piece {
 
     /// Its symbols and no others, with their offsets if the store has any.
     pub fn view(&self) -> sequences::Store {
-        let (whole, count) = (self.store.view(), self.range.len());
-        let (base, end, width) = (self.offsets()[0], self.offsets()[count], whole.width as usize);
+        let whole = self.store.view();
+        let count = self.range.len();
+        let base = self.offsets()[0];
+        let end = self.offsets()[count];
+        let width = whole.width as usize;
         let bytes =
             whole.bytes.part((base - whole.base) as usize * width, (end - base) as usize * width);
         let offsets = match whole.offsets.is_empty() {

@@ -54,7 +54,8 @@ pub(crate) trait OnHost: Send + Sync {
         mut part: &mut [u8],
     ) -> Result<()> {
         let mut index = offsets.partition_point(|&start| start <= from) - 1;
-        let (mut skipped, mut made) = ((from - offsets[index]) as usize, Vec::new());
+        let mut skipped = (from - offsets[index]) as usize;
+        let mut made = Vec::new();
         while !part.is_empty() {
             let len = (offsets[index + 1] - offsets[index]) as usize;
             let raw = match long.binary_search_by_key(&index, |long| long.0) {
@@ -174,7 +175,7 @@ impl<'a> View<'a> {
     /// Fails at once, and not after ever smaller pieces, if some sequence cannot be uploaded.
     pub(crate) fn check_fits(&self, device: &Device) -> Result<()> {
         let needed = if self.is_on_host() { self.lengths.largest } else { 0 };
-        if needed > device.queue().pool().room() {
+        if needed > device.queue().pool().available() {
             return Err(Error::OutOfMemory { needed, in_use: device.memory_in_use() });
         }
         Ok(())
@@ -232,14 +233,16 @@ impl<'a> View<'a> {
     /// find them.
     pub(crate) fn upload_symbols(&self, device: &Device, range: Range<usize>) -> Result<Store> {
         let Home::Host(sequences) = &self.home else { unreachable!("they are uploaded") };
-        let (lengths, width) = (&self.lengths, self.lengths.width(&range));
+        let lengths = &self.lengths;
+        let width = self.lengths.width(&range);
         let store = Store::unfilled(device, lengths.clone(), range.clone())?;
         // Each part would read a long text from its start, to find where its own characters are.
         let candidates =
             if width > 1 && lengths.longest > LONG_TEXT { range.clone() } else { 0..0 };
         let long = candidates.into_par_iter().filter(|&index| lengths.len_of(index) > LONG_TEXT);
         let as_words = |index: usize| {
-            let (mut made, mut words) = (Vec::new(), Vec::new());
+            let mut made = Vec::new();
+            let mut words = Vec::new();
             let raw = sequences.raw_at(index, &mut made)?;
             // Other symbols are found without reading those before them.
             if let Raw::Utf8(_) = raw
@@ -249,8 +252,8 @@ impl<'a> View<'a> {
             }
             Ok((index, if made.is_empty() { words } else { made }))
         };
-        let (mut long, failure) =
-            (long.map(as_words).collect::<Result<Vec<_>>>()?, OnceLock::new());
+        let mut long = long.map(as_words).collect::<Result<Vec<_>>>()?;
+        let failure = OnceLock::new();
         long.retain(|(_, words)| !words.is_empty());
         let pack = |at: usize, part: &mut [u8]| {
             let from = lengths.offsets[range.start] + (at / width) as u64;

@@ -68,7 +68,8 @@ fn changes<R: Recurrence>(row: &[u32], columns: u32, word: usize) -> [u32; 2] {
 
 /// Joins two last rows.
 fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Result<Crossing> {
-    let (words, padding) = (columns.div_ceil(32) as usize, columns.wrapping_neg() % 32);
+    let words = columns.div_ceil(32) as usize;
+    let padding = columns.wrapping_neg() % 32;
     let tally = |[gains, losses]: [u32; 2]| gains.count_ones() as i32 - losses.count_ones() as i32;
     // Moving the split past some columns adds their tally in the forward row, and takes away that in
     // the backward row, where the columns are in reverse.
@@ -90,8 +91,8 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Resul
     let near = sums.iter().copied().fold(start, i32::max) - 32 * R::VECTORS as i32;
     let mut best = Crossing { columns: 0, tally: start };
     for word in (0..words).filter(|&word| sums[word] >= near) {
-        let ((ahead, behind), mut sum) =
-            (passed(word), if word == 0 { start } else { sums[word - 1] });
+        let (ahead, behind) = passed(word);
+        let mut sum = if word == 0 { start } else { sums[word - 1] };
         let step = |[gains, losses]: [u32; 2], bit: u32| {
             (gains >> bit & 1) as i32 - (losses >> bit & 1) as i32
         };

@@ -35,10 +35,13 @@ pub fn draw(title: &str, bars: &[Bar], logarithmic: bool) -> String {
     let x = |scaled: f64| LEFT + LONGEST * (scaled - least) / (most - least);
     let mut svg = opening(title, TOP + ROW * bars.len() + 10);
     for (row, Bar { label, value, caption, color }) in bars.iter().enumerate() {
-        let (top, start, end) =
-            (TOP + ROW * row, x(scale(*value).min(0.0)), x(scale(*value).max(0.0)));
+        let top = TOP + ROW * row;
+        let start = x(scale(*value).min(0.0));
+        let end = x(scale(*value).max(0.0));
         let length = (end - start).max(1.0);
-        let (baseline, before, after) = (top + 14, LEFT - 8.0, end + 6.0);
+        let baseline = top + 14;
+        let before = LEFT - 8.0;
+        let after = end + 6.0;
         svg += &format!(
             "<text x=\"{before}\" y=\"{baseline}\" text-anchor=\"end\">{label}</text>\n\
              <rect x=\"{start:.1}\" y=\"{top}\" width=\"{length:.1}\" height=\"18\" fill=\"{color}\"/>\n\
@@ -49,14 +52,14 @@ pub fn draw(title: &str, bars: &[Bar], logarithmic: bool) -> String {
 }
 
 /// Points in order of their first coordinate, which is at least 1.
-pub struct Line {
+pub struct Curve {
     pub label: &'static str,
     pub color: &'static str,
     pub points: Vec<(f64, f64)>,
 }
 
 /// Lines over a logarithmic axis from 1, up a linear one from 0.
-pub fn draw_lines(title: &str, lines: &[Line]) -> String {
+pub fn draw_lines(title: &str, lines: &[Curve]) -> String {
     let points = || lines.iter().flat_map(|line| &line.points);
     let widest = points().map(|point| point.0).fold(10.0, f64::max);
     let fifth = points().map(|point| point.1).fold(f64::MIN_POSITIVE, f64::max) / 5.0;
@@ -79,7 +82,7 @@ pub fn draw_lines(title: &str, lines: &[Line]) -> String {
             x(value)
         );
     }
-    for (row, Line { label, color, points }) in lines.iter().enumerate() {
+    for (row, Curve { label, color, points }) in lines.iter().enumerate() {
         let points: Vec<_> =
             points.iter().map(|&(a, b)| format!("{:.1},{:.1}", x(a), y(b))).collect();
         svg += &format!(

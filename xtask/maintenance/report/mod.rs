@@ -10,7 +10,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use chart::{BLUE, Bar, GREEN, Line, ORANGE};
+use chart::{BLUE, Bar, Curve, GREEN, ORANGE};
 use tables::{COMPARISONS, DESCRIBED, Described, HEADLINES, LISTS};
 use xtask::cargo;
 
@@ -18,14 +18,14 @@ fn described(name: &str) -> Option<&'static Described> {
     DESCRIBED.iter().flat_map(|table| table.1).find(|row| row.0 == name)
 }
 
-struct Row {
+struct Measurement {
     name: String,
     value: f64,
     unit: String,
     device: String,
 }
 
-impl Row {
+impl Measurement {
     fn parse(line: &str) -> Option<Self> {
         let row: serde_json::Value = serde_json::from_str(line).ok()?;
         let text = |field: &str| row[field].as_str().map(str::to_owned);
@@ -64,17 +64,17 @@ fn peer_name(row: &str) -> &'static str {
     .map_or("Thrust", |(_, name)| name)
 }
 
-struct Results(Vec<Row>);
+struct Results(Vec<Measurement>);
 
 impl Results {
-    fn get(&self, name: &str) -> Result<&Row> {
+    fn get(&self, name: &str) -> Result<&Measurement> {
         self.0
             .iter()
             .find(|row| row.name == name)
             .with_context(|| format!("the results have no row {name}"))
     }
 
-    fn peer_of(&self, name: &str) -> Option<&Row> {
+    fn peer_of(&self, name: &str) -> Option<&Measurement> {
         let peer = match name.strip_prefix("scorer.") {
             Some(work) => format!("peer.cpu.scorers.{work}"),
             None => format!("peer.{}", described(name)?.2),
@@ -82,7 +82,7 @@ impl Results {
         self.get(&peer).ok()
     }
 
-    fn starting<'a>(&'a self, prefixes: &'a [&str]) -> impl Iterator<Item = &'a Row> {
+    fn starting<'a>(&'a self, prefixes: &'a [&str]) -> impl Iterator<Item = &'a Measurement> {
         self.0.iter().filter(|row| prefixes.iter().any(|prefix| row.name.starts_with(prefix)))
     }
 
@@ -125,7 +125,7 @@ impl Results {
             let figure = |column: &(&str, &str)| match format!("{}{work}", column.1) {
                 // Each figure stands once.
                 name if described(&name).is_some() => "see above".to_owned(),
-                name => self.get(&name).map_or(String::new(), Row::figure),
+                name => self.get(&name).map_or(String::new(), Measurement::figure),
             };
             table += &line(
                 [format!("`{work}`")].into_iter().chain(columns.iter().map(figure)).collect(),
@@ -153,8 +153,9 @@ impl Results {
 
     fn headline_chart(&self) -> Result<String> {
         let mut bars = Vec::new();
-        let is_lost =
-            |row: &&Row| self.peer_of(&row.name).is_some_and(|peer| row.against(peer.value) < 1.0);
+        let is_lost = |row: &&Measurement| {
+            self.peer_of(&row.name).is_some_and(|peer| row.against(peer.value) < 1.0)
+        };
         let others = self.0.iter().filter(|row| HEADLINES.iter().all(|shown| shown.0 != row.name));
         let losses = others.filter(is_lost).map(|row| (&*row.name, &*row.name));
         for (name, label) in HEADLINES.into_iter().chain(losses) {
@@ -184,9 +185,10 @@ impl Results {
     fn sweep_chart(&self, group: &str, device: &str) -> String {
         let line = |(shape, label, color)| {
             let prefix = format!("{group}.{shape}.");
-            let point =
-                |row: &Row| Some((row.name.strip_prefix(&prefix)?.parse().ok()?, row.value));
-            Line { label, color, points: self.0.iter().filter_map(point).collect() }
+            let point = |row: &Measurement| {
+                Some((row.name.strip_prefix(&prefix)?.parse().ok()?, row.value))
+            };
+            Curve { label, color, points: self.0.iter().filter_map(point).collect() }
         };
         let lines = [("matrix", "matrices", BLUE), ("pairs", "batches of pairs", ORANGE)].map(line);
         chart::draw_lines(
@@ -196,7 +198,7 @@ impl Results {
     }
 
     fn size_chart(&self) -> String {
-        let bar = |row: &Row| {
+        let bar = |row: &Measurement| {
             let [_, power, _, operation] = row.name.split('.').collect::<Vec<_>>()[..] else {
                 return None;
             };
@@ -221,9 +223,11 @@ pub fn write(results: &Path) -> Result<()> {
         .with_context(|| format!("cannot read {}", results.display()))?;
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     let rows = lines.map(|(number, line)| {
-        Row::parse(line).with_context(|| format!("line {number} is not a row of `bench --json`"))
+        Measurement::parse(line)
+            .with_context(|| format!("line {number} is not a row of `bench --json`"))
     });
-    let (results, docs) = (Results(rows.collect::<Result<_>>()?), cargo::root().join("docs"));
+    let results = Results(rows.collect::<Result<_>>()?);
+    let docs = cargo::root().join("docs");
 
     let mut page = fs::read_to_string(docs.join("performance.md"))?;
     let lists = LISTS.map(|(name, prefixes)| (name, results.list(prefixes)));

@@ -50,10 +50,12 @@ pub unsafe fn compare(
     sink: Sink,
     poll: Poll,
 ) -> Result<()> {
-    let (tiles, level) = (queries.count().div_ceil(LANES), Level::new());
+    let tiles = queries.count().div_ceil(LANES);
+    let level = Level::new();
     let range =
         (tiles * targets.count() / (4 * rayon::current_num_threads())).clamp(1, TASK_TARGETS);
-    let (ranges, views) = (targets.count().div_ceil(range), [queries.view(), targets.view()]);
+    let ranges = targets.count().div_ceil(range);
+    let views = [queries.view(), targets.view()];
     (0..tiles * ranges).into_par_iter().try_for_each(|task| {
         let (first_query, first_target) = (task / ranges * LANES, task % ranges * range);
         // SAFETY: the caller's contract.
@@ -109,12 +111,10 @@ unsafe fn run<S: BitParallel>(
     unsafe {
         for first in (0..longest).step_by(STRIP as usize) {
             poll()?;
-            let (strip, mut lens) = (
-                |text: Text| {
-                    text.part(first.min(text.len), text.len.saturating_sub(first).min(STRIP))
-                },
-                [0; LANES],
-            );
+            let strip = |text: Text| {
+                text.part(first.min(text.len), text.len.saturating_sub(first).min(STRIP))
+            };
+            let mut lens = [0; LANES];
             ChainMasks::with(|masks| {
                 for (lane, &(_, text)) in tile.iter().enumerate() {
                     lens[lane] = strip(text).len;

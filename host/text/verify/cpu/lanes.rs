@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u16x32, u32x16, u64x4, u64x8};
-use gpu_kernels::text::scorer::{BitParallel, Row, start_row};
+use gpu_kernels::text::scorer::{BitParallel, TableRow, start_row};
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::Sink;
 use rayon::prelude::*;
@@ -48,17 +48,20 @@ pub unsafe fn compare(
     if rows.count() == 0 {
         return Ok(());
     }
-    let (mut tiles, mut end) = (Vec::new(), columns.count());
+    let mut tiles = Vec::new();
+    let mut end = columns.count();
     while end > 0 {
         reserve::push(&mut tiles, end.saturating_sub(lanes_for(columns.len_at(end - 1)))..end)?;
         end = tiles[tiles.len() - 1].start;
     }
     let stats = rows.stats();
     let range = ((TASK_SYMBOLS * stats.count / stats.symbols) as usize).clamp(1, TASK_SEQUENCES);
-    let (ranges, level) = (rows.count().div_ceil(range), Level::new());
+    let ranges = rows.count().div_ceil(range);
+    let level = Level::new();
     let (column_view, row_view) = (columns.view(), rows.view());
     (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
-        let (tile, first) = (tiles[task / ranges].clone(), task % ranges * range);
+        let tile = tiles[task / ranges].clone();
+        let first = task % ranges * range;
         let positions = first..rows.count().min(first + range);
         let lens = (columns.len_at(tile.start), columns.len_at(tile.end - 1));
         let row_lens = (rows.len_at(positions.start), rows.len_at(positions.end - 1));
@@ -182,14 +185,15 @@ impl<S: BitParallel> LaneTile<S> {
         masks: &Masks<'_, N>,
         lanes: &[Lane],
     ) {
-        let (sink, prefilter) =
-            (&self.sink, lanes.iter().map(|lane| lane.prefilter).fold(f32::INFINITY, f32::min));
+        let sink = &self.sink;
+        let prefilter = lanes.iter().map(|lane| lane.prefilter).fold(f32::INFINITY, f32::min);
         let first_index = lanes.iter().map(|lane| lane.index).min().unwrap_or(0);
         let mut columns = [[V::of(simd, 0); W]; G];
         for (columns, lanes) in columns.iter_mut().zip(lanes.chunks(V::LEN)) {
             *columns = in_use(simd, lanes.iter().map(|lane| lane.len));
         }
-        let (mut needed, mut needed_for) = ([V::of(simd, u64::MAX); G], None);
+        let mut needed = [V::of(simd, u64::MAX); G];
+        let mut needed_for = None;
         for position in self.positions.clone() {
             // SAFETY: the caller's contract.
             unsafe {
@@ -280,7 +284,7 @@ fn sweep<
     simd: I,
     masks: &Masks<'_, N>,
     symbols: &[T],
-) -> [Row<V, W>; G] {
+) -> [TableRow<V, W>; G] {
     let all = V::of(simd, u64::MAX);
     let mut rows = [start_row::<S, V, W>(&[all; W]); G];
     let first = [V::first_carries::<S>(simd, 0), V::first_carries::<S>(simd, 1)];

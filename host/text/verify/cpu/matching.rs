@@ -33,8 +33,10 @@ fn within<const LEN: usize, const BYTES: usize>(
     }
     let window = match_window(rows.len() as u32, columns.len() as u32) as usize;
     let in_use = cut(!u128::MAX.unbounded_shl(columns.len() as u32));
-    let (mut near, mut free, mut matched, mut matches) =
-        (cut((2 << window) - 1), in_use, [0; LEN], 0);
+    let mut near = cut((2 << window) - 1);
+    let mut free = in_use;
+    let mut matched = [0; LEN];
+    let mut matches = 0;
     for (row, &symbol) in rows.iter().enumerate() {
         let mut equal = 0;
         for first in (0..LEN).step_by(32) {
@@ -50,7 +52,8 @@ fn within<const LEN: usize, const BYTES: usize>(
         matches += usize::from(candidates != 0);
         near = cut(near << 1 | u128::from(row < window));
     }
-    let (mut taken, mut out_of_order) = (cut(in_use ^ free), 0);
+    let mut taken = cut(in_use ^ free);
+    let mut out_of_order = 0;
     for &symbol in &matched[..matches] {
         out_of_order += u32::from(columns[taken.trailing_zeros() as usize] != symbol);
         taken = cut(taken & (taken - 1));

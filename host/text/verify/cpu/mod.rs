@@ -97,7 +97,7 @@ pub(super) unsafe fn last_rows<S: BitParallel>(jobs: &[Job], poll: Poll) -> Resu
         let narrow =
             |word: [u64; 2]| [0, 32].map(|shift| word.map(|vector| (vector >> shift) as u32));
         let words = job.columns.len.div_ceil(32) as usize;
-        reserve::room(&mut all, words * S::VECTORS)?;
+        reserve::additional(&mut all, words * S::VECTORS)?;
         let row = row.into_iter().flat_map(narrow).take(words);
         all.extend(row.flat_map(|word| word.into_iter().take(S::VECTORS)));
     }

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 use gpu_kernels::device::Span;
 use gpu_kernels::multipass::kernel::{PrepareQueries, ProfilePairs};
-use gpu_kernels::multipass::profile::{Line, Profile};
+use gpu_kernels::multipass::profile::{Profile, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
 use rayon::prelude::*;
 
@@ -15,11 +15,11 @@ use crate::text::tuning::{ITEM_QUERIES, TASK_CELLS};
 use crate::text::verify::{Grid, Poll, Zip};
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
-pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Line> {
+pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
     if memory.len() < words as usize {
         *memory = reserve::filled(words.next_multiple_of(256) as usize, 0)?;
     }
-    Ok(Line::new(Span::new(memory.as_mut_ptr(), memory.len()), 1, words))
+    Ok(Strided::new(Span::new(memory.as_mut_ptr(), memory.len()), 1, words))
 }
 
 pub unsafe fn grid(scorer: impl MultiPass, grid: &Grid) -> Result<()> {
@@ -73,7 +73,7 @@ pub unsafe fn rank_key(
     scorer: impl MultiPass,
     pair: [Profile; 2],
     threshold: f64,
-    scratch: Line,
+    scratch: Strided,
     poll: Poll,
 ) -> Result<f64> {
     dispatch!(Level::new(), simd => {

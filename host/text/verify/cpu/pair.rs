@@ -44,12 +44,14 @@ pub unsafe fn measure_by_bands<S: BitParallel>(
         below: half_width,
         ..*job
     };
-    let (mut job, trial) = (*job, within(job.below / NARROWING));
+    let trial = within(job.below / NARROWING);
+    let mut job = *job;
     // SAFETY: the caller's contract.
     unsafe {
         if S::TRIES_NARROW_BAND && trial.cells() * 4 < job.cells() && trial.below >= STEP {
-            let (worst, a, b) =
-                (measure::<S>(&trial, &is_parallel, poll)?, job.columns.len, job.rows.len);
+            let worst = measure::<S>(&trial, &is_parallel, poll)?;
+            let a = job.columns.len;
+            let b = job.rows.len;
             let half_width = scorer.half_width(scorer.rank_key(worst, a, b), a, b);
             if half_width <= trial.below {
                 return Ok(worst);
@@ -84,7 +86,8 @@ pub unsafe fn measure<S: BitParallel>(
     unsafe {
         let mut bytes = [0; 128];
         if !job.reversed && columns.len <= 128 && narrow(columns, &mut bytes) {
-            let (level, len) = (Level::new(), columns.len);
+            let level = Level::new();
+            let len = columns.len;
             return Ok(with_symbols!(rows, |rows| match len {
                 ..=64 => finish(
                     &dispatch!(level, simd => without_table::<S, _, _, 1>(simd, &bytes, len, rows))
@@ -126,7 +129,8 @@ fn without_table<S: BitParallel, I: Simd, T: Copy + Into<u32>, const W: usize>(
 ) -> [RowWord; W] {
     let mut row = start_row::<S, u64, W>(&[u64::MAX; W]);
     for &symbol in rows {
-        let (mut matches, symbol) = ([0; W], symbol.into());
+        let mut matches = [0; W];
+        let symbol = symbol.into();
         for (w, matches) in matches.iter_mut().enumerate() {
             let in_use = !u64::MAX.unbounded_shl(len.saturating_sub(64 * w as u32));
             let equal = u8x64::from_slice(simd, &columns[64 * w..][..64]).simd_eq(symbol as u8);
@@ -154,12 +158,13 @@ pub unsafe fn last_row<S: BitParallel>(
         unsafe { block::<S>(job, (0, &mut row), (0, &mut carries), poll) }?;
         return Ok(row);
     }
-    let (words, steps) =
-        (row.len().div_ceil(side).next_multiple_of(STRIP), carries.len().div_ceil(side));
-    let (bands, layers) = (row.len().div_ceil(words), carries.len().div_ceil(steps));
+    let words = row.len().div_ceil(side).next_multiple_of(STRIP);
+    let steps = carries.len().div_ceil(side);
+    let bands = row.len().div_ceil(words);
+    let layers = carries.len().div_ceil(steps);
     for diagonal in 0..bands + layers - 1 {
-        let (first_band, last_layer) =
-            (diagonal.saturating_sub(layers - 1), diagonal.min(layers - 1));
+        let first_band = diagonal.saturating_sub(layers - 1);
+        let last_layer = diagonal.min(layers - 1);
         let row_parts = row.chunks_mut(words).enumerate().skip(first_band);
         let carry_parts = carries.chunks_mut(steps).enumerate().take(last_layer + 1).rev();
         let blocks = row_parts
@@ -252,7 +257,8 @@ fn sweep<'a, S: BitParallel, const W: usize, T: Copy + Into<u32> + 'a>(
 ) {
     let mut row = [words.map(|word| word[0]), words.map(|word| word[1])];
     for (step, carried) in steps.zip(carries) {
-        let (mut carries, rows) = (Carries::new(*carried), step.len() as u32);
+        let mut carries = Carries::new(*carried);
+        let rows = step.len() as u32;
         for &symbol in step {
             S::step(&mut row, masks.of(symbol), None, &mut carries);
         }

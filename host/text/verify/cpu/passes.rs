@@ -8,7 +8,7 @@ use gpu_kernels::multipass::columns::Columns;
 use gpu_kernels::multipass::group::{CoopGroup, PassTable};
 use gpu_kernels::multipass::lcs::LcsPass;
 use gpu_kernels::multipass::passes::Passes;
-use gpu_kernels::multipass::profile::{GIVEN, Line, Profile};
+use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
 use gpu_kernels::multipass::windows::slide;
 use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::text::job::Job;
@@ -69,7 +69,7 @@ impl<I: Simd> CoopGroup for Core<'_, I> {
 
     /// Without a branch, which would often be mispredicted.
     #[inline(always)]
-    unsafe fn mark(&self, marks: Line, position: u32, is_marked: bool) {
+    unsafe fn mark(&self, marks: Strided, position: u32, is_marked: bool) {
         // SAFETY: the caller's contract, and no other thread has these marks.
         unsafe { *marks.at(position / 32) |= u32::from(is_marked) << (position % 32) };
     }
@@ -82,7 +82,7 @@ impl<I: Simd> CoopGroup for Core<'_, I> {
 
 impl<I: Simd> Passes for Core<'_, I> {
     #[inline(always)]
-    unsafe fn matches(&self, pair: [Profile; 2], scratch: Line) -> [u32; 2] {
+    unsafe fn matches(&self, pair: [Profile; 2], scratch: Strided) -> [u32; 2] {
         // SAFETY: the caller's contract, and the CPU's profiles are in host memory.
         let [rows, columns] =
             pair.map(|profile| unsafe { profile.spelling(GIVEN).span().as_slice() });
@@ -94,7 +94,7 @@ impl<I: Simd> Passes for Core<'_, I> {
     }
 
     #[inline(always)]
-    unsafe fn common_length(&self, pair: [Line; 2], scratch: Line) -> u32 {
+    unsafe fn common_length(&self, pair: [Strided; 2], scratch: Strided) -> u32 {
         // SAFETY: the caller's contract, and the CPU's lines are in host memory.
         unsafe {
             if u64::from(pair[0].len) * u64::from(pair[1].len) <= TABLE_CELLS {
@@ -110,14 +110,15 @@ impl<I: Simd> Passes for Core<'_, I> {
     #[inline(always)]
     unsafe fn best_window(
         &self,
-        [short, long]: [Line; 2],
+        [short, long]: [Strided; 2],
         absent: u32,
         least: f32,
-        scratch: Line,
+        scratch: Strided,
     ) -> [u32; 2] {
         // SAFETY: the caller's contract, and the CPU's lines are in host memory.
         unsafe {
-            let (len, long_symbols) = (short.len as usize, long.span().as_slice());
+            let len = short.len as usize;
+            let long_symbols = long.span().as_slice();
             if len <= windows::WORD && long_symbols.len() <= windows::MOST_MASKS {
                 let mut columns = [absent; windows::WORD];
                 columns[..len].copy_from_slice(short.span().as_slice());

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u16x32, u32x16, u64x4, u64x8};
 use gpu_kernels::device::carry::Adder;
-use gpu_kernels::text::scorer::{BitParallel, Row};
+use gpu_kernels::text::scorer::{BitParallel, TableRow};
 
 /// A vector of unsigned lanes.
 pub trait Vector<I: Simd>: SimdInt<I, Element: bytemuck::Pod + Into<u64>> {
@@ -26,7 +26,8 @@ pub trait Vector<I: Simd>: SimdInt<I, Element: bytemuck::Pod + Into<u64>> {
     /// One `group` of `W` vectors from a row of masks.
     #[inline(always)]
     fn load<const W: usize>(simd: I, masks: &[u64], group: usize) -> [Self; W] {
-        let (elements, mut vectors) = (bytemuck::cast_slice(masks), [Self::of(simd, 0); W]);
+        let elements = bytemuck::cast_slice(masks);
+        let mut vectors = [Self::of(simd, 0); W];
         for (w, vector) in vectors.iter_mut().enumerate() {
             *vector = Self::from_slice(simd, &elements[(group * W + w) * Self::LEN..][..Self::LEN]);
         }
@@ -65,8 +66,8 @@ impl<I: Simd, V: Vector<I>> Lanes<I, V> {
 impl<I: Simd, V: Vector<I>> Adder<V> for Lanes<I, V> {
     #[inline(always)]
     fn add<const W: usize>(&mut self, chain: usize, a: &[V; W], b: &[V; W]) -> [V; W] {
-        let (mut sums, mut carry) =
-            ([V::of(self.simd, 0); W], self.incoming[chain] >> (V::BITS - 1));
+        let mut sums = [V::of(self.simd, 0); W];
+        let mut carry = self.incoming[chain] >> (V::BITS - 1);
         for w in 0..W {
             sums[w] = a[w] + b[w] + carry;
             carry = ((a[w] & b[w]) | ((a[w] | b[w]) & !sums[w])) >> (V::BITS - 1);
@@ -95,7 +96,7 @@ pub fn in_use<I: Simd, V: Vector<I>, const W: usize>(
 /// Each lane's gains, and if there can be losses, its columns without one. So it is never negative.
 #[inline(always)]
 pub fn count<S: BitParallel, I: Simd, V: Vector<I>, const W: usize>(
-    row: &Row<V, W>,
+    row: &TableRow<V, W>,
     in_use: &[V; W],
 ) -> V {
     let mut count = V::of(in_use[0].token(), 0);

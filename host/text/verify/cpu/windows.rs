@@ -25,7 +25,8 @@ fn step(row: u64, matches: u64) -> u64 {
 /// by at most 1, so one that falls short shows how many after it do too.
 #[inline(always)]
 pub fn one_by_one(len: usize, masks: &[u64], least: f32) -> [u32; 2] {
-    let (many, mut best) = (len as u32, [0, len as u32]);
+    let many = len as u32;
+    let mut best = [0, len as u32];
     let (mut forward, mut backward) = (u64::MAX, u64::MAX);
     for (width, (first, last)) in (1..=many).zip(masks.iter().zip(masks.iter().rev())) {
         (forward, backward) =
@@ -54,14 +55,16 @@ pub fn one_by_one(len: usize, masks: &[u64], least: f32) -> [u32; 2] {
 pub fn comb(short: &[u32], long: &[u32], strands: &mut [u32], poll: Poll) -> Result<()> {
     strands.iter_mut().zip(1..).for_each(|(strand, position)| *strand = position);
     for strip in short.chunks(COMBED) {
-        let (mut symbols, mut along, len) = ([0; COMBED], [0; COMBED], strip.len());
+        let mut symbols = [0; COMBED];
+        let mut along = [0; COMBED];
+        let len = strip.len();
         symbols.iter_mut().zip(strip.iter().rev()).for_each(|(own, &symbol)| *own = symbol);
         for end in 1..long.len() + len {
             if end.is_multiple_of(1 << 12) {
                 poll()?;
             }
-            let (skipped, crossed) =
-                (len.saturating_sub(end), end.saturating_sub(len)..end.min(long.len()));
+            let skipped = len.saturating_sub(end);
+            let crossed = end.saturating_sub(len)..end.min(long.len());
             let own = symbols[skipped..].iter().zip(&mut along[skipped..]);
             for ((own, along), (other, across)) in
                 own.zip(long[crossed.clone()].iter().zip(&mut strands[crossed]))

@@ -68,7 +68,8 @@ impl Numbered {
     ) -> Result<Option<Self>> {
         let most = symbols.min(MOST_NUMBERS as usize);
         let slots = (2 * most + 1).next_power_of_two();
-        let (held, numbers) = (Buffer::zeroed(device, slots)?, Buffer::unfilled(device, slots)?);
+        let held = Buffer::zeroed(device, slots)?;
+        let numbers = Buffer::unfilled(device, slots)?;
         let highest = Buffer::zeroed(device, 1)?;
         let dictionary = Dictionary {
             symbols: held.span(),
@@ -92,9 +93,11 @@ impl Numbered {
         if highest > dictionary.most {
             return Ok(None);
         }
-        let (width, mut buffers) = (if highest < 256 { 1 } else { 4 }, Vec::new());
+        let width = if highest < 256 { 1 } else { 4 };
+        let mut buffers = Vec::new();
         for view in &mut views {
-            let (count, symbols) = (count_of(view), symbols_of(view));
+            let count = count_of(view);
+            let symbols = symbols_of(view);
             let bytes = Buffer::unfilled(device, count * width as usize)?;
             *view = sequences::Store { bytes: bytes.span(), width, ..*view };
             // SAFETY: the dictionary has every symbol, and there is room for each one's number.
@@ -132,7 +135,8 @@ fn survey(device: &Device, stores: [&Store; 2]) -> Result<[[u32; SURVEY_WORDS]; 
     if let [Some(a), Some(b)] = stores.map(|store| store.survey.get()) {
         return Ok([*a, *b]);
     }
-    let (seen, mut words) = (Buffer::zeroed(device, 2)?, [[0; SURVEY_WORDS]; 2]);
+    let seen = Buffer::zeroed(device, 2)?;
+    let mut words = [[0; SURVEY_WORDS]; 2];
     let distinct = if std::ptr::eq(stores[0], stores[1]) { 1 } else { 2 };
     for (side, store) in
         stores.iter().enumerate().take(distinct).filter(|(_, store)| store.survey.get().is_none())

@@ -57,7 +57,8 @@ fn tiles(cores: f64, columns: LengthStats, rows: LengthStats) -> f64 {
     }
 
     let tiles = ((columns.symbols + columns.count) * 1.1 / f64::from(COLUMNS)).ceil();
-    let (longest, mean) = (f64::from(rows.longest), rows.symbols / rows.count);
+    let longest = f64::from(rows.longest);
+    let mean = rows.symbols / rows.count;
     let all_warps = (rows.symbols + REPORT_ROWS * rows.count) / 32.0 * TILE_ROW;
     // A block holds its place for as long as its slowest warp takes.
     let blocks = (rows.count / f64::from(TILE_THREADS)).ceil().min(4.0);

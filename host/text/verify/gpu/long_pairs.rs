@@ -10,7 +10,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::multipass::group::{CoopGroup, Pass, PassTable};
 use gpu_kernels::multipass::kernel::Deliver;
 use gpu_kernels::multipass::passes::Passes;
-use gpu_kernels::multipass::profile::{GIVEN, Line, Profile};
+use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::multipass::sweep::Sweep;
 use gpu_kernels::multipass::tuning::SWEEP_SIDE;
@@ -64,7 +64,8 @@ pub(super) unsafe fn score<S: MultiPass>(
         }
     })?;
     let scores = reserve::from_fn(pairs.len(), |i| scorer.reported(pairs[i].key))?;
-    let (found, scores) = (Buffer::upload(device, &pairs)?, Buffer::upload(device, &scores)?);
+    let found = Buffer::upload(device, &pairs)?;
+    let scores = Buffer::upload(device, &scores)?;
     // SAFETY: the caller's contract, and there is a score for each pair.
     unsafe {
         device.for_each(found.len(), Deliver { found: found.span(), scores: scores.span(), sink })
@@ -94,10 +95,10 @@ impl Sweeper<'_> {
     unsafe fn sweep<P: Pass>(&self, pass: P, on_host: &PassTable) -> Result<[u32; 2]> {
         let device = self.env.device;
         // SAFETY: the caller's contract.
-        let upload = |line: Line| Buffer::upload(device, unsafe { line.span().as_slice() });
+        let upload = |line: Strided| Buffer::upload(device, unsafe { line.span().as_slice() });
         let (rows, columns) = (upload(on_host.rows)?, upload(on_host.columns)?);
         let scratch = Buffer::unfilled(device, on_host.scratch.len as usize)?;
-        let line = |words: &Buffer<u32>| Line::new(words.span(), 1, words.len() as u32);
+        let line = |words: &Buffer<u32>| Strided::new(words.span(), 1, words.len() as u32);
         let table =
             PassTable { rows: line(&rows), columns: line(&columns), scratch: line(&scratch) };
         let strips = Buffer::unfilled(device, table.columns.len.div_ceil(P::COLUMNS) as usize)?;
@@ -109,7 +110,8 @@ impl Sweeper<'_> {
         for diagonal in 0..wide + tall - 1 {
             let end = wide.min(diagonal + 1);
             for across in (diagonal.saturating_sub(tall - 1)..end).step_by(at_once) {
-                let (strips, totals) = (strips.span(), totals.span());
+                let strips = strips.span();
+                let totals = totals.span();
                 let sweep = Sweep { table, strips, totals, across, down: diagonal - across, pass };
                 let blocks = at_once.min((end - across) as usize);
                 let shape = Shape { blocks, threads: SWEEP_SIDE, shared_bytes: 0 };

@@ -159,15 +159,16 @@ impl<'a> PairWork<'a> {
         first: usize,
         count: usize,
     ) -> Result<()> {
-        let (device, table) = (self.env.device, MaskTable::new(symbols.alphabet));
+        let device = self.env.device;
+        let table = MaskTable::new(symbols.alphabet);
         let [queries, targets] = [0, 1].map(|side| Ordered {
             sequences: symbols.views[side],
             order: self.sides.as_ref().map_or(Span::EMPTY, |sides| sides[side].view().order),
         });
         let pairs =
             NumberedPairs { queries, targets, sink: self.sink, first: first as u64, scorer };
-        let (mut keys, starts) =
-            (Buffer::unfilled(device, count)?, Buffer::unfilled(device, SETTLED as usize + 1)?);
+        let mut keys = Buffer::unfilled(device, count)?;
+        let starts = Buffer::unfilled(device, SETTLED as usize + 1)?;
         // SAFETY: the caller's contract. There is a key for each pair, and each kernel gets the keys
         // of classes that it can take.
         unsafe {
@@ -184,8 +185,8 @@ impl<'a> PairWork<'a> {
             for (class, end) in [(0, 1), (1, 2), (2, threads)] {
                 self.run_wavefront(pairs, between(class, end), WIDTHS[class], &table)?;
             }
-            let (bytes, mut class) =
-                (symbols.alphabet.bits.div_ceil(8).next_power_of_two(), threads);
+            let bytes = symbols.alphabet.bits.div_ceil(8).next_power_of_two();
+            let mut class = threads;
             let mut rest = between(threads, SETTLED as usize);
             while !rest.is_empty() {
                 while starts[SETTLED as usize] - starts[class + 1] >= rest.len() as u32 {
@@ -239,8 +240,8 @@ impl<'a> PairWork<'a> {
             return Ok(());
         }
         let device = self.env.device;
-        let (tasks, scanner) =
-            (Buffer::unfilled(device, keys.len())?, Scanner::for_items(device, keys.len())?);
+        let tasks = Buffer::unfilled(device, keys.len())?;
+        let scanner = Scanner::for_items(device, keys.len())?;
         let totals = loop {
             let lay_out = LayOut { pairs, keys, tasks: tasks.span(), strip: strip_columns(words) };
             // SAFETY: the caller's contract, and there is a task for each key.
@@ -250,7 +251,8 @@ impl<'a> PairWork<'a> {
             }
             words /= 2;
         };
-        let (strips, elements) = (totals as u32 as usize, strip_columns(words) as usize / 32);
+        let strips = totals as u32 as usize;
+        let elements = strip_columns(words) as usize / 32;
         let batch = WavefrontBatch {
             tasks,
             words,

@@ -38,7 +38,8 @@ pub(super) unsafe fn run(
 
 /// The groups of a side, from its longest sequences down.
 fn groups(side: &SortedRange) -> Result<Vec<TileGroup>> {
-    let (mut groups, mut end) = (Vec::new(), side.count() as u32);
+    let mut groups = Vec::new();
+    let mut end = side.count() as u32;
     while end > 0 {
         let longest = side.len_at(end as usize - 1);
         let (count, stride, tiles) = if longest <= 32 {
@@ -46,7 +47,8 @@ fn groups(side: &SortedRange) -> Result<Vec<TileGroup>> {
             let fields = (33 / (longest + 1)).min(TILE_FIELDS);
             (end.min(32 * fields), 33 / fields, 1)
         } else {
-            let (stride, fewest) = (longest + 1, longest.div_ceil(COLUMNS));
+            let stride = longest + 1;
+            let fewest = longest.div_ceil(COLUMNS);
             let count = |tiles: u32| end.min((tiles * COLUMNS + 1) / stride);
             let used =
                 |&tiles: &u32| u64::from(count(tiles) * stride) * 100 / u64::from(tiles * COLUMNS);
@@ -93,8 +95,9 @@ impl TileLauncher<'_> {
         if groups.is_empty() {
             return Ok(());
         }
-        let (device, rows, threads) =
-            (self.grid.env.device, self.rows.stats(), TILE_THREADS as usize);
+        let device = self.grid.env.device;
+        let rows = self.rows.stats();
+        let threads = TILE_THREADS as usize;
         let resident = TILE_BLOCKS * device.engine().multiprocessors();
         let saves = groups.iter().any(|group| group.tiles > 1);
         let saved_words =
@@ -122,10 +125,8 @@ impl TileLauncher<'_> {
         let items_at_once = items.div_ceil(launches).min(1 << 30);
         let blocks = most_blocks.unwrap_or(usize::MAX).min(items_at_once);
 
-        let (groups, saved) = (
-            Buffer::upload(device, groups)?,
-            Buffer::unfilled(device, blocks * range * saved_words)?,
-        );
+        let groups = Buffer::upload(device, groups)?;
+        let saved = Buffer::unfilled(device, blocks * range * saved_words)?;
         for first_item in (0..items).step_by(items_at_once) {
             if first_item > 0 {
                 self.grid.env.between_launches()?;

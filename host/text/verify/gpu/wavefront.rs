@@ -85,8 +85,8 @@ pub unsafe fn tallies<S: BitParallel>(
         })?;
         return Ok(splits.iter().map(|split| split.tally as u32).collect());
     }
-    let (table, mut tasks) =
-        (MaskTable::new(alphabet), Vec::from_iter(jobs.iter().copied().map(task)));
+    let table = MaskTable::new(alphabet);
+    let mut tasks = Vec::from_iter(jobs.iter().copied().map(task));
     // SAFETY: the caller's contract.
     let tallies =
         unsafe { WavefrontBatch::lay_out(device, &mut tasks, &table)?.tallies::<S>(env, &table) }?
@@ -116,9 +116,11 @@ pub unsafe fn last_rows<S: BitParallel>(
         }
         task(job)
     };
-    let (table, mut tasks) = (MaskTable::new(alphabet), Vec::from_iter(jobs.iter().map(turned)));
+    let table = MaskTable::new(alphabet);
+    let mut tasks = Vec::from_iter(jobs.iter().map(turned));
     let batch = WavefrontBatch::lay_out(device, &mut tasks, &table)?;
-    let (states, mut carries) = (Buffer::unfilled(device, batch.states * S::VECTORS)?, Vec::new());
+    let states = Buffer::unfilled(device, batch.states * S::VECTORS)?;
+    let mut carries = Vec::new();
     let any_turned = tasks.iter().any(|task| task.keeps_carries);
     let keep = |first_window: &Buffer<u64>| {
         carries = if any_turned { first_window.download()? } else { Vec::new() };
@@ -131,7 +133,7 @@ pub unsafe fn last_rows<S: BitParallel>(
     let mut rows = Vec::new();
     for (task, job) in tasks.iter().zip(jobs) {
         let words = job.columns.len.div_ceil(32) as usize * S::VECTORS;
-        crate::reserve::room(&mut rows, words)?;
+        crate::reserve::additional(&mut rows, words)?;
         if task.keeps_carries {
             // A row's carry is a gain, and the first row's is the highest bit.
             rows.extend(
@@ -171,7 +173,10 @@ impl WavefrontBatch {
 
         (0..).zip(&mut *tasks).for_each(|(index, task)| task.query = index);
         tasks.sort_by_key(|task| Reverse(task.job.rows.len));
-        let (mut strips, mut carries, mut states, window) = (0, 1, 0, Limits::of(device, 1).window);
+        let mut strips = 0;
+        let mut carries = 1;
+        let mut states = 0;
+        let window = Limits::of(device, 1).window;
         for task in &mut *tasks {
             (task.first_strip, task.carries, task.state) = (strips, carries as u64, states as u64);
             let own = task.job.columns.len.div_ceil(strip_columns(words));
@@ -216,8 +221,10 @@ impl WavefrontBatch {
         states: Span<u32>,
         keep: impl FnOnce(&Buffer<u64>) -> Result<()>,
     ) -> Result<()> {
-        let (device, mut keep) = (self.tasks.device(), Some(keep));
-        let (limits, steps) = (Limits::of(device, S::COST), self.most_rows.div_ceil(STEP).max(1));
+        let device = self.tasks.device();
+        let mut keep = Some(keep);
+        let limits = Limits::of(device, S::COST);
+        let steps = self.most_rows.div_ceil(STEP).max(1);
         let strip_rows = u64::from(steps.min(limits.window) * STEP) + STRIP_OVERHEAD as u64;
         let strip_cells = u64::from(strip_columns(self.words) * table.digits) * strip_rows;
         let at_once = ((limits.cells / strip_cells) as usize).clamp(1, LAUNCH_STRIPS);
@@ -254,8 +261,8 @@ impl WavefrontBatch {
         blocks: usize,
     ) -> Result<()> {
         let shared_bytes = kernel::shared_bytes(self.words, table.digits, table.rows);
-        let (queue, shape) =
-            (self.tasks.device().queue(), Shape { blocks, threads: WARP, shared_bytes });
+        let queue = self.tasks.device().queue();
+        let shape = Shape { blocks, threads: WARP, shared_bytes };
         // SAFETY: the caller's contract.
         unsafe {
             match (self.words, table.digits) {
