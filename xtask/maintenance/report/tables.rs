@@ -92,6 +92,7 @@ const PEAKS: &[Described] = &[
     ("map.range.long", "1,000 ranges of about 4,000 entries", ""),
     ("map.mixed.ordered", "`map.mixed`, in order", ""),
     ("map.count", "2^24 adds of 1 to skewed keys, pool ready", ""),
+    ("map.count.float", "2^23 adds of an f64 to one key", ""),
     ("map.view.find", "`map.find`, from a user's own kernel", ""),
     ("map.bytes", "memory for a u64/u64 entry, at capacity", ""),
     ("map.miss", "2^24 keys that are absent", "thrust.miss"),
