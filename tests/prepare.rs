@@ -8,7 +8,7 @@ use warpwright::prepare::{self, Vocabulary};
 use crate::rig::runner;
 
 /// A text, `default_process` of RapidFuzz 4.0.1, and the tokens of `rouge-score`.
-const KNOWN: [[&str; 3]; 12] = [
+const KNOWN: [[&str; 3]; 13] = [
     ["", "", ""],
     [" ?! ", "", ""],
     ["  It's 3.5 km,\tJosé!\n", "it s 3 5 km  josé", "it s 3 5 km jos"],
@@ -16,6 +16,7 @@ const KNOWN: [[&str; 3]; 12] = [
     ["İzmir 5\u{212A}", "i\u{307}zmir 5k", "i zmir 5k"],
     ["ΟΔΟΣ Σ ΑΣ'Α ΑΣ1 ΑΣΑ", "οδος σ ας α ας1 ασα", "1"],
     ["ΑʰΣ ΑΣʰΑ ʰΣ ΑΣⓐ", "αʰς ασʰα ʰσ ας", ""],
+    ["İΣ9", "i\u{307}ς9", "i 9"],
     ["Cafe\u{301}s", "cafe s", "cafe s"],
     ["हिंदी", "ह  द", ""],
     ["Ⓐ ½ Ⅷ ²", "½ ⅷ ²", ""],

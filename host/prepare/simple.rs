@@ -90,8 +90,10 @@ impl Marks {
         let is_cased = |(_, c): (usize, char)| {
             self.keeps(c, "", "") && (c.is_letter_cased() || c.is_lowercase() || c.is_uppercase())
         };
+        // The lower case of İ ends in a combining dot, even where no mark is kept.
+        let is_attached = |c: char| is_joiner(c) || c == '\u{307}';
         let previous =
-            before.char_indices().rfind(|one| !is_joiner(one.1) && !is_skipped(one, before));
+            before.char_indices().rfind(|one| !is_attached(one.1) && !is_skipped(one, before));
         let next = after.char_indices().find(|one| !is_skipped(one, after));
         previous.is_some_and(is_cased) && !next.is_some_and(is_cased)
     }

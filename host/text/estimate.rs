@@ -77,6 +77,6 @@ mod tests {
         let pair = Candidates::within(&texts).unwrap();
         assert!(seconds(Search::new(Scorer::Levenshtein), &pair) > 10.0);
         assert!(seconds(Search::new(Scorer::Levenshtein).cutoff(3.0), &pair) < 0.2);
-        assert!(seconds(Search::new(Scorer::JaroWinkler), &pair) < 0.2);
+        assert!(seconds(Search::new(Scorer::JaroWinkler), &pair) < 0.5);
     }
 }

@@ -65,8 +65,9 @@ fn running_out_of_memory_is_an_error() {
     for (name, input) in inputs {
         let mut limited = Command::new("sh");
         limited
-            .args(["-c", r#"ulimit -d 200000; exec "$0" - --backend cpu"#])
-            .arg(example(name).get_program());
+            .args(["-c", r#"ulimit -d 200000; exec "$0" - --backend cpu "$@""#])
+            .arg(example(name).get_program())
+            .args((name == "graphsage_sample").then_some("--fanout=1"));
         limited.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         feed(limited.env("RAYON_NUM_THREADS", "2"), input.as_bytes()).fails_with("memory");
     }
