@@ -28,6 +28,12 @@ pub fn code_points(text: &Bound<'_, PyAny>) -> Result<Vec<u32>> {
     Ok(codes)
 }
 
+/// Whether `array` is one of NumPy's dates or durations.
+fn has_times(array: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let Some(dtype) = array.getattr_opt("dtype")? else { return Ok(false) };
+    dtype.getattr_opt("kind")?.map_or(Ok(false), |kind| Ok(kind.eq("M")? || kind.eq("m")?))
+}
+
 impl Tokens {
     /// Numbers that agree with those that `other` has given out itself.
     pub fn new(py: Python<'_>, other: Option<&Self>) -> Self {
@@ -36,10 +42,10 @@ impl Tokens {
 
     /// The number of each element of `sequence`, and whether they are all characters.
     pub fn encode(&self, sequence: &Bound<'_, PyAny>) -> Result<(Vec<u32>, SymbolKind)> {
-        // An array gives Python's own numbers far faster this way.
+        // An array gives Python's own numbers far faster this way. Times would lose their units.
         let elements = match sequence.getattr_opt("tolist")? {
-            Some(to_list) => to_list.call0()?,
-            None => sequence.clone(),
+            Some(to_list) if !has_times(sequence)? => to_list.call0()?,
+            _ => sequence.clone(),
         };
         let mut symbols = with_capacity(elements.len()?)?;
         let mut kind = SymbolKind::Character;

@@ -53,6 +53,20 @@ print("idle" if time.process_time() - before < 0.1 else "busy")
     assert run(script, device) == ["stopped", "100.0", "idle"]
 
 
+def test_ctrl_c_lets_the_process_exit_while_another_thread_compares(device):
+    script = """
+import concurrent.futures
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pair = [texts[0] * 300000], [texts[1] * 300000]
+job = concurrent.futures.ThreadPoolExecutor().submit(process.cpdist, *pair, device=device)
+time.sleep(2)
+signal.raise_signal(signal.SIGINT)
+"""
+    command = [sys.executable, "-c", SET_UP + script, device]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert "KeyboardInterrupt" in done.stderr
+
+
 def test_a_fork_uses_the_cpu_and_is_refused_the_gpu(device):
     script = """
 matcher = process.Matcher(texts, fuzz.ratio, device=device)

@@ -139,3 +139,16 @@ def test_our_scorers_work_inside_rapidfuzzs_calls():
         a, b = (rapidfuzz.process.cdist(choices, choices, **one) for one in (ours, theirs))
         assert a.dtype == b.dtype and np.array_equal(a, b)
     assert rapidfuzz.process.extractOne("kitten", choices, scorer=fuzz.WRatio)[2] == 1
+
+
+def test_times_are_compared_by_value_and_text_is_blank_beside_tokens():
+    days = [np.array(["2020-01-01"], unit) for unit in ["M8[ns]", "M8[s]"]]
+    assert Levenshtein.distance(np.array([5], "M8[ns]"), [5]) == 1
+    if np.lib.NumpyVersion(np.__version__) >= "2.2.0":
+        assert Levenshtein.distance(*days) == 0
+    assert process.groups([" ", " ", [1, 2]], score_cutoff=90).tolist() == [0, 1, 2]
+
+
+def test_bytes_have_no_words_for_rouge():
+    with pytest.raises(TypeError, match="decode"):
+        process.rouge_l([b"the cat"], [b"cat the"])

@@ -3,6 +3,8 @@
 import operator
 import os
 import sys
+import threading
+
 import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -45,6 +47,21 @@ class _Bar:
             self._shown = line
 
 
+def _until_interrupted(show: Callable[[float], object] | None) -> Callable[[float], object]:
+    """Return a callback that also stops the job once Ctrl-C has ended the main thread.
+
+    Other threads get no signals, and Python would wait for their jobs before it exits.
+    """
+
+    def report(done: float) -> object:
+        is_interrupted = isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
+        if is_interrupted and getattr(threading, "_SHUTTING_DOWN", False):
+            raise SystemExit
+        return show and show(done)
+
+    return report
+
+
 def run(
     work: Callable[[JobOptions], _Result],
     workers: int = 1,
@@ -53,10 +70,11 @@ def run(
 ) -> _Result:
     """Do `work`. If no device is named, a full GPU gives way to the CPU."""
     workers = operator.index(workers)
+        show = progress if callable(progress) else _Bar() if progress else None
     options = JobOptions(
         None if device is None else _devices.resolve(device),
         None if workers < 0 or workers >= _CORES else max(workers, 1),
-        progress if callable(progress) else _Bar() if progress else None,
+                show if threading.current_thread() is threading.main_thread() else _until_interrupted(show),
         _devices.best,
     )
     try:
