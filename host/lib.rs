@@ -71,6 +71,8 @@ pub use text::{Flow, Match, Scoring, Search};
 pub mod _internal {
     pub use crate::backend::fits_host;
     pub use crate::reserve::{additional, from_fn, push, with_capacity};
+    #[cfg(feature = "_testing")]
+    pub use crate::text::IndexChoice;
     pub use crate::text::{MixedCollection, Raw, SymbolKind};
 }
 

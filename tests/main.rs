@@ -6,6 +6,7 @@ mod rig;
 mod examples;
 mod fuzzy;
 mod graph;
+mod joins;
 mod lcs;
 mod library;
 mod matches;

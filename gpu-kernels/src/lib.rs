@@ -25,6 +25,8 @@ pub mod device;
 #[doc(hidden)]
 pub mod graph;
 #[doc(hidden)]
+pub mod index;
+#[doc(hidden)]
 pub mod multipass;
 #[doc(hidden)]
 pub mod primitives;

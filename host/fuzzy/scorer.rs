@@ -9,7 +9,7 @@ use gpu_kernels::scorers::form::DISTANCE_LIMIT;
 use super::table::{METRICS, RATIOS};
 use super::{Form, Metric, Scorer, Weights};
 use crate::error::{Error, Result, check_limit};
-use crate::text::{self, Candidates, Cutoff, Method, Scale, Scoring, SealedScoring};
+use crate::text::{self, Candidates, Cutoff, Method, Scale, Scoring, SealedScoring, Verifier};
 
 const FORMS: [(&str, Form); 4] = [
     ("distance", Form::Distance),
@@ -88,9 +88,21 @@ impl Scorer {
 
     /// Whether it finds the words in a text by itself, as the token ratios and `WRatio` do.
     pub fn splits_words(self) -> bool {
+        matches!(
+            self.verifier().and_then(|own| own.reads()),
+            Some(ProfileKind::SortedWords | ProfileKind::Words)
+        )
+    }
+
+    /// Whether a search under a tight cutoff can use an exact index, and need not compare all pairs.
+    pub fn has_index(self) -> bool {
+        self.verifier().is_some_and(|own| own.edits().is_some())
+    }
+
+    /// Its kernels, for no input in particular.
+    fn verifier(self) -> Option<Box<dyn Verifier>> {
         let none: &[&str; 0] = &[];
-        let reads = Candidates::within(none).ok().and_then(|none| self.row(&none).1.reads());
-        matches!(reads, Some(ProfileKind::SortedWords | ProfileKind::Words))
+        Candidates::within(none).ok().map(|none| self.row(&none).1)
     }
 
     /// The metric and the form that it stands for, each in its plainest spelling. A ratio has none.
@@ -153,6 +165,10 @@ impl Scoring for Scorer {
 }
 
 impl SealedScoring for Scorer {
+    fn is_symmetric(&self) -> bool {
+        Self::is_symmetric(*self)
+    }
+
     fn method(self, cutoff: Option<f64>, candidates: &Candidates) -> Result<Method> {
         self.check(candidates)?;
         let cutoff =

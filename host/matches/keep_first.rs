@@ -52,6 +52,11 @@ impl KeepFirst {
         Ok(())
     }
 
+    /// Drops a record that equals an earlier one. Either that is kept, or one that matches both is.
+    pub(super) fn drop_copy(&mut self, record: usize) {
+        self.is_kept[record] = false;
+    }
+
     /// The records that the pairs so far leave, ascending.
     pub fn kept(&self) -> impl Iterator<Item = usize> {
         (0..self.is_kept.len()).filter(|&record| self.is_kept[record])

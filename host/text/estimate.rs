@@ -47,7 +47,9 @@ impl Method {
     pub(crate) fn estimate(&self, candidates: &Candidates) -> Estimate {
         let band = self.verifier.band(candidates.longest(), self.threshold);
         let cells = candidates.cells(self.cost.most_rows.min(band));
-        self.cost.estimate(candidates.len(), cells, candidates.symbols_on_host())
+        let density = candidates.density();
+        let pairs = (candidates.len() as f64 * density) as usize;
+        self.cost.estimate(pairs, cells * density, candidates.symbols_on_host())
     }
 }
 

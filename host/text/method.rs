@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use super::candidates::Candidates;
+use super::candidates::index::IndexChoice;
 use super::cutoff::Cutoff;
 use super::estimate::Cost;
 use super::verify::Verifier;
@@ -14,7 +15,7 @@ pub trait Scoring: SealedScoring + Copy + Debug {
     /// What it reports for a pair.
     type Score: Copy + Send;
 
-    /// That, given the number by which pairs are cut off, and a way to get the pair's lengths.
+    /// Makes a pair's score from the `value` that cutoffs are compared with, and its two `lengths`.
     #[doc(hidden)]
     fn score(value: f64, lengths: impl FnOnce() -> (u32, u32)) -> Self::Score;
 }
@@ -22,6 +23,11 @@ pub trait Scoring: SealedScoring + Copy + Debug {
 pub trait SealedScoring {
     /// Checks the scorer and the cutoff, and that they suit the candidates.
     fn method(self, cutoff: Option<f64>, candidates: &Candidates) -> Result<Method>;
+
+    /// Whether a query and a target can change places without changing their score.
+    fn is_symmetric(&self) -> bool {
+        true
+    }
 }
 
 /// How the pairs of one call are scored.
@@ -31,8 +37,10 @@ pub struct Method {
     pub(crate) cost: Cost,
     /// The least rank key that passes.
     pub(crate) threshold: f64,
-    /// The greatest rank key that is reported as the cutoff itself. Lower ones are raised to it.
+    /// The least rank key that is listed. A key between the threshold and this ties with the cutoff, and
+    /// is raised to this.
     pub(crate) least_key: f64,
+    pub(crate) index: IndexChoice,
 }
 
 impl Method {
@@ -46,7 +54,7 @@ impl Method {
         if cutoff.is_worse(cutoff.value, verifier.reported(least_key)) {
             least_key = least_key.next_down();
         }
-        Self { verifier, cutoff, cost, threshold, least_key }
+        Self { verifier, cutoff, cost, threshold, least_key, index: IndexChoice::Planned }
     }
 
     /// The reported score of a pair whose rank `key` passes.

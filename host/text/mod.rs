@@ -5,12 +5,13 @@
 //! | stage | job |
 //! | --- | --- |
 //! | `input` | measures the sequences, uploads them, profiles them and sorts them by length |
-//! | `candidates` | says which pairs are compared, and cuts them into blocks that fit |
+//! | `candidates` | says which pairs are compared: all, a list, those of equal keys, or those that an index finds. It cuts them into blocks that fit |
 //! | `verify` | scores a block, on the CPU or the GPU |
 //! | `collect` | turns scores into a result: all of them, those above a cutoff, or a top k |
 //!
 //! `method` is a scorer and a `cutoff` as the stages see them, and `task` holds what one call shares.
-//! `estimate` gives a job's time to the planner, and `progress` reports to the caller.
+//! `estimate` gives a job's time to the planner, and `progress` reports to the caller. `repeats` shrinks a search
+//! for the best that has many equal strings.
 
 mod candidates;
 mod collect;
@@ -19,12 +20,15 @@ mod estimate;
 mod input;
 mod method;
 mod progress;
+mod repeats;
 mod search;
 mod task;
 mod tuning;
 mod verify;
 
 pub use candidates::Candidates;
+#[cfg(feature = "_testing")]
+pub use candidates::index::IndexChoice;
 pub(crate) use cutoff::{Cutoff, Scale};
 pub(crate) use estimate::Cost;
 pub use input::collection::{Collection, MixedCollection, Sequences};

@@ -6,10 +6,13 @@ use std::ops::ControlFlow;
 use gpu_kernels::text::select::Found;
 
 use super::candidates::Candidates;
+use super::candidates::index::IndexChoice;
+use super::collect::Receiver;
 use super::collect::scores::Cell;
 use super::input::collection::Collection;
 use super::method::{Method, Scoring};
 use super::progress::{Callback, Flow, Monitor, Progress};
+use super::repeats::Repeats;
 use super::task::Task;
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -50,15 +53,16 @@ pub struct Match<T> {
 /// # Ok::<(), warpwright::Error>(())
 /// ```
 pub struct Search<'a, S> {
-    scorer: S,
+    pub(crate) scorer: S,
     pub(crate) cutoff: Option<f64>,
     pub(crate) top: Option<usize>,
     progress: Option<Box<Callback<'a>>>,
+    index: IndexChoice,
 }
 
 impl<'a, S: Scoring> Search<'a, S> {
     pub(crate) fn by(scorer: S) -> Self {
-        Self { scorer, cutoff: None, top: None, progress: None }
+        Self { scorer, cutoff: None, top: None, progress: None, index: IndexChoice::Planned }
     }
 
     /// Keeps only the pairs whose exact score is `cutoff` or better. It is on the scorer's scale.
@@ -87,6 +91,13 @@ impl<'a, S: Scoring> Search<'a, S> {
         mut callback: impl FnMut(Progress) -> F + Send + 'a,
     ) -> Self {
         self.progress = Some(Box::new(move |progress| callback(progress).stops()));
+        self
+    }
+
+    /// Overrules the planner.
+    #[cfg(feature = "_testing")]
+    pub fn index(mut self, choice: IndexChoice) -> Self {
+        self.index = choice;
         self
     }
 
@@ -141,11 +152,14 @@ impl<'a, S: Scoring> Search<'a, S> {
         device: &Device,
         candidates: &Candidates,
     ) -> Result<Vec<Match<S::Score>>> {
-        let is_certain = self.method(candidates)?.passes_all();
-        let mut matches =
-            reserve::with_capacity(if is_certain { candidates.kept(self.top) } else { 0 })?;
-        self.find(device, candidates, &mut |task, found| {
-            Self::append(&mut matches, task, found).map(ControlFlow::Continue)
+        let method = self.method(candidates)?;
+        let mut matches = reserve::with_capacity(if method.passes_all() {
+            candidates.kept(self.top)
+        } else {
+            0
+        })?;
+        self.find(device, candidates, &mut |found| {
+            Self::append(&mut matches, &method, candidates, found).map(ControlFlow::Continue)
         })?;
         Ok(matches)
     }
@@ -158,10 +172,11 @@ impl<'a, S: Scoring> Search<'a, S> {
         candidates: &Candidates,
         mut receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
     ) -> Result<()> {
+        let method = self.method(candidates)?;
         let mut matches = Vec::new();
-        self.find(device, candidates, &mut |task, found| {
+        self.find(device, candidates, &mut |found| {
             matches.clear();
-            Self::append(&mut matches, task, found).map(|()| receive(&matches))
+            Self::append(&mut matches, &method, candidates, found).map(|()| receive(&matches))
         })
     }
 
@@ -235,9 +250,31 @@ impl<'a, S: Scoring> Search<'a, S> {
         &mut self,
         device: &Device,
         candidates: &Candidates,
-        receive: &mut dyn FnMut(&Task, &[Found]) -> Result<ControlFlow<()>>,
+        receive: &mut Receiver,
     ) -> Result<()> {
-        let top = self.top;
+        self.method(candidates)?;
+        candidates.queries.check_device(device).and(candidates.targets.check_device(device))?;
+        let Some(mut repeats) =
+            self.top.map(|k| Repeats::new(candidates, k)).transpose()?.flatten()
+        else {
+            return self.find_top(device, candidates, self.top, receive);
+        };
+        let mut flow = ControlFlow::Continue(());
+        self.find_top(device, &repeats.candidates.clone(), Some(repeats.top), &mut |found| {
+            flow = repeats.expand(Some(found), receive)?;
+            Ok(flow)
+        })?;
+        if flow.is_break() { Ok(()) } else { repeats.expand(None, receive).map(drop) }
+    }
+
+    /// The same with another `top`, and without regard to repeats.
+    fn find_top(
+        &mut self,
+        device: &Device,
+        candidates: &Candidates,
+        top: Option<usize>,
+        receive: &mut Receiver,
+    ) -> Result<()> {
         // The task starts again on the CPU if the GPU fills up.
         let mut next_query = 0;
         self.execute(device, candidates, |task| {
@@ -245,13 +282,13 @@ impl<'a, S: Scoring> Search<'a, S> {
                 let found = &found[found.partition_point(|one| one.query < next_query)..];
                 let Some(last) = found.last() else { return Ok(ControlFlow::Continue(())) };
                 next_query = last.query + 1;
-                receive(task, found)
+                receive(found)
             })
         })
     }
 
     pub(crate) fn method(&self, candidates: &Candidates) -> Result<Method> {
-        self.scorer.method(self.cutoff, candidates)
+        Ok(Method { index: self.index, ..self.scorer.method(self.cutoff, candidates)? })
     }
 
     /// The monitor of a call that covers so many `pairs`.
@@ -274,8 +311,12 @@ impl<'a, S: Scoring> Search<'a, S> {
         )
     }
 
-    fn append(matches: &mut Vec<Match<S::Score>>, task: &Task, found: &[Found]) -> Result<()> {
-        let Task { method, given, .. } = task;
+    fn append(
+        matches: &mut Vec<Match<S::Score>>,
+        method: &Method,
+        given: &Candidates,
+        found: &[Found],
+    ) -> Result<()> {
         reserve::extend_with(matches, found.len(), |i| {
             let (query, target) = (found[i].query as usize, found[i].target as usize);
             let score = S::score(method.reported(found[i].key), || given.lengths(query, target));

@@ -57,6 +57,83 @@ pub const HOST_SORT: usize = 1 << 11;
 /// Pairs of at least this many cells repay a closer look at their thresholds.
 pub const LONG_PAIR_CELLS: f64 = (1 << 20) as f64;
 
+/// A search for the best looks for equal strings if each is compared with this many.
+pub const REPEATS_FROM: usize = 1 << 9;
+/// With fewer than this, it looks in a sample first.
+pub const REPEATS_SAMPLED_BELOW: usize = 1 << 18;
+
+/// A block of records with this many pairs repays a grid of its own.
+pub const GRID_PAIRS: usize = 1 << 17;
+/// The most partners in a row of a sparse matrix.
+pub const ROW_PARTNERS: usize = 128;
+/// The most cells in such a row, unless it has one partner.
+pub const ROW_CELLS: u64 = 1 << 22;
+/// How many times slower a pair is in a sparse matrix than in a grid.
+pub const SPARSE_COST: f64 = 32.0;
+
+/// The entries of a bucket that one thread of a GPU scans.
+pub const GPU_CHUNK: u32 = 32;
+/// The same, on the CPU.
+pub const CPU_CHUNK: u32 = 1024;
+/// The most probes in a launch.
+pub const LAUNCH_PROBES: usize = 1 << 24;
+/// The most probes for each CPU thread between two chances to stop.
+pub const THREAD_PROBES: usize = 1 << 16;
+/// The entries that are scanned at once, for each of those probes.
+pub const PROBE_ENTRIES: usize = 64;
+/// The most candidates that an index lists at once.
+pub const HELD_CANDIDATES: usize = 1 << 23;
+/// An index is taken if it is estimated at less than this share of brute force.
+pub const INDEX_MARGIN: f64 = 0.7;
+/// The share of the time of brute force that trying an index may take.
+pub const PLANNING_SHARE: f64 = 0.04;
+/// One core's time for the smallest trial.
+pub const PLANNING_TIME: f64 = 3e6;
+/// Its time for each further sequence of the samples.
+pub const SAMPLED_TIME: f64 = 1e4;
+
+/// The times of brute force and of an index's steps, with the whole device at work.
+#[derive(Clone, Copy)]
+pub struct IndexTimes {
+    /// A cell of LCS by brute force.
+    pub cell: f64,
+    /// The launches and waits of any use of an index.
+    pub call: f64,
+    /// Writing and sorting an entry.
+    pub entry: f64,
+    /// Finding a probe's bucket.
+    pub probe: f64,
+    /// Hashing a symbol.
+    pub symbol: f64,
+    /// Comparing two sketches.
+    pub sketch: f64,
+    /// Running a narrow band.
+    pub band: f64,
+    /// Listing a pair and verifying it, besides its cells.
+    pub listed: f64,
+    /// A cell of such a pair.
+    pub listed_cell: f64,
+}
+
+impl IndexTimes {
+    pub fn of(device: &crate::Device) -> Self {
+        if !device.engine().is_cpu() {
+            let share = 132.0 / device.engine().multiprocessors() as f64;
+            let times = [1e-5, 0.3, 0.1, 0.002, 0.008, 0.12, 1.0, 5e-5];
+            return Self::new(4e5, times.map(|time| time * share));
+        }
+        let times = [2e-3, 90.0, 120.0, 1.0, 1.0, 50.0, 150.0, 0.03];
+        Self::new(1e5, times.map(|time| time / rayon::current_num_threads() as f64))
+    }
+
+    fn new(
+        call: f64,
+        [cell, entry, probe, symbol, sketch, band, listed, listed_cell]: [f64; 8],
+    ) -> Self {
+        Self { cell, call, entry, probe, symbol, sketch, band, listed, listed_cell }
+    }
+}
+
 /// The longest sequence that the CPU keeps in a vector's lane.
 pub const LANE_LEN: u32 = 1024;
 

@@ -14,6 +14,7 @@ macro_rules! with_ptx_modules {
             Graph "graph",
             Text "text",
             MultiPass "multipass",
+            Index "index",
             Lcs "lcs",
             Levenshtein "levenshtein",
             Jaro "jaro",

@@ -1,9 +1,9 @@
 //! The kernel that hands pairs to a multi-pass scorer.
 //!
-//! An *item* is one target against several queries. Neighbouring threads have the same queries, and targets
+//! In a grid, an *item* is one target against several queries. Neighbouring threads have the same queries, and targets
 //! of about one length. Each prefilters 32 queries at a time and then scores those that are left, so a warp
 //! waits only for the lane that has most left. Items count from the longest profiles, and groups draw them
-//! from a counter, so all finish at about the same time.
+//! from a counter, so all finish at about the same time. In a sparse matrix, an item is a row.
 
 use super::group::{CoopGroup, OneThread, WholeBlock};
 use super::passes::Passes;
@@ -15,6 +15,7 @@ use crate::primitives::each::ForEach;
 use crate::text::select::Found;
 use crate::text::sequences::Ordered;
 use crate::text::sink::Sink;
+use crate::text::sparse::SparseRows;
 
 /// What the prefilter reads of a query.
 #[repr(C, align(16))]
@@ -35,9 +36,10 @@ pub struct ProfilePairs<S> {
     pub queries: Ordered,
     /// The targets.
     pub targets: Ordered,
-    /// One for each query. Without them, each target is paired with the query of its own index, and
-    /// the sink's matrix has one row.
+    /// In a grid, one for each query.
     pub prepared: Span<PreparedQuery>,
+    /// Without those, the partners of each query.
+    pub rows: SparseRows,
     /// Where the scores go.
     pub sink: Sink,
     /// The queries in an item.
@@ -48,8 +50,12 @@ impl<S: MultiPass> ProfilePairs<S> {
     /// The number of items.
     #[inline(always)]
     pub fn items(&self) -> usize {
-        self.prepared.len().div_ceil(self.item_queries.max(1) as usize).max(1)
-            * self.targets.order.len()
+        match self.prepared.len() {
+            0 => self.queries.order.len(),
+            queries => {
+                queries.div_ceil(self.item_queries.max(1) as usize) * self.targets.order.len()
+            }
+        }
     }
 
     /// Does one item, unless the group `is_idle` and only keeps up with others. `scratch` is its own, and
@@ -57,57 +63,89 @@ impl<S: MultiPass> ProfilePairs<S> {
     #[inline(always)]
     pub unsafe fn item(&self, group: &impl Passes, item: usize, is_idle: bool, scratch: Strided) {
         let sink = &self.sink;
-        let targets = self.targets.order.len().max(1);
         let item = self.items() - 1 - item;
-        let is_zip = self.prepared.is_empty();
-        let (index, target) = self.targets.get((item % targets) as u32);
-        let mut first = (item / targets) as u32 * self.item_queries;
-        let target = Profile::new(target);
-        let mut end = (self.prepared.len() as u32).max(1).min(first + self.item_queries);
+        let is_grid = !self.prepared.is_empty();
+        // The item's first pair, and the positions of the partners of its own sequence.
+        let (mut query, mut target, mut first, mut count) = if is_grid {
+            let targets = self.targets.order.len().max(1);
+            let target = self.targets.order.get(item % targets);
+            let first = (item / targets) as u32 * self.item_queries;
+            let count = self.item_queries.min(self.prepared.len() as u32 - first);
+            (
+                self.prepared.get(first as usize).index,
+                target,
+                first,
+                if sink.is_behind(0, target) { 0 } else { count },
+            )
+        } else {
+            let (first, count) = self.rows.partners(item);
+            (self.queries.order.get(item), self.targets.order.get(first as usize), first, count)
+        };
         // All threads read the sink's one counter, so they do it once for an item. Those of a block could
         // see it fill at different times.
-        if is_idle || sink.is_behind(0, index) || group.place().1 == 1 && sink.is_full() {
-            end = first;
+        if is_idle || group.place().1 == 1 && sink.is_full() {
+            count = 0;
         }
-        while group.any(first < end) {
-            let mut left = match first < end {
-                true if !is_zip => self.prefilter(first, end, &target.header().sketch),
-                has_work => has_work.into(),
+        while group.any(count > 0) {
+            let mut left = match count.min(32) {
+                0 => 0,
+                count if is_grid => self.prefilter_queries(first, count, target),
+                // A matrix needs the cell of every pair.
+                _ if !sink.matrix.is_empty() => 1,
+                count => self.prefilter_targets(first, count, query),
             };
             while group.any(left != 0) {
-                let mut query = index;
-                let mut pair = [target; 2];
-                let mut threshold = IDLE;
-                if left != 0 && !is_zip {
-                    query = self.prepared.get((first + left.trailing_zeros()) as usize).index;
+                if left != 0 {
+                    let position = (first + left.trailing_zeros() * self.rows.stride) as usize;
+                    match is_grid {
+                        true => query = self.prepared.get(position).index,
+                        false => target = self.targets.order.get(position),
+                    }
                 }
-                if left != 0 && sink.wants(query, index) {
-                    (pair[0], threshold) = (
-                        Profile::new(self.queries.sequences.get(query as usize)),
-                        sink.threshold(query),
-                    );
-                }
-                let is_wanted = threshold != IDLE;
+                let pair = [profile(&self.queries, query), profile(&self.targets, target)];
+                let is_wanted = left != 0 && sink.wants(query, target);
+                let threshold = if is_wanted { sink.threshold(query) } else { IDLE };
                 let key = self.scorer.rank_key(group, pair, threshold, scratch);
                 if is_wanted && group.place().0 == 0 {
-                    sink.put_key(query, index, key, self.scorer.reported(key));
+                    sink.put_key(query, target, key, self.scorer.reported(key));
                 }
                 left &= left.wrapping_sub(1);
             }
-            first += 32;
+            first = first.wrapping_add(32 * self.rows.stride);
+            count = count.saturating_sub(32);
         }
     }
 
-    /// A bit for each of up to 32 queries from `first` that may reach its threshold.
+    /// A bit for each of `count` queries from `first` that may reach its threshold.
     #[inline(always)]
-    unsafe fn prefilter(&self, first: u32, end: u32, target: &Sketch) -> u32 {
+    unsafe fn prefilter_queries(&self, first: u32, count: u32, target: u32) -> u32 {
+        let target = &profile(&self.targets, target).header().sketch;
         let mut left = 0;
-        for i in 0..32.min(end - first) {
+        for i in 0..count {
             let query = self.prepared.get((first + i) as usize);
             left |= u32::from(self.scorer.may_reach(&query.sketch, target, query.prefilter)) << i;
         }
         left
     }
+
+    /// The same, for the partners of one `query`.
+    #[inline(always)]
+    unsafe fn prefilter_targets(&self, first: u32, count: u32, query: u32) -> u32 {
+        let sketch = &profile(&self.queries, query).header().sketch;
+        let prefilter = self.scorer.prefilter(self.sink.threshold(query));
+        let mut left = 0;
+        for i in 0..count {
+            let target = Profile::new(self.targets.get(first + i * self.rows.stride).1);
+            left |=
+                u32::from(self.scorer.may_reach(sketch, &target.header().sketch, prefilter)) << i;
+        }
+        left
+    }
+}
+
+#[inline(always)]
+unsafe fn profile(side: &Ordered, index: u32) -> Profile {
+    Profile::new(side.sequences.get(index as usize))
 }
 
 /// Fills in what is prepared of each query.

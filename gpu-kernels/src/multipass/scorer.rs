@@ -4,6 +4,7 @@ use super::passes::Passes;
 use super::profile::{Profile, Sketch, Strided};
 use super::profiling::ProfileKind;
 use crate::device::Module;
+use crate::index::filter::Edits;
 
 /// A threshold that no pair reaches. A group that has no pair passes it, and so does no work.
 pub const IDLE: f64 = f64::INFINITY;
@@ -12,6 +13,14 @@ pub const IDLE: f64 = f64::INFINITY;
 pub trait MultiPass: Copy + Send + Sync + 'static {
     /// The PTX module that has its kernels.
     const MODULE: Module;
+
+    /// The edits that it counts, if an index can find its pairs. It then reads [`ProfileKind::Symbols`].
+    const EDITS: Option<Edits> = None;
+
+    /// With those, the rank key of a pair of these lengths that is so many edits apart.
+    fn key_at(self, _edits: u32, _a: u32, _b: u32) -> f64 {
+        IDLE
+    }
 
     /// The kind of profile that it reads.
     #[inline(always)]

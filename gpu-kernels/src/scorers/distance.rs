@@ -5,6 +5,7 @@
 
 use super::form::Form;
 use crate::device::Module;
+use crate::index::filter::Edits;
 use crate::multipass::passes::Passes;
 use crate::multipass::profile::{GIVEN, Profile, Sketch, Strided};
 use crate::multipass::scorer::{IDLE, MultiPass};
@@ -17,6 +18,8 @@ pub trait Distance: Copy + Send + Sync + 'static {
     const CELL_COST: Option<u32> = None;
     /// The words of scratch memory that it needs for each symbol of the pair.
     const SCRATCH: u32 = 0;
+    /// The edits that it counts, if an index can find its pairs.
+    const EDITS: Option<Edits> = None;
 
     /// The distance between sequences of these lengths that have no symbol in common.
     #[inline(always)]
@@ -33,8 +36,22 @@ pub trait Distance: Copy + Send + Sync + 'static {
 #[derive(Clone, Copy)]
 pub struct InForm<D>(pub Form, pub D);
 
+impl<D: Distance> InForm<D> {
+    /// The rank key of a `distance` between sequences of these lengths.
+    #[inline(always)]
+    fn key_of(self, distance: u64, a: u32, b: u32) -> f64 {
+        let maximum = self.1.maximum(a, b) as f64;
+        self.0.rank_key(distance as f64, maximum, distance as f64 / maximum.max(1.0))
+    }
+}
+
 impl<D: Distance> MultiPass for InForm<D> {
     const MODULE: Module = D::MODULE;
+    const EDITS: Option<Edits> = D::EDITS;
+
+    fn key_at(self, edits: u32, a: u32, b: u32) -> f64 {
+        self.key_of(edits.into(), a, b)
+    }
 
     #[inline(always)]
     fn scratch(self, words: u32) -> u32 {
@@ -88,8 +105,6 @@ impl<D: Distance> MultiPass for InForm<D> {
             return 0.0;
         }
         let pair = [a.spelling(GIVEN), b.spelling(GIVEN)];
-        let distance = self.1.distance(group, pair, scratch) as f64;
-        let maximum = self.1.maximum(pair[0].len, pair[1].len) as f64;
-        self.0.rank_key(distance, maximum, distance / maximum.max(1.0))
+        self.key_of(self.1.distance(group, pair, scratch), pair[0].len, pair[1].len)
     }
 }

@@ -3,6 +3,7 @@
 
 use super::distance::{Distance, InForm};
 use crate::device::Module;
+use crate::index::filter::Edits;
 use crate::multipass::passes::Passes;
 use crate::multipass::profile::Strided;
 
@@ -13,6 +14,7 @@ pub struct Hamming;
 
 impl Distance for Hamming {
     const MODULE: Module = Module::Hamming;
+    const EDITS: Option<Edits> = Some(Edits::Hamming);
 
     #[inline(always)]
     unsafe fn distance(self, group: &impl Passes, [a, b]: [Strided; 2], _scratch: Strided) -> u64 {

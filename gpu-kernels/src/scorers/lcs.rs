@@ -5,6 +5,7 @@
 
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
+use crate::index::filter::Edits;
 use crate::scorers::form::Form;
 use crate::text::scorer::{BitParallel, Recurrence, TableRow};
 
@@ -84,6 +85,11 @@ impl BitParallel for Lcs {
     const MODULE: Module = Module::Lcs;
     const MISSED: u32 = 0;
     const TRIES_NARROW_BAND: bool = false;
+    const EDITS: Edits = Edits::Indel;
+
+    fn measure_of(edits: u32, a: u32, b: u32) -> u32 {
+        (a + b - edits) / 2
+    }
 
     #[inline(always)]
     fn rank_key(self, lcs: u32, a: u32, b: u32) -> f64 {

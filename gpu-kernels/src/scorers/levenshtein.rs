@@ -6,6 +6,7 @@
 
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
+use crate::index::filter::Edits;
 use crate::scorers::form::Form;
 use crate::text::scorer::{BitParallel, Recurrence, TableRow};
 
@@ -77,6 +78,11 @@ impl BitParallel for Levenshtein {
     const MODULE: Module = Module::Levenshtein;
     const MISSED: u32 = u32::MAX;
     const TRIES_NARROW_BAND: bool = true;
+    const EDITS: Edits = Edits::Levenshtein;
+
+    fn measure_of(edits: u32, _a: u32, _b: u32) -> u32 {
+        edits
+    }
 
     #[inline(always)]
     fn rank_key(self, distance: u32, a: u32, b: u32) -> f64 {

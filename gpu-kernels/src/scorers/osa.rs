@@ -7,6 +7,7 @@
 use super::affix::trim;
 use super::distance::{Distance, InForm};
 use crate::device::Module;
+use crate::index::filter::Edits;
 use crate::multipass::columns::Columns;
 use crate::multipass::group::{CoopGroup, Pass, PassTable};
 use crate::multipass::passes::Passes;
@@ -22,6 +23,7 @@ impl Distance for Osa {
     const MODULE: Module = Module::Osa;
     const CELL_COST: Option<u32> = Some(24);
     const SCRATCH: u32 = 1;
+    const EDITS: Option<Edits> = Some(Edits::Osa);
 
     #[inline(always)]
     unsafe fn distance(self, group: &impl Passes, pair: [Strided; 2], scratch: Strided) -> u64 {

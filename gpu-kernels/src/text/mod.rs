@@ -19,6 +19,7 @@ pub mod scorer;
 pub mod select;
 pub mod sequences;
 pub mod sink;
+pub mod sparse;
 pub mod tile;
 mod tile_table;
 pub mod tuning;

@@ -8,6 +8,7 @@ use super::job::Job;
 use super::scorer::BitParallel;
 use super::sequences::Ordered;
 use super::sink::Sink;
+use super::sparse::SparseRows;
 use super::tuning::{THREAD_ROWS, THREAD_STEPS};
 use super::wavefront::{WavefrontTask, strip_columns};
 use crate::device::Span;
@@ -52,8 +53,12 @@ pub fn wavefront_cost(job: &Job, words: u32) -> u64 {
 pub struct NumberedPairs<S> {
     /// The queries. Without an order, pair `i` is query `i` and target `i`.
     pub queries: Ordered,
-    /// The targets. With an order, each is paired with each query.
+    /// The targets.
     pub targets: Ordered,
+    /// Whether each query is paired with each target.
+    pub is_grid: bool,
+    /// Otherwise, the partners of each query.
+    pub rows: SparseRows,
     /// The sink.
     pub sink: Sink,
     /// The pairs that come before number 0.
@@ -69,12 +74,15 @@ impl<S: BitParallel> NumberedPairs<S> {
         let queries = &self.queries;
         let targets = &self.targets;
         let pair = self.first + number;
-        let (query, target) = match pair.checked_div(targets.order.len() as u64) {
-            Some(row) => {
-                let column = pair - row * targets.order.len() as u64;
-                (queries.order.get(row as usize), targets.order.get(column as usize))
-            }
-            None => (pair as u32, pair as u32),
+        let (query, target) = if queries.order.is_empty() {
+            (pair as u32, pair as u32)
+        } else {
+            let width = targets.order.len().max(1);
+            let (row, column) = match self.is_grid {
+                true => (pair as usize / width, pair as usize % width),
+                false => self.rows.pair(pair),
+            };
+            (queries.order.get(row), targets.order.get(column))
         };
         let (a, b) =
             (queries.sequences.get(query as usize), targets.sequences.get(target as usize));

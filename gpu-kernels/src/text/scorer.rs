@@ -6,6 +6,7 @@
 
 use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
+use crate::index::filter::Edits;
 
 /// `W` words of a row of the table, in each of up to two vectors.
 pub type TableRow<L, const W: usize> = [[L; W]; 2];
@@ -56,7 +57,14 @@ pub trait BitParallel: Recurrence {
     /// Whether the CPU tries a long pair within a narrow band first, to get a lower bound on its key.
     const TRIES_NARROW_BAND: bool;
 
+    /// The edits that it counts.
+    const EDITS: Edits;
+
+    /// The measure of a pair of these lengths that is so many `edits` apart.
+    fn measure_of(edits: u32, a: u32, b: u32) -> u32;
+
     /// The rank key.
+
     fn rank_key(self, measure: u32, a: u32, b: u32) -> f64;
 
     /// Converts between the rank key and the reported score. It is its own inverse.

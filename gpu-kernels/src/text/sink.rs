@@ -80,7 +80,7 @@ pub struct Sink {
     pub list: PairList,
     /// A list for each query.
     pub best: TopLists,
-    /// The least rank key that passes. With a matrix, only pairs that are taken one by one have one.
+    /// The least rank key that passes. It is the call's threshold, or 0 for the matrix of a grid.
     pub cutoff: f64,
     /// A listed key is raised to this. A pair that ties with the user's cutoff may be rounded below it.
     pub least_key: f64,

@@ -1,11 +1,18 @@
 //! The candidates stage: which pairs a call compares.
 //!
-//! The verifiers take two shapes. A *grid* is every query with every target, and `paging` cuts it into
+//! A *grid* is every query with every target, and `paging` cuts it into
 //! blocks. A *zip* is query `i` with target `i`. A list of index pairs becomes a zip of two selections.
+//! Of a grid, `blocks` and an `index` each pick a few pairs, which the verifiers take as a *sparse* matrix.
 
+pub mod blocks;
+pub mod index;
 pub mod paging;
 
 use std::fmt;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use blocks::Blocks;
 
 use gpu_kernels::multipass::profile::Occurrence;
 use gpu_kernels::multipass::profiling::ProfileKind;
@@ -29,6 +36,8 @@ pub struct Candidates<'a> {
     pub(crate) queries: View<'a>,
     pub(crate) targets: View<'a>,
     pub(crate) source: PairSource<'a>,
+    /// With these, only the pairs of equal keys count.
+    pub(crate) blocks: Option<Arc<Blocks>>,
 }
 
 /// Where the pairs come from. Each variant has the constructor of the same name.
@@ -46,12 +55,46 @@ impl<'a> Candidates<'a> {
         queries: &'a Q,
         targets: &'a (impl Collection<Symbol = Q::Symbol> + ?Sized),
     ) -> Result<Self> {
-        Ok(Self { queries: queries.view()?, targets: targets.view()?, source: PairSource::Grid })
+        Ok(Self::of(queries.view()?, targets.view()?))
     }
 
     /// Each sequence with those after it, in the order `(0, 1)`, `(0, 2)`, …, `(1, 2)`, ….
     pub fn within(sequences: &'a (impl Collection + ?Sized)) -> Result<Self> {
         sequences.view().map(Self::within_view)
+    }
+
+    /// As [`grid`](Self::grid), but a query is compared only with the targets that have its *blocking key*. A
+    /// key of `None` equals no other. The other pairs keep their numbers, and never match.
+    ///
+    /// ```
+    /// use warpwright::fuzzy::{Candidates, Scorer, Search};
+    ///
+    /// let (towns, countries) = (["Bergen", "Bergen", "Bergan"], [Some("DE"), Some("NO"), None]);
+    /// let candidates = Candidates::grid_by(&["Bergan"], &[Some("NO")], &towns, &countries)?;
+    /// let best = Search::new(Scorer::JaroWinkler).top(1).matches(&warpwright::Device::auto(), &candidates)?;
+    /// assert_eq!(best[0].target, 1);
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
+    pub fn grid_by<Q: Collection + ?Sized, K: Hash + Eq + Sync>(
+        queries: &'a Q,
+        query_keys: &[Option<K>],
+        targets: &'a (impl Collection<Symbol = Q::Symbol> + ?Sized),
+        target_keys: &[Option<K>],
+    ) -> Result<Self> {
+        let grid = Self::grid(queries, targets)?;
+        check_length("keys of the queries", query_keys.len(), grid.queries.count())?;
+        check_length("keys of the targets", target_keys.len(), grid.targets.count())?;
+        Ok(Self { blocks: Some(Blocks::new(Some(query_keys), target_keys)?.into()), ..grid })
+    }
+
+    /// As [`within`](Self::within), with a blocking key for each sequence as in [`grid_by`](Self::grid_by).
+    pub fn within_by<K: Hash + Eq + Sync>(
+        sequences: &'a (impl Collection + ?Sized),
+        keys: &[Option<K>],
+    ) -> Result<Self> {
+        let all = Self::within(sequences)?;
+        check_length("keys", keys.len(), all.queries.count())?;
+        Ok(Self { blocks: Some(Blocks::new(None, keys)?.into()), ..all })
     }
 
     /// Query `i` with target `i`. The two collections must be equally long.
@@ -106,8 +149,31 @@ impl<'a> Candidates<'a> {
         (self.queries.len_of(query), self.targets.len_of(target))
     }
 
-    pub(crate) fn within_view(view: View<'a>) -> Self {
-        Self { queries: view.clone(), targets: view, source: PairSource::Within }
+    fn within_view(view: View<'a>) -> Self {
+        Self { source: PairSource::Within, ..Self::of(view.clone(), view) }
+    }
+
+    /// The pairs among some of a collection's sequences, which are at `indices` in its view `on_host`.
+    pub(crate) fn within_some(&self, on_host: &View<'a>, indices: &[u32]) -> Result<Self> {
+        let blocks = self.blocks.as_ref().map(|blocks| blocks.select(None, indices)).transpose()?;
+        let view = on_host.select(reserve::from_fn(indices.len(), |i| indices[i])?)?;
+        Ok(Self { blocks: blocks.map(Arc::new), ..Self::within_view(view) })
+    }
+
+    /// The zip of two views that are equally long.
+    pub(crate) fn zip_views(queries: View<'a>, targets: View<'a>) -> Self {
+        Self { source: PairSource::Zip, ..Self::of(queries, targets) }
+    }
+
+    /// The grid of two views.
+    pub(crate) fn of(queries: View<'a>, targets: View<'a>) -> Self {
+        Self { queries, targets, source: PairSource::Grid, blocks: None }
+    }
+
+    /// The share of the pairs whose keys are equal.
+    pub(crate) fn density(&self) -> f64 {
+        let all = self.queries.count() as f64 * self.targets.count() as f64;
+        self.blocks.as_ref().map_or(1.0, |blocks| blocks.pairs / all.max(1.0))
     }
 
     /// Whether the verifiers take these as a grid, and not as a zip.
@@ -149,6 +215,10 @@ impl<'a> Candidates<'a> {
 
     /// A lower bound on the matches, if every pair passes.
     pub(crate) fn kept(&self, top: Option<usize>) -> usize {
+        if let Some(blocks) = &self.blocks {
+            let others = (blocks.pairs - self.queries.count() as f64) / 2.0;
+            return if top.is_some() { 0 } else { others as usize };
+        }
         let queries =
             if matches!(self.source, PairSource::List(_)) { 1 } else { self.queries.count() };
         self.compared(top).min(queries.saturating_mul(top.unwrap_or(usize::MAX)))
@@ -227,7 +297,7 @@ impl<'a> Candidates<'a> {
         let targets =
             if self.is_within() { queries.clone() } else { side(&self.targets, |pair| pair.1)? };
         let source = if self.is_grid() { self.source } else { PairSource::Zip };
-        let prepared = Self { queries, targets, source };
+        let prepared = Self { queries, targets, source, blocks: self.blocks.clone() };
         if !prepared.is_empty() {
             prepared.queries.check_fits(device).and(prepared.targets.check_fits(device))?;
         }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
+use crate::text::candidates::Candidates;
 use crate::text::input::lengths::SizeBound;
 use crate::text::input::store::Page;
 use crate::text::input::view::View;
@@ -38,6 +39,30 @@ pub(crate) fn zip_block(task: &Task, first: usize, budget: Budget) -> Range<usiz
     first..end(queries).min(end(targets))
 }
 
+/// What paging needs to know of a source that picks few of a grid's pairs.
+#[derive(Clone, Copy)]
+pub(crate) struct Sparsity {
+    /// Its time, as a share of that of the whole grid.
+    pub share: f64,
+    /// The most targets that it can take at once. Each page costs it a pass over the queries.
+    pub targets: usize,
+}
+
+/// The task's pairs with the targets on the device, if they fit there.
+pub(crate) fn resident<'a>(task: &Task<'a, '_>, budget: Budget) -> Result<Candidates<'a>> {
+    let device = task.env.device;
+    let mut input = task.input.clone();
+    let targets = &task.input.targets;
+    if targets.is_on_host() && targets.upload_bytes() <= budget.bytes / 2 {
+        let store = device.call(|| targets.upload(device, 0..targets.count()))?;
+        input.targets = View::of_store(&store, targets.kind);
+        if input.is_within() {
+            input.queries = input.targets.clone();
+        }
+    }
+    Ok(input)
+}
+
 /// The blocks and pages of one attempt.
 pub(crate) struct Paging<'a> {
     queries: View<'a>,
@@ -52,27 +77,30 @@ pub(crate) struct Paging<'a> {
 
 impl<'a> Paging<'a> {
     /// For a grid of which neither side is empty, and whose pairs need only reach `threshold`.
-    pub fn new(task: &Task<'a, '_>, threshold: f64, budget: Budget) -> Result<Self> {
+    pub fn new(
+        task: &Task<'a, '_>,
+        threshold: f64,
+        sparsity: Option<Sparsity>,
+        budget: Budget,
+    ) -> Result<Self> {
         let device = task.env.device;
-        let (mut queries, mut targets) = (task.input.queries.clone(), task.input.targets.clone());
+        let Candidates { queries, targets, .. } = resident(task, budget)?;
         let query_len = queries.lengths.mean();
         let len = query_len.min(targets.lengths.mean());
-        let cells = task.method.verifier.block_cells(device, len, threshold);
+        let cells = task.method.verifier.block_cells(device, len, threshold)
+            / sparsity.map_or(1.0, |sparsity| sparsity.share.max(1e-9));
 
         let fits = targets.upload_bytes() <= budget.bytes / 2;
-        if fits && targets.is_on_host() {
-            targets = View::of_store(
-                &device.call(|| targets.upload(device, 0..targets.count()))?,
-                targets.kind,
-            );
-            queries = if task.input.is_within() { targets.clone() } else { queries };
-        }
-        let mut page = within_work(
-            targets.fitting(PAGE_BYTES.min(budget.bytes / 4)),
-            cells / query_len.max(256.0),
-        );
+        let mut page = match sparsity {
+            Some(_) => targets.fitting(budget.bytes / 4),
+            None => within_work(
+                targets.fitting(PAGE_BYTES.min(budget.bytes / 4)),
+                cells / query_len.max(256.0),
+            ),
+        };
         // A query's matches in one page must fit too.
-        page.sequences = page.sequences.min(PAGE_TARGETS).min(budget.bytes / 256);
+        let most = sparsity.map_or(PAGE_TARGETS, |sparsity| sparsity.targets);
+        page.sequences = page.sequences.min(most).min(budget.bytes / 256);
         let pages = targets.lengths.cut(0..targets.count(), page);
 
         let work = |page| (targets.lengths.symbols(page) as f64).max(LEAST_LEN * page.len() as f64);
@@ -81,6 +109,7 @@ impl<'a> Paging<'a> {
             within_work(queries.fitting(PAGE_BYTES.min(budget.bytes / 4)), cells / most_work);
         block.sequences = block.sequences.min(BLOCK_QUERIES);
 
+        let cells = if sparsity.is_some() { f64::INFINITY } else { cells };
         let mut paging = Self { queries, targets, cells, block, pages, kept: Vec::new() };
         if fits && paging.pages.len() <= budget.bytes >> 12 {
             let pages = paging.pages.iter().map(|page| paging.page(device, page));
@@ -134,7 +163,7 @@ mod tests {
     use gpu_kernels::scorers::lcs::Lcs;
 
     use super::*;
-    use crate::text::{Candidates, Cost, Cutoff, Method, Monitor, Scale, bit_parallel};
+    use crate::text::{Cost, Cutoff, Method, Monitor, Scale, bit_parallel};
     use crate::{Backend, DeviceOptions};
 
     /// Runs `check` with the task and the budget of some candidates, on a CPU with so many `bytes`.
@@ -161,7 +190,7 @@ mod tests {
     fn blocks_and_pages_cover_a_grid_and_fit_a_small_budget() {
         let texts = Vec::from_iter((0..3000).map(|i| "a".repeat(i % 97)));
         with_task(&Candidates::grid(&texts, &texts).unwrap(), 64 << 10, |task, budget| {
-            let paging = Paging::new(task, 0.0, budget).unwrap();
+            let paging = Paging::new(task, 0.0, None, budget).unwrap();
             let blocks = blocks(texts.len(), |first| paging.block_from(first, usize::MAX));
             let pages = paging.pages_for(&blocks[0]);
             assert!(paging.kept.is_empty());
@@ -177,7 +206,7 @@ mod tests {
     fn targets_that_fit_are_kept_as_one_page() {
         let texts = vec!["name"; 3000];
         with_task(&Candidates::within(&texts).unwrap(), 64 << 20, |task, budget| {
-            let paging = Paging::new(task, 0.0, budget).unwrap();
+            let paging = Paging::new(task, 0.0, None, budget).unwrap();
             assert_eq!((paging.kept.len(), paging.widest_page()), (1, texts.len()));
         });
     }
@@ -188,7 +217,7 @@ mod tests {
         queries[0] = "a".repeat(1 << 25);
         let targets = vec!["b".repeat(1000); 50 * rayon::current_num_threads()];
         with_task(&Candidates::grid(&queries, &targets).unwrap(), 1 << 30, |task, budget| {
-            let paging = Paging::new(task, 0.0, budget).unwrap();
+            let paging = Paging::new(task, 0.0, None, budget).unwrap();
             assert_eq!(paging.block_from(0, usize::MAX), 0..1);
             assert_eq!(paging.pages_for(&(1..2)).len(), 1);
             let pages = paging.pages_for(&(0..1));

@@ -7,7 +7,7 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::text::tuning::{HELD_MATCHES, HOST_SORT};
-use crate::text::verify::{Grid, Verifier};
+use crate::text::verify::Grid;
 
 /// The most pairs in a list. Each takes up to 64 bytes while it is sorted.
 pub(super) fn capacity(budget: Budget) -> usize {
@@ -15,23 +15,22 @@ pub(super) fn capacity(budget: Budget) -> usize {
 }
 
 /// The matches, by query and then by target; or `None` if several queries have too many. The grid's sink
-/// has no output yet.
-pub(super) fn list(verifier: &dyn Verifier, mut grid: Grid) -> Result<Option<Vec<Found>>> {
+/// has no output yet, and `verify` hands it the pairs.
+pub(super) fn list(
+    mut grid: Grid,
+    verify: impl FnOnce(&Grid) -> Result<()>,
+) -> Result<Option<Vec<Found>>> {
     let device = grid.env.device;
     let (queries, targets) = (grid.queries.count(), grid.targets.count());
     let capacity =
         if queries == 1 { targets } else { capacity(grid.budget).min(queries * targets) };
     let (keys, values) = (Buffer::unfilled(device, capacity)?, Buffer::unfilled(device, capacity)?);
     let count = Buffer::zeroed(device, 1)?;
-    let bits = |count: usize| count.next_power_of_two().ilog2();
-    grid.sink.list = PairList {
-        keys: keys.span(),
-        values: values.span(),
-        count: count.span(),
-        target_bits: bits(targets),
-    };
-    // SAFETY: the list's buffers are live, and its counter is zeroed.
-    unsafe { verifier.grid(&grid) }?;
+    let [query_bits, target_bits] = [&grid.queries, &grid.targets]
+        .map(|side| side.piece.range.len().next_power_of_two().ilog2());
+    grid.sink.list =
+        PairList { keys: keys.span(), values: values.span(), count: count.span(), target_bits };
+    verify(&grid)?;
     let count = count.download()?[0] as usize;
     if count > capacity {
         return Ok(None);
@@ -39,7 +38,7 @@ pub(super) fn list(verifier: &dyn Verifier, mut grid: Grid) -> Result<Option<Vec
 
     let (mut keys, mut values) = (keys.truncate(count), values.truncate(count));
     if count > HOST_SORT {
-        device.sort(&mut keys, &mut values, bits(queries) + bits(targets))?;
+        device.sort(&mut keys, &mut values, query_bits + target_bits)?;
     }
     let found = Buffer::unfilled(device, count)?;
     let unpack = Unpack {

@@ -14,23 +14,36 @@ use super::top_k::{TopK, TopKSizes};
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::reserve;
-use crate::text::candidates::paging::Paging;
+use crate::text::candidates::blocks::BlockSearch;
+use crate::text::candidates::index::IndexPlan;
+use crate::text::candidates::paging::{Paging, Sparsity, resident};
+use crate::text::input::order::Order;
 use crate::text::task::Task;
-use crate::text::tuning::{FIRST_QUERIES, HELD_MATCHES};
+use crate::text::tuning::{FIRST_QUERIES, HELD_MATCHES, SPARSE_COST};
 use crate::text::verify::{Grid, Thresholds};
 
 /// Takes the matches of some whole queries, in order.
-type Receiver<'a> = dyn FnMut(&[Found]) -> Result<ControlFlow<()>> + 'a;
+pub(crate) type Receiver<'a> = dyn FnMut(&[Found]) -> Result<ControlFlow<()>> + 'a;
 
 impl Task<'_, '_> {
     /// Hands `receive` the matches, with only the `top` of each query if that is given.
     pub fn matches(&self, top: Option<usize>, receive: &mut Receiver) -> Result<()> {
-        if self.input.is_empty() || top == Some(0) {
+        if self.input.is_empty() || top == Some(0) || self.input.density() == 0.0 {
             return self.monitor.finish();
         }
         if !self.input.is_grid() {
             return receive(&self.matches_of_zip(top)?).map(drop);
         }
+        self.search_grid(top, true, receive)
+    }
+
+    /// The same, for a grid that has some pairs. It may use an index if it `is_planned`.
+    pub fn search_grid(
+        &self,
+        top: Option<usize>,
+        is_planned: bool,
+        receive: &mut Receiver,
+    ) -> Result<()> {
         let (queries, targets) = (self.input.queries.count(), self.input.targets.count());
         let pairing = match (self.input.is_within(), top) {
             (false, _) => Pairing::All,
@@ -41,12 +54,14 @@ impl Task<'_, '_> {
         let mut first = 0;
         let mut most = FIRST_QUERIES.max(HELD_MATCHES / targets);
         self.env.device.within_memory(|budget| {
-            let paging = Paging::new(self, self.method.threshold, budget)?;
-            let sizes = top.and_then(|k| TopKSizes::new(k, queries, paging.widest_page(), budget));
-            let search = GridSearch { task: self, paging, pairing, top, sizes, budget };
+            let task = &Task { input: resident(self, budget)?, ..*self };
+            let index = if is_planned { IndexPlan::new(task, top, budget)? } else { None };
+            let search = GridSearch::new(task, index, pairing, top, budget)?;
             while first < queries {
+                let held = search.sizes.map_or(usize::MAX, |sizes| sizes.queries);
+                let lists = search.sizes.is_none() || search.index.is_some();
                 let block =
-                    search.paging.block_from(first, sizes.map_or(most, |sizes| sizes.queries));
+                    search.paging.block_from(first, if lists { most.min(held) } else { held });
                 let Some((found, listed)) = search.block(block.clone())? else {
                     most = block.len() / 4;
                     continue;
@@ -107,14 +122,101 @@ struct GridSearch<'a, 'm> {
     top: Option<usize>,
     /// With these, the device keeps each query's best. Without, it lists every pair that passes.
     sizes: Option<TopKSizes>,
+    /// With this, brute force takes only the queries that it leaves open.
+    index: Option<IndexPlan<'a, 'm>>,
+    blocks: Option<BlockSearch<'a>>,
     budget: Budget,
 }
 
-impl GridSearch<'_, '_> {
+impl<'a, 'm> GridSearch<'a, 'm> {
+    fn new(
+        task: &'a Task<'a, 'm>,
+        index: Option<IndexPlan<'a, 'm>>,
+        pairing: Pairing,
+        top: Option<usize>,
+        budget: Budget,
+    ) -> Result<Self> {
+        let Task { input, method, .. } = task;
+        let blocks = input
+            .blocks
+            .as_deref()
+            .map(|blocks| BlockSearch::new(blocks, &input.targets))
+            .transpose()?;
+        let sparsity = (index.is_some() || blocks.is_some()).then(|| Sparsity {
+            share: (SPARSE_COST * input.density()).min(1.0)
+                * index.as_ref().map_or(1.0, |index| index.share),
+            targets: index.as_ref().map_or(usize::MAX, |index| index.fitting(budget)),
+        });
+        let paging = Paging::new(task, method.threshold, sparsity, budget)?;
+        let is_all_indexed =
+            index.as_ref().is_some_and(|index| index.threshold() == method.threshold);
+        let widest = paging
+            .widest_page()
+            .min(input.blocks.as_ref().map_or(usize::MAX, |blocks| blocks.widest));
+        let sizes = top
+            .filter(|_| !is_all_indexed)
+            .and_then(|k| TopKSizes::new(k, input.queries.count(), widest, budget));
+        Ok(Self { task, paging, pairing, top, sizes, index, blocks, budget })
+    }
+
+    /// The matches of a block in one page by brute force, or `None` if there are too many to hold.
+    fn brute_force(&self, grid: &Grid, top_k: &mut Option<TopK>) -> Result<Option<Vec<Found>>> {
+        let verifier = &*self.task.method.verifier;
+        // SAFETY: the collectors hand this the same grid, with a sink that is live and sized for it.
+        let verify = |grid: &Grid, stride: usize| unsafe {
+            match &self.blocks {
+                Some(blocks) => blocks.verify(verifier, grid, stride),
+                None if stride == 1 => verifier.grid(grid),
+                None => {
+                    let sample = grid.targets.order.sample(stride)?;
+                    verifier.grid(&Grid { targets: grid.targets.in_order(&sample), ..grid.clone() })
+                }
+            }
+        };
+        let widest = self.task.input.blocks.as_ref().map_or(usize::MAX, |blocks| blocks.widest);
+        match top_k {
+            Some(top_k) => top_k.best(grid, grid.targets.count().min(widest), &verify).map(Some),
+            None => above_cutoff::list(grid.clone(), |grid| verify(grid, 1)),
+        }
+    }
+
+    /// The same by the `index`, and by brute force for the queries that have too few matches there.
+    fn indexed(
+        &self,
+        index: &IndexPlan,
+        grid: &Grid,
+        top_k: &mut Option<TopK>,
+    ) -> Result<Option<Vec<Found>>> {
+        let cutoff = index.threshold();
+        let tight = Grid {
+            sink: Sink { cutoff, ..grid.sink },
+            thresholds: Thresholds::all(cutoff),
+            ..grid.clone()
+        };
+        // SAFETY: the collector hands this the same grid, with a list that is live.
+        let close = above_cutoff::list(tight, |grid| unsafe { index.verify(grid) })?;
+        let (Some(k), true) = (self.top, cutoff > grid.sink.cutoff) else { return Ok(close) };
+        let Some(mut found) = close else { return Ok(None) };
+
+        let mut counts = reserve::filled(grid.queries.count(), 0)?;
+        let own = |one: &Found| (one.query - grid.sink.first_query) as usize;
+        found.iter().for_each(|one| counts[own(one)] += 1);
+        found.retain(|one| counts[own(one)] >= k);
+        let open =
+            Vec::from_iter((0..counts.len() as u32).filter(|&query| counts[query as usize] < k));
+        if !open.is_empty() {
+            let open = Order::of_some(grid.env.device, grid.queries.piece.offsets(), &open)?;
+            let open = Grid { queries: grid.queries.in_order(&open), ..grid.clone() };
+            let Some(more) = self.brute_force(&open, top_k)? else { return Ok(None) };
+            reserve::extend_with(&mut found, more.len(), |i| more[i])?;
+        }
+        Ok(Some(found))
+    }
+
     /// The matches of a block, and the most that were listed at once; or `None` if there are too
     /// many to hold.
     fn block(&self, block: Range<usize>) -> Result<Option<(Vec<Found>, usize)>> {
-        let Self { task, ref paging, pairing, top, sizes, budget } = *self;
+        let Self { task, ref paging, pairing, top, sizes, budget, .. } = *self;
         let device = task.env.device;
         let all_targets = task.input.targets.count();
         let queries = paging.block(device, block.clone())?;
@@ -136,13 +238,14 @@ impl GridSearch<'_, '_> {
                 thresholds: Thresholds::all(task.method.threshold),
                 budget,
             };
-            let more = match &mut top_k {
-                Some(top_k) => Some(top_k.best(&*task.method.verifier, &grid)?),
-                None => above_cutoff::list(&*task.method.verifier, grid)?,
+            let more = match &self.index {
+                Some(index) => self.indexed(index, &grid, &mut top_k)?,
+                None => self.brute_force(&grid, &mut top_k)?,
             };
             let Some(more) = more else { return Ok(None) };
             listed = listed.max(more.len());
-            is_in_order &= found.is_empty() && (sizes.is_some() || top.is_none());
+            is_in_order &=
+                found.is_empty() && (sizes.is_some() && self.index.is_none() || top.is_none());
             if found.is_empty() {
                 found = more;
             } else {

@@ -7,3 +7,5 @@ mod above_cutoff;
 mod matches;
 pub mod scores;
 mod top_k;
+
+pub(crate) use matches::Receiver;

@@ -109,8 +109,9 @@ impl Task<'_, '_> {
     /// others, but has to list and sort what it finds. A random sample tells how many pass.
     fn is_better_searched(&self) -> Result<bool> {
         let Self { given, method, .. } = self;
-        if given.is_within() || !given.is_grid() || method.passes_all() {
-            return Ok(given.is_within());
+        let is_partial = given.is_within() || given.blocks.is_some();
+        if is_partial || !given.is_grid() || method.passes_all() {
+            return Ok(is_partial);
         }
         if given.len() < SAMPLED_FROM {
             return Ok(true);
@@ -144,7 +145,8 @@ impl Task<'_, '_> {
         let mut done = 0;
         device.within_memory(|budget| {
             let mut budget = budget.for_long_kernels();
-            let paging = input.is_grid().then(|| Paging::new(self, 0.0, budget)).transpose()?;
+            let paging =
+                input.is_grid().then(|| Paging::new(self, 0.0, None, budget)).transpose()?;
             let row_bytes = 4 * words * width;
             let mut most =
                 (budget.piece / row_bytes).max(FEWEST_ROWS.min(budget.bytes / 16 / row_bytes));

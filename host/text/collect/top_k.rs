@@ -16,9 +16,12 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::primitives::Scanner;
-use crate::text::input::order::Order;
+
 use crate::text::tuning::{HELD_HITS, HELD_MATCHES, LONG_PAIR_CELLS};
-use crate::text::verify::{Grid, Thresholds, Verifier};
+use crate::text::verify::{Grid, Thresholds};
+
+/// Hands a grid's sink the pairs of each query with one in so many of its targets.
+type Verify<'a> = dyn Fn(&Grid, usize) -> Result<()> + 'a;
 
 /// The sizes of a search for the best.
 #[derive(Clone, Copy)]
@@ -33,7 +36,7 @@ pub(super) struct TopKSizes {
 }
 
 impl TopKSizes {
-    /// `None` if so many of a page's `targets` are wanted that view them all is less work.
+    /// `None` if so many of a page's `targets` are wanted that listing them all is less work.
     pub fn new(k: usize, queries: usize, targets: usize, budget: Budget) -> Option<Self> {
         if targets > 4096 && k > targets / 8 {
             return None;
@@ -79,49 +82,46 @@ impl TopK {
     }
 
     /// The best of each query in one page, except those that earlier pages have outdone. The grid's sink
-    /// has no output yet.
-    pub fn best(&mut self, verifier: &dyn Verifier, grid: &Grid) -> Result<Vec<Found>> {
+    /// has no output yet, and no query has more than so many `targets`.
+    pub fn best(&mut self, grid: &Grid, targets: usize, verify: &Verify) -> Result<Vec<Found>> {
         let TopKSizes { k, growth, capacity, .. } = self.sizes;
-        let targets = grid.targets.count();
+
         let mut stride = 1;
         while targets / stride > capacity || has_long_pairs(grid) && targets / (stride * growth) > k
         {
             stride *= growth;
         }
         while stride > 1 {
-            self.round(verifier, grid, &*grid.targets.order.sample(stride)?)?;
+            self.round(grid, targets, stride, verify)?;
             stride /= growth;
         }
         loop {
             // If some query could not hold all its hits, those that it kept still raise its threshold.
-            self.round(verifier, grid, grid.targets.order)?;
+            self.round(grid, targets, 1, verify)?;
             if let Some(found) = self.collect(grid)? {
                 return Ok(found);
             }
         }
     }
 
-    /// Leaves each query's hits among the targets in `order`, best first.
-    fn round(&mut self, verifier: &dyn Verifier, grid: &Grid, order: &Order) -> Result<()> {
-        let mut round = Grid { targets: grid.targets.in_order(order), ..grid.clone() };
+    /// Leaves each query's hits among one in `stride` of its `targets`, best first.
+    fn round(&mut self, grid: &Grid, targets: usize, stride: usize, verify: &Verify) -> Result<()> {
+        let mut round = grid.clone();
         round.sink.best = self.view();
-        // SAFETY: the buffers have a threshold, a count and a list for each query, and the hits are
-        // sorted by the time they raise the thresholds.
-        unsafe {
-            if std::mem::replace(&mut self.has_hits, true) {
-                let raise = RaiseThresholds { best: self.view(), k: self.sizes.k as u32 };
-                grid.env.device.for_each(self.counts.len(), raise)?;
-                if has_long_pairs(grid) {
-                    round.thresholds = self.summarize_thresholds(grid.sink.cutoff)?;
-                }
+        if std::mem::replace(&mut self.has_hits, true) {
+            let raise = RaiseThresholds { best: self.view(), k: self.sizes.k as u32 };
+            // SAFETY: the buffers have a threshold, a count and a sorted list for each query.
+            unsafe { grid.env.device.for_each(self.counts.len(), raise) }?;
+            if has_long_pairs(grid) {
+                round.thresholds = self.summarize_thresholds(grid.sink.cutoff)?;
             }
-            verifier.grid(&round)?;
         }
+        verify(&round, stride)?;
         if grid.env.device.engine().is_cpu() {
             self.sort_in_place();
             return Ok(());
         }
-        self.sort_by_merging(self.sizes.capacity.min(order.indices.len()))
+        self.sort_by_merging(self.sizes.capacity.min(targets / stride))
     }
 
     /// Moves the k best hits of each query to the front of its list, best first, on the CPU.

@@ -5,6 +5,7 @@
 //! and given an `order` by length.
 
 pub mod collection;
+pub mod equal;
 pub mod lengths;
 pub mod order;
 mod profiles;

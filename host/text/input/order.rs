@@ -48,6 +48,15 @@ impl Order {
         Self::upload(device, indices, runs)
     }
 
+    /// The order of some of the sequences between `offsets`, whose `indices` ascend.
+    pub fn of_some(device: &Device, offsets: &[u64], indices: &[u32]) -> Result<Self> {
+        let len_of = |index: u32| (offsets[index as usize + 1] - offsets[index as usize]) as u32;
+        let mut sorted = sort(indices.len(), |at| len_of(indices[at as usize]))?;
+        sorted.iter_mut().for_each(|at| *at = indices[*at as usize]);
+        let runs = runs(sorted.len(), |position| len_of(sorted[position]));
+        Self::upload(device, sorted, runs)
+    }
+
     fn upload(device: &Device, indices: Vec<u32>, runs: Vec<LengthRun>) -> Result<Self> {
         Ok(Self {
             on_device: Buffer::upload(device, &indices)?,
@@ -82,6 +91,15 @@ impl Order {
     /// The number of sequences that are shorter than `len`.
     pub fn shorter_than(&self, len: u32) -> usize {
         self.runs[..self.runs.partition_point(|run| run.len < len)].last().map_or(0, |run| run.end)
+    }
+
+    /// Each length at some `positions`, which start and end with a length, and how many have it.
+    pub fn lengths(&self, positions: Range<usize>) -> impl Iterator<Item = (u32, usize)> {
+        let runs = &self.runs[self.runs.partition_point(|run| run.end <= positions.start)..];
+        let runs = runs.iter().take_while(move |run| run.end <= positions.end);
+        runs.scan(positions.start, |start, run| {
+            Some((run.len, run.end - std::mem::replace(start, run.end)))
+        })
     }
 
     pub fn stats(&self, positions: &Range<usize>) -> LengthStats {

@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use gpu_kernels::multipass::profile::Spaces;
 use gpu_kernels::text::sequences::{GatherTexts, Ordered};
+
+use rayon::prelude::*;
 
 use super::lengths::Lengths;
 use super::sequence::Raw;
@@ -13,7 +16,6 @@ use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
-use crate::text::verify::cpu::with_symbols;
 
 struct Selection<'a> {
     source: View<'a>,
@@ -51,22 +53,35 @@ impl View<'_> {
         Ok(Self::on_host(lengths, self.kind, selection))
     }
 
+    /// The same, where the host can read them.
+    pub(crate) fn select_on_host(&self, indices: Vec<u32>) -> Result<Self> {
+        let chosen = self.select(indices)?;
+        match self.store().map(Store::device).filter(|device| !device.engine().is_cpu()) {
+            Some(device) => {
+                Self::of_store(&chosen.upload(device, 0..chosen.count())?, self.kind).to_host()
+            }
+            None => Ok(chosen),
+        }
+    }
+
     /// The indices of the sequences that are neither empty nor only white space. They are on the host.
     pub(crate) fn not_blank(&self) -> Result<Vec<u32>> {
         let is_space =
             |symbol: u32| self.kind.spaces().is_some_and(|spaces| spaces.contains(symbol));
-        let mut indices = reserve::with_capacity(self.count())?;
-        for index in 0..self.count() {
-            // SAFETY: the text is in host memory, and lent for this call.
-            let is_blank = self.in_place(index, |text| unsafe {
-                Ok(with_symbols!(text, |symbols| all_are(symbols, is_space)))
-            })?;
-            indices.extend((!is_blank).then_some(index as u32));
-        }
+        let mut indices = reserve::from_fn(self.count(), |index| index as u32)?;
+        indices.par_iter_mut().with_min_len(1 << 12).try_for_each(|index| {
+            let is_blank = match self.raw_at(*index as usize, &mut Vec::new())? {
+                Raw::Bytes(bytes) => bytes.iter().all(|&byte| is_space(byte.into())),
+                Raw::Words(words) => words.iter().all(|&word| is_space(word)),
+                // Text is text even in a collection that also has tokens.
+                Raw::Utf8(text) => {
+                    text.chars().all(|character| Spaces::Unicode.contains(character.into()))
+                }
+            };
+            *index = if is_blank { u32::MAX } else { *index };
+            Ok::<_, crate::Error>(())
+        })?;
+        indices.retain(|&index| index != u32::MAX);
         Ok(indices)
     }
-}
-
-fn all_are<T: Copy + Into<u32>>(symbols: &[T], test: impl Fn(u32) -> bool) -> bool {
-    symbols.iter().all(|&symbol| test(symbol.into()))
 }

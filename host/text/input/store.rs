@@ -1,7 +1,7 @@
 //! Sequences packed into device memory.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gpu_kernels::device::Span;
 use gpu_kernels::multipass::profiling::ProfileKind;
@@ -13,6 +13,8 @@ use super::order::{LengthStats, Order};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
+use crate::text::candidates::index::KeptIndex;
+use crate::text::tuning::PROFILE_CLASSES;
 
 /// Consecutive sequences of a collection, end to end. Indices are those of the whole collection.
 pub(crate) struct Store {
@@ -22,10 +24,11 @@ pub(crate) struct Store {
     width: u32,
     /// Empty until [`indexed`](Self::indexed).
     offsets: Buffer<u64>,
-    /// These three are made on first use.
+    /// These four are made on first use.
     pub survey: OnceLock<[u32; SURVEY_WORDS]>,
     order: OnceLock<Arc<Order>>,
     pub profiles: [OnceLock<Arc<Store>>; ProfileKind::COUNT],
+    pub index: Mutex<KeptIndex>,
 }
 
 impl Store {
@@ -34,7 +37,17 @@ impl Store {
         let offsets = Buffer::empty(bytes.device());
         let survey = OnceLock::new();
         let order = OnceLock::new();
-        Self { lengths, range, bytes, width, offsets, survey, order, profiles: Default::default() }
+        Self {
+            lengths,
+            range,
+            bytes,
+            width,
+            offsets,
+            survey,
+            order,
+            profiles: Default::default(),
+            index: Mutex::default(),
+        }
     }
 
     /// A store for the sequences in `range`, whose symbols have yet to be written.
@@ -181,6 +194,22 @@ impl<'a> SortedRange<'a> {
         let middle = self.order.shorter_than(len).clamp(self.positions.start, self.positions.end);
         [self.positions.start..middle, middle..self.positions.end]
             .map(|positions| Self { positions, ..*self })
+    }
+
+    /// Each length, with the number of sequences that have it.
+    pub fn lengths(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.order.lengths(self.positions.clone())
+    }
+
+    /// Its parts whose sequences take about as much time and memory each, from the longest down.
+    pub fn length_classes(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let mut rest = self.clone();
+        let split_off = move |len: u32| {
+            let class;
+            [rest, class] = rest.split(len);
+            class
+        };
+        PROFILE_CLASSES.into_iter().rev().map(split_off).filter(|class| class.count() > 0)
     }
 
     pub fn view(&self) -> Ordered {

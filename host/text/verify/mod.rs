@@ -1,7 +1,6 @@
 //! The verify stage: scoring a block of candidates.
 //!
-//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each block to `cpu` or to `gpu`. That is the
-//! only place where the two back ends part. `pair` and `hirschberg` work on the parts of one pair.
+//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each block to `cpu` or to `gpu`. `pair` and `hirschberg` work on the parts of one pair.
 
 pub mod cpu;
 mod gpu;
@@ -10,10 +9,14 @@ pub mod pair;
 
 use std::ops::Range;
 
+use gpu_kernels::device::Span;
+use gpu_kernels::index::filter::Edits;
 use gpu_kernels::multipass::profiling::ProfileKind;
 use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::{ReportScores, Sink};
+use gpu_kernels::text::sparse::SparseRows;
 
 use super::candidates::Candidates;
 use super::input::store::{Piece, SortedRange};
@@ -65,6 +68,28 @@ pub(crate) struct Grid<'a> {
     pub budget: Budget,
 }
 
+/// Some of a grid's pairs, as the rows of a sparse matrix. There are some.
+pub(crate) struct Sparse<'a> {
+    pub grid: &'a Grid<'a>,
+    /// The query of each row, as an index into its piece.
+    pub queries: Span<u32>,
+    /// The targets among which the rows have their partners.
+    pub targets: Span<u32>,
+    pub rows: SparseRows,
+    pub pairs: usize,
+    /// About the sum of the products of their lengths.
+    pub cells: f64,
+    /// No query and no partner is longer than these.
+    pub longest: [u32; 2],
+}
+
+impl Sparse<'_> {
+    fn views(&self) -> [Ordered; 2] {
+        [(&self.grid.queries, self.queries), (&self.grid.targets, self.targets)]
+            .map(|(side, order)| Ordered { sequences: side.piece.view(), order })
+    }
+}
+
 /// A `range` of the pairs of a zip. The sink is a matrix with a cell for each.
 pub(crate) struct Zip<'a> {
     pub env: Env<'a>,
@@ -99,6 +124,12 @@ pub(crate) trait Verifier: Send + Sync {
         f64::INFINITY
     }
 
+    /// The edits that it counts, if an index can find its pairs.
+    fn edits(&self) -> Option<Edits>;
+
+    /// With those, the rank key of a pair of these lengths that is so many `edits` apart.
+    fn key_at(&self, edits: u32, a: u32, b: u32) -> f64;
+
     /// Hands the grid's sink each pair that it may want.
     ///
     /// # Safety
@@ -106,6 +137,13 @@ pub(crate) trait Verifier: Send + Sync {
     /// The sink's spans are live on the device, and sized for the pieces of both sides. If it is a
     /// matrix, both sides are their whole pieces.
     unsafe fn grid(&self, grid: &Grid) -> Result<()>;
+
+    /// The same, for some of a grid's pairs.
+    ///
+    /// # Safety
+    ///
+    /// As for [`grid`](Self::grid), and the rows are live on the device. The sink is no matrix.
+    unsafe fn sparse(&self, sparse: &Sparse) -> Result<()>;
 
     /// Writes the cell of each pair.
     ///
@@ -172,6 +210,24 @@ impl<S: BitParallel> Verifier for ByRows<S> {
         2.0 * f64::from(self.scorer.half_width(threshold, len, len)) + BAND_OVERHEAD
     }
 
+    fn edits(&self) -> Option<Edits> {
+        Some(S::EDITS)
+    }
+
+    fn key_at(&self, edits: u32, a: u32, b: u32) -> f64 {
+        self.scorer.rank_key(S::measure_of(edits, a, b), a, b)
+    }
+
+    unsafe fn sparse(&self, sparse: &Sparse) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match sparse.grid.env.device.engine().is_cpu() {
+                true => cpu::sparse(self.scorer, sparse),
+                false => gpu::PairWork::sparse(sparse).run(self.scorer),
+            }
+        }
+    }
+
     unsafe fn grid(&self, grid: &Grid) -> Result<()> {
         let Grid { env, queries, targets, sink, .. } = grid;
         // SAFETY: the caller's contract.
@@ -215,6 +271,24 @@ impl<S: MultiPass> Verifier for ByPasses<S> {
 
     fn cost(&self, len: u32) -> u32 {
         self.0.cost(len)
+    }
+
+    fn edits(&self) -> Option<Edits> {
+        S::EDITS
+    }
+
+    fn key_at(&self, edits: u32, a: u32, b: u32) -> f64 {
+        self.0.key_at(edits, a, b)
+    }
+
+    unsafe fn sparse(&self, sparse: &Sparse) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match sparse.grid.env.device.engine().is_cpu() {
+                true => cpu::multipass::sparse(self.0, sparse),
+                false => gpu::multipass::sparse(self.0, sparse),
+            }
+        }
     }
 
     unsafe fn grid(&self, grid: &Grid) -> Result<()> {

@@ -20,6 +20,7 @@ use super::vector::{Lanes, Vector, count, in_use, measure_of};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::SortedRange;
+use crate::text::verify::Grid;
 
 /// The most sequences of rows that one task takes.
 const TASK_SEQUENCES: usize = 8192;
@@ -42,9 +43,10 @@ pub unsafe fn compare(
     scorer: impl BitParallel,
     columns: &SortedRange,
     rows: &SortedRange,
-    sink: Sink,
+    grid: &Grid,
     swapped: bool,
 ) -> Result<()> {
+    let sink = grid.sink;
     if rows.count() == 0 {
         return Ok(());
     }
@@ -78,7 +80,7 @@ pub unsafe fn compare(
         // SAFETY: the caller's contract.
         unsafe {
             if !sink.is_full() && scorer.lengths_may_reach(lens, row_lens, task.least_prefilter()) {
-                return task.dispatch(level);
+                return task.dispatch(level).and_then(|()| (grid.env.poll)());
             }
         }
         Ok(())

@@ -21,10 +21,11 @@ use gpu_kernels::text::job::Job;
 use gpu_kernels::text::route::NumberedPairs;
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::sparse::SparseRows;
 pub(crate) use masks::{Masks, with_symbols};
 use rayon::prelude::*;
 
-use super::{Grid, Poll, Zip};
+use super::{Grid, Poll, Sparse, Zip};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::tuning::{LANE_LEN, PAIR_CELLS, TASK_CELLS};
@@ -39,27 +40,69 @@ pub(super) unsafe fn grid(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
     let [short_queries, long_queries] = grid.queries.split(LANE_LEN + 1);
     let [short_targets, long_targets] = grid.targets.split(LANE_LEN + 1);
     let (queries, targets) = (long_queries.view(), long_targets.view());
-    let pairs = NumberedPairs { queries, targets, sink, first: 0, scorer };
+    let pairs = NumberedPairs {
+        queries,
+        targets,
+        is_grid: true,
+        rows: SparseRows::DIAGONAL,
+        sink,
+        first: 0,
+        scorer,
+    };
     let cells = long_queries.stats().symbols * long_targets.stats().symbols;
     // SAFETY: the caller's contract.
     unsafe {
-        lanes::compare(scorer, &short_queries, &grid.targets, sink, false)?;
-        lanes::compare(scorer, &short_targets, &long_queries, sink, true)?;
+        lanes::compare(scorer, &short_queries, &grid.targets, grid, false)?;
+        lanes::compare(scorer, &short_targets, &long_queries, grid, true)?;
         if chained::pays(scorer, &long_queries, &long_targets, grid.thresholds.typical) {
             return chained::compare(scorer, &long_queries, &long_targets, sink, env.poll);
         }
-        (0..long_queries.count() * long_targets.count()).into_par_iter().try_for_each(|number| {
-            let (query, target, job) = pairs.get(number as u64);
-            let is_needed =
-                sink.wants(query, target) && job.may_reach(scorer, sink.threshold(query));
-            if is_needed && !sink.is_full() {
-                let is_parallel = || is_outsized(&job, cells);
-                let measure = pair::measure_by_bands(scorer, &job, is_parallel, env.poll)?;
-                sink.put(scorer, (query, target), measure, job.columns.len, job.rows.len);
-            }
-            Ok(())
-        })
+        numbered(pairs, long_queries.count() * long_targets.count(), cells, env.poll)
     }
+}
+
+pub(super) unsafe fn sparse(scorer: impl BitParallel, sparse: &Sparse) -> Result<()> {
+    let Grid { env, sink, .. } = *sparse.grid;
+    let [queries, targets] = sparse.views();
+    let pairs = NumberedPairs {
+        queries,
+        targets,
+        is_grid: false,
+        rows: sparse.rows,
+        sink,
+        first: 0,
+        scorer,
+    };
+    // SAFETY: the caller's contract.
+    unsafe { numbered(pairs, sparse.pairs, sparse.cells, env.poll) }
+}
+
+/// Takes `count` pairs one by one. They have about so many `cells` in all.
+unsafe fn numbered<S: BitParallel>(
+    pairs: NumberedPairs<S>,
+    count: usize,
+    cells: f64,
+    poll: Poll,
+) -> Result<()> {
+    let NumberedPairs { scorer, sink, .. } = pairs;
+    let each = ((TASK_CELLS / (cells / count as f64 + PAIR_CELLS)) as usize).max(1);
+    (0..count.div_ceil(each)).into_par_iter().try_for_each(|task| {
+        for number in task * each..count.min((task + 1) * each) {
+            // SAFETY: the caller's contract.
+            unsafe {
+                let (query, target, job) = pairs.get(number as u64);
+                if sink.wants(query, target)
+                    && job.may_reach(scorer, sink.threshold(query))
+                    && !sink.is_full()
+                {
+                    let measure =
+                        pair::measure_by_bands(scorer, &job, || is_outsized(&job, cells), poll)?;
+                    sink.put(scorer, (query, target), measure, job.columns.len, job.rows.len);
+                }
+            }
+        }
+        poll()
+    })
 }
 
 pub(super) unsafe fn zip<S: BitParallel>(scorer: S, zip: &Zip) -> Result<()> {

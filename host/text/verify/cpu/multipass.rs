@@ -5,6 +5,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::multipass::kernel::{PrepareQueries, ProfilePairs};
 use gpu_kernels::multipass::profile::{Profile, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
+use gpu_kernels::text::sparse::SparseRows;
 use rayon::prelude::*;
 
 use super::passes::Core;
@@ -12,7 +13,7 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::reserve;
 use crate::text::tuning::{ITEM_QUERIES, TASK_CELLS};
-use crate::text::verify::{Grid, Poll, Zip};
+use crate::text::verify::{Grid, Poll, Sparse, Zip};
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
 pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
@@ -32,19 +33,56 @@ pub unsafe fn grid(scorer: impl MultiPass, grid: &Grid) -> Result<()> {
         queries: grid.queries.view(),
         targets: grid.targets.view(),
         prepared: prepared.span(),
+        rows: SparseRows::DIAGONAL,
         sink: grid.sink,
         item_queries: item_queries.clamp(1, ITEM_QUERIES) as u32,
     };
     // SAFETY: the caller's contract, and `prepared` has an element for each query.
     unsafe { grid.env.device.for_each(prepared.len(), PrepareQueries(work)) }?;
-    let cost = f64::from(scorer.cost(queries.longest.min(targets.longest)));
+    // SAFETY: the caller's contract, and the queries are prepared.
+    unsafe {
+        run(
+            work,
+            queries.symbols * targets.symbols,
+            [queries.longest, targets.longest],
+            grid.env.poll,
+        )
+    }
+}
+
+pub unsafe fn sparse(scorer: impl MultiPass, sparse: &Sparse) -> Result<()> {
+    let [queries, targets] = sparse.views();
+    let Grid { env, sink, .. } = *sparse.grid;
+    let work = ProfilePairs {
+        scorer,
+        queries,
+        targets,
+        prepared: Span::EMPTY,
+        rows: sparse.rows,
+        sink,
+        item_queries: 1,
+    };
+    // SAFETY: the caller's contract.
+    unsafe { run(work, sparse.cells, sparse.longest, env.poll) }
+}
+
+/// Does every item. They have so many `cells` in all, and no query or target is longer than `longest`.
+unsafe fn run<S: MultiPass>(
+    work: ProfilePairs<S>,
+    cells: f64,
+    longest: [u32; 2],
+    poll: Poll,
+) -> Result<()> {
+    let cost = f64::from(work.scorer.cost(longest[0].min(longest[1])));
     let items = work.items();
-    let each =
-        ((TASK_CELLS * items as f64 / (queries.symbols * targets.symbols * cost)) as usize).max(1);
+    let each = ((TASK_CELLS * items as f64 / (cells * cost)) as usize).clamp(1, items.max(1));
     (0..items.div_ceil(each)).into_par_iter().try_for_each_init(Vec::new, |memory, task| {
-        let scratch = scratch(memory, scorer.scratch(queries.longest + targets.longest))?;
+        let scratch = scratch(memory, work.scorer.scratch(longest[0] + longest[1]))?;
+        if task % 64 == 63 {
+            poll()?;
+        }
         dispatch!(Level::new(), simd => {
-            let core = Core::new(simd, grid.env.poll);
+            let core = Core::new(simd, poll);
             for item in task * each..items.min((task + 1) * each) {
                 // SAFETY: the caller's contract, and the scratch memory is this thread's.
                 unsafe { work.item(&core, item, false, scratch) };

@@ -37,7 +37,7 @@ impl KernelChoice {
                 grid.queries.split(long_from).map(|side| side.stats());
             let [short_targets, long_targets] =
                 grid.targets.split(long_from).map(|side| side.stats());
-            // A matrix is written a row at a time only if threads have targets.
+            // If each thread takes a query, a warp writes down a column of the matrix, which is slower.
             let straight = tiles(cores, short_queries, short_targets);
             let swapped = 1.5 * tiles(cores, short_targets, short_queries);
             let time = straight.min(swapped)
@@ -111,7 +111,7 @@ fn together(spread: f64, alone: f64) -> f64 {
     spread.max(alone) + spread.min(alone) / 2.0
 }
 
-/// The first class that threads take, given where each starts. A thread does more work a second
+/// The first class of pairs that goes to the planes kernel, given where each class `starts`. A thread does more work a second
 /// than the wavefront on any of these, but a few slow pairs would hold up all the others.
 pub(super) fn first_thread_class(device: &Device, starts: &[u32]) -> usize {
     let cores = device.engine().multiprocessors() as f64;

@@ -30,6 +30,7 @@ pub unsafe fn grid(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
     let choice = KernelChoice::new(scorer, grid);
     let [short_queries, long_queries] = grid.queries.split(choice.long_from);
     let [short_targets, long_targets] = grid.targets.split(choice.long_from);
+    // The tile kernel takes its columns, its rows, and whether the rows are the queries.
     // SAFETY: the caller's contract.
     unsafe {
         tiles::run(scorer, grid, &long_queries, &short_targets, false)?;

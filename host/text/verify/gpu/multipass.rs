@@ -10,24 +10,26 @@ use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::multipass::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS};
 use gpu_kernels::text::select::Found;
 use gpu_kernels::text::sequences::Ordered;
+use gpu_kernels::text::sparse::SparseRows;
 
 use super::limits::Limits;
 use super::long_pairs;
 use crate::backend::Shape;
 use crate::buffer::Buffer;
+use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::reserve;
 use crate::text::input::order::Order;
 use crate::text::input::store::{Page, Piece, SortedRange};
 use crate::text::tuning::{
-    GROUP_LEN, ITEM_QUERIES, LONE_CELL, LONE_CELLS, LONE_SYMBOL, PROFILE_CLASSES, SAVED_BYTES,
+    GROUP_LEN, ITEM_QUERIES, LONE_CELL, LONE_CELLS, LONE_SYMBOL, SAVED_BYTES,
 };
-use crate::text::verify::{Env, Grid, Zip};
+use crate::text::verify::{Env, Grid, Sparse, Zip};
 
 pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
     let Grid { env, sink, budget, .. } = *grid;
-    for queries in classes(&grid.queries) {
+    for queries in grid.queries.length_classes() {
         let prepared = Buffer::unfilled(env.device, queries.count())?;
         let view = queries.view();
         let work = ProfilePairs {
@@ -35,12 +37,13 @@ pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
             queries: view,
             targets: view,
             prepared: prepared.span(),
+            rows: SparseRows::DIAGONAL,
             sink,
             item_queries: 1,
         };
         // SAFETY: the caller's contract, and `prepared` has an element for each query.
         unsafe { env.device.for_each(queries.count(), PrepareQueries(work)) }?;
-        for targets in classes(&grid.targets) {
+        for targets in grid.targets.length_classes() {
             let [a, b] = [&queries, &targets].map(SortedRange::stats);
             let class = PairClass {
                 work: ProfilePairs { targets: targets.view(), ..work },
@@ -49,10 +52,8 @@ pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
                 cells: a.symbols * b.symbols,
                 longest: [a.longest, b.longest],
             };
-            let (queries, targets) = (queries.indices(), targets.indices());
-            let pair = |i: usize| (queries[i / targets.len()], targets[i % targets.len()]);
             // SAFETY: the caller's contract, and the queries are prepared.
-            unsafe { class.run(env, budget, pair) }?;
+            unsafe { class.run(env, budget) }?;
         }
     }
     Ok(())
@@ -63,7 +64,7 @@ pub unsafe fn zip<S: MultiPass>(scorer: S, zip: &Zip) -> Result<()> {
     // Pairs are ordered by their two lengths together.
     let sums = reserve::from_fn(a.offsets().len(), |i| a.offsets()[i] + b.offsets()[i])?;
     let page = Page { piece: b, order: Order::new(zip.env.device, &sums)?.into() };
-    classes(&page.all()).try_for_each(|pairs| {
+    page.all().length_classes().try_for_each(|pairs| {
         let targets = pairs.view();
         let queries = Ordered { sequences: a.view(), ..targets };
         let stats = pairs.stats();
@@ -73,6 +74,7 @@ pub unsafe fn zip<S: MultiPass>(scorer: S, zip: &Zip) -> Result<()> {
                 queries,
                 targets,
                 prepared: Span::EMPTY,
+                rows: SparseRows::DIAGONAL,
                 sink: zip.sink,
                 item_queries: 1,
             },
@@ -81,21 +83,28 @@ pub unsafe fn zip<S: MultiPass>(scorer: S, zip: &Zip) -> Result<()> {
             cells: stats.symbols.powi(2) / (4.0 * stats.count),
             longest: [stats.longest.div_ceil(2); 2],
         };
-        let indices = pairs.indices();
+
         // SAFETY: the caller's contract.
-        unsafe { class.run(zip.env, zip.budget, |i| (indices[i], indices[i])) }
+        unsafe { class.run(zip.env, zip.budget) }
     })
 }
 
-/// The classes of a side that have some profiles, from the longest down.
-fn classes<'a>(side: &SortedRange<'a>) -> impl Iterator<Item = SortedRange<'a>> {
-    let mut rest = side.clone();
-    let split_off = move |len: u32| {
-        let class;
-        [rest, class] = rest.split(len);
-        class
+pub unsafe fn sparse<S: MultiPass>(scorer: S, sparse: &Sparse) -> Result<()> {
+    let Sparse { grid, rows, pairs, cells, longest, .. } = *sparse;
+    let [queries, targets] = sparse.views();
+    let work = ProfilePairs {
+        scorer,
+        queries,
+        targets,
+        prepared: Span::EMPTY,
+        rows,
+        sink: grid.sink,
+        item_queries: 1,
     };
-    PROFILE_CLASSES.into_iter().rev().map(split_off).filter(|class| class.count() > 0)
+    let class =
+        PairClass { work, pieces: [grid.queries.piece, grid.targets.piece], pairs, cells, longest };
+    // SAFETY: the caller's contract.
+    unsafe { class.run(grid.env, grid.budget) }
 }
 
 /// Pairs of about one size.
@@ -138,13 +147,33 @@ impl<S: MultiPass> PairClass<'_, S> {
         f64::from(longer) * LONE_SYMBOL + if self.work.scorer.is_linear() { 0.0 } else { table }
     }
 
-    /// `pair` gives the query and the target of each pair, by number.
-    unsafe fn run(
-        mut self,
-        env: Env,
-        budget: Budget,
-        pair: impl Fn(usize) -> (u32, u32) + Sync,
-    ) -> Result<()> {
+    /// Every pair, on the host and not yet scored.
+    unsafe fn download_pairs(&self, device: &Device) -> Result<Vec<Found>> {
+        let ProfilePairs { queries, targets, rows, .. } = self.work;
+        // SAFETY: the caller's contract, and the copies outlive their spans.
+        unsafe {
+            let [queries, targets, mut firsts] = [
+                device.download(queries.order)?,
+                device.download(targets.order)?,
+                device.download(rows.firsts)?,
+            ];
+            let mut offsets = device.download(rows.offsets)?;
+            let rows = SparseRows {
+                firsts: Span::new(firsts.as_mut_ptr(), firsts.len()),
+                offsets: Span::new(offsets.as_mut_ptr(), offsets.len()),
+                ..rows
+            };
+            reserve::from_fn(self.pairs, |i| {
+                let (row, column) = match self.work.prepared.is_empty() {
+                    true => rows.pair(i as u64),
+                    false => (i / targets.len(), i % targets.len()),
+                };
+                Found { query: queries[row], target: targets[column], key: 0.0 }
+            })
+        }
+    }
+
+    unsafe fn run(mut self, env: Env, budget: Budget) -> Result<()> {
         let ProfilePairs { scorer, sink, .. } = self.work;
         let device = env.device;
         let limits = Limits::of(device, self.cost());
@@ -152,10 +181,10 @@ impl<S: MultiPass> PairClass<'_, S> {
         let threads = self.group_threads(resident);
         let pair_time = self.pair_time(threads.unwrap_or(1));
         if pair_time > limits.pair_time {
-            let unscored = |(query, target)| Found { query, target, key: 0.0 };
-            let pairs = reserve::from_fn(self.pairs, |i| unscored(pair(i)))?;
             // SAFETY: the caller's contract.
-            return unsafe { long_pairs::score(scorer, env, self.pieces, pairs, sink) };
+            return unsafe {
+                long_pairs::score(scorer, env, self.pieces, self.download_pairs(device)?, sink)
+            };
         }
         let words = scorer.scratch(self.longest[0] + self.longest[1]);
         let wanted = resident / threads.unwrap_or(1) as usize;

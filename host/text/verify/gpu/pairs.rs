@@ -10,6 +10,7 @@ use gpu_kernels::text::route::{
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::sparse::SparseRows;
 use gpu_kernels::text::tuning::PLANE_THREADS;
 use gpu_kernels::text::wavefront::{WavefrontTask, strip_columns};
 
@@ -25,14 +26,22 @@ use crate::pieces::Budget;
 use crate::primitives::Scanner;
 use crate::text::input::store::{Piece, SortedRange};
 use crate::text::tuning::{FEW_PAIRS, ROUTED_PAIRS};
-use crate::text::verify::{Env, Grid, Zip};
+use crate::text::verify::{Env, Grid, Sparse, Zip};
+
+/// Which pair has which number.
+enum Numbering<'a> {
+    /// Each of the first with each of the second.
+    Grid([SortedRange<'a>; 2]),
+    /// By index.
+    Zip,
+    Sparse(&'a Sparse<'a>),
+}
 
 /// Numbered pairs of two pieces' sequences.
 pub struct PairWork<'a> {
     env: Env<'a>,
     pieces: [&'a Piece; 2],
-    /// Each of the first with each of the second. Without them, sequences are paired by index.
-    sides: Option<[SortedRange<'a>; 2]>,
+    numbering: Numbering<'a>,
     count: usize,
     cells: f64,
     longest: [u32; 2],
@@ -49,7 +58,7 @@ impl<'a> PairWork<'a> {
             env: grid.env,
             pieces: [sides[0].piece, sides[1].piece],
             count: sides[0].count() * sides[1].count(),
-            sides: Some(sides),
+            numbering: Numbering::Grid(sides),
             cells: a.symbols * b.symbols,
             longest: [a.longest, b.longest],
             sink: grid.sink,
@@ -66,7 +75,7 @@ impl<'a> PairWork<'a> {
         Self {
             env,
             pieces,
-            sides: None,
+            numbering: Numbering::Zip,
             count,
             cells: a * b / count as f64,
             longest,
@@ -74,6 +83,12 @@ impl<'a> PairWork<'a> {
             threshold: sink.cutoff,
             budget,
         }
+    }
+
+    pub fn sparse(sparse: &'a Sparse<'a>) -> Self {
+        let Sparse { grid, pairs, cells, longest, .. } = *sparse;
+        let whole = Self::grid(grid, [grid.queries.clone(), grid.targets.clone()]);
+        Self { numbering: Numbering::Sparse(sparse), count: pairs, cells, longest, ..whole }
     }
 
     /// The most rows that any pair has.
@@ -94,10 +109,13 @@ impl<'a> PairWork<'a> {
             // SAFETY: the caller's contract, and the symbols are the pieces'.
             unsafe {
                 match most.min(self.count - first) {
-                    count @ ..=FEW_PAIRS => self.run_few(scorer, &symbols, first, count),
+                    count @ ..=FEW_PAIRS if !matches!(self.numbering, Numbering::Sparse(_)) => {
+                        self.run_few(scorer, &symbols, first, count)
+                    }
                     count => self.run_many(scorer, &symbols, first, count),
                 }
             }?;
+            (self.env.poll)()?;
         }
         Ok(())
     }
@@ -111,9 +129,11 @@ impl<'a> PairWork<'a> {
         count: usize,
     ) -> Result<()> {
         let task = |pair: usize| {
-            let (query, target) = match &self.sides {
-                Some([a, b]) => (a.indices()[pair / b.count()], b.indices()[pair % b.count()]),
-                None => (pair as u32, pair as u32),
+            let (query, target) = match &self.numbering {
+                Numbering::Grid([a, b]) => {
+                    (a.indices()[pair / b.count()], b.indices()[pair % b.count()])
+                }
+                _ => (pair as u32, pair as u32),
             };
             let text =
                 |side: usize, index: u32| symbols.text(side, self.pieces[side], index as usize);
@@ -161,12 +181,25 @@ impl<'a> PairWork<'a> {
     ) -> Result<()> {
         let device = self.env.device;
         let table = MaskTable::new(symbols.alphabet);
-        let [queries, targets] = [0, 1].map(|side| Ordered {
-            sequences: symbols.views[side],
-            order: self.sides.as_ref().map_or(Span::EMPTY, |sides| sides[side].view().order),
-        });
-        let pairs =
-            NumberedPairs { queries, targets, sink: self.sink, first: first as u64, scorer };
+        let (orders, rows) = match &self.numbering {
+            Numbering::Grid(sides) => {
+                (sides.each_ref().map(|side| side.view().order), SparseRows::DIAGONAL)
+            }
+            Numbering::Zip => ([Span::EMPTY; 2], SparseRows::DIAGONAL),
+            Numbering::Sparse(sparse) => ([sparse.queries, sparse.targets], sparse.rows),
+        };
+        let [queries, targets] =
+            [0, 1].map(|side| Ordered { sequences: symbols.views[side], order: orders[side] });
+        let is_grid = matches!(self.numbering, Numbering::Grid(_));
+        let pairs = NumberedPairs {
+            queries,
+            targets,
+            is_grid,
+            rows,
+            sink: self.sink,
+            first: first as u64,
+            scorer,
+        };
         let mut keys = Buffer::unfilled(device, count)?;
         let starts = Buffer::unfilled(device, SETTLED as usize + 1)?;
         // SAFETY: the caller's contract. There is a key for each pair, and each kernel gets the keys

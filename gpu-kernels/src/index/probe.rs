@@ -1,0 +1,248 @@
+//! Probing the index.
+//!
+//! Each probe first finds its bucket. Common words make a few buckets huge, so buckets are then cut into
+//! *chunks*, and each thread scans one. A pair that shares several signatures is listed for each, and the
+//! host sorts the list to drop those repeats.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::build::Buckets;
+use super::filter::Edits;
+use super::signature::{IndexedTexts, NO_KEY, ProbeRun, Signature};
+use crate::device::{Span, atomic};
+use crate::primitives::each::ForEach;
+use crate::primitives::scan::Scan;
+use crate::text::sink::Sink;
+
+/// Queries of one class of lengths, which all make the same probes.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct QueryClass {
+    /// The probes of all the queries in earlier classes.
+    pub before: u64,
+    /// The position of its first query in their order.
+    pub position: u32,
+    /// The probes of each query. There are some.
+    pub probes: u32,
+    /// Its first run of probes.
+    pub first_run: u32,
+    /// The number of its runs.
+    pub runs: u32,
+}
+
+/// Some of the probes of some queries, and where their candidates go.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Probes {
+    /// The edits that the metric counts.
+    pub edits: Edits,
+    /// The index.
+    pub index: Buckets,
+    /// Its targets.
+    pub targets: IndexedTexts,
+    /// The queries.
+    pub queries: IndexedTexts,
+    /// The sketch of each.
+    pub sketches: Span<u64>,
+    /// Those that probe, from the shortest.
+    pub order: Span<u32>,
+    /// Their classes.
+    pub classes: Span<QueryClass>,
+    /// The runs of all classes.
+    pub runs: Span<ProbeRun>,
+    /// The probes that come before number 0.
+    pub first: u64,
+    /// For each probe, the first entry that is still to be scanned, and the number of those.
+    pub found: Span<[u32; 2]>,
+    /// The entries in a chunk: a multiple of 32.
+    pub chunk: u32,
+    /// A GPU interleaves the chunks of a bucket, so that a warp reads neighbouring entries. A CPU does not, and
+    /// scans a bucket of one chunk as soon as it is found.
+    pub is_interleaved: bool,
+    /// Says which pairs are wanted. Nothing is written to it.
+    pub sink: Sink,
+    /// Receives each candidate as `query << target_bits | target`.
+    pub pairs: Span<u64>,
+    /// See `pairs`.
+    pub target_bits: u32,
+    /// One counter. If it passes the length of `pairs`, the list is incomplete.
+    pub count: Span<u64>,
+}
+
+/// One probe of one query.
+struct Probe {
+    query: u32,
+    signature: Signature,
+    edits: u32,
+}
+
+impl Probes {
+    #[inline(always)]
+    unsafe fn get(&self, number: usize) -> Probe {
+        let number = self.first + number as u64;
+        let class =
+            self.classes.get(self.classes.partition_point(|class| class.before <= number) - 1);
+        let nth = (number - class.before) / u64::from(class.probes.max(1));
+        let own = (number - class.before - nth * u64::from(class.probes)) as u32;
+        let runs = self.runs.part(class.first_run as usize, class.runs as usize);
+        let run = runs.get(runs.partition_point(|run| run.before <= own) - 1);
+        let query = self.order.get(class.position as usize + nth as usize);
+        Probe { query, signature: run.probe(own), edits: run.edits }
+    }
+
+    /// The entries of the probe's bucket that may be wanted: the first, and their number.
+    #[inline(always)]
+    unsafe fn bucket(&self, probe: &Probe) -> [u32; 2] {
+        let key = self.queries.key(probe.query as usize);
+        let hash = probe.signature.hash(self.queries.get(probe.query as usize), key);
+        let (Some(hash), false) = (hash, key == NO_KEY) else { return [0; 2] };
+        let bucket = self.index.of(hash);
+        let first = self.index.starts.get(bucket);
+        let count = self.index.starts.get(bucket + 1) - first;
+        // The search pays only where it spares many sketches.
+        let entries =
+            self.index.targets.part(first as usize, if count > 8 { count as usize } else { 0 });
+        let behind =
+            entries.partition_point(|target| self.sink.is_behind(probe.query, target)) as u32;
+        [first + behind, count - behind]
+    }
+
+    /// Lists the candidates among `count` entries that lie `stride` apart.
+    #[inline(always)]
+    unsafe fn scan(&self, probe: &Probe, first: u32, count: u32, stride: u32) {
+        let query = self.queries.get(probe.query as usize);
+        let test =
+            self.edits.sketch_test(self.sketches.get(probe.query as usize), query.len, probe.edits);
+        let entry = |nth: u32| (first + nth * stride) as usize;
+        let mut done = 0;
+        while done < count {
+            // Sketches go first, so that a warp waits only for the lane that has most left.
+            let mut left = 0_u32;
+            for nth in 0..32.min(count - done) {
+                left |= u32::from(test.passes(self.index.sketches.get(entry(done + nth)))) << nth;
+            }
+            while left != 0 {
+                let target = self.index.targets.get(entry(done + left.trailing_zeros()));
+                if self.sink.wants(probe.query, target)
+                    && self.queries.key(probe.query as usize) == self.targets.key(target as usize)
+                    && self.edits.may_be_within(
+                        query,
+                        self.targets.get(target as usize),
+                        probe.edits,
+                    )
+                {
+                    let at = atomic::fetch_add_u64(self.count.at(0), 1) as usize;
+                    if at >= self.pairs.len() {
+                        return;
+                    }
+                    self.pairs
+                        .set(at, u64::from(probe.query) << self.target_bits | u64::from(target));
+                }
+                left &= left - 1;
+            }
+            done += 32;
+        }
+    }
+}
+
+/// Finds the bucket of each probe.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindBuckets(pub Probes);
+
+impl ForEach for FindBuckets {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let probes = &self.0;
+        let probe = probes.get(i);
+        let [first, mut count] = probes.bucket(&probe);
+        if !probes.is_interleaved && count <= probes.chunk {
+            probes.scan(&probe, first, count, 1);
+            count = 0;
+        }
+        probes.found.set(i, [first, count]);
+    }
+}
+
+/// Numbers the chunks of all probes.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CountChunks {
+    /// As in [`Probes`].
+    pub found: Span<[u32; 2]>,
+    /// The same.
+    pub chunk: u32,
+    /// Receives the number of each probe's first chunk.
+    pub first_chunks: Span<u64>,
+}
+
+impl Scan for CountChunks {
+    #[inline(always)]
+    unsafe fn count(&self, i: usize) -> u64 {
+        self.found.get(i)[1].div_ceil(self.chunk.max(1)).into()
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, i: usize, before: u64, _count: u64) {
+        self.first_chunks.set(i, before);
+    }
+}
+
+/// Scans a chunk for each item.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ScanChunks {
+    /// The probes, whose buckets have been found.
+    pub probes: Probes,
+    /// The number of each probe's first chunk.
+    pub first_chunks: Span<u64>,
+    /// The chunks that come before item 0.
+    pub first: u64,
+}
+
+impl ForEach for ScanChunks {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Self { probes, first_chunks, .. } = self;
+        let chunk = self.first + i as u64;
+        let number = first_chunks.partition_point(|first| first <= chunk) - 1;
+        let nth = (chunk - first_chunks.get(number)) as u32;
+        let [first, count] = probes.found.get(number);
+        let (skipped, stride) = match probes.is_interleaved {
+            true => (nth, count.div_ceil(probes.chunk.max(1)).max(1)),
+            false => (nth * probes.chunk, 1),
+        };
+        let count = (count - skipped).div_ceil(stride).min(probes.chunk);
+        probes.scan(&probes.get(number), first + skipped, count, stride);
+    }
+}
+
+/// Unpacks sorted candidates, each once.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DistinctPairs {
+    /// As in [`Probes`].
+    pub pairs: Span<u64>,
+    /// The same.
+    pub target_bits: u32,
+    /// Receives the query of each.
+    pub queries: Span<u32>,
+    /// Receives its target.
+    pub targets: Span<u32>,
+}
+
+impl Scan for DistinctPairs {
+    #[inline(always)]
+    unsafe fn count(&self, i: usize) -> u64 {
+        (i == 0 || self.pairs.get(i - 1) != self.pairs.get(i)).into()
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, i: usize, before: u64, count: u64) {
+        if count > 0 {
+            let pair = self.pairs.get(i);
+            self.queries.set(before as usize, (pair >> self.target_bits) as u32);
+            self.targets.set(before as usize, (pair & !(u64::MAX << self.target_bits)) as u32);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Finding equal items, with a hash table that all threads fill at once.
+
+use std::hash::{BuildHasher, RandomState};
+use std::mem::discriminant;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use gpu_kernels::primitives::hash::below;
+
+use super::view::View;
+use crate::error::{Result, check_limit};
+use crate::reserve;
+
+/// For each of `count` items, the first that equals it. Equal items have the same `hash`.
+pub(crate) fn first_equal(
+    count: usize,
+    hash: impl Fn(usize) -> u64 + Sync,
+    are_equal: impl Fn(usize, usize) -> bool + Sync,
+) -> Result<Vec<u32>> {
+    const EMPTY: u32 = u32::MAX;
+    check_limit("the number of keys or of strings to tell apart", count, EMPTY as usize - 1)?;
+    // Linear probing. A slot only ever changes to an earlier item that equals its own, and the items never
+    // change. So relaxed accesses are enough, and the last values are read after the threads have joined.
+    let slots = reserve::from_fn((2 * count).min(EMPTY as usize), |_| AtomicU32::new(EMPTY))?;
+    let slot_of = reserve::from_fn(count, |item| {
+        let mut slot = below(hash(item), slots.len() as u64) as usize;
+        loop {
+            let fill = |held| (held == EMPTY).then_some(item as u32);
+            match slots[slot].fetch_update(Relaxed, Relaxed, fill) {
+                Ok(_) => return slot as u32,
+                Err(held) if are_equal(held as usize, item) => {
+                    if held as usize > item {
+                        slots[slot].fetch_min(item as u32, Relaxed);
+                    }
+                    return slot as u32;
+                }
+                Err(_) => slot = (slot + 1) % slots.len(),
+            }
+        }
+    })?;
+    reserve::from_fn(count, |item| slots[slot_of[item] as usize].load(Relaxed))
+}
+
+impl View<'_> {
+    /// For each of the sequences at `indices`, the position there of the first that is the same and has the
+    /// same of the `keys`. The sequences are a user's own, on the host.
+    pub(crate) fn first_equal(&self, indices: &[u32], keys: Option<&[u32]>) -> Result<Vec<u32>> {
+        let random = RandomState::new();
+        let key = |at: usize| keys.map(|keys| keys[indices[at] as usize]);
+        let hash = |at: usize| {
+            let bytes = |raw: super::sequence::Raw| random.hash_one((raw.bytes(), key(at)));
+            self.raw_at(indices[at] as usize, &mut Vec::new()).map_or(0, bytes)
+        };
+        let are_equal = |a: usize, b: usize| {
+            let (mut for_a, mut for_b) = (Vec::new(), Vec::new());
+            match (
+                self.raw_at(indices[a] as usize, &mut for_a),
+                self.raw_at(indices[b] as usize, &mut for_b),
+            ) {
+                (Ok(x), Ok(y)) => {
+                    key(a) == key(b)
+                        && discriminant(&x) == discriminant(&y)
+                        && x.bytes() == y.bytes()
+                }
+                _ => false,
+            }
+        };
+        first_equal(indices.len(), hash, are_equal)
+    }
+}

@@ -1,0 +1,170 @@
+//! Comparing equal strings once, in a search for the best.
+//!
+//! Equal queries have the same best targets. And ties go to the lower index, so only the first k copies of a
+//! target can be among any query's best. A smaller search therefore has all the answers.
+
+use std::ops::ControlFlow;
+
+use gpu_kernels::text::select::Found;
+use rayon::prelude::*;
+
+use super::candidates::Candidates;
+use super::collect::Receiver;
+use super::input::view::View;
+use super::tuning::{HELD_MATCHES, REPEATS_FROM, REPEATS_SAMPLED_BELOW};
+use crate::error::Result;
+use crate::reserve;
+
+/// The smaller search, and what turns its matches into those of the whole.
+pub(crate) struct Repeats<'a> {
+    pub candidates: Candidates<'a>,
+    /// Its top k. Within one collection that is one more, since a query may find itself.
+    pub top: usize,
+    k: usize,
+    is_within: bool,
+    /// For each query of the whole, the one that stands for it.
+    stand_ins: Vec<u32>,
+    /// For each target, its index in the whole.
+    targets: Vec<u32>,
+    /// The matches of the stand-ins so far, and where those of each start.
+    found: Vec<Found>,
+    starts: Vec<usize>,
+    /// The first query of the whole that has not had its matches.
+    next: usize,
+}
+
+/// For each sequence, the first that equals it; or `None` if few do, or finding out costs too much. Each
+/// sequence is compared with so many `others`.
+fn first_equal(view: &View, keys: Option<&[u32]>, others: usize) -> Result<Option<Vec<u32>>> {
+    // A look-up in a prepared collection must not read all of that.
+    if others < REPEATS_FROM || !view.is_on_host() && others < view.count() / 16 {
+        return Ok(None);
+    }
+    let view = view.to_host()?;
+    let among = |stride: usize| {
+        let indices = reserve::from_fn(view.count() / stride, |i| (i * stride) as u32)?;
+        let firsts = view.first_equal(&indices, keys)?;
+        let mut copies = reserve::filled(firsts.len(), 0_u32)?;
+        let mut pairs = 0.0;
+        for &first in &firsts {
+            pairs += f64::from(copies[first as usize]);
+            copies[first as usize] += 1;
+        }
+        // A sample shows a string's copies only in proportion.
+        Ok((2.0 * pairs >= firsts.len() as f64).then_some(firsts))
+    };
+    if others < REPEATS_SAMPLED_BELOW && among(13)?.is_none() {
+        return Ok(None);
+    }
+    among(1)
+}
+
+/// The sequences that are among the first `most` copies of themselves.
+fn first_copies(firsts: Option<&[u32]>, count: usize, most: usize) -> Result<Vec<u32>> {
+    let mut kept = reserve::from_fn(count, |index| index as u32)?;
+    if let Some(firsts) = firsts {
+        let mut copies = reserve::filled(count, 0_u32)?;
+        kept.retain(|&index| {
+            let copies = &mut copies[firsts[index as usize] as usize];
+            *copies += 1;
+            *copies as usize <= most
+        });
+    }
+    Ok(kept)
+}
+
+impl<'a> Repeats<'a> {
+    /// `None` unless `whole` has many repeats.
+    pub fn new(whole: &Candidates<'a>, k: usize) -> Result<Option<Self>> {
+        if !whole.is_grid() || whole.is_empty() || k == 0 {
+            return Ok(None);
+        }
+        let Candidates { queries, targets, blocks, .. } = whole;
+        let is_within = whole.is_within();
+        let keys = |side: usize| blocks.as_ref().map(|blocks| blocks.keys(side));
+        let partners = |all: usize| (all as f64 * whole.density()) as usize;
+        let of_queries = first_equal(queries, keys(0), partners(targets.count()))?;
+        let of_targets = if is_within {
+            None
+        } else {
+            first_equal(targets, keys(1), partners(queries.count()))?
+        };
+        let of_targets = if is_within { &of_queries } else { &of_targets };
+        if of_queries.is_none() && of_targets.is_none() {
+            return Ok(None);
+        }
+
+        let top = k.saturating_add(is_within.into());
+        let distinct = first_copies(of_queries.as_deref(), queries.count(), 1)?;
+        let kept = first_copies(of_targets.as_deref(), targets.count(), top)?;
+        let stand_ins = reserve::from_fn(queries.count(), |query| match &of_queries {
+            Some(firsts) => distinct.partition_point(|&other| other < firsts[query]) as u32,
+            None => query as u32,
+        })?;
+        let some = |view: &View<'a>, indices: &[u32]| match indices.len() == view.count() {
+            true => Ok(view.clone()),
+            false => view.to_host()?.select(reserve::from_fn(indices.len(), |i| indices[i])?),
+        };
+        let mut candidates = Candidates::of(some(queries, &distinct)?, some(targets, &kept)?);
+        if let Some(blocks) = blocks {
+            candidates.blocks = Some(blocks.select(Some(&distinct), &kept)?.into());
+        }
+        let starts = reserve::with_capacity(distinct.len() + 1)?;
+        Ok(Some(Self {
+            candidates,
+            top,
+            k,
+            is_within,
+            stand_ins,
+            targets: kept,
+            found: Vec::new(),
+            starts,
+            next: 0,
+        }))
+    }
+
+    /// Takes the next matches of the smaller search, or `None` at its end. `receive` gets those of the queries
+    /// of the whole that are then known.
+    pub fn expand(
+        &mut self,
+        more: Option<&[Found]>,
+        receive: &mut Receiver,
+    ) -> Result<ControlFlow<()>> {
+        let known = match more {
+            Some(more) => {
+                reserve::extend_with(&mut self.found, more.len(), |i| more[i])?;
+                self.found.last().map_or(0, |last| last.query as usize + 1)
+            }
+            None => self.candidates.queries.count(),
+        };
+        let start_of =
+            |query: usize| self.found.partition_point(|one| (one.query as usize) < query);
+        self.starts.par_extend(
+            (self.starts.len()..known + 1).into_par_iter().with_min_len(1 << 12).map(start_of),
+        );
+
+        let mut batch = Vec::new();
+        while let Some(&stand_in) =
+            self.stand_ins.get(self.next).filter(|&&one| (one as usize) < known)
+        {
+            let query = self.next as u32;
+            let own =
+                &self.found[self.starts[stand_in as usize]..self.starts[stand_in as usize + 1]];
+            let own = own.iter().map(|one| Found {
+                query,
+                target: self.targets[one.target as usize],
+                ..*one
+            });
+            reserve::additional(&mut batch, own.len())?;
+            batch.extend(own.filter(|one| !self.is_within || one.target != query).take(self.k));
+            self.next += 1;
+            if batch.len() >= HELD_MATCHES {
+                if receive(&batch)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+                batch.clear();
+            }
+        }
+        if batch.is_empty() { Ok(ControlFlow::Continue(())) } else { receive(&batch) }
+    }
+}
