@@ -50,6 +50,13 @@ pub struct Arguments {
     /// Read this column of the targets
     #[arg(long, value_name = "NAME", requires = "targets")]
     pub target_column: Option<String>,
+    /// Compare only rows that have the same text in this column, in any letter case. A row whose cell
+    /// is empty matches nothing
+    #[arg(long, value_name = "NAME", requires = "column", conflicts_with = "lines")]
+    pub by: Option<String>,
+    /// The name of that column in the targets, if it differs
+    #[arg(long, value_name = "NAME", requires_all = ["by", "targets"])]
+    pub target_by: Option<String>,
     /// What separates the cells of tables [default: what the header shows]
     #[arg(long, value_enum)]
     pub separator: Option<Separator>,

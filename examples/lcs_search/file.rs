@@ -68,6 +68,23 @@ impl File {
         Ok(Self { name, records, table: None })
     }
 
+    /// The blocking key of each record, from the table's `column`.
+    pub fn keys(&self, column: &str) -> Result<Vec<Option<String>>> {
+        let table =
+            self.table.as_ref().context("--by needs a table; name its strings with --column")?;
+        let cells = table.other_column(column).with_context(|| self.name.clone())?;
+        let keys =
+            Vec::from_iter(cells.map(|cell| (!cell.is_empty()).then(|| cell.to_lowercase())));
+        let missing = keys.iter().filter(|key| key.is_none()).count();
+        if missing > 0 {
+            note(format_args!(
+                "{}: rows that match nothing because {column:?} is empty: {missing}",
+                self.name
+            ));
+        }
+        Ok(keys)
+    }
+
     /// Writes some of the records in the file's own format.
     pub fn write(&self, out: &mut impl Write, some: impl Iterator<Item = usize>) -> io::Result<()> {
         if let Some(table) = &self.table {

@@ -43,9 +43,14 @@ fn run(arguments: &Arguments) -> Result<()> {
 
 /// Searches the sequences of the first file in those of the second, or in themselves.
 fn search<S: Sequence>(sides: &[Vec<S>], files: &[File], arguments: &Arguments) -> Result<()> {
-    let candidates = match sides.get(1) {
-        Some(targets) => Candidates::grid(&sides[0], targets),
-        None => Candidates::within(&sides[0]),
+    let candidates = match (sides.get(1), &arguments.by) {
+        (None, None) => Candidates::within(&sides[0]),
+        (None, Some(by)) => Candidates::within_by(&sides[0], &files[0].keys(by)?),
+        (Some(targets), None) => Candidates::grid(&sides[0], targets),
+        (Some(targets), Some(by)) => {
+            let target_by = arguments.target_by.as_ref().unwrap_or(by);
+            Candidates::grid_by(&sides[0], &files[0].keys(by)?, targets, &files[1].keys(target_by)?)
+        }
     }?;
     let search =
         Search::new(arguments.scorer).cutoff(scorer::scaled(arguments.cutoff, arguments.scorer));
@@ -60,7 +65,7 @@ fn search<S: Sequence>(sides: &[Vec<S>], files: &[File], arguments: &Arguments) 
     let mut out = BufWriter::new(io::stdout().lock());
     let start = Instant::now();
     let summary = if arguments.unique {
-        let filter = search.keep_first(&device, &sides[0])?;
+        let filter = search.keep_first_of(&device, &candidates)?;
         bar.finish_and_clear();
         files[0].write(&mut out, filter.kept())?;
         format!("kept {} of {} records", filter.kept().count(), sides[0].len())

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 use warpwright::_internal::MixedCollection;
 use warpwright::fuzzy::{Candidates, Search};
+use warpwright::lcs::Collection;
 
 use crate::error::{Result, invalid};
 use crate::items::Items;
@@ -31,6 +32,8 @@ pub struct Comparison<'a> {
     pub pairs: Pairs,
     /// Whether missing items are left out. Otherwise they are compared as empty ones.
     pub skips_missing: bool,
+    /// The blocking keys of the queries and of the choices that are compared.
+    pub keys: Option<[&'a [Option<i64>]; 2]>,
 }
 
 /// What the work of a comparison is given.
@@ -47,7 +50,7 @@ impl Comparison<'_> {
         py: Python<'_>,
         work: impl FnOnce(Ready) -> Result<T> + Send,
     ) -> Result<T> {
-        let Self { job, settings, queries, choices, pairs, skips_missing } = *self;
+        let Self { job, settings, queries, choices, pairs, skips_missing, .. } = *self;
         let may_keep = pairs == Pairs::Grid && (skips_missing || choices.items.is_complete());
         let kept = choices.kept(py, None).filter(|_| may_keep);
         let (mut own_queries, mut own_choices) = (None, None);
@@ -80,11 +83,23 @@ impl Comparison<'_> {
         own: &'a mut Option<MixedCollection<'a>>,
     ) -> Result<Candidates<'a>> {
         let choices = || self.choices.items.collection(self.skips_missing);
-        Ok(match (self.pairs, kept) {
-            (Pairs::Within, _) => Candidates::within(queries),
-            (Pairs::Zip, _) => Candidates::zip(queries, &*own.insert(choices()?)),
-            (Pairs::Grid, None) => Candidates::grid(queries, &*own.insert(choices()?)),
-            (Pairs::Grid, Some((_, kept))) => Candidates::grid(queries, &**kept),
+        Ok(match (self.pairs, kept, self.keys) {
+            (Pairs::Zip, ..) => Candidates::zip(queries, &*own.insert(choices()?)),
+            (Pairs::Within, _, None) => Candidates::within(queries),
+            (Pairs::Within, _, Some([keys, _])) => Candidates::within_by(queries, keys),
+            (Pairs::Grid, None, _) => return self.grid(queries, &*own.insert(choices()?)),
+            (Pairs::Grid, Some((_, kept)), _) => return self.grid(queries, &**kept),
+        }?)
+    }
+
+    fn grid<'a>(
+        &self,
+        queries: &'a MixedCollection,
+        choices: &'a impl Collection<Symbol = u32>,
+    ) -> Result<Candidates<'a>> {
+        Ok(match self.keys {
+            Some([own, others]) => Candidates::grid_by(queries, own, choices, others),
+            None => Candidates::grid(queries, choices),
         }?)
     }
 

@@ -38,7 +38,7 @@ mod _native {
         items::is_missing,
         lcs::{rouge_l, subsequence},
         map::{Map, arrow_column},
-        scorer::scorers,
+        scorer::{has_index, scorers},
         scores::{fill_scores, score},
         search::{groups, keep_first, search},
         texts::{Texts, prepare_one},

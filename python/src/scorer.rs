@@ -14,6 +14,12 @@ pub fn scorers() -> Vec<(&'static str, &'static str, bool, f64)> {
     Scorer::all().map(row).collect()
 }
 
+/// Whether an index can find the pairs of this scorer.
+#[pyfunction]
+pub fn has_index(settings: Settings) -> bool {
+    settings.scorer.has_index()
+}
+
 /// `warpwright._scorers.Scoring`, as it is written.
 #[derive(FromPyObject)]
 struct Fields {

@@ -42,8 +42,15 @@ pub fn fill_scores(
     out: &Bound<'_, PyAny>,
 ) -> Result<()> {
     let pairs = if is_matrix { Pairs::Grid } else { Pairs::Zip };
-    let comparison =
-        Comparison { job: &job, settings, queries: a, choices: b, pairs, skips_missing: false };
+    let comparison = Comparison {
+        job: &job,
+        settings,
+        queries: a,
+        choices: b,
+        pairs,
+        skips_missing: false,
+        keys: None,
+    };
     macro_rules! fill_as {
         ($round:expr => $($cell:ty),*) => {$(
             if let Ok(out) = out.cast::<PyArrayDyn<$cell>>() {
@@ -100,6 +107,7 @@ pub fn score(
         choices: b,
         pairs: Pairs::Zip,
         skips_missing: false,
+        keys: None,
     };
     pair.run(py, |Ready { mut search, device, candidates, .. }| {
         Ok(search.scores(device, candidates)?.first().copied().flatten())

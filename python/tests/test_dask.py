@@ -81,7 +81,7 @@ def test_the_best(scorer):
     assert rows(spread.top_k(NAMES[:30], HOLED, 3, scorer=scorer, tile_size=21)) == best(
         matcher.topk(NAMES[:30], 3)
     )
-    assert rows(spread.top_k(series(HOLED), k=4, scorer=scorer)) == best(
+    assert rows(spread.top_k(series(HOLED), k=4, scorer=scorer, tile_size=60)) == best(
         matcher.topk(k=4, exclude_self=True)
     )
 
@@ -99,6 +99,35 @@ def test_a_series_keeps_its_positions_whatever_its_labels():
     expected = within(process.Matcher(names, fuzz.ratio).within(NAMES[:9], score_cutoff=80))
     for choices in [names, dd.from_pandas(names, npartitions=3, sort=False)]:
         assert rows(spread.join(NAMES[:9], choices, score_cutoff=80, tile_size=15)) == expected
+
+
+@pytest.mark.parametrize("is_lazy", [False, True])
+def test_keys_are_shuffled_into_shards(is_lazy):
+    keys = [RNG.choice(["no", "se", "dk", "fi", "is", None]) for _ in HOLED]
+
+    def wrap(items):
+        return dd.from_pandas(pd.Series(items), npartitions=7) if is_lazy else items
+
+    matcher = process.Matcher(HOLED, fuzz.ratio, by=keys)
+    found = spread.self_join(wrap(HOLED), by=wrap(keys), score_cutoff=70, tile_size=60)
+    assert rows(found) == [
+        row for row in within(matcher.within(score_cutoff=70)) if row[0] < row[1]
+    ]
+    found = spread.top_k(wrap(HOLED), k=2, by=wrap(keys), tile_size=60)
+    assert rows(found) == best(matcher.topk(k=2, exclude_self=True))
+    found = spread.join(
+        NAMES[:50], wrap(HOLED), by=(keys[9:59], wrap(keys)), score_cutoff=70, tile_size=30
+    )
+    assert rows(found) == within(matcher.within(NAMES[:50], by=keys[9:59], score_cutoff=70))
+    with pytest.raises(TypeError, match="by is a pair"):
+        spread.join(NAMES, HOLED, by=keys, score_cutoff=70)
+
+
+def test_small_partitions_are_joined_into_tiles():
+    names = dd.from_pandas(pd.Series(NAMES), npartitions=20)
+    frames = [spread.self_join(names, score_cutoff=80, tile_size=size) for size in [10, 50, None]]
+    assert [frame.npartitions for frame in frames] == [20, 4, 1]
+    assert rows(frames[1]) == rows(frames[2])
 
 
 def test_nothing_to_join():

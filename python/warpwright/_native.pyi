@@ -26,6 +26,7 @@ __all__ = [
     "fingerprint",
     "fits_host",
     "groups",
+    "has_index",
     "is_missing",
     "keep_first",
     "pinned",
@@ -136,6 +137,7 @@ def fill_scores(
     is_matrix: bool,
     out: NDArray[Any],
 ) -> None: ...
+def has_index(settings: Scoring) -> bool: ...
 def search(
     job: JobOptions,
     settings: Scoring,
@@ -143,8 +145,11 @@ def search(
     choices: Texts,
     top: int | None,
     pairing: str,
+    by: tuple[_Integers, _Integers] | None,
 ) -> tuple[_Integers, _Integers, _Floats]: ...
-def groups(job: JobOptions, settings: Scoring, texts: Texts) -> _Integers: ...
-def keep_first(job: JobOptions, settings: Scoring, texts: Texts) -> _Integers: ...
+def groups(job: JobOptions, settings: Scoring, texts: Texts, by: _Integers | None) -> _Integers: ...
+def keep_first(
+    job: JobOptions, settings: Scoring, texts: Texts, by: _Integers | None
+) -> _Integers: ...
 def subsequence(job: JobOptions, a: Texts, b: Texts) -> list[_Integers]: ...
 def rouge_l(job: JobOptions, a: Texts, b: Texts, by_words: bool) -> list[_Floats]: ...

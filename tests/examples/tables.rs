@@ -140,3 +140,20 @@ fn any_text_gives_a_table_or_an_error() {
     };
     runner(2000).run(&"[aaAé ,;\t\"\r\n\n\u{FEFF}]{0,24}", property).unwrap();
 }
+
+#[test]
+fn only_rows_with_the_same_key_are_compared() {
+    let table = "name;Country\ncold;NO\ncord; no\ncold;SE\ncold;\ncold;\n";
+    let search = "lcs_search - --column name --by country --cutoff 0.75";
+    let pairs = run(search, table).noting("match nothing because \"country\" is empty: 2");
+    assert_eq!(pairs, "query\ttarget\tlcs\tsimilarity\n2\t3\t3\t0.750000\n");
+    let kept = run(&format!("{search} --unique"), table).output();
+    assert_eq!(kept, "name;Country\ncold;NO\ncold;SE\ncold;\ncold;\n");
+
+    let targets = super::Scratch::new("land,name\nno,cart\nse,card\n");
+    let search = format!("lcs_search - {targets} --column name --by country --top 1");
+    run(&search, table).fails_with("there is no column \"country\"; the columns on line 1 are");
+    let best = run(&format!("{search} --target-by land"), table).output();
+    let pairs = best.lines().skip(1).map(|line| &line[..3]);
+    assert!(pairs.eq(["2\t2", "3\t2", "4\t3"]), "{best}");
+}

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::rows::Separator::{Bar, Comma, Semicolon, Tab};
 use super::rows::{Dialect, Row, Separator};
@@ -71,9 +71,22 @@ impl Header {
                  With a {other}, the columns are {names}"
             );
         }
-        let count = places(&header.row, name).len();
-        ensure!(count == 1, "line {line}: {count} columns are named {name:?}; rename all but one");
-        Ok(header.clone())
+        header.place(name).map(|_| header.clone())
+    }
+
+    /// The place of the one column with this name.
+    pub fn place(&self, name: &str) -> Result<usize> {
+        let line = self.row.line;
+        match places(&self.row, name)[..] {
+            [place] => Ok(place),
+            [] => bail!(
+                "there is no column {name:?}; the columns on line {line} are {}",
+                self.row.listed()
+            ),
+            ref all => {
+                bail!("line {line}: {} columns are named {name:?}; rename all but one", all.len())
+            }
+        }
     }
 
     /// A separator that is rarer within cells and that the whole table fits too, with its header.

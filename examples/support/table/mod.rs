@@ -120,6 +120,12 @@ impl Sheet {
         if self.header.is_padded() { cell.trim() } else { cell }
     }
 
+    /// Each row's text in another column, without the spaces around it.
+    pub fn other_column(&self, name: &str) -> Result<impl Iterator<Item = &str>> {
+        let place = self.header.place(name)?;
+        Ok(self.rows.iter().map(move |row| row.cells.get(place).unwrap_or("").trim()))
+    }
+
     /// Writes the header and some of the rows, so that a spreadsheet runs no cell. Returns how many
     /// cells that changes.
     pub fn write(

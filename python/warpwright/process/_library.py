@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _jobs, _native, _texts, fuzz
+from .. import _blocking, _jobs, _native, _texts, fuzz
 from .._devices import DeviceLike
 from .._jobs import Progress
 from .._native import Texts
@@ -76,6 +76,8 @@ def rouge_l(
             [item if _native.is_missing(item) else processor(item) for item in side]
             for side in (first, second)
         )
+        if any(isinstance(item, bytes | bytearray) for item in first + second):
+        raise TypeError("bytes have no words: decode them, or pass lists of token ids")
     kinds = {isinstance(item, str) for item in first + second if not _native.is_missing(item)}
     if len(kinds) > 1:
         raise TypeError("strings cannot be compared with token ids: pass only one or the other")
@@ -90,6 +92,7 @@ def groups(
     choices: Iterable[Any],
     *,
     score_cutoff: float,
+    by: Iterable[Hashable] | None = None,
     scorer: Callable[..., float] = fuzz.ratio,
     processor: Processor = None,
     scorer_kwargs: Mapping[str, Any] | None = None,
@@ -99,18 +102,22 @@ def groups(
 ) -> NDArray[np.int64]:
     """Return for each choice the position of the first that a chain of matches connects it with.
 
-    A choice that is missing, empty or only white space after `processor` matches nothing.
+    A choice that is missing, empty or only white space after `processor` matches nothing. With a key
+    for each in `by`, only choices with equal keys are compared, and a missing key matches nothing.
+
     """
     scoring = recognize(scorer, scorer_kwargs)
     scoring = scoring._replace(cutoff=scoring.on_scale(score_cutoff, "score_cutoff"))
     texts = _texts.read(_texts.values_of(choices, "choices"), processor)
-    return _jobs.run(lambda job: _native.groups(job, scoring, texts), workers, device, progress)
+    keys = _blocking.numbers(by, len(texts))
+    return _jobs.run(lambda job: _native.groups(job, scoring, texts, keys), workers, device, progress)
 
 
 def keep_first(
     choices: Iterable[Any],
     *,
     score_cutoff: float,
+    by: Iterable[Hashable] | None = None,
     scorer: Callable[..., float] = fuzz.ratio,
     processor: Processor = None,
     scorer_kwargs: Mapping[str, Any] | None = None,
@@ -120,9 +127,12 @@ def keep_first(
 ) -> NDArray[np.int64]:
     """Return the positions of the choices that match no earlier one that is kept.
 
-    A choice that is missing, empty or only white space after `processor` is always kept.
+    A choice that is missing, empty or only white space after `processor` is always kept. `by` is as
+    for `groups`.
+
     """
     scoring = recognize(scorer, scorer_kwargs)
     scoring = scoring._replace(cutoff=scoring.on_scale(score_cutoff, "score_cutoff"))
     texts = _texts.read(_texts.values_of(choices, "choices"), processor)
-    return _jobs.run(lambda job: _native.keep_first(job, scoring, texts), workers, device, progress)
+    keys = _blocking.numbers(by, len(texts))
+    return _jobs.run(lambda job: _native.keep_first(job, scoring, texts, keys), workers, device, progress)

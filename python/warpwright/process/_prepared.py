@@ -2,13 +2,14 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _jobs, _native, _texts
+from .._blocking import KeyNumbers
 from .._devices import DeviceLike
 from .._jobs import Progress
 from .._native import Texts
@@ -19,18 +20,35 @@ from ._matches import TopKResult, WithinResult, padded
 from ._matrix import matrix
 
 
+class _Queries(NamedTuple):
+    """Queries as they are compared."""
+
+    texts: Texts
+    # The numbers of their blocking keys.
+    keys: NDArray[np.int64] | None
+
+    def take(self, positions: NDArray[np.int64]) -> "_Queries":
+        keys = None if self.keys is None else self.keys[positions]
+        return _Queries(self.texts.take(positions.tolist()), keys)
+
+
 class Matcher:
     """Choices to match many queries with. They are read once, and stay on the GPU once used there.
 
     Without `queries`, its methods compare the choices with each other. Results have positions in
     `choices`; `keys` has the keys of a mapping or a pandas series at the same positions.
+
+    With a blocking key for each choice in `by`, a query is compared only with the choices that have its
+    key. Queries then come with a `by` of their own. A missing key matches nothing.
+
     """
 
     def __init__(
         self,
         choices: Iterable[Any],
         scorer: Callable[..., float],
-        *,
+                *,
+        by: Iterable[Hashable] | None = None,
         processor: Processor = None,
         scorer_kwargs: Mapping[str, Any] | None = None,
         device: DeviceLike = None,
@@ -41,7 +59,9 @@ class Matcher:
         self._choices = tuple(_texts.objects(values))
         source = values if _texts.is_column(values) else self._choices
         self._texts = self._scoring.read(source, processor, is_reused=True)
+                self._by = None if by is None else KeyNumbers(by, len(self._choices))
         self._scorer = scorer
+
         self._scorer_kwargs = dict(scorer_kwargs or {})
         self._processor = processor
         self._device = device
@@ -52,6 +72,7 @@ class Matcher:
             processor=self._processor,
             scorer_kwargs=self._scorer_kwargs,
             device=self._device,
+                        **({} if self._by is None else {"by": self._by.keys()}),
             **({} if type(self) is Matcher else {"kind": type(self)}),
         )
         keys = self._keys
@@ -71,28 +92,32 @@ class Matcher:
         """Their keys, if they came with any."""
         return self._keys
 
-    def _read(self, queries: Iterable[Any] | None, exclude_self: bool = False) -> Texts:
+        def _read(self, queries: Iterable[Any] | None, by: Iterable[Hashable] | None, exclude_self: bool) -> _Queries:
+        if (by is None) != (queries is None or self._by is None):
+            raise ValueError("pass by with queries, if and only if the matcher was made with by")
         if queries is None:
-            return self._texts
+            return _Queries(self._texts, None if self._by is None else self._by.numbers)
         if exclude_self:
             raise ValueError(
                 "exclude_self is for comparing the choices with each other: pass no queries"
             )
-        return self._scoring.read(queries, self._processor, like=self._texts)
+        texts = self._scoring.read(queries, self._processor, like=self._texts)
+        return _Queries(texts, None if self._by is None else self._by.of_queries(by, len(texts)))
 
     def _search(
         self,
-        queries: Texts,
-        scoring: Scoring,
+        queries: _Queries,
+scoring: Scoring,
         top: int | None,
         exclude_self: bool,
         workers: int,
         progress: Progress,
     ) -> WithinResult:
-        others = None if queries is self._texts else queries
+        others = None if queries.texts is self._texts else queries.texts
+        by = None if queries.keys is None or self._by is None else (queries.keys, self._by.numbers)
         pairing = "others" if exclude_self else "all"
         starts, indices, scores = _jobs.run(
-            lambda job: _native.search(job, scoring, others, self._texts, top, pairing),
+            lambda job: _native.search(job, scoring, others, self._texts, top, pairing, by),
             workers,
             self._device,
             progress,
@@ -112,10 +137,13 @@ class Matcher:
         progress: Progress = None,
     ) -> NDArray[Any]:
         """Return the matrix of scores, as `cdist` does."""
+        if self._by is not None:
+            raise ValueError("a matcher that was made with by has no matrix: call within or topk")
+
         scoring = self._scoring.with_cutoff(score_cutoff, score_hint)
         where = workers, self._device, progress
         return matrix(
-            scoring, self._read(queries), self._texts, score_multiplier, dtype, out, where
+            scoring, self._read(queries, None, False).texts, self._texts, score_multiplier, dtype, out, where
         )
 
     def topk(
@@ -123,6 +151,7 @@ class Matcher:
         queries: Iterable[Any] | None = None,
         k: int = 1,
         *,
+        by: Iterable[Hashable] | None = None,
         score_cutoff: float | None = None,
         score_hint: float | None = None,
         exclude_self: bool = False,
@@ -133,17 +162,18 @@ class Matcher:
         if (k := min(operator.index(k), len(self))) < 0:
             raise ValueError(f"k must be at least 0, not {k}")
         scoring = self._scoring.with_cutoff(score_cutoff, score_hint)
-        texts = self._read(queries, exclude_self)
+        read = self._read(queries, by, exclude_self)
         # An index, a score and a flag for each place.
-        _native.fits_host(len(texts) * k * 17)
+        _native.fits_host(len(read.texts) * k * 17)
         return padded(
-            self._search(texts, scoring, k, exclude_self, workers, progress), k, scoring.worst
+            self._search(read, scoring, k, exclude_self, workers, progress), k, scoring.worst
         )
 
     def within(
         self,
         queries: Iterable[Any] | None = None,
         *,
+        by: Iterable[Hashable] | None = None,
         score_cutoff: float | None,
         score_hint: float | None = None,
         exclude_self: bool = False,
@@ -152,13 +182,14 @@ class Matcher:
     ) -> WithinResult:
         """Return every choice that reaches the cutoff, for each query and in order of choice."""
         scoring = self._scoring.with_cutoff(score_cutoff, score_hint)
-        texts = self._read(queries, exclude_self)
-        return self._search(texts, scoring, None, exclude_self, workers, progress)
+        read = self._read(queries, by, exclude_self)
+        return self._search(read, scoring, None, exclude_self, workers, progress)
 
     def best(
         self,
         queries: Iterable[Any] | None = None,
         *,
+        by: Iterable[Hashable] | None = None,
         score_cutoff: float | None = None,
         score_hint: float | None = None,
         exclude_self: bool = False,
@@ -167,10 +198,11 @@ class Matcher:
     ) -> WithinResult:
         """Return all the choices that tie for each query's best score, in order of choice."""
         scoring = self._scoring.with_cutoff(score_cutoff, score_hint)
-        texts = self._read(queries, exclude_self)
+        read = self._read(queries, by, exclude_self)
         # A query whose k best all tie is asked again for more.
-        asked = np.arange(len(texts))
-        some = texts
+        asked = np.arange(len(read.texts))
+        some = read
+
         k = 4
         parts: list[list[NDArray[Any]]] = []
         while not parts or len(asked):
@@ -181,14 +213,14 @@ class Matcher:
                     column[rows != indices] for column in (rows, indices, scores)
                 )
             is_best = scores == scores[np.searchsorted(rows, rows)]
-            is_open = np.zeros(len(texts), bool)
+            is_open = np.zeros(len(read.texts), bool)
             is_open[asked] = np.diff(found.indptr) == k
             is_open[rows[~is_best]] = False
             parts.append([column[is_best & ~is_open[rows]] for column in (rows, indices, scores)])
             asked = np.flatnonzero(is_open)
             k *= 8
-            some = texts.take(asked.tolist())
+            some = read.take(asked)
         rows, indices, scores = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(rows, kind="stable")
-        starts = np.searchsorted(rows[order], np.arange(len(texts) + 1))
+        starts = np.searchsorted(rows[order], np.arange(len(read.texts) + 1))
         return WithinResult(starts.astype(np.int64), indices[order], scores[order])
