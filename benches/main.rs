@@ -4,6 +4,7 @@ mod crossover;
 mod data;
 mod graph;
 mod harness;
+mod joins;
 mod lcs;
 mod peers;
 mod reading;
@@ -41,6 +42,7 @@ fn main() -> Result<()> {
     peers::run(&bench)?;
     lcs::run(&bench)?;
     real::run(&bench)?;
+    joins::run(&bench)?;
     scorers::run(&bench)?;
     skiplist::run(&bench)?;
     real_keys::run(&bench)?;
