@@ -18,13 +18,15 @@ def lacks(key: Any) -> bool:
     if isinstance(key, tuple):
         return any(map(lacks, key))
     # NaT and every kind of NaN differ from themselves.
-    return  is_missing(key) or (key != key) in (True, np.True_)
+    return is_missing(key) or (key != key) in (True, np.True_)
 
 
 def distinct(keys: Any, count: int) -> tuple[list[Hashable], NDArray[np.int64]]:
     """Return the distinct `keys` of `count` strings, and the position of each key among those."""
     if isinstance(keys, str | bytes | Mapping | set | frozenset) or not isinstance(keys, Iterable):
-        raise TypeError(f"by must have a key for each string, in order: not a {type(keys).__name__}")
+        raise TypeError(
+            f"by must have a key for each string, in order: not a {type(keys).__name__}"
+        )
     if getattr(keys, "ndim", 1) != 1 or hasattr(keys, "columns"):
         raise TypeError("by must be one column: for several, pass list(zip(one, other))")
     values: list[Hashable]
@@ -48,7 +50,9 @@ def distinct(keys: Any, count: int) -> tuple[list[Hashable], NDArray[np.int64]]:
 
 def _hashable(keys: Any) -> Any:
     """Return the keys of a tensor or a masked array as a list, in which they can be hashed."""
-        return keys.tolist() if np.ma.isMaskedArray(keys) or hasattr(keys, "detach") else keys
+    return keys.tolist() if np.ma.isMaskedArray(keys) or hasattr(keys, "detach") else keys
+
+
 class KeyNumbers:
     """The keys of some choices. Equal keys have the same number."""
 

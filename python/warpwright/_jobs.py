@@ -4,7 +4,6 @@ import operator
 import os
 import sys
 import threading
-
 import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -70,11 +69,11 @@ def run(
 ) -> _Result:
     """Do `work`. If no device is named, a full GPU gives way to the CPU."""
     workers = operator.index(workers)
-        show = progress if callable(progress) else _Bar() if progress else None
+    show = progress if callable(progress) else _Bar() if progress else None
     options = JobOptions(
         None if device is None else _devices.resolve(device),
         None if workers < 0 or workers >= _CORES else max(workers, 1),
-                show if threading.current_thread() is threading.main_thread() else _until_interrupted(show),
+        show if threading.current_thread() is threading.main_thread() else _until_interrupted(show),
         _devices.best,
     )
     try:

@@ -43,7 +43,7 @@ def objects(items: Any) -> Iterable[Any]:
     """Return the items of a collection as Python's own objects."""
     if hasattr(items, "columns"):
         raise TypeError("expected a collection of strings: of a table, pass one column")
-        if str(getattr(items, "type", "")).startswith("map<"):
+    if str(getattr(items, "type", "")).startswith("map<"):
         raise TypeError("expected a collection of strings: a column of mappings has none")
     if hasattr(items, "to_pylist"):
         return list(items.to_pylist())

@@ -20,7 +20,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import dask
-
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -60,7 +59,9 @@ class _Search:
         )
         return pd.DataFrame(dict(zip(("query", "choice", "score"), columns, strict=True)))
 
-        def compare(self, queries: Any, choices: Any, by: tuple[Any, Any] | None = None) -> pd.DataFrame:
+    def compare(
+        self, queries: Any, choices: Any, by: tuple[Any, Any] | None = None
+    ) -> pd.DataFrame:
         """Return the matches of two collections, or without `queries` those within one."""
         b = _texts.read(choices, self.processor)
         a = None if queries is None else _texts.read(queries, self.processor, like=b)
@@ -90,7 +91,7 @@ class _Search:
         starts = [*np.searchsorted(rows["query"], firsts), len(rows)]
         return [rows.iloc[start:end] for start, end in itertools.pairwise(starts)]
 
-def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
+    def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
         """Return the matches of one tile of queries, from those with tiles of choices in order."""
         rows = pd.concat(parts, ignore_index=True)
         if self.top is None:
@@ -100,7 +101,7 @@ def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
         )
         return rows.groupby("query", sort=False).head(self.top).reset_index(drop=True)
 
-        def run(self, queries: Any, choices: Any, by: Any, tile_size: int | None) -> Any:
+    def run(self, queries: Any, choices: Any, by: Any, tile_size: int | None) -> Any:
         """Return the lazy frame. Without `choices`, the queries are compared with each other."""
         if tile_size is None:
             is_indexed = self.scoring.cutoff is not None and _native.has_index(self.scoring)
@@ -108,7 +109,9 @@ def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
         if by is None or choices is None:
             by = by, by
         elif not isinstance(by, tuple) or len(by) != 2 or not all(map(_is_collection, by)):
-            raise TypeError("with choices, by is a pair: the keys of the queries, and those of the choices")
+            raise TypeError(
+                "with choices, by is a pair: the keys of the queries, and those of the choices"
+            )
         rows = _tiles.tiles(queries, by[0], tile_size)
         is_same = choices is None or (choices is queries and by[0] is by[1])
         columns = rows if is_same else _tiles.tiles(choices, by[1], tile_size)
@@ -126,7 +129,12 @@ def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
         tile = dask.delayed(self.tile)
         return [
             [
-                tile(None if is_within and i == j else row.strings, row.first, column.strings, column.first)
+                tile(
+                    None if is_within and i == j else row.strings,
+                    row.first,
+                    column.strings,
+                    column.first,
+                )
                 for j, column in enumerate(columns)
                 if j >= i or not is_within or self.top is not None
             ]
@@ -139,12 +147,16 @@ def merge(self, *parts: pd.DataFrame) -> pd.DataFrame:
         choices = _tiles.shards(columns, count)
         queries = [None] * count if is_within else _tiles.shards(rows, count)
         firsts = [row.first for row in rows]
-        found = [dask.delayed(self.shard)(*pair, *firsts) for pair in zip(queries, choices, strict=True)]
+        found = [
+            dask.delayed(self.shard)(*pair, *firsts) for pair in zip(queries, choices, strict=True)
+        ]
         return [[parts[at] for parts in found] for at in range(len(rows))]
 
 
 def _is_collection(keys: Any) -> bool:
-    return not isinstance(keys, str | bytes) and (hasattr(keys, "__iter__") or dask.is_dask_collection(keys))
+    return not isinstance(keys, str | bytes) and (
+        hasattr(keys, "__iter__") or dask.is_dask_collection(keys)
+    )
 
 
 def join(

@@ -76,7 +76,7 @@ def rouge_l(
             [item if _native.is_missing(item) else processor(item) for item in side]
             for side in (first, second)
         )
-        if any(isinstance(item, bytes | bytearray) for item in first + second):
+    if any(isinstance(item, bytes | bytearray) for item in first + second):
         raise TypeError("bytes have no words: decode them, or pass lists of token ids")
     kinds = {isinstance(item, str) for item in first + second if not _native.is_missing(item)}
     if len(kinds) > 1:
@@ -104,13 +104,14 @@ def groups(
 
     A choice that is missing, empty or only white space after `processor` matches nothing. With a key
     for each in `by`, only choices with equal keys are compared, and a missing key matches nothing.
-
     """
     scoring = recognize(scorer, scorer_kwargs)
     scoring = scoring._replace(cutoff=scoring.on_scale(score_cutoff, "score_cutoff"))
     texts = _texts.read(_texts.values_of(choices, "choices"), processor)
     keys = _blocking.numbers(by, len(texts))
-    return _jobs.run(lambda job: _native.groups(job, scoring, texts, keys), workers, device, progress)
+    return _jobs.run(
+        lambda job: _native.groups(job, scoring, texts, keys), workers, device, progress
+    )
 
 
 def keep_first(
@@ -129,10 +130,11 @@ def keep_first(
 
     A choice that is missing, empty or only white space after `processor` is always kept. `by` is as
     for `groups`.
-
     """
     scoring = recognize(scorer, scorer_kwargs)
     scoring = scoring._replace(cutoff=scoring.on_scale(score_cutoff, "score_cutoff"))
     texts = _texts.read(_texts.values_of(choices, "choices"), processor)
     keys = _blocking.numbers(by, len(texts))
-    return _jobs.run(lambda job: _native.keep_first(job, scoring, texts, keys), workers, device, progress)
+    return _jobs.run(
+        lambda job: _native.keep_first(job, scoring, texts, keys), workers, device, progress
+    )

@@ -40,14 +40,13 @@ class Matcher:
 
     With a blocking key for each choice in `by`, a query is compared only with the choices that have its
     key. Queries then come with a `by` of their own. A missing key matches nothing.
-
     """
 
     def __init__(
         self,
         choices: Iterable[Any],
         scorer: Callable[..., float],
-                *,
+        *,
         by: Iterable[Hashable] | None = None,
         processor: Processor = None,
         scorer_kwargs: Mapping[str, Any] | None = None,
@@ -59,9 +58,8 @@ class Matcher:
         self._choices = tuple(_texts.objects(values))
         source = values if _texts.is_column(values) else self._choices
         self._texts = self._scoring.read(source, processor, is_reused=True)
-                self._by = None if by is None else KeyNumbers(by, len(self._choices))
+        self._by = None if by is None else KeyNumbers(by, len(self._choices))
         self._scorer = scorer
-
         self._scorer_kwargs = dict(scorer_kwargs or {})
         self._processor = processor
         self._device = device
@@ -72,7 +70,7 @@ class Matcher:
             processor=self._processor,
             scorer_kwargs=self._scorer_kwargs,
             device=self._device,
-                        **({} if self._by is None else {"by": self._by.keys()}),
+            **({} if self._by is None else {"by": self._by.keys()}),
             **({} if type(self) is Matcher else {"kind": type(self)}),
         )
         keys = self._keys
@@ -92,7 +90,9 @@ class Matcher:
         """Their keys, if they came with any."""
         return self._keys
 
-        def _read(self, queries: Iterable[Any] | None, by: Iterable[Hashable] | None, exclude_self: bool) -> _Queries:
+    def _read(
+        self, queries: Iterable[Any] | None, by: Iterable[Hashable] | None, exclude_self: bool
+    ) -> _Queries:
         if (by is None) != (queries is None or self._by is None):
             raise ValueError("pass by with queries, if and only if the matcher was made with by")
         if queries is None:
@@ -107,7 +107,7 @@ class Matcher:
     def _search(
         self,
         queries: _Queries,
-scoring: Scoring,
+        scoring: Scoring,
         top: int | None,
         exclude_self: bool,
         workers: int,
@@ -139,11 +139,16 @@ scoring: Scoring,
         """Return the matrix of scores, as `cdist` does."""
         if self._by is not None:
             raise ValueError("a matcher that was made with by has no matrix: call within or topk")
-
         scoring = self._scoring.with_cutoff(score_cutoff, score_hint)
         where = workers, self._device, progress
         return matrix(
-            scoring, self._read(queries, None, False).texts, self._texts, score_multiplier, dtype, out, where
+            scoring,
+            self._read(queries, None, False).texts,
+            self._texts,
+            score_multiplier,
+            dtype,
+            out,
+            where,
         )
 
     def topk(
@@ -202,7 +207,6 @@ scoring: Scoring,
         # A query whose k best all tie is asked again for more.
         asked = np.arange(len(read.texts))
         some = read
-
         k = 4
         parts: list[list[NDArray[Any]]] = []
         while not parts or len(asked):
