@@ -85,7 +85,7 @@ def tiles(strings: Any, keys: Any, size: int) -> list[Tile]:
         raise ValueError("by must have a key for each string, in the same partitions")
     if is_lazy and (count := len(columns[0])) > 1:
         sampled = (dask.delayed(len)(columns[0][at]) for at in {0, count // 2, count - 1})
-        each = max(size // max(*dask.compute(*sampled), 1), 1)  # type: ignore[attr-defined]
+        each = max(size // max(*dask.compute(*sampled), 1), 1)
         join = dask.delayed(_joined)
         columns = [[join(*own[at : at + each]) for at in range(0, count, each)] for own in columns]
     made: list[Tile] = []

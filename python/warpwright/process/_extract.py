@@ -29,7 +29,7 @@ def _matches(
 ) -> tuple[list[int], list[Any]]:
     texts = _texts.read(choices, processor, like=query)
     _, indices, scores = _jobs.run(
-        lambda job: _native.search(job, scoring, query, texts, top, "all"), workers, device
+        lambda job: _native.search(job, scoring, query, texts, top, "all", None), workers, device
     )
     return indices.tolist(), scores.astype(scoring.dtype).tolist()
 

@@ -54,6 +54,7 @@ fn rounded(value: f64) -> f64 {
 
 fn peer_name(row: &str) -> &'static str {
     [
+        ("symscan", "symscan"),
         ("cpu.", "RapidFuzz"),
         ("stringzilla", "StringZilla"),
         ("wholegraph", "WholeGraph"),
@@ -194,7 +195,21 @@ impl Results {
         chart::draw_lines(
             &format!("LCS on the {device} by the length of the sequences, in TCUPS"),
             &lines,
+            false,
         )
+    }
+
+    fn join_chart(&self) -> String {
+        let line = |(prefix, label, color): (&str, _, _)| {
+            let point = |row: &Measurement| Some((row.name.strip_prefix(prefix)?.parse().ok()?, row.value));
+            Curve { label, color, points: self.0.iter().filter_map(point).collect() }
+        };
+        let lines = [
+            ("peer.cpu.symscan.size.", "symscan, all cores", ORANGE),
+            ("cpu.join.size.", "warpwright, all cores", GREEN),
+            ("join.size.", "warpwright, GPU", BLUE),
+        ];
+        chart::draw_lines("All pairs within one edit, in ms, by the number of barcodes", &lines.map(line), true)
     }
 
     fn size_chart(&self) -> String {
@@ -251,6 +266,7 @@ pub fn write(results: &Path) -> Result<()> {
     fs::write(docs.join("speedup.svg"), results.headline_chart()?)?;
     fs::write(docs.join("lcs-lengths.svg"), results.sweep_chart("sweep", "GPU"))?;
     fs::write(docs.join("lcs-lengths-cpu.svg"), results.sweep_chart("cpu.sweep", "CPU"))?;
+    fs::write(docs.join("join-sizes.svg"), results.join_chart())?;
     fs::write(docs.join("map-sizes.svg"), results.size_chart())?;
     Ok(fs::write(docs.join("performance.md"), page)?)
 }

@@ -4,8 +4,9 @@
 pub type Described = (&'static str, &'static str, &'static str);
 
 /// The tables that describe their rows.
-pub const DESCRIBED: [(&str, &[Described]); 4] = [
+pub const DESCRIBED: [(&str, &[Described]); 5] = [
     ("jobs", JOBS),
+    ("joins", JOINS),
     ("from the host", FROM_THE_HOST),
     ("on the device", ON_THE_DEVICE),
     ("peaks", PEAKS),
@@ -31,7 +32,29 @@ const JOBS: &[Described] = &[
     ("cpu.real.places.join", "`real.places.join` on the CPU back end", "cpu.matcher.places.join"),
 ];
 
-/// The same, on random data.
+/// The same, by an index or within blocks.
+#[rustfmt::skip]
+const JOINS: &[Described] = &[
+    ("join.barcodes.1", "all pairs within one edit, of 10,000,000 barcodes", "cpu.symscan.size.10000000"),
+    ("join.barcodes.2", "the same, within two", ""),
+    ("join.barcodes.huge", "within one, of 100,000,000", ""),
+    ("cpu.join.barcodes.1", "within one, of 1,000,000, on the CPU back end", "cpu.symscan.size.1000000"),
+    ("cpu.join.barcodes.2", "the same, within two", "cpu.symscan.barcodes.2"),
+    ("join.records.2", "all pairs within two edits, of 10,000,000 records", ""),
+    ("join.records.ratio", "the same, at a ratio of 90 or more", ""),
+    ("join.records.best", "the best by ratio among those, for 1,000,000 with an edit each; no cutoff", ""),
+    ("join.records.lookup", "10,000 such queries within two edits, with the records prepared", ""),
+    ("join.records.blocks", "Jaro-Winkler of 0.9 or more, within 100,000 blocks of the records", ""),
+    ("join.names.huge", "within one edit, of 100,000,000 records", ""),
+    ("join.repeats", "the groups of the places and 1,000,000 equal strings, at a ratio of 95", ""),
+    ("join.urls", "within two edits, of 10,000,000 URLs of two sites", ""),
+    ("join.parts", "within one, of 10,000,000 part numbers", ""),
+    ("join.receptors", "within one, of 1,000,000 immune receptors", ""),
+    ("join.kmers", "within two, of the 31-mers of `chr1m.fa`", ""),
+    ("join.reads", "within 20, of 200,000 reads of 2,000 from it", ""),
+];
+
+/// Whole jobs on random data.
 #[rustfmt::skip]
 const FROM_THE_HOST: &[Described] = &[
     ("lcs.judge.one", "one 60,000² DNA pair, host bytes to length", "cpu.rapidfuzz.judge.one"),
@@ -100,7 +123,9 @@ const PEAKS: &[Described] = &[
 
 /// The rows of the headline chart, and their labels. Each has its data where its peer has. Every row that
 /// the GPU loses is charted too.
-pub const HEADLINES: [(&str, &str); 14] = [
+pub const HEADLINES: [(&str, &str); 16] = [
+    ("join.barcodes.1", "Join of 10 million barcodes"),
+    ("cpu.join.barcodes.1", "Join of a million, on our CPU back end"),
     ("real.places.join", "Join of 234,908 place names"),
     ("py.places.join", "The same, from Python"),
     ("real.places.top5", "Five best for each place"),
