@@ -14,6 +14,14 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::primitives::Scanner;
 
+/// The fewest items that the CPU sorts by counting.
+const COUNTED_FROM: usize = 1 << 15;
+/// The bits by which it first cuts them into parts.
+const PART_BITS: u32 = 10;
+/// The most items in a part that one thread sorts by counting.
+const LONGEST_COUNTED: usize = 1 << 18;
+const LOW_HALF: u64 = u32::MAX as u64;
+
 impl Device {
     /// Sorts keys that are below 2^`bits`, and their `values` unless those are empty. Among equal keys
     /// the values must be in ascending order, and they stay so.
@@ -31,6 +39,7 @@ impl Device {
                     keys.span().as_mut_slice(),
                     values.span().as_mut_slice(),
                     pairs.span().as_mut_slice(),
+                    bits,
                 );
             }
             return Ok(());
@@ -89,13 +98,101 @@ impl Device {
     }
 }
 
-fn sort_on_cpu(keys: &mut [u64], values: &mut [u64], pairs: &mut [(u64, u64)]) {
+fn sort_on_cpu(keys: &mut [u64], values: &mut [u64], pairs: &mut [(u64, u64)], bits: u32) {
     if values.is_empty() {
         return keys.par_sort_unstable();
+    }
+    let are_dense = bits <= 32 && keys.len() >= COUNTED_FROM && 1 << bits <= 4 * keys.len() as u64;
+    if are_dense && values.par_iter().all(|&value| value >> 32 == 0) {
+        // SAFETY: a pair is two integers, without padding.
+        let packed =
+            unsafe { std::slice::from_raw_parts_mut(pairs.as_mut_ptr().cast(), keys.len()) };
+        sort_by_high_half(packed, bits, |i| keys[i] << 32 | values[i]);
+        let unpack = |(key, value, both): (&mut u64, &mut u64, &u64)| {
+            (*key, *value) = (both >> 32, both & LOW_HALF)
+        };
+        return (keys, values, &*packed).into_par_iter().for_each(unpack);
     }
     (&*keys, &*values, &mut *pairs)
         .into_par_iter()
         .for_each(|(key, value, pair)| *pair = (*key, *value));
     pairs.par_sort_unstable();
     (keys, values, pairs).into_par_iter().for_each(|(key, value, pair)| (*key, *value) = *pair);
+}
+
+/// Fills `sorted` with each `item`, in order of its high half, which is below 2^`bits`. The low halves ascend
+/// among equal high ones, and stay so.
+///
+/// It is a radix sort from the most significant digit. One pass cuts the items into parts that fit a cache,
+/// and a counting sort orders each part.
+pub(crate) fn sort_by_high_half(sorted: &mut [u64], bits: u32, item: impl Fn(usize) -> u64 + Sync) {
+    let len = sorted.len();
+    let low_bits = bits.saturating_sub(PART_BITS);
+    let part_of = |item: u64| (item >> 32 >> low_bits) as usize;
+    let each = len.div_ceil(4 * rayon::current_num_threads()).max(COUNTED_FROM);
+    let chunk = |nth: usize| (nth * each..len.min((nth + 1) * each)).map(&item);
+    let tally = |nth: usize| {
+        let mut counts = vec![0; 1 << PART_BITS];
+        chunk(nth).for_each(|item| counts[part_of(item)] += 1);
+        counts
+    };
+    let counts: Vec<Vec<usize>> = (0..len.div_ceil(each)).into_par_iter().map(tally).collect();
+
+    // Each chunk gets its own stretch of each part.
+    let mut stretches = Vec::from_iter(counts.iter().map(|_| Vec::new()));
+    let mut rest = &mut *sorted;
+    for part in 0..1 << PART_BITS {
+        for (stretches, counts) in stretches.iter_mut().zip(&counts) {
+            stretches.push(rest.split_off_mut(..counts[part]).unwrap_or_default().iter_mut());
+        }
+    }
+    stretches.into_par_iter().enumerate().for_each(|(nth, mut stretches)| {
+        chunk(nth)
+            .for_each(|item| *stretches[part_of(item)].next().expect("it was counted") = item);
+    });
+
+    let mut rest = sorted;
+    let size = |part: usize| counts.iter().map(|counts| counts[part]).sum::<usize>();
+    let parts =
+        Vec::from_iter((0..1 << PART_BITS).filter_map(|part| rest.split_off_mut(..size(part))));
+    parts.into_par_iter().for_each_init(
+        Default::default,
+        |(copy, starts): &mut (Vec<u64>, Vec<u32>), part| {
+            if part.len() > LONGEST_COUNTED || part.len() < 1 << low_bits >> 4 {
+                return part.par_sort_unstable();
+            }
+            let digit = |item: u64| (item >> 32) as usize & ((1 << low_bits) - 1);
+            part.clone_into(copy);
+            starts.clear();
+            starts.resize(1 << low_bits, 0);
+            copy.iter().for_each(|&item| starts[digit(item)] += 1);
+            starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
+            for &item in &*copy {
+                part[starts[digit(item)] as usize] = item;
+                starts[digit(item)] += 1;
+            }
+        },
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use gpu_kernels::primitives::hash::mix;
+
+    use super::*;
+
+    #[test]
+    fn the_radix_sort_orders_even_and_skewed_keys() {
+        for (len, bits, skew) in
+            [(0, 0, 0), (5, 3, 0), (100_000, 17, 0), (100_000, 24, 0), (400_000, 19, 19)]
+        {
+            let key = |i: usize| mix(i as u64) % (1 << bits) >> (mix(!i as u64) % (skew + 1));
+            let item = |i: usize| key(i) << 32 | i as u64;
+            let mut sorted = vec![0; len];
+            sort_by_high_half(&mut sorted, bits, item);
+            let mut expected = Vec::from_iter((0..len).map(item));
+            expected.sort_unstable();
+            assert!(sorted == expected, "{len} keys of {bits} bits");
+        }
+    }
 }

@@ -27,6 +27,14 @@ impl Buckets {
     pub fn of(&self, hash: u64) -> usize {
         below(hash, self.starts.len() as u64 - 1) as usize
     }
+
+    /// The first entry of a `bucket`, and the number of its entries.
+    #[inline(always)]
+    pub unsafe fn entries(&self, bucket: Option<usize>) -> [u32; 2] {
+        let Some(bucket) = bucket else { return [0; 2] };
+        let first = self.starts.get(bucket);
+        [first, self.starts.get(bucket + 1) - first]
+    }
 }
 
 /// The signatures of the targets of one class of lengths.

@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::build::Buckets;
-use super::filter::Edits;
+use super::filter::{Edits, SketchTest};
 use super::signature::{IndexedTexts, NO_KEY, ProbeRun, Signature};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
@@ -56,8 +56,7 @@ pub struct Probes {
     pub found: Span<[u32; 2]>,
     /// The entries in a chunk: a multiple of 32.
     pub chunk: u32,
-    /// A GPU interleaves the chunks of a bucket, so that a warp reads neighbouring entries. A CPU does not, and
-    /// scans a bucket of one chunk as soon as it is found.
+    /// A GPU interleaves the chunks of a bucket, so that a warp reads neighbouring entries.
     pub is_interleaved: bool,
     /// Says which pairs are wanted. Nothing is written to it.
     pub sink: Sink,
@@ -70,15 +69,17 @@ pub struct Probes {
 }
 
 /// One probe of one query.
-struct Probe {
-    query: u32,
+pub struct Probe {
+    /// The query.
+    pub query: u32,
     signature: Signature,
     edits: u32,
 }
 
 impl Probes {
+    /// The probe with this number.
     #[inline(always)]
-    unsafe fn get(&self, number: usize) -> Probe {
+    pub unsafe fn get(&self, number: usize) -> Probe {
         let number = self.first + number as u64;
         let class =
             self.classes.get(self.classes.partition_point(|class| class.before <= number) - 1);
@@ -90,29 +91,57 @@ impl Probes {
         Probe { query, signature: run.probe(own), edits: run.edits }
     }
 
-    /// The entries of the probe's bucket that may be wanted: the first, and their number.
+    /// The probe's bucket, unless its query is too short for it or has no blocking key.
     #[inline(always)]
-    unsafe fn bucket(&self, probe: &Probe) -> [u32; 2] {
+    pub unsafe fn bucket(&self, probe: &Probe) -> Option<usize> {
         let key = self.queries.key(probe.query as usize);
-        let hash = probe.signature.hash(self.queries.get(probe.query as usize), key);
-        let (Some(hash), false) = (hash, key == NO_KEY) else { return [0; 2] };
-        let bucket = self.index.of(hash);
-        let first = self.index.starts.get(bucket);
-        let count = self.index.starts.get(bucket + 1) - first;
+        let hash = probe.signature.hash(self.queries.get(probe.query as usize), key)?;
+        (key != NO_KEY).then_some(self.index.of(hash))
+    }
+
+    /// A bucket's entries without those at its start that the sink does not want.
+    #[inline(always)]
+    pub unsafe fn wanted(&self, probe: &Probe, [first, count]: [u32; 2]) -> [u32; 2] {
         // The search pays only where it spares many sketches.
-        let entries =
+        let targets =
             self.index.targets.part(first as usize, if count > 8 { count as usize } else { 0 });
         let behind =
-            entries.partition_point(|target| self.sink.is_behind(probe.query, target)) as u32;
+            targets.partition_point(|target| self.sink.is_behind(probe.query, target)) as u32;
         [first + behind, count - behind]
+    }
+
+    /// The first filter.
+    #[inline(always)]
+    pub unsafe fn sketch_test(&self, probe: &Probe) -> SketchTest {
+        let query = probe.query as usize;
+        self.edits.sketch_test(self.sketches.get(query), self.queries.get(query).len, probe.edits)
+    }
+
+    /// Lists a `target` if it passes the second filter. Returns whether the list has overflowed.
+    #[inline(always)]
+    pub unsafe fn offer(&self, probe: &Probe, target: u32) -> bool {
+        let Probe { query, edits, .. } = *probe;
+        let is_candidate = self.sink.wants(query, target)
+            && self.queries.key(query as usize) == self.targets.key(target as usize)
+            && self.edits.may_be_within(
+                self.queries.get(query as usize),
+                self.targets.get(target as usize),
+                edits,
+            );
+        if !is_candidate {
+            return false;
+        }
+        let at = atomic::fetch_add_u64(self.count.at(0), 1) as usize;
+        if at < self.pairs.len() {
+            self.pairs.set(at, u64::from(query) << self.target_bits | u64::from(target));
+        }
+        at >= self.pairs.len()
     }
 
     /// Lists the candidates among `count` entries that lie `stride` apart.
     #[inline(always)]
     unsafe fn scan(&self, probe: &Probe, first: u32, count: u32, stride: u32) {
-        let query = self.queries.get(probe.query as usize);
-        let test =
-            self.edits.sketch_test(self.sketches.get(probe.query as usize), query.len, probe.edits);
+        let test = self.sketch_test(probe);
         let entry = |nth: u32| (first + nth * stride) as usize;
         let mut done = 0;
         while done < count {
@@ -122,21 +151,8 @@ impl Probes {
                 left |= u32::from(test.passes(self.index.sketches.get(entry(done + nth)))) << nth;
             }
             while left != 0 {
-                let target = self.index.targets.get(entry(done + left.trailing_zeros()));
-                if self.sink.wants(probe.query, target)
-                    && self.queries.key(probe.query as usize) == self.targets.key(target as usize)
-                    && self.edits.may_be_within(
-                        query,
-                        self.targets.get(target as usize),
-                        probe.edits,
-                    )
-                {
-                    let at = atomic::fetch_add_u64(self.count.at(0), 1) as usize;
-                    if at >= self.pairs.len() {
-                        return;
-                    }
-                    self.pairs
-                        .set(at, u64::from(probe.query) << self.target_bits | u64::from(target));
+                if self.offer(probe, self.index.targets.get(entry(done + left.trailing_zeros()))) {
+                    return;
                 }
                 left &= left - 1;
             }
@@ -155,12 +171,7 @@ impl ForEach for FindBuckets {
     unsafe fn item(&self, i: usize) {
         let probes = &self.0;
         let probe = probes.get(i);
-        let [first, mut count] = probes.bucket(&probe);
-        if !probes.is_interleaved && count <= probes.chunk {
-            probes.scan(&probe, first, count, 1);
-            count = 0;
-        }
-        probes.found.set(i, [first, count]);
+        probes.found.set(i, probes.wanted(&probe, probes.index.entries(probes.bucket(&probe))));
     }
 }
 

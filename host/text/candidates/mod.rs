@@ -4,6 +4,7 @@
 //! blocks. A *zip* is query `i` with target `i`. A list of index pairs becomes a zip of two selections.
 //! Of a grid, `blocks` and an `index` each pick a few pairs, which the verifiers take as a *sparse* matrix.
 
+pub mod block_search;
 pub mod blocks;
 pub mod index;
 pub mod paging;

@@ -14,7 +14,7 @@ use super::top_k::{TopK, TopKSizes};
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::reserve;
-use crate::text::candidates::blocks::BlockSearch;
+use crate::text::candidates::block_search::BlockSearch;
 use crate::text::candidates::index::IndexPlan;
 use crate::text::candidates::paging::{Paging, Sparsity, resident};
 use crate::text::input::order::Order;
@@ -142,8 +142,12 @@ impl<'a, 'm> GridSearch<'a, 'm> {
             .as_deref()
             .map(|blocks| BlockSearch::new(blocks, &input.targets))
             .transpose()?;
+        let cost = input
+            .blocks
+            .as_ref()
+            .map_or(1.0, |blocks| 1.0 + SPARSE_COST * blocks.sparse_pairs / blocks.pairs);
         let sparsity = (index.is_some() || blocks.is_some()).then(|| Sparsity {
-            share: (SPARSE_COST * input.density()).min(1.0)
+            share: (cost * input.density()).min(1.0)
                 * index.as_ref().map_or(1.0, |index| index.share),
             targets: index.as_ref().map_or(usize::MAX, |index| index.fitting(budget)),
         });
@@ -153,9 +157,9 @@ impl<'a, 'm> GridSearch<'a, 'm> {
         let widest = paging
             .widest_page()
             .min(input.blocks.as_ref().map_or(usize::MAX, |blocks| blocks.widest));
-        let sizes = top
-            .filter(|_| !is_all_indexed)
-            .and_then(|k| TopKSizes::new(k, input.queries.count(), widest, budget));
+        let sizes = top.filter(|_| !is_all_indexed).and_then(|k| {
+            TopKSizes::new(k, input.queries.count(), widest, blocks.is_some(), budget)
+        });
         Ok(Self { task, paging, pairing, top, sizes, index, blocks, budget })
     }
 

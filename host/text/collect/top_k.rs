@@ -37,7 +37,13 @@ pub(super) struct TopKSizes {
 
 impl TopKSizes {
     /// `None` if so many of a page's `targets` are wanted that listing them all is less work.
-    pub fn new(k: usize, queries: usize, targets: usize, budget: Budget) -> Option<Self> {
+    pub fn new(
+        k: usize,
+        queries: usize,
+        targets: usize,
+        has_keys: bool,
+        budget: Budget,
+    ) -> Option<Self> {
         if targets > 4096 && k > targets / 8 {
             return None;
         }
@@ -45,7 +51,9 @@ impl TopKSizes {
         let growth = (4096 / (queries * k)).next_power_of_two().clamp(8, 256);
         // A round gives a query about `k · growth` hits, and more than this once in a million times.
         let capacity = (growth * (k + 4 * k.isqrt() + 12)).min(targets);
-        let hits = HELD_HITS.min(budget.bytes / 4 / (2 * size_of::<Hit>()));
+        // With blocking keys, each range of queries costs a launch for every large block. So ranges are longer.
+        let hits = (HELD_HITS << if has_keys { 3 } else { 0 })
+            .min(budget.bytes / 4 / (2 * size_of::<Hit>()));
         Some(Self { k, growth, capacity, queries: (hits / capacity).min(HELD_MATCHES / k) })
     }
 }

@@ -11,6 +11,9 @@ use crate::reserve;
 /// The most sequences in a collection.
 const MAX_COUNT: usize = u32::MAX as usize - 1;
 
+/// The lengths that one task adds up.
+const SUMMED: usize = 1 << 16;
+
 /// A bound on consecutive sequences.
 #[derive(Clone, Copy)]
 pub(crate) struct SizeBound {
@@ -90,8 +93,15 @@ impl Lengths {
         let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
         let lens = offsets[1..].par_iter_mut().enumerate().with_min_len(1 << 9);
         lens.try_for_each(|(index, len)| len_of(index).map(|own| *len = own.into()))?;
-        let longest = offsets.iter().copied().max().unwrap_or(0);
-        (1..=count).for_each(|i| offsets[i] += offsets[i - 1]);
+        let longest = offsets.par_iter().with_min_len(SUMMED).copied().max().unwrap_or(0);
+        let mut sums: Vec<u64> = offsets.par_chunks(SUMMED).map(|lens| lens.iter().sum()).collect();
+        sums.iter_mut().fold(0, |before, sum| before + std::mem::replace(sum, before));
+        offsets.par_chunks_mut(SUMMED).zip(sums).for_each(|(lens, mut sum)| {
+            for len in lens {
+                sum += *len;
+                *len = sum;
+            }
+        });
         Ok(Self::of_width(offsets, longest as usize, width))
     }
 

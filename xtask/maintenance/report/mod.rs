@@ -201,7 +201,8 @@ impl Results {
 
     fn join_chart(&self) -> String {
         let line = |(prefix, label, color): (&str, _, _)| {
-            let point = |row: &Measurement| Some((row.name.strip_prefix(prefix)?.parse().ok()?, row.value));
+            let point =
+                |row: &Measurement| Some((row.name.strip_prefix(prefix)?.parse().ok()?, row.value));
             Curve { label, color, points: self.0.iter().filter_map(point).collect() }
         };
         let lines = [
@@ -209,7 +210,11 @@ impl Results {
             ("cpu.join.size.", "warpwright, all cores", GREEN),
             ("join.size.", "warpwright, GPU", BLUE),
         ];
-        chart::draw_lines("All pairs within one edit, in ms, by the number of barcodes", &lines.map(line), true)
+        chart::draw_lines(
+            "All pairs within one edit, in ms, by the number of barcodes",
+            &lines.map(line),
+            true,
+        )
     }
 
     fn size_chart(&self) -> String {

@@ -1,9 +1,11 @@
 //! The exact index as a source of candidates. [`gpu_kernels::index`] has the method.
 //!
 //! `plan` decides whether an index pays, by trying it on a `sample`. `bound` turns a threshold into edits, and
-//! `scheme` those into signatures and probes. This file builds the index, and `probing` searches it.
+//! `scheme` those into signatures and probes. This file builds the index, and `probing` searches it,
+//! with some steps done differently `on_cpu`.
 
 mod bound;
+mod on_cpu;
 mod plan;
 mod probing;
 mod sample;

@@ -273,7 +273,8 @@ impl Planner<'_, '_> {
         // Filters stop paying at about a quarter of edits (Zhang and Zhang, 2019).
         let len = input.targets.lengths.mean() as u32 - self.header;
         let is_tight = |&(threshold, _): &(f64, f64)| {
-            EditBound { threshold, ..self.bound }.between(len, len).unwrap_or(0) <= len / 3
+            let bound = EditBound { threshold, ..self.bound };
+            bound.between(len, len).unwrap_or(0) <= len / 3 && bound.for_target(len).is_some()
         };
         match forced {
             Some(_) => thresholds.truncate(1),
@@ -283,7 +284,8 @@ impl Planner<'_, '_> {
             return Ok(None);
         }
 
-        let size = ((planning / SAMPLED_TIME) as usize / thresholds.len()).clamp(256, 8192);
+        let each = SAMPLED_TIME * (1.0 + f64::from(len) / 256.0) * thresholds.len() as f64;
+        let size = ((planning / each) as usize).clamp(64, 8192);
         let trial = Trial {
             input,
             queries: Sample::new(&input.queries, self.header, size, 1)?,

@@ -10,7 +10,7 @@ use gpu_kernels::text::sparse::SparseRows;
 
 use super::bound::EditBound;
 use super::scheme::LengthClass;
-use super::{Index, IndexedPiece};
+use super::{Index, IndexedPiece, on_cpu};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::primitives::Scanner;
@@ -165,7 +165,10 @@ impl Prober<'_> {
         };
         // SAFETY: the caller's contract, and both arrays have an element for each probe.
         let chunks = unsafe {
-            device.for_each(found.len(), FindBuckets(probes))?;
+            match device.engine().is_cpu() {
+                true => on_cpu::probe(&probes),
+                false => device.for_each(found.len(), FindBuckets(probes))?,
+            }
             Scanner::for_items(device, found.len())?.total(found.len(), number)
         }?;
         let at_once = self.most_probes() * PROBE_ENTRIES / probes.chunk as usize;

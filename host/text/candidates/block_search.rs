@@ -1,0 +1,228 @@
+//! Searching within [`Blocks`].
+//!
+//! The queries of a large block meet its targets as a grid of their own. All the small blocks together are the
+//! rows of one sparse matrix.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use gpu_kernels::text::sink::Pairing;
+use gpu_kernels::text::sparse::SparseRows;
+use rayon::prelude::*;
+
+use super::blocks::Blocks;
+use crate::buffer::Buffer;
+use crate::error::Result;
+use crate::reserve;
+use crate::text::input::order::Order;
+use crate::text::input::view::View;
+use crate::text::tuning::{GRID_PAIRS, PROFILE_CLASSES, ROW_CELLS, ROW_PARTNERS};
+use crate::text::verify::{Grid, Sparse, Verifier};
+
+/// The blocks of one search on a device.
+pub(crate) struct BlockSearch<'a> {
+    blocks: &'a Blocks,
+    /// For each key, its longest target. It is empty if all targets are short.
+    longest: Vec<u32>,
+    latest_page: RefCell<Option<PageBlocks>>,
+}
+
+/// What is kept of one page from one range of queries to the next.
+struct PageBlocks {
+    first_target: usize,
+    /// All members, counted from that target.
+    members: Buffer<u32>,
+    /// The targets of each large block so far.
+    orders: HashMap<u32, Order>,
+}
+
+/// A query of a small block, and its partners among the members.
+struct QueryRow {
+    query: u32,
+    first: u32,
+    count: u32,
+    /// Its length, and that of its longest partner.
+    longest: [u32; 2],
+}
+
+impl QueryRow {
+    fn class(&self) -> usize {
+        PROFILE_CLASSES.partition_point(|&len| len <= self.longest[0].max(self.longest[1]))
+    }
+}
+
+impl<'a> BlockSearch<'a> {
+    pub fn new(blocks: &'a Blocks, targets: &View) -> Result<Self> {
+        let keys =
+            if targets.lengths.longest < PROFILE_CLASSES[1] { 0 } else { blocks.key_bound() };
+        let longest = reserve::from_fn(keys, |key| {
+            let members = blocks.members[blocks.range(key as u32)].iter();
+            members.map(|&target| targets.len_of(target as usize)).max().unwrap_or(0)
+        })?;
+        Ok(Self { blocks, longest, latest_page: RefCell::default() })
+    }
+
+    /// Hands the grid's sink the pairs of each query with one in `stride` of its block's targets.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Verifier::grid`]. The sink is no matrix, and both sides are their whole pieces.
+    pub unsafe fn verify(&self, verifier: &dyn Verifier, grid: &Grid, stride: usize) -> Result<()> {
+        let first_target = grid.targets.piece.range.start;
+        let mut kept = self.latest_page.borrow_mut();
+        let page = match kept.take().filter(|page| page.first_target == first_target) {
+            Some(page) => page,
+            None => {
+                let all = &self.blocks.members;
+                let members =
+                    reserve::from_fn(all.len(), |i| all[i].wrapping_sub(first_target as u32))?;
+                PageBlocks {
+                    first_target,
+                    members: Buffer::upload(grid.env.device, &members)?,
+                    orders: HashMap::new(),
+                }
+            }
+        };
+        let page = kept.insert(page);
+        // SAFETY: the caller's contract.
+        let is_done = unsafe { self.verify_large(verifier, grid, page, stride) }?;
+
+        let mut rows = self.rows(grid, &is_done, stride)?;
+        // SAFETY: the caller's contract, and the rows reach only the members that are in the page.
+        let verify = |rows: &[QueryRow]| unsafe {
+            verify_rows(verifier, grid, &page.members, rows, stride as u32)
+        };
+        if self.longest.is_empty() && grid.queries.stats().longest < PROFILE_CLASSES[1] {
+            return verify(&rows);
+        }
+        // The pairs of one launch should take about as much time and memory each.
+        rows.retain(|row| row.count > 0);
+        rows.par_sort_by_key(QueryRow::class);
+        rows.chunk_by(|a, b| a.class() == b.class()).try_for_each(verify)
+    }
+
+    /// Verifies each block whose queries here and whose targets make many pairs. Returns which queries those are.
+    unsafe fn verify_large(
+        &self,
+        verifier: &dyn Verifier,
+        grid: &Grid,
+        page: &mut PageBlocks,
+        stride: usize,
+    ) -> Result<Vec<bool>> {
+        let Grid { env, queries, targets, .. } = grid;
+        let blocks = self.blocks;
+        let keys = &blocks.keys(0)[queries.piece.range.clone()];
+        let key_of = |query: &u32| keys[*query as usize];
+        let may_be_large = |query: &u32| blocks.range(key_of(query)).len() >= ROW_PARTNERS * stride;
+        let mut by_key: Vec<u32> = (0..keys.len() as u32)
+            .into_par_iter()
+            .with_min_len(1 << 12)
+            .filter(may_be_large)
+            .collect();
+        by_key.par_sort_by_key(key_of);
+
+        let mut is_done = reserve::filled(keys.len(), false)?;
+        for own in by_key.chunk_by(|a, b| key_of(a) == key_of(b)) {
+            let members =
+                &blocks.members[blocks.range_among(key_of(&own[0]), targets.piece.range.clone())];
+            if own.len() * (members.len() / stride) < GRID_PAIRS {
+                continue;
+            }
+            own.iter().for_each(|&query| is_done[query as usize] = true);
+            let order = match page.orders.entry(key_of(&own[0])) {
+                Entry::Occupied(order) => order.into_mut(),
+                Entry::Vacant(place) => {
+                    let members =
+                        reserve::from_fn(members.len(), |i| members[i] - page.first_target as u32)?;
+                    place.insert(Order::of_some(env.device, targets.piece.offsets(), &members)?)
+                }
+            };
+            let sample = (stride > 1).then(|| order.sample(stride)).transpose()?;
+            let own = Order::of_some(env.device, queries.piece.offsets(), own)?;
+            let targets = targets.in_order(sample.as_deref().unwrap_or(order));
+            // SAFETY: the caller's contract.
+            unsafe {
+                verifier.grid(&Grid { queries: queries.in_order(&own), targets, ..grid.clone() })
+            }?;
+            (env.poll)()?;
+        }
+        Ok(is_done)
+    }
+
+    /// A row for each query. One that `is_done` has no partners.
+    fn rows(&self, grid: &Grid, is_done: &[bool], stride: usize) -> Result<Vec<QueryRow>> {
+        let Self { blocks, longest, .. } = self;
+        let [queries, targets] = [grid.queries.piece, grid.targets.piece];
+        let is_later = grid.sink.pairing == Pairing::Later;
+        reserve::from_fn(is_done.len(), |query| {
+            let index = queries.range.start + query;
+            let key = blocks.keys(0)[index];
+            let first = targets.range.start.max(if is_later { index + 1 } else { 0 });
+            let partners = if is_done[query] {
+                0..0
+            } else {
+                blocks.range_among(key, first..targets.range.end)
+            };
+            let longest_partner =
+                longest.get(key as usize).unwrap_or(&targets.store.lengths.longest);
+            QueryRow {
+                query: query as u32,
+                first: partners.start as u32,
+                count: (partners.len() / stride) as u32,
+                longest: [queries.store.lengths.len_of(index), *longest_partner],
+            }
+        })
+    }
+}
+
+/// Verifies some `rows`, whose partners lie `stride` apart among the `members`.
+unsafe fn verify_rows(
+    verifier: &dyn Verifier,
+    grid: &Grid,
+    members: &Buffer<u32>,
+    rows: &[QueryRow],
+    stride: u32,
+) -> Result<()> {
+    let device = grid.env.device;
+    let longest =
+        rows.iter().fold([0; 2], |[a, b], row| [row.longest[0].max(a), row.longest[1].max(b)]);
+    let most_cells = (u64::from(longest[0]) + 1) * (u64::from(longest[1]) + 1);
+    // One thread may take a whole row, so a long one is cut into parts.
+    let most = (ROW_CELLS / most_cells).clamp(1, ROW_PARTNERS as u64) as u32;
+    let parts = |row: &QueryRow| {
+        if row.count <= most { row.count.min(1) } else { row.count.div_ceil(most) }
+    };
+    let count = rows.iter().map(|row| parts(row) as usize).sum();
+    if count == 0 {
+        return Ok(());
+    }
+    let mut queries = reserve::with_capacity(count)?;
+    let mut firsts = reserve::with_capacity(count)?;
+    let mut offsets = reserve::with_capacity(count + 1)?;
+    let mut pairs = 0;
+    for row in rows {
+        for done in (0..parts(row)).map(|part| part * most) {
+            queries.push(row.query);
+            firsts.push(row.first + done * stride);
+            offsets.push(pairs);
+            pairs += u64::from(most.min(row.count - done));
+        }
+    }
+    offsets.push(pairs);
+    let queries = Buffer::upload(device, &queries)?;
+    let firsts = Buffer::upload(device, &firsts)?;
+    let offsets = Buffer::upload(device, &offsets)?;
+    let sparse = Sparse {
+        grid,
+        queries: queries.span(),
+        targets: members.span(),
+        rows: SparseRows { firsts: firsts.span(), offsets: offsets.span(), stride },
+        pairs: pairs as usize,
+        // The lengths of a class span a factor of about four.
+        cells: pairs as f64 * most_cells as f64 / 8.0,
+        longest,
+    };
+    // SAFETY: the caller's contract.
+    unsafe { verifier.sparse(&sparse) }
+}
