@@ -32,7 +32,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     for (prefix, queries, targets) in [("", 10_000, 100_000), ("cpu.", 1000, 20_000)] {
         let name = |row: &str| format!("{prefix}real.{row}");
         join(bench, &name("places.levenshtein"), &places, Scorer::Levenshtein, 2.0, 4_132_449)?;
-        join(bench, &name("places.jaro_winkler"), &places, Scorer::JaroWinkler, 0.95, 211_459)?;
+        join(bench, &name("places.jaro_winkler"), &places, Scorer::JaroWinkler, 0.95, 211_477)?;
         for (row, scorer) in &SCORERS[2..] {
             best_titles(
                 bench,
