@@ -25,7 +25,22 @@ pub fn allocate(bytes: usize) -> Option<*mut u8> {
         let padding = ALIGNMENT - base.addr() % ALIGNMENT;
         let start = base.add(padding);
         start.cast::<usize>().sub(1).write(padding);
+        prefer_huge_pages(start, bytes);
         Some(start)
+    }
+}
+
+/// Asks Linux to back a large allocation with huge pages. Random reads then seldom miss the TLB.
+unsafe fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+        let _whole_pages = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range is within the allocation, and the advice changes none of its bytes.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            libc::madvise(start.add(skipped).cast(), _whole_pages, libc::MADV_HUGEPAGE)
+        };
     }
 }
 

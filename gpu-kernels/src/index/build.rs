@@ -131,19 +131,31 @@ impl ForEach for FillEntries {
     }
 }
 
+/// The buckets in an item of [`FindStarts`].
+pub const ITEM_BUCKETS: usize = 16;
+
 /// Finds where each bucket starts among the sorted entries.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindStarts {
     /// The bucket of each entry.
     pub buckets: Span<u64>,
-    /// One for each item.
+    /// One for each bucket, and one more.
     pub starts: Span<u32>,
 }
 
 impl ForEach for FindStarts {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        self.starts.set(i, self.buckets.partition_point(|bucket| bucket < i as u64) as u32);
+        const NEAR: usize = 7;
+        let mut start = 0;
+        for bucket in i * ITEM_BUCKETS..self.starts.len().min((i + 1) * ITEM_BUCKETS) {
+            // Most buckets start just after the one before.
+            let is_earlier = |other: u64| other < bucket as u64;
+            let rest = self.buckets.skip(start);
+            let near = rest.part(0, rest.len().min(NEAR)).partition_point(is_earlier);
+            start += if near < NEAR { near } else { rest.partition_point(is_earlier) };
+            self.starts.set(bucket, start as u32);
+        }
     }
 }

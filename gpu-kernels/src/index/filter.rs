@@ -87,6 +87,18 @@ impl Edits {
         if excess > most || most > MOST_EDITS {
             return excess <= most;
         }
+        // With the width as a constant, the loops below have no branch on it.
+        match (longer.width, shorter.width) {
+            (1, 1) => {
+                self.run_band(Text::new(longer.bytes(), 1), Text::new(shorter.bytes(), 1), most)
+            }
+            _ => self.run_band(longer, shorter, most),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run_band(self, longer: Text, shorter: Text, most: u32) -> bool {
+        let excess = longer.len - shorter.len;
         let mut same = 0;
         while same < shorter.len.min(LONGEST_PREFIX) && longer.get(same) == shorter.get(same) {
             same += 1;

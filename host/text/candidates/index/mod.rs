@@ -12,7 +12,9 @@ mod sample;
 mod scheme;
 mod trial;
 
-use gpu_kernels::index::build::{Buckets, FillEntries, FindStarts, WriteEntries, WriteSketches};
+use gpu_kernels::index::build::{
+    Buckets, FillEntries, FindStarts, ITEM_BUCKETS, WriteEntries, WriteSketches,
+};
 use gpu_kernels::index::signature::IndexedTexts;
 pub use plan::IndexChoice;
 pub(crate) use plan::{IndexPlan, KeptIndex};
@@ -99,7 +101,7 @@ impl Index {
 
         let find = FindStarts { buckets: buckets.span(), starts: index.starts.span() };
         // SAFETY: the buckets are sorted.
-        unsafe { device.for_each(index.starts.len(), find) }?;
+        unsafe { device.for_each(index.starts.len().div_ceil(ITEM_BUCKETS), find) }?;
         drop(buckets);
         index.targets = Buffer::unfilled(device, entries)?;
         index.sketches = Buffer::unfilled(device, entries)?;

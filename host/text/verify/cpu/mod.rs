@@ -118,7 +118,9 @@ pub(super) unsafe fn zip<S: BitParallel>(scorer: S, zip: &Zip) -> Result<()> {
                 }
                 false => S::MISSED,
             };
-            if sink.cell == 1 {
+            if sink.cell == 1 && sink.cutoff == 0.0 {
+                sink.set_cell(index, index, measure);
+            } else if sink.cell == 1 {
                 sink.put(scorer, (index, index), measure, a.len, b.len);
             } else {
                 let key = scorer.rank_key(measure, a.len, b.len);
