@@ -84,6 +84,7 @@ pub mod _internal {
 #[doc = include_str!("../docs/views.md")]
 #[doc = include_str!("../docs/lcs.md")]
 #[doc = include_str!("../docs/scorers.md")]
+#[doc = include_str!("../docs/joins.md")]
 #[doc = include_str!("../docs/graph.md")]
 #[doc = include_str!("../docs/training.md")]
 #[doc = include_str!("../docs/preparing.md")]
