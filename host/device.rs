@@ -199,6 +199,15 @@ impl Device {
         if let Choice::Automatic(both) = &self.0 { Some(&both.cpu) } else { None }
     }
 
+    /// Fails at once if this is a GPU of the process from which this one was forked. A call checks that before
+    /// it uses rayon, whose threads a forked child lacks too. It starts no GPU.
+    pub(crate) fn check_process(&self) -> Result<()> {
+        match &self.0 {
+            Choice::Automatic(_) => Ok(()),
+            Choice::Named(queue) => queue.check_process(),
+        }
+    }
+
     /// The same device, with its work on a side queue.
     pub(crate) fn side(&self, index: usize) -> Self {
         Self(Choice::Named(self.queue().side(index)))

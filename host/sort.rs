@@ -186,7 +186,7 @@ mod tests {
         for (len, bits, skew) in
             [(0, 0, 0), (5, 3, 0), (100_000, 17, 0), (100_000, 24, 0), (400_000, 19, 19)]
         {
-            let key = |i: usize| mix(i as u64) % (1 << bits) >> (mix(!i as u64) % (skew + 1));
+            let key = |i: usize| (mix(i as u64) % (1 << bits)) >> (mix(!i as u64) % (skew + 1));
             let item = |i: usize| key(i) << 32 | i as u64;
             let mut sorted = vec![0; len];
             sort_by_high_half(&mut sorted, bits, item);

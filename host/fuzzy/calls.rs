@@ -51,6 +51,7 @@ pub fn scores<A: Collection>(
     a: A,
     b: impl Collection<Symbol = A::Symbol>,
 ) -> Result<Vec<f64>> {
+    device.check_process()?;
     let pairs = Candidates::zip(&a, &b)?;
     let mut scores = reserve::from_fn(pairs.len(), |_| 0.0)?;
     Search::new(scorer).cells_into(device, &pairs, &mut scores).map(|()| scores)
@@ -64,6 +65,7 @@ pub fn scores_with_cutoff<A: Collection>(
     b: impl Collection<Symbol = A::Symbol>,
     cutoff: f64,
 ) -> Result<Vec<Option<f64>>> {
+    device.check_process()?;
     Search::new(scorer).cutoff(cutoff).scores(device, &Candidates::zip(&a, &b)?)
 }
 
@@ -83,6 +85,7 @@ pub fn matrix<Q: Collection>(
     queries: Q,
     targets: impl Collection<Symbol = Q::Symbol>,
 ) -> Result<Buffer<f64>> {
+    device.check_process()?;
     Search::new(scorer).cells(device, &Candidates::grid(&queries, &targets)?)
 }
 
@@ -99,5 +102,6 @@ pub fn matrix_into<Q: Collection>(
     targets: impl Collection<Symbol = Q::Symbol>,
     matrix: &mut [f64],
 ) -> Result<()> {
+    device.check_process()?;
     Search::new(scorer).cells_into(device, &Candidates::grid(&queries, &targets)?, matrix)
 }

@@ -85,6 +85,7 @@ pub fn lengths_with_cutoff<A: Collection>(
     b: impl Collection<Symbol = A::Symbol>,
     cutoff: f64,
 ) -> Result<Buffer<u32>> {
+    device.check_process()?;
     Search::new().cutoff(cutoff).cells(device, &Candidates::zip(&a, &b)?)
 }
 
@@ -94,6 +95,7 @@ pub fn scores<A: Collection>(
     a: A,
     b: impl Collection<Symbol = A::Symbol>,
 ) -> Result<Vec<Score>> {
+    device.check_process()?;
     let pairs = Candidates::zip(&a, &b)?;
     let mut scores = reserve::from_fn(pairs.len(), |_| Score { lcs: 0, a_len: 0, b_len: 0 })?;
     Search::new().scores_into(device, &pairs, &mut scores, |score| score.expect("all pass"))?;
@@ -107,6 +109,7 @@ pub fn scores_with_cutoff<A: Collection>(
     b: impl Collection<Symbol = A::Symbol>,
     cutoff: f64,
 ) -> Result<Vec<Option<Score>>> {
+    device.check_process()?;
     Search::new().cutoff(cutoff).scores(device, &Candidates::zip(&a, &b)?)
 }
 
@@ -123,6 +126,7 @@ pub fn matrix<Q: Collection>(
     queries: Q,
     targets: impl Collection<Symbol = Q::Symbol>,
 ) -> Result<Buffer<u32>> {
+    device.check_process()?;
     Search::new().cells(device, &Candidates::grid(&queries, &targets)?)
 }
 
@@ -138,5 +142,6 @@ pub fn matrix_into<Q: Collection>(
     targets: impl Collection<Symbol = Q::Symbol>,
     matrix: &mut [u32],
 ) -> Result<()> {
+    device.check_process()?;
     Search::new().cells_into(device, &Candidates::grid(&queries, &targets)?, matrix)
 }

@@ -21,12 +21,14 @@ impl<S: Scoring> Search<'_, S> {
     /// The search needs a cutoff and no top k. A cutoff in the lowest hundredth of a similarity's scale, such as
     /// 0.9 of 100, would join nearly all records, and is refused. So is a scorer that is not symmetric.
     pub fn groups(&mut self, device: &Device, records: impl Collection) -> Result<Groups> {
+        device.check_process()?;
         self.groups_of(device, &Candidates::within(&records)?)
     }
 
     /// The `records` that match no earlier one that is kept. Blank records and errors are as for
     /// [`groups`](Self::groups), so every blank record is kept.
     pub fn keep_first(&mut self, device: &Device, records: impl Collection) -> Result<KeepFirst> {
+        device.check_process()?;
         self.keep_first_of(device, &Candidates::within(&records)?)
     }
 
@@ -61,6 +63,7 @@ impl<S: Scoring> Search<'_, S> {
                 "grouping or dropping records needs a cutoff, and no top k",
             ));
         };
+        device.check_process()?;
         if !all.is_within() {
             return Err(Error::invalid(
                 "grouping or dropping records needs the candidates within one collection",

@@ -108,6 +108,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         queries: Q,
         targets: impl Collection<Symbol = Q::Symbol>,
     ) -> Result<Vec<Match<S::Score>>> {
+        device.check_process()?;
         self.matches(device, &Candidates::grid(&queries, &targets)?)
     }
 
@@ -118,6 +119,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         device: &Device,
         sequences: impl Collection,
     ) -> Result<Vec<Match<S::Score>>> {
+        device.check_process()?;
         self.matches(device, &Candidates::within(&sequences)?)
     }
 
@@ -129,6 +131,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         targets: impl Collection<Symbol = Q::Symbol>,
         receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
     ) -> Result<()> {
+        device.check_process()?;
         self.stream_matches(device, &Candidates::grid(&queries, &targets)?, receive)
     }
 
@@ -139,6 +142,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         sequences: impl Collection,
         receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
     ) -> Result<()> {
+        device.check_process()?;
         self.stream_matches(device, &Candidates::within(&sequences)?, receive)
     }
 
@@ -152,6 +156,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         device: &Device,
         candidates: &Candidates,
     ) -> Result<Vec<Match<S::Score>>> {
+        device.check_process()?;
         let method = self.method(candidates)?;
         let mut matches = reserve::with_capacity(if method.passes_all() {
             candidates.kept(self.top)
@@ -172,6 +177,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         candidates: &Candidates,
         mut receive: impl FnMut(&[Match<S::Score>]) -> ControlFlow<()>,
     ) -> Result<()> {
+        device.check_process()?;
         let method = self.method(candidates)?;
         let mut matches = Vec::new();
         self.find(device, candidates, &mut |found| {
@@ -186,6 +192,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         device: &Device,
         candidates: &Candidates,
     ) -> Result<Vec<Option<S::Score>>> {
+        device.check_process()?;
         let mut scores = reserve::from_fn(candidates.len(), |_| None)?;
         self.scores_into(device, candidates, &mut scores, |score| score).map(|()| scores)
     }
@@ -303,6 +310,7 @@ impl<'a, S: Scoring> Search<'a, S> {
         candidates: &Candidates,
         mut collect: impl FnMut(&Task) -> Result<()>,
     ) -> Result<()> {
+        device.check_process()?;
         let method = self.method(candidates)?;
         let monitor = self.monitor(candidates.compared(self.top));
         device.planned(

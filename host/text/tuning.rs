@@ -83,6 +83,11 @@ pub const THREAD_PROBES: usize = 1 << 16;
 pub const PROBE_ENTRIES: usize = 64;
 /// The most candidates that an index lists at once.
 pub const HELD_CANDIDATES: usize = 1 << 23;
+/// Brute force fills tiles and lanes, so a side costs as if it had this many more sequences.
+pub const IDLE_LANES: f64 = 32.0;
+/// How many times longer a GPU works between reports of progress if there are blocking keys. Each range of
+/// queries costs a launch for every large block.
+pub const KEYED_PATIENCE: f64 = 32.0;
 /// An index is taken if it is estimated at less than this share of brute force.
 pub const INDEX_MARGIN: f64 = 0.7;
 /// The share of the time of brute force that trying an index may take.

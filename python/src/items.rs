@@ -164,8 +164,8 @@ impl Items {
         let own = start..start + len as usize;
         match encoding {
             ItemEncoding::Missing => None,
-            // SAFETY: these bytes were copied from a whole `str`.
             ItemEncoding::Utf8 => {
+                // SAFETY: these bytes were copied from a whole `str`.
                 Some(Raw::Utf8(unsafe { str::from_utf8_unchecked(&self.bytes[own]) }))
             }
             ItemEncoding::Bytes => Some(Raw::Bytes(&self.bytes[own])),

@@ -70,6 +70,7 @@ def columns():
         pd.to_datetime(pd.Series(days)),
         pl.Series(days),
         pa.array(texts),
+        list(zip(pa.array(texts), "aabccb", strict=True)),
     ]
 
 

@@ -17,6 +17,8 @@ def lacks(key: Any) -> bool:
     """Return whether `key` is missing, or is a tuple with a missing part."""
     if isinstance(key, tuple):
         return any(map(lacks, key))
+    if getattr(key, "is_valid", None) is False:  # A null of Arrow.
+        return True
     # NaT and every kind of NaN differ from themselves.
     return is_missing(key) or (key != key) in (True, np.True_)
 

@@ -74,15 +74,19 @@ def tiles(strings: Any, keys: Any, size: int) -> list[Tile]:
     """
     if (size := operator.index(size)) < 1:
         raise ValueError(f"tile_size must be at least 1, not {size}")
+    if isinstance(keys, str | bytes) or getattr(keys, "ndim", 1) != 1:
+        raise TypeError("by must be one column with a key for each string, and not its name")
     given = [strings] if keys is None else [strings, keys]
-    if any(getattr(one, "ndim", 1) != 1 for one in given):
+    if getattr(strings, "ndim", 1) != 1:
         raise TypeError("expected a collection of strings: of a frame, pass one column")
     is_lazy = dask.is_dask_collection(strings)
     if any(dask.is_dask_collection(one) != is_lazy for one in given):
         raise TypeError("by must be a Dask collection if and only if its strings are one")
     columns = [_partitions(one) if is_lazy else _pieces(one, size) for one in given]
     if len(columns[0]) != len(columns[-1]):
-        raise ValueError("by must have a key for each string, in the same partitions")
+        raise ValueError(
+            "by must have a key for each string; and the same partitions, if it has any"
+        )
     if is_lazy and (count := len(columns[0])) > 1:
         sampled = (dask.delayed(len)(columns[0][at]) for at in {0, count // 2, count - 1})
         each = max(size // max(*dask.compute(*sampled), 1), 1)

@@ -84,6 +84,7 @@ fn a_huge_block_among_tiny_ones(rig: Rig) {
     ] {
         check(&rig.device(), asked, Never, &texts, &keys);
     }
+    check(&rig.device(), (Scorer::Levenshtein, None, Some(2)), Always(1), &texts, &keys);
 }
 
 fn long_records_in_blocks(rig: Rig) {
@@ -98,7 +99,7 @@ fn long_records_in_blocks(rig: Rig) {
 fn blocks_in_little_memory(rig: Rig) {
     let texts = families(&mut rng(5), "abcd", &[30; 20], 30, 3);
     let keys = random_keys(texts.len(), 40);
-    for (top, index) in [(None, Never), (Some(2), Never), (None, Always(1))] {
+    for (top, index) in [(None, Never), (Some(2), Never), (None, Always(1)), (Some(1), Always(1))] {
         check(&rig.limited(64 << 10), (Scorer::Levenshtein, Some(3.0), top), index, &texts, &keys);
     }
 }

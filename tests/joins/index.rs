@@ -197,7 +197,11 @@ fn the_planner_takes_an_index_only_where_it_pays_and_a_prepared_collection_keeps
         );
         assert_eq!(search.run(&device, queries, &prepared), expected);
     }
-    assert!(count("index_find") >= 2);
+    let probed = count("index_find");
+    assert!(probed >= 2);
+    // The same index serves a top k, and a tighter cutoff.
+    let best = search.top(1).cutoff(0.0).run(&device, &barcodes[..3000], &prepared).unwrap();
+    assert!(best.len() == 3000 && count("index_find") > probed);
     assert_eq!(count("index_fill"), 1);
 }
 
@@ -215,4 +219,15 @@ fn a_large_join_is_planned_with_an_index() {
         .run(&Rig::Cpu.device(), &typed, &names)
         .unwrap();
     assert_eq!(best.iter().filter(|found| found.query == found.target).count(), names.len());
+}
+
+/// With so many edits, neither filter rejects a target that only shares a bucket.
+#[test]
+fn unrelated_long_reads_are_no_candidates() {
+    let device = Rig::Emulator.fresh(DeviceOptions::new());
+    let rng = &mut rng(9);
+    let reads = Vec::from_iter((0..30).map(|_| random(rng, "ACGT", 1000)));
+    let mut search = Search::new(Scorer::Levenshtein).cutoff(30.0).index(Always(1));
+    assert_eq!(search.run_within(&device, &reads), Ok(Vec::new()));
+    assert!(!device.faults().launches().contains(&"route"));
 }

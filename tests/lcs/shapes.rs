@@ -142,8 +142,8 @@ fn long_text_outside_ascii(rig: Rig) {
 fn one_long_query_among_short_ones_still_reports_progress() {
     // The emulator's blocks have 2^26 cells, and this query has 2^30 with the targets.
     let device = Rig::Emulator.device();
-    let targets = vec![b"abababab".to_vec(); 4096];
-    let mut queries = vec![b"ab".to_vec(); 2000];
+    let targets = Vec::from_iter((0..4096_u64).map(|i| i.to_le_bytes().to_vec()));
+    let mut queries = Vec::from_iter((0..2000_u16).map(|i| i.to_le_bytes().to_vec()));
     let mut first = None;
     queries[0] = b"ab".repeat(1 << 14);
     let stop = |progress: lcs::Progress| {

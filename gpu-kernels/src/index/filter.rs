@@ -13,7 +13,7 @@ const LONGEST_PREFIX: u32 = 1 << 10;
 /// The most rows of a band that are run. A pair that gets so far passes.
 const MOST_ROWS: u32 = 1 << 8;
 /// The most edits whose band fits in a word.
-const MOST_EDITS: u32 = 28;
+const BAND_EDITS: u32 = 28;
 
 /// The edits that a metric counts.
 #[repr(u32)]
@@ -84,7 +84,7 @@ impl Edits {
     pub unsafe fn may_be_within(self, a: Text, b: Text, most: u32) -> bool {
         let (longer, shorter) = if a.len >= b.len { (a, b) } else { (b, a) };
         let excess = longer.len - shorter.len;
-        if excess > most || most > MOST_EDITS {
+        if excess > most || most > BAND_EDITS {
             return excess <= most;
         }
         // With the width as a constant, the loops below have no branch on it.

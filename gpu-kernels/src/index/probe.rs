@@ -12,6 +12,7 @@ use super::signature::{IndexedTexts, NO_KEY, ProbeRun, Signature};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
+use crate::text::sequences::Text;
 use crate::text::sink::Sink;
 
 /// Queries of one class of lengths, which all make the same probes.
@@ -74,6 +75,25 @@ pub struct Probe {
     pub query: u32,
     signature: Signature,
     edits: u32,
+    cut: u32,
+}
+
+impl Probe {
+    /// Whether the target may have the segment that this probes for. Other signatures share its bucket, and
+    /// with many edits the filters would let their targets through.
+    #[inline(always)]
+    unsafe fn may_have_found(&self, query: Text, target: Text) -> bool {
+        let start = self.signature.starts[0];
+        let len = if self.edits > 3 { self.signature.lens[0].min(32) } else { 0 };
+        let mut same = 0;
+        while same < len
+            && self.cut + same < target.len
+            && query.get(start + same) == target.get(self.cut + same)
+        {
+            same += 1;
+        }
+        same == len
+    }
 }
 
 impl Probes {
@@ -88,7 +108,7 @@ impl Probes {
         let runs = self.runs.part(class.first_run as usize, class.runs as usize);
         let run = runs.get(runs.partition_point(|run| run.before <= own) - 1);
         let query = self.order.get(class.position as usize + nth as usize);
-        Probe { query, signature: run.probe(own), edits: run.edits }
+        Probe { query, signature: run.probe(own), edits: run.edits, cut: run.cut }
     }
 
     /// The probe's bucket, unless its query is too short for it or has no blocking key.
@@ -121,13 +141,13 @@ impl Probes {
     #[inline(always)]
     pub unsafe fn offer(&self, probe: &Probe, target: u32) -> bool {
         let Probe { query, edits, .. } = *probe;
-        let is_candidate = self.sink.wants(query, target)
-            && self.queries.key(query as usize) == self.targets.key(target as usize)
-            && self.edits.may_be_within(
-                self.queries.get(query as usize),
-                self.targets.get(target as usize),
-                edits,
-            );
+        if !self.sink.wants(query, target) {
+            return false;
+        }
+        let pair = [self.queries.get(query as usize), self.targets.get(target as usize)];
+        let is_candidate = self.queries.key(query as usize) == self.targets.key(target as usize)
+            && probe.may_have_found(pair[0], pair[1])
+            && self.edits.may_be_within(pair[0], pair[1], edits);
         if !is_candidate {
             return false;
         }

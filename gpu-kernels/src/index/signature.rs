@@ -81,6 +81,8 @@ pub struct ProbeRun {
     pub before: u32,
     /// The most edits between the query and a target that these probes should find.
     pub edits: u32,
+    /// Where the segment that the first substring should equal starts in the target.
+    pub cut: u32,
 }
 
 impl ProbeRun {

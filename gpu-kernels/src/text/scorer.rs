@@ -64,7 +64,6 @@ pub trait BitParallel: Recurrence {
     fn measure_of(edits: u32, a: u32, b: u32) -> u32;
 
     /// The rank key.
-
     fn rank_key(self, measure: u32, a: u32, b: u32) -> f64;
 
     /// Converts between the rank key and the reported score. It is its own inverse.

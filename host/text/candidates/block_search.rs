@@ -67,7 +67,7 @@ impl<'a> BlockSearch<'a> {
     ///
     /// # Safety
     ///
-    /// As for [`Verifier::grid`]. The sink is no matrix, and both sides are their whole pieces.
+    /// As for [`Verifier::grid`]. The sink is no matrix, and the targets are their whole piece.
     pub unsafe fn verify(&self, verifier: &dyn Verifier, grid: &Grid, stride: usize) -> Result<()> {
         let first_target = grid.targets.piece.range.start;
         let mut kept = self.latest_page.borrow_mut();
@@ -102,7 +102,7 @@ impl<'a> BlockSearch<'a> {
         rows.chunk_by(|a, b| a.class() == b.class()).try_for_each(verify)
     }
 
-    /// Verifies each block whose queries here and whose targets make many pairs. Returns which queries those are.
+    /// Verifies each block whose queries here and whose targets make many pairs. Returns which queries of the piece need no more work.
     unsafe fn verify_large(
         &self,
         verifier: &dyn Verifier,
@@ -114,7 +114,13 @@ impl<'a> BlockSearch<'a> {
         let blocks = self.blocks;
         let keys = &blocks.keys(0)[queries.piece.range.clone()];
         let key_of = |query: &u32| keys[*query as usize];
-        let may_be_large = |query: &u32| blocks.range(key_of(query)).len() >= ROW_PARTNERS * stride;
+        let mut is_done = reserve::filled(keys.len(), queries.count() < keys.len())?;
+        if queries.count() < keys.len() {
+            queries.indices().iter().for_each(|&query| is_done[query as usize] = false);
+        }
+        let may_be_large = |query: &u32| {
+            !is_done[*query as usize] && blocks.range(key_of(query)).len() >= ROW_PARTNERS * stride
+        };
         let mut by_key: Vec<u32> = (0..keys.len() as u32)
             .into_par_iter()
             .with_min_len(1 << 12)
@@ -122,7 +128,6 @@ impl<'a> BlockSearch<'a> {
             .collect();
         by_key.par_sort_by_key(key_of);
 
-        let mut is_done = reserve::filled(keys.len(), false)?;
         for own in by_key.chunk_by(|a, b| key_of(a) == key_of(b)) {
             let members =
                 &blocks.members[blocks.range_among(key_of(&own[0]), targets.piece.range.clone())];

@@ -107,6 +107,11 @@ impl Blocks {
         )
     }
 
+    /// The blocks of some of the `queries`, and all the targets.
+    pub fn with_queries(&self, queries: &[u32]) -> Result<Self> {
+        self.select(Some(queries), &reserve::from_fn(self.targets, |target| target as u32)?)
+    }
+
     /// The keys of the queries, on `side` 0, or of the targets.
     pub fn keys(&self, side: usize) -> &[u32] {
         if side == 0 { &self.keys[self.first_query..] } else { &self.keys[..self.targets] }

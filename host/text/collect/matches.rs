@@ -19,7 +19,7 @@ use crate::text::candidates::index::IndexPlan;
 use crate::text::candidates::paging::{Paging, Sparsity, resident};
 use crate::text::input::order::Order;
 use crate::text::task::Task;
-use crate::text::tuning::{FIRST_QUERIES, HELD_MATCHES, SPARSE_COST};
+use crate::text::tuning::{FIRST_QUERIES, HELD_MATCHES, KEYED_PATIENCE, SPARSE_COST};
 use crate::text::verify::{Grid, Thresholds};
 
 /// Takes the matches of some whole queries, in order.
@@ -142,10 +142,10 @@ impl<'a, 'm> GridSearch<'a, 'm> {
             .as_deref()
             .map(|blocks| BlockSearch::new(blocks, &input.targets))
             .transpose()?;
-        let cost = input
-            .blocks
-            .as_ref()
-            .map_or(1.0, |blocks| 1.0 + SPARSE_COST * blocks.sparse_pairs / blocks.pairs);
+        let patience = if task.env.device.engine().is_cpu() { 1.0 } else { KEYED_PATIENCE };
+        let cost = input.blocks.as_ref().map_or(1.0, |blocks| {
+            (1.0 + SPARSE_COST * blocks.sparse_pairs / blocks.pairs) / patience
+        });
         let sparsity = (index.is_some() || blocks.is_some()).then(|| Sparsity {
             share: (cost * input.density()).min(1.0)
                 * index.as_ref().map_or(1.0, |index| index.share),

@@ -58,6 +58,7 @@ pub struct MixedCollection<'a> {
 impl MixedCollection<'_> {
     /// As [`Sequences::new`].
     pub fn upload(&self, device: &Device) -> Result<Sequences<u32>> {
+        device.check_process()?;
         Sequences::of_view(device, self.view()?)
     }
 }
@@ -80,6 +81,7 @@ impl<T: Symbol> Sequences<T> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn new<S: Sequence<Symbol = T>>(device: &Device, sequences: &[S]) -> Result<Self> {
+        device.check_process()?;
         Self::of_view(device, sequences.view()?)
     }
 

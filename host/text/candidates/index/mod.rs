@@ -1,12 +1,14 @@
 //! The exact index as a source of candidates. [`gpu_kernels::index`] has the method.
 //!
-//! `plan` decides whether an index pays, by trying it on a `sample`. `bound` turns a threshold into edits, and
+//! `plan` is what a search holds. The `planner` decides whether an index pays, by a `trial` on a `sample`.
+//! `bound` turns a threshold into edits, and
 //! `scheme` those into signatures and probes. This file builds the index, and `probing` searches it,
 //! with some steps done differently `on_cpu`.
 
 mod bound;
 mod on_cpu;
 mod plan;
+mod planner;
 mod probing;
 mod sample;
 mod scheme;
@@ -16,8 +18,8 @@ use gpu_kernels::index::build::{
     Buckets, FillEntries, FindStarts, ITEM_BUCKETS, WriteEntries, WriteSketches,
 };
 use gpu_kernels::index::signature::IndexedTexts;
-pub use plan::IndexChoice;
 pub(crate) use plan::{IndexPlan, KeptIndex};
+pub use planner::IndexChoice;
 use scheme::Scheme;
 
 use crate::buffer::Buffer;

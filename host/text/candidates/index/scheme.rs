@@ -177,7 +177,7 @@ impl Walk<'_> {
     fn start(&mut self, edits: u32, excess: [i64; 2]) {
         let signature = Signature { seed: self.partition.class.shortest, ..Signature::default() };
         let step = if self.kind == Edits::Indel { 2 } else { 1 };
-        let run = ProbeRun { signature, step, before: 0, edits };
+        let run = ProbeRun { signature, step, before: 0, edits, cut: 0 };
         match self.partition.segments {
             0 => (self.emit)(run, 1),
             _ => self.choose(Chosen { run, count: 0, next: 0, shift: 0, edits }, excess),
@@ -199,7 +199,7 @@ impl Walk<'_> {
             // A swap across a cut may change the symbol before it, so that is left out.
             let len = cuts[segment + 1] - cuts[segment] - u32::from(self.kind == Edits::Osa);
             let with = |shift: i64| {
-                let mut run = chosen.run;
+                let mut run = ProbeRun { cut: cuts[segment], ..chosen.run };
                 let Signature { starts, lens, seed } = &mut run.signature;
                 starts.copy_within(..MOST_SEGMENTS - 1, 1);
                 lens.copy_within(..MOST_SEGMENTS - 1, 1);

@@ -78,8 +78,14 @@ impl Trial<'_> {
                 made.filter_map(scan).sum()
             };
             let scans: f64 = queries.par_iter().enumerate().with_min_len(16).map(scans).sum();
-            let probing =
-                f64::from(probes) * (self.times.probe + f64::from(symbols) * self.times.symbol);
+            // A bucket has about one entry of another signature. With many edits, its sketch passes.
+            let stray = if runs.first().is_some_and(|run| run.edits > 5) {
+                self.times.band / 2.0
+            } else {
+                0.0
+            };
+            let probing = f64::from(probes)
+                * (self.times.probe + f64::from(symbols) * self.times.symbol + stray);
             let scale = self.input.targets.count() as f64 / self.targets.all.len() as f64;
             queries.len() as f64 * probing + scans * stride as f64 * scale * self.wanted
         };

@@ -112,7 +112,7 @@ impl<S: BitParallel> LaneTile<S> {
     unsafe fn prefilter(&self, index: u32) -> f32 {
         // SAFETY: the caller's contract.
         let threshold =
-            if self.swapped { self.sink.cutoff } else { unsafe { self.sink.threshold(index) } };
+            unsafe { if self.swapped { self.sink.cutoff } else { self.sink.threshold(index) } };
         self.scorer.prefilter(threshold)
     }
 

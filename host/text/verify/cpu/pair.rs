@@ -175,9 +175,8 @@ pub unsafe fn last_row<S: BitParallel>(
             (first as usize) < step + carries.len() && *step < end as usize
         });
         // SAFETY: the caller's contract.
-        Vec::from_iter(in_band)
-            .into_par_iter()
-            .try_for_each(|(row, carries)| unsafe { block::<S>(job, row, carries, poll) })?;
+        let run = |(row, carries)| unsafe { block::<S>(job, row, carries, poll) };
+        Vec::from_iter(in_band).into_par_iter().try_for_each(run)?;
     }
     Ok(row)
 }
