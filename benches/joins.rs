@@ -232,16 +232,13 @@ fn records(bench: &Bench, records: &[String]) -> Result<()> {
         )?;
     }
 
-    for (name, blocks) in [("join.records.blocks", 100_000), ("join.records.large_blocks", 1000)] {
-        let keys = Vec::from_iter((0..records.len()).map(|i| Some(mix(i) % blocks)));
-        let asked = Asked::cutoff(Scorer::JaroWinkler, 0.9);
-        let is_right = |found: Vec<Match>| {
-            Ok(asked.agrees(&found, [records; 2], |q, t| t > q && keys[q] == keys[t]))
-        };
-        let run = || asked.search().matches(gpu, &Candidates::within_by(records, &keys)?);
-        bench.row(name, unit, gpu, run, is_right)?;
-    }
-    Ok(())
+    let keys = Vec::from_iter((0..records.len()).map(|i| Some(mix(i) % 100_000)));
+    let asked = Asked::cutoff(Scorer::JaroWinkler, 0.9);
+    let is_right = |found: Vec<Match>| {
+        Ok(asked.agrees(&found, [records; 2], |q, t| t > q && keys[q] == keys[t]))
+    };
+    let run = || asked.search().matches(gpu, &Candidates::within_by(records, &keys)?);
+    bench.row("join.records.blocks", unit, gpu, run, is_right)
 }
 
 fn repeats(bench: &Bench, places: &[String]) -> Result<()> {

@@ -27,8 +27,8 @@ class JobOptions(NamedTuple):
     threads: int | None
     progress: Callable[[float], object] | None
     best_device: Callable[[], Device]
-    cpu: Device = _devices.CPU
-    cores: int = _CORES
+    cpu: Device
+    cores: int
 
 
 class _Bar:
@@ -75,6 +75,8 @@ def run(
         None if workers < 0 or workers >= _CORES else max(workers, 1),
         show if threading.current_thread() is threading.main_thread() else _until_interrupted(show),
         _devices.best,
+        _devices.CPU,
+        _CORES,
     )
     try:
         return _devices.making_room(lambda: work(options))

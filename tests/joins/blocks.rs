@@ -153,3 +153,13 @@ fn each_record_needs_a_key() {
             .contains("keys of the queries")
     );
 }
+
+#[test]
+fn many_tiny_blocks() {
+    let texts = Vec::from_iter((0..30_000).map(|i| "ab".repeat(i % 3)));
+    let keys = Vec::from_iter((0..texts.len()).map(|i| Some(i / 3)));
+    let blocks = Candidates::within_by(&texts, &keys).unwrap();
+    let found = Search::new(Scorer::Levenshtein).matches(&Device::cpu(), &blocks);
+    let of_block = |at: usize| [(at, at + 1, 2.0), (at, at + 2, 4.0), (at + 1, at + 2, 2.0)];
+    assert_same(found, &Vec::from_iter((0..texts.len()).step_by(3).flat_map(of_block)), "");
+}

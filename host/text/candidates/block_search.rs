@@ -20,6 +20,9 @@ use crate::text::input::view::View;
 use crate::text::tuning::{GRID_PAIRS, PROFILE_CLASSES, ROW_CELLS, ROW_PARTNERS};
 use crate::text::verify::{Grid, Sparse, Verifier};
 
+/// The rows that one task lays out.
+const TASK_ROWS: usize = 1 << 12;
+
 /// The blocks of one search on a device.
 pub(crate) struct BlockSearch<'a> {
     blocks: &'a Blocks,
@@ -190,31 +193,17 @@ unsafe fn verify_rows(
     stride: u32,
 ) -> Result<()> {
     let device = grid.env.device;
+    let both = |[a, b]: [u32; 2], [c, d]: [u32; 2]| [a.max(c), b.max(d)];
     let longest =
-        rows.iter().fold([0; 2], |[a, b], row| [row.longest[0].max(a), row.longest[1].max(b)]);
+        rows.par_iter().with_min_len(TASK_ROWS).map(|row| row.longest).reduce(|| [0; 2], both);
     let most_cells = (u64::from(longest[0]) + 1) * (u64::from(longest[1]) + 1);
     // One thread may take a whole row, so a long one is cut into parts.
     let most = (ROW_CELLS / most_cells).clamp(1, ROW_PARTNERS as u64) as u32;
-    let parts = |row: &QueryRow| {
-        if row.count <= most { row.count.min(1) } else { row.count.div_ceil(most) }
-    };
-    let count = rows.iter().map(|row| parts(row) as usize).sum();
-    if count == 0 {
+    let (queries, firsts, offsets) = lay_out(rows, most, stride)?;
+    let pairs = offsets[queries.len()];
+    if pairs == 0 {
         return Ok(());
     }
-    let mut queries = reserve::with_capacity(count)?;
-    let mut firsts = reserve::with_capacity(count)?;
-    let mut offsets = reserve::with_capacity(count + 1)?;
-    let mut pairs = 0;
-    for row in rows {
-        for done in (0..parts(row)).map(|part| part * most) {
-            queries.push(row.query);
-            firsts.push(row.first + done * stride);
-            offsets.push(pairs);
-            pairs += u64::from(most.min(row.count - done));
-        }
-    }
-    offsets.push(pairs);
     let queries = Buffer::upload(device, &queries)?;
     let firsts = Buffer::upload(device, &firsts)?;
     let offsets = Buffer::upload(device, &offsets)?;
@@ -230,4 +219,45 @@ unsafe fn verify_rows(
     };
     // SAFETY: the caller's contract.
     unsafe { verifier.sparse(&sparse) }
+}
+
+/// Cuts `rows` into parts of up to `most` partners. Returns each part's query, and the `firsts` and `offsets`
+/// of [`SparseRows`].
+fn lay_out(rows: &[QueryRow], most: u32, stride: u32) -> Result<(Vec<u32>, Vec<u32>, Vec<u64>)> {
+    let size = |rows: &[QueryRow]| {
+        let parts: usize = rows.iter().map(|row| row.count.div_ceil(most) as usize).sum();
+        (parts, rows.iter().map(|row| u64::from(row.count)).sum::<u64>())
+    };
+    let sizes: Vec<_> = rows.par_chunks(TASK_ROWS).map(size).collect();
+    let count = sizes.iter().map(|size| size.0).sum();
+    let mut queries = reserve::from_fn(count, |_| 0)?;
+    let mut firsts = reserve::from_fn(count, |_| 0)?;
+    let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
+
+    let mut before = 0;
+    let mut rest = (&mut queries[..], &mut firsts[..], &mut offsets[1..]);
+    let share = |&(parts, pairs): &(usize, u64)| {
+        before += pairs;
+        let own = (
+            rest.0.split_off_mut(..parts)?,
+            rest.1.split_off_mut(..parts)?,
+            rest.2.split_off_mut(..parts)?,
+        );
+        Some((own, before - pairs))
+    };
+    let shares = Vec::from_iter(sizes.iter().filter_map(share));
+    rows.par_chunks(TASK_ROWS).zip(shares).for_each(
+        |(rows, ((queries, firsts, ends), mut end))| {
+            let parts = rows
+                .iter()
+                .flat_map(|row| (0..row.count).step_by(most as usize).map(move |done| (row, done)));
+            for (at, (row, done)) in parts.enumerate() {
+                end += u64::from(most.min(row.count - done));
+                queries[at] = row.query;
+                firsts[at] = row.first + done * stride;
+                ends[at] = end;
+            }
+        },
+    );
+    Ok((queries, firsts, offsets))
 }

@@ -45,7 +45,6 @@ const JOINS: &[Described] = &[
     ("join.records.best", "the best by ratio among those, for 1,000,000 with an edit each; no cutoff", ""),
     ("join.records.lookup", "10,000 such queries within two edits, with the records prepared", ""),
     ("join.records.blocks", "Jaro-Winkler of 0.9 or more, within 100,000 blocks of the records", ""),
-    ("join.records.large_blocks", "the same, within 1,000 blocks", ""),
     ("join.names.huge", "within one edit, of 100,000,000 records", ""),
     ("join.repeats", "the groups of the places and 1,000,000 equal strings, at a ratio of 95", ""),
     ("join.urls", "within two edits, of 10,000,000 URLs of two sites", ""),
