@@ -127,8 +127,10 @@ impl IndexTimes {
             let times = [1e-5, 0.3, 0.1, 0.002, 0.008, 0.12, 1.0, 5e-5];
             return Self::new(4e5, times.map(|time| time * share));
         }
-        let times = [2e-3, 50.0, 90.0, 1.0, 3.0, 150.0, 200.0, 0.03];
-        Self::new(1e5, times.map(|time| time / rayon::current_num_threads() as f64))
+        let times = [2e-3, 50.0, 90.0, 1.0, 3.0, 150.0, 300.0, 0.03];
+        let shared = Self::new(1e5, times.map(|time| time / rayon::current_num_threads() as f64));
+        // All threads list pairs through one counter, so more threads do not speed that up.
+        Self { listed: shared.listed + 60.0, ..shared }
     }
 
     fn new(

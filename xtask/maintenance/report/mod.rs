@@ -167,7 +167,7 @@ impl Results {
                 true => GREEN,
                 false => BLUE,
             };
-            let place = if peer.device == row.device { "same GPU" } else { &peer.device };
+            let place = if peer.device.starts_with("NVIDIA") { "same GPU" } else { &peer.device };
             bars.push(Bar {
                 label: format!("{label}: {}", row.figure()),
                 value,
@@ -175,12 +175,7 @@ impl Results {
                 color,
             });
         }
-        let device = &self.get(HEADLINES[0].0)?.device;
-        Ok(chart::draw(
-            &format!("Speed-up on one {device}, host to host unless marked (log scale)"),
-            &bars,
-            true,
-        ))
+        Ok(chart::draw("Speed-up on one GPU, host to host unless marked (log scale)", &bars, true))
     }
 
     fn sweep_chart(&self, group: &str, device: &str) -> String {
