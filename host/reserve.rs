@@ -70,6 +70,19 @@ pub(crate) fn extend_with<T: Send>(
     Ok(())
 }
 
+/// Appends a copy of `more`.
+pub(crate) fn extend_from_slice<T: Copy + Send + Sync>(
+    vector: &mut Vec<T>,
+    more: &[T],
+) -> Result<()> {
+    extend_with(vector, more.len(), |i| more[i])
+}
+
+/// A copy of `elements`.
+pub(crate) fn to_vec<T: Copy + Send + Sync>(elements: &[T]) -> Result<Vec<T>> {
+    from_fn(elements.len(), |i| elements[i])
+}
+
 /// `make(i)` for each `i` below `len`.
 pub fn from_fn<T: Send>(len: usize, make: impl Fn(usize) -> T + Send + Sync) -> Result<Vec<T>> {
     let mut vector = Vec::new();

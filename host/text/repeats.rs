@@ -103,7 +103,7 @@ impl<'a> Repeats<'a> {
         })?;
         let some = |view: &View<'a>, indices: &[u32]| match indices.len() == view.count() {
             true => Ok(view.clone()),
-            false => view.to_host()?.select(reserve::from_fn(indices.len(), |i| indices[i])?),
+            false => view.to_host()?.select(reserve::to_vec(indices)?),
         };
         let mut candidates = Candidates::of(some(queries, &distinct)?, some(targets, &kept)?);
         if let Some(blocks) = blocks {
@@ -132,7 +132,7 @@ impl<'a> Repeats<'a> {
     ) -> Result<ControlFlow<()>> {
         let known = match more {
             Some(more) => {
-                reserve::extend_with(&mut self.found, more.len(), |i| more[i])?;
+                reserve::extend_from_slice(&mut self.found, more)?;
                 self.found.last().map_or(0, |last| last.query as usize + 1)
             }
             None => self.candidates.queries.count(),

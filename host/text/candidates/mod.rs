@@ -157,7 +157,7 @@ impl<'a> Candidates<'a> {
     /// The pairs among some of a collection's sequences, which are at `indices` in its view `on_host`.
     pub(crate) fn within_some(&self, on_host: &View<'a>, indices: &[u32]) -> Result<Self> {
         let blocks = self.blocks.as_ref().map(|blocks| blocks.select(None, indices)).transpose()?;
-        let view = on_host.select(reserve::from_fn(indices.len(), |i| indices[i])?)?;
+        let view = on_host.select(reserve::to_vec(indices)?)?;
         Ok(Self { blocks: blocks.map(Arc::new), ..Self::within_view(view) })
     }
 

@@ -212,7 +212,7 @@ impl<'a, 'm> GridSearch<'a, 'm> {
             let open = Order::of_some(grid.env.device, grid.queries.piece.offsets(), &open)?;
             let open = Grid { queries: grid.queries.in_order(&open), ..grid.clone() };
             let Some(more) = self.brute_force(&open, top_k)? else { return Ok(None) };
-            reserve::extend_with(&mut found, more.len(), |i| more[i])?;
+            reserve::extend_from_slice(&mut found, &more)?;
         }
         Ok(Some(found))
     }
@@ -253,7 +253,7 @@ impl<'a, 'm> GridSearch<'a, 'm> {
             if found.is_empty() {
                 found = more;
             } else {
-                reserve::extend_with(&mut found, more.len(), |i| more[i])?;
+                reserve::extend_from_slice(&mut found, &more)?;
             }
             if found.len() > HELD_MATCHES && page.end < all_targets {
                 match top {

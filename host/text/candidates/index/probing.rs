@@ -54,7 +54,7 @@ impl Index {
             for class in LengthClass::all(bound, lengths) {
                 let (own, probes) = self.scheme.probes(bound, class);
                 classes.push(QueryClass { probes, runs: own.len() as u32, ..next });
-                crate::reserve::extend_with(&mut runs, own.len(), |i| own[i])?;
+                crate::reserve::extend_from_slice(&mut runs, &own)?;
                 next.before += class.count as u64 * u64::from(probes);
                 next.position += class.count as u32;
                 next.first_run = runs.len() as u32;
