@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::sink::{Hit, PairList, TopLists};
+use super::sink::{PairList, TopEntry, TopLists};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
@@ -28,7 +28,7 @@ pub struct MergeHits {
     /// The runs.
     pub best: TopLists,
     /// Receives the longer runs, laid out as `best.hits`.
-    pub merged: Span<Hit>,
+    pub merged: Span<TopEntry>,
     /// The most hits that any query has.
     pub width: u32,
     /// The distance between runs.
@@ -127,7 +127,7 @@ impl Scan for CollectHits {
         let (query, place) = self.query_and_place(i);
         let best = &self.best;
         if count == 1 {
-            let Hit { precedence, key } =
+            let TopEntry { precedence, key } =
                 best.hits.get(query * best.capacity as usize + place as usize);
             let found =
                 Found { query: self.first_query + query as u32, target: !(precedence as u32), key };

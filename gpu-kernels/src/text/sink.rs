@@ -9,14 +9,14 @@ use crate::primitives::each::ForEach;
 /// A candidate for a query's best. All zeros is worse than any real one.
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Hit {
+pub struct TopEntry {
     /// The rank key.
     pub key: f64,
     /// The complement of the target's index in its whole collection, so that the first wins a tie.
     pub precedence: u64,
 }
 
-impl Hit {
+impl TopEntry {
     /// Whether this ranks before `other`.
     #[inline(always)]
     pub fn beats(&self, other: &Self) -> bool {
@@ -29,11 +29,11 @@ impl Hit {
 #[derive(Clone, Copy)]
 pub struct TopLists {
     /// For each query, its *threshold*: a hit that is known to be no better than its k-th best.
-    pub thresholds: Span<Hit>,
+    pub thresholds: Span<TopEntry>,
     /// For each query, the hits that reach its threshold. It goes on counting past `capacity`.
     pub counts: Span<u32>,
     /// `capacity` for each query.
-    pub hits: Span<Hit>,
+    pub hits: Span<TopEntry>,
     /// See `hits`.
     pub capacity: u32,
 }
@@ -193,7 +193,7 @@ impl Sink {
                 list.values.set(at, key.to_bits());
             }
         } else if passes {
-            let hit = Hit { key, precedence: (!(self.first_target + target)).into() };
+            let hit = TopEntry { key, precedence: (!(self.first_target + target)).into() };
             if !best.thresholds.get(query as usize).beats(&hit) {
                 let at = atomic::fetch_add(best.counts.at(query as usize), 1);
                 if at < best.capacity {

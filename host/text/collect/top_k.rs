@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 
 use gpu_kernels::text::select::{CollectHits, Found, MergeHits, RaiseThresholds};
-use gpu_kernels::text::sink::{Hit, TopLists};
+use gpu_kernels::text::sink::{TopEntry, TopLists};
 use rayon::prelude::*;
 
 use crate::buffer::Buffer;
@@ -53,7 +53,7 @@ impl TopKSizes {
         let capacity = (growth * (k + 4 * k.isqrt() + 12)).min(targets);
         // With blocking keys, each range of queries costs a launch for every large block. So ranges are longer.
         let hits = (HELD_HITS << if has_keys { 3 } else { 0 })
-            .min(budget.bytes / 4 / (2 * size_of::<Hit>()));
+            .min(budget.bytes / 4 / (2 * size_of::<TopEntry>()));
         Some(Self { k, growth, capacity, queries: (hits / capacity).min(HELD_MATCHES / k) })
     }
 }
@@ -61,9 +61,9 @@ impl TopKSizes {
 /// The thresholds and hits of one block of queries.
 pub(super) struct TopK {
     sizes: TopKSizes,
-    thresholds: Buffer<Hit>,
+    thresholds: Buffer<TopEntry>,
     counts: Buffer<u32>,
-    hits: Buffer<Hit>,
+    hits: Buffer<TopEntry>,
     /// Whether `hits` are those of a round that has yet to raise the thresholds.
     has_hits: bool,
 }
@@ -139,7 +139,7 @@ impl TopK {
         let (hits, counts) =
             unsafe { (self.hits.span().as_mut_slice(), self.counts.span().as_slice()) };
         // Numbers that are not negative are ordered as their bits are.
-        let order = |hit: &Hit| Reverse((hit.key.to_bits(), hit.precedence));
+        let order = |hit: &TopEntry| Reverse((hit.key.to_bits(), hit.precedence));
         hits.par_chunks_mut(capacity).zip(counts).for_each(|(hits, &count)| {
             let hits = &mut hits[..capacity.min(count as usize)];
             let kept =
