@@ -18,7 +18,7 @@ const POWERS: [u32; 4] = [4, 5, 6, 7];
 const CHECKED: usize = 6;
 
 /// SplitMix64's output for a state.
-fn mix(state: usize) -> usize {
+pub fn mix(state: usize) -> usize {
     finalize((state as u64).wrapping_add(GOLDEN)) as usize
 }
 

@@ -1,5 +1,6 @@
 //! The benchmark: `bench [--json] [NAME-PREFIX]...`. docs/performance.md gives the method.
 
+mod align;
 mod crossover;
 mod data;
 mod graph;
@@ -43,6 +44,7 @@ fn main() -> Result<()> {
     lcs::run(&bench)?;
     real::run(&bench)?;
     joins::run(&bench)?;
+    align::run(&bench)?;
     scorers::run(&bench)?;
     skiplist::run(&bench)?;
     real_keys::run(&bench)?;

@@ -12,7 +12,8 @@ use clap::Parser;
 use support::backend::BackendFlag;
 use support::console::{self, note, quoted};
 use support::{input, text};
-use warpwright::lcs::{self, Candidates, Search};
+use warpwright::align::OperationKind;
+use warpwright::lcs::{Candidates, Search};
 use warpwright::{Device, Estimate};
 
 /// The cases held before they are answered: enough to fill a GPU, in bounded memory.
@@ -157,9 +158,13 @@ impl<'a> Judge<'a> {
         let device = self.device(Search::new().estimate(&pairs)?)?;
         let start = Instant::now();
         if self.arguments.subsequence {
-            for [a, b] in &cases {
-                let common = lcs::subsequence(&device, a, b)?.symbols;
-                writeln!(self.out, "{}\n{}", common.len(), String::from_iter(&common))?;
+            for (alignment, a) in Search::new().alignments(&device, &pairs)?.iter().zip(&a) {
+                let a = Vec::from_iter(a.chars());
+                let kept = alignment.operations().filter(|step| step.kind == OperationKind::Match);
+                let common = Vec::from_iter(
+                    kept.flat_map(|step| &a[step.a_start as usize..step.a_end() as usize]),
+                );
+                writeln!(self.out, "{}\n{}", common.len(), String::from_iter(common))?;
             }
         } else {
             for score in Search::new().scores(&device, &pairs)?.into_iter().flatten() {

@@ -5,6 +5,8 @@
 //! | [`skiplist`] | an ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF |
 //! | [`lcs`] | longest common subsequence: pairs, matrices, similarity search and the subsequence itself |
 //! | [`fuzzy`] | the same shapes by the edit distances, Jaro-Winkler, and the partial, token and weighted ratios |
+//! | [`align`] | the edits between two sequences, as operations or a CIGAR, and error rates |
+//! | [`find`] | patterns inside long texts, within so many edits |
 //! | [`prepare`] | strings made ready for comparison: case, punctuation, and words as token ids |
 //! | [`matches`](mod@matches) | groups of connected matches, and a filter for near duplicates |
 //! | [`graph`] | GraphSAGE neighbour sampling: from seed nodes to a reindexed mini-batch |
@@ -34,12 +36,14 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+pub mod align;
 mod backend;
 mod buffer;
 #[cfg(feature = "cuda")]
 mod cust_interop;
 mod device;
 mod error;
+pub mod find;
 pub mod fuzzy;
 pub mod graph;
 mod input;
@@ -85,6 +89,7 @@ pub mod _internal {
 #[doc = include_str!("../docs/lcs.md")]
 #[doc = include_str!("../docs/scorers.md")]
 #[doc = include_str!("../docs/joins.md")]
+#[doc = include_str!("../docs/align.md")]
 #[doc = include_str!("../docs/graph.md")]
 #[doc = include_str!("../docs/training.md")]
 #[doc = include_str!("../docs/preparing.md")]

@@ -8,6 +8,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+use gpu_kernels::align::{EachBlock, GroupWork};
 use gpu_kernels::device::{Exported, Span, WARP};
 use gpu_kernels::primitives::each::{Each, EachWithTable, ForEach, ForEachWithTable};
 use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
@@ -63,6 +64,22 @@ impl Device {
             let shape = self.grid_stride(items, tuning::EACH_THREADS, 0);
             self.queue().launch(&Each { work, items }, shape)
         }
+    }
+
+    /// Gives each of `items` a block of a GPU, with so many `threads` and so many `words` of scratch memory.
+    pub(crate) unsafe fn for_each_block<W: GroupWork>(
+        &self,
+        items: usize,
+        threads: u32,
+        words: u32,
+        work: W,
+    ) -> Result<()>
+    where
+        EachBlock<W>: Exported,
+    {
+        let shape = Shape { blocks: items, threads, shared_bytes: 4 * words };
+        // SAFETY: the caller vouches for the work, and the launch's shared memory is its scratch memory.
+        unsafe { self.queue().launch(&EachBlock { work, words }, shape) }
     }
 
     /// Runs `work` on `items` items.

@@ -3,6 +3,7 @@
 #[macro_use]
 mod rig;
 
+mod align;
 mod examples;
 mod fuzzy;
 mod graph;

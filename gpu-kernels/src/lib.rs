@@ -21,7 +21,11 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
 #[doc(hidden)]
+pub mod align;
+#[doc(hidden)]
 pub mod device;
+#[doc(hidden)]
+pub mod find;
 #[doc(hidden)]
 pub mod graph;
 #[doc(hidden)]

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use gpu_kernels::device::{SharedMemory, Thread, WARP, Warp};
+use gpu_kernels::device::{SharedMemory, Span, Thread, WARP, Warp};
 use rayon::prelude::*;
 
 use super::shape::Shape;
@@ -179,6 +179,10 @@ impl Warp for EmulatedThread<'_> {
         self.exchange(value.into()).iter().any(|offer| offer.get() == 1)
     }
 
+    unsafe fn ballot(&self, value: bool) -> u32 {
+        self.exchange(value.into()).iter().rfold(0, |mask, offer| mask << 1 | offer.get())
+    }
+
     unsafe fn match_any(&self, value: u32) -> u32 {
         self.exchange(value)
             .iter()
@@ -190,6 +194,10 @@ impl SharedMemory for EmulatedThread<'_> {
     unsafe fn shared_load<const N: usize>(&self, at: u32) -> [u32; N] {
         assert!(at.is_multiple_of(4 * N as u32), "misaligned access to shared memory");
         std::array::from_fn(|i| self.word(at + 4 * i as u32).get())
+    }
+
+    unsafe fn shared_span(&self, words: u32) -> Span<u32> {
+        Span::new(self.block.shared[..words as usize].as_ptr().cast_mut().cast(), words as usize)
     }
 
     unsafe fn shared_load_byte(&self, at: u32) -> u32 {

@@ -1,15 +1,14 @@
 //! The short calls: one pair, a batch of pairs, and a matrix.
 
 use gpu_kernels::scorers::lcs::Lcs;
-use gpu_kernels::text::job::Job;
 
 use super::score::Score;
-use super::search::{COST, Search};
+use super::search::Search;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
-use crate::text::{Candidates, Collection, Cutoff, Decoded, Env, OpenPair, Scale, Sequence};
+use crate::text::{Candidates, Collection, Cutoff, Decoded, Env, Scale, Sequence, measure_pair};
 
 /// Compares one pair.
 ///
@@ -44,11 +43,7 @@ pub fn score_with_cutoff<A: Sequence>(
     cutoff: f64,
 ) -> Result<Option<Score>> {
     let cutoff = Cutoff::new(Some(cutoff), Scale::UNIT)?.value;
-    one_pair(device, [&a.raw().decode_checked()?, &b.raw().decode_checked()?], cutoff)
-}
-
-/// One pair takes a single upload and no offsets, which is sooner done than a zip of one.
-fn one_pair(device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<Option<Score>> {
+    let pair = [&a.raw().decode_checked()?, &b.raw().decode_checked()?];
     let [a, b] = pair.map(Decoded::text);
     let passing = |lcs| {
         Some(Score { lcs, a_len: a.len, b_len: b.len }).filter(|score| score.similarity() >= cutoff)
@@ -56,11 +51,14 @@ fn one_pair(device: &Device, pair: [&Decoded; 2], cutoff: f64) -> Result<Option<
     if passing(a.len.min(b.len)).is_none() {
         return Ok(None);
     }
-    let cells = Job::new(Lcs::Similarity, a, b, cutoff).cells() as f64;
-    let length = |device: &Device| {
-        OpenPair::new(Env { device, poll: &|| Ok(()) }, pair)?.measure(Lcs::Similarity, cutoff)
+    let estimate = || {
+        let [a, b] = pair.map(|side| [side.raw()]);
+        Search::new().cutoff(cutoff).estimate(&Candidates::zip(&a, &b).ok()?).ok()
     };
-    device.planned(|| Some(COST.estimate(1, cells, (a.len + b.len).into())), length).map(passing)
+    let length = |device: &Device| {
+        measure_pair(Env { device, poll: &|| Ok(()) }, Lcs::Similarity, pair, cutoff)
+    };
+    device.planned(estimate, length).map(passing)
 }
 
 /// The LCS length of each pair `(a[i], b[i])`, on the device. The two collections must be equally long.

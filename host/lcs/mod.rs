@@ -8,6 +8,7 @@
 //! | the pairs above a cutoff, or the best for each query | [`Search`] |
 //! | your own list of pairs | [`Search`], with [`Candidates::list`] |
 //! | the subsequence itself | [`subsequence`] |
+//! | summaries, sentence by sentence | [`rouge_lsum`] |
 //!
 //! Symbols are compared exactly. A `str` is a sequence of Unicode scalar values; pass its bytes to
 //! compare those. Collections on the host are sent to the device in pieces, so they may be larger
@@ -35,7 +36,7 @@ mod edits;
 mod score;
 mod search;
 mod subsequence;
-mod trace;
+mod summary;
 
 pub use calls::{
     lengths, lengths_with_cutoff, matrix, matrix_into, score, score_with_cutoff, scores,
@@ -45,5 +46,6 @@ pub use edits::{Edit, EditKind};
 pub use score::Score;
 pub use search::{Match, Search, Similarity};
 pub use subsequence::{Subsequence, subsequence};
+pub use summary::rouge_lsum;
 
 pub use crate::text::{Candidates, Collection, MAX_LEN, Progress, Sequence, Sequences, Symbol};

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::text::{self, Candidates, Cost, Cutoff, Method, Scale, Scoring, SealedScoring};
 
 /// The time of LCS, which is the unit of all others.
-pub(super) const COST: Cost = Cost::bit_parallel(1);
+const COST: Cost = Cost::bit_parallel(1);
 
 /// The scorer of [`Search`]. It cuts off and ranks by [`Score::similarity`], and reports the whole [`Score`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

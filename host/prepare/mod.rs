@@ -41,3 +41,8 @@ fn each<S: AsRef<str> + Sync>(
         .try_for_each(|(prepared, text)| prepare(text.as_ref()).map(|text| *prepared = text))?;
     Ok(all)
 }
+
+/// Whether Python's `str.split` takes `c` for white space.
+pub(crate) fn is_space(c: char) -> bool {
+    gpu_kernels::multipass::profile::Spaces::Unicode.contains(c.into())
+}

@@ -8,6 +8,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 
+use super::is_space;
 use crate::error::{Result, check_limit};
 use crate::reserve;
 
@@ -38,8 +39,39 @@ impl Vocabulary {
 
     /// The ids of each text's words, which Unicode whitespace separates. New words are added.
     pub fn encode<S: AsRef<str> + Sync>(&mut self, texts: &[S]) -> Result<Vec<Vec<u32>>> {
+        self.encode_by(texts, str::split_whitespace)
+    }
+
+    /// As [`encode`](Self::encode), with the words that jiwer counts: a space or any longer run of white space
+    /// separates them, but a lone tab or line end does not.
+    pub fn encode_transcripts<S: AsRef<str> + Sync>(
+        &mut self,
+        texts: &[S],
+    ) -> Result<Vec<Vec<u32>>> {
+        self.encode_by(texts, |text| {
+            let mut rest = text.trim_matches(is_space);
+            std::iter::from_fn(move || {
+                let separates = |&(at, space): &(usize, &str)| {
+                    space == " " || rest[at + space.len()..].starts_with(is_space)
+                };
+                let (word, after) = rest.split_at(
+                    rest.match_indices(is_space)
+                        .find(separates)
+                        .map_or(rest.len(), |found| found.0),
+                );
+                rest = after.trim_start_matches(is_space);
+                (!word.is_empty()).then_some(word)
+            })
+        })
+    }
+
+    fn encode_by<'a, I: Iterator<Item = &'a str>>(
+        &mut self,
+        texts: &'a [impl AsRef<str> + Sync],
+        split: impl Fn(&'a str) -> I + Sync,
+    ) -> Result<Vec<Vec<u32>>> {
         let known = self.len();
-        self.encode_in_runs(texts).inspect_err(|_| {
+        self.encode_in_runs(texts, split).inspect_err(|_| {
             self.words.drain(known..).for_each(|word| _ = self.ids.remove(&word));
         })
     }
@@ -64,11 +96,15 @@ impl Vocabulary {
         self.words.is_empty()
     }
 
-    fn encode_in_runs<S: AsRef<str> + Sync>(&mut self, texts: &[S]) -> Result<Vec<Vec<u32>>> {
+    fn encode_in_runs<'a, I: Iterator<Item = &'a str>>(
+        &mut self,
+        texts: &'a [impl AsRef<str> + Sync],
+        split: impl Fn(&'a str) -> I + Sync,
+    ) -> Result<Vec<Vec<u32>>> {
         let run = texts.len().div_ceil(rayon::current_num_threads()).max(1);
         let mut encoded = reserve::from_fn(texts.len(), |_| Vec::new())?;
         let words: Vec<Vec<&str>> = (texts.par_chunks(run).zip(encoded.par_chunks_mut(run)))
-            .map(|(texts, encoded)| number(texts, encoded))
+            .map(|(texts, encoded)| number(texts, &split, encoded))
             .collect::<Result<_>>()?;
         let ids: Vec<Vec<u32>> =
             words.iter().map(|words| self.insert_all(words)).collect::<Result<_>>()?;
@@ -93,11 +129,15 @@ impl Vocabulary {
 }
 
 /// Encodes `texts` with numbers of their own, and returns the word of each number.
-fn number<'a>(texts: &'a [impl AsRef<str>], encoded: &mut [Vec<u32>]) -> Result<Vec<&'a str>> {
+fn number<'a, I: Iterator<Item = &'a str>>(
+    texts: &'a [impl AsRef<str>],
+    split: impl Fn(&'a str) -> I,
+    encoded: &mut [Vec<u32>],
+) -> Result<Vec<&'a str>> {
     let mut numbers = HashMap::new();
     let mut words = Vec::new();
     for (text, tokens) in texts.iter().zip(encoded) {
-        for word in text.as_ref().split_whitespace() {
+        for word in split(text.as_ref()) {
             reserve::additional(tokens, 1)?;
             tokens.push(match numbers.get(word) {
                 Some(&number) => number,

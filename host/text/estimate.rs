@@ -2,8 +2,13 @@
 
 use super::candidates::Candidates;
 use super::method::Method;
-use super::tuning::{CORE_CELL_SECONDS, CORE_PAIR_SECONDS, UPLOAD_SYMBOL_SECONDS};
+use super::tuning::{CORE_CELL_SECONDS, CORE_PAIR_SECONDS, LONG_PAIR_CELLS, UPLOAD_SYMBOL_SECONDS};
 use crate::plan::Estimate;
+
+/// A job of long pairs that would take a core longer than this repays a look at some of them.
+const SAMPLED_SECONDS: f64 = 0.01;
+/// The pairs that are looked at.
+const SAMPLES: f64 = 8.0;
 
 /// What a scorer takes on one core.
 #[derive(Clone, Copy)]
@@ -49,7 +54,39 @@ impl Method {
         let cells = candidates.cells(self.cost.most_rows.min(band));
         let density = candidates.density();
         let pairs = (candidates.len() as f64 * density) as usize;
-        self.cost.estimate(pairs, cells * density, candidates.symbols_on_host())
+        let estimate = |cells: f64| self.cost.estimate(pairs, cells, candidates.symbols_on_host());
+        let is_long = estimate(cells).core_seconds > SAMPLED_SECONDS
+            && cells > pairs as f64 * LONG_PAIR_CELLS;
+        let is_sampled = is_long && !candidates.is_grid() && candidates.is_on_host();
+        estimate(cells * if is_sampled { self.share_needed(candidates) } else { density })
+    }
+
+    /// About which share of their cells the pairs of a zip or a list need, since similar ones need few. A pair is
+    /// sampled in proportion to its cells.
+    fn share_needed(&self, candidates: &Candidates) -> f64 {
+        let cells = |number: usize| {
+            let (query, target) = candidates.pair(number);
+            let (a, b) = candidates.lengths(query, target);
+            f64::from(a) * f64::from(b)
+        };
+        let each = (0..candidates.len()).map(cells).sum::<f64>() / SAMPLES;
+        let mut before = each / 2.0;
+        let mut needed = 0.0;
+        for number in 0..candidates.len() {
+            let samples = ((before + cells(number)) / each).floor() - (before / each).floor();
+            before += cells(number);
+            if samples > 0.0 {
+                let (query, target) = candidates.pair(number);
+                let share = || {
+                    let [mut for_a, mut for_b] = [Vec::new(), Vec::new()];
+                    let a = candidates.queries.raw_at(query, &mut for_a)?.decode()?;
+                    let b = candidates.targets.raw_at(target, &mut for_b)?.decode()?;
+                    Ok::<_, crate::Error>(self.verifier.share_needed([&a, &b], self.threshold))
+                };
+                needed += samples * share().unwrap_or(1.0);
+            }
+        }
+        needed / SAMPLES
     }
 }
 
@@ -65,12 +102,14 @@ mod tests {
     fn one_long_pair_among_short_ones_counts_in_full() {
         let mut texts = vec!["short".to_owned(); 10_000];
         texts[7] = "a".repeat(1 << 20);
+        let others = Vec::from_iter(texts.iter().map(|text| text.replace('a', "b")));
         let of = |candidates| seconds(Search::new(Scorer::Ratio), &candidates);
-        let alone = of(Candidates::zip(&texts[7..8], &texts[7..8]).unwrap());
+        let alone = of(Candidates::zip(&texts[7..8], &others[7..8]).unwrap());
         assert!(alone > 10.0);
-        assert!(of(Candidates::zip(&texts, &texts).unwrap()) >= alone);
-        assert!(of(Candidates::list(&texts, &texts, &[(0, 1), (7, 7)]).unwrap()) >= alone);
+        assert!(of(Candidates::zip(&texts, &others).unwrap()) >= alone);
+        assert!(of(Candidates::list(&texts, &others, &[(0, 1), (7, 7)]).unwrap()) >= alone);
         assert!(of(Candidates::list(&texts, &texts, &[(0, 1)]).unwrap()) < 1e-6);
+        assert!(of(Candidates::zip(&texts, &texts).unwrap()) < 0.01, "equal pairs need no table");
     }
 
     #[test]

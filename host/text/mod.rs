@@ -7,7 +7,7 @@
 //! | `input` | measures the sequences, uploads them, profiles them and sorts them by length |
 //! | `candidates` | says which pairs are compared: all, a list, those of equal keys, or those that an index finds. It cuts them into blocks that fit |
 //! | `verify` | scores a block, on the CPU or the GPU |
-//! | `collect` | turns scores into a result: all of them, those above a cutoff, or a top k |
+//! | `collect` | turns scores into a result: all of them, those above a cutoff, a top k, or alignments |
 //!
 //! `method` is a scorer and a `cutoff` as the stages see them, and `task` holds what one call shares.
 //! `estimate` gives a job's time to the planner, and `progress` reports to the caller. `repeats` shrinks a search
@@ -32,13 +32,18 @@ pub use candidates::index::IndexChoice;
 pub(crate) use cutoff::{Cutoff, Scale};
 pub(crate) use estimate::Cost;
 pub use input::collection::{Collection, MixedCollection, Sequences};
+pub(crate) use input::lengths::Lengths;
 pub(crate) use input::sequence::{Decoded, SealedSymbol};
 pub use input::sequence::{MAX_LEN, Raw, Sequence, Symbol, SymbolKind};
+pub(crate) use input::store::Piece;
+pub(crate) use input::view::View;
 pub use method::Scoring;
 pub(crate) use method::{Method, SealedScoring};
-pub(crate) use progress::Monitor;
+pub(crate) use progress::{Callback, Monitor};
 pub use progress::{Flow, Progress};
 pub use search::{Match, Search};
-pub(crate) use verify::cpu::{Masks, with_symbols};
-pub(crate) use verify::pair::OpenPair;
-pub(crate) use verify::{Env, Verifier, bit_parallel, hirschberg, multi_pass, on_sorted_words};
+pub(crate) use tuning::UPLOAD_SYMBOL_SECONDS;
+pub(crate) use verify::align::{REPEAT, Traced, on_host as align_on_host};
+pub(crate) use verify::cpu::table::{BitTable, Matching};
+pub(crate) use verify::pair::measure as measure_pair;
+pub(crate) use verify::{Env, Verifier, bit_parallel, multi_pass, on_sorted_words};

@@ -304,7 +304,7 @@ impl<'a, S: Scoring> Search<'a, S> {
     }
 
     /// Runs a collector on the device that the planner chooses.
-    fn execute(
+    pub(crate) fn execute(
         &mut self,
         device: &Device,
         candidates: &Candidates,

@@ -1,6 +1,10 @@
 //! What decides between the text kernels, and how much they are given at once. Times are those of
 //! an H100, in nanoseconds; only their ratios matter, and a wrong one costs time, never an answer.
 
+use gpu_kernels::align::search::SearchCosts;
+use gpu_kernels::align::slide::TextPair;
+use gpu_kernels::text::scorer::BitParallel;
+
 /// The cells for each multiprocessor in one launch, and in a block of work between two reports of
 /// progress. That is about 0.15 s, well under the watchdog of a GPU that drives a display.
 pub const LAUNCH_CELLS: u64 = 1 << 37;
@@ -224,3 +228,43 @@ pub const LONE_CELL: f64 = 0.3;
 pub const LONE_SYMBOL: f64 = 300.0;
 /// No block of the tile kernel may take longer than this alone.
 pub const LONGEST_BLOCK: f64 = 1e8;
+
+/// The fewest cells with which a pair of a batch gets a search for its distance.
+pub const SEARCHED_CELLS: u64 = 1 << 23;
+/// The edits after which the host first looks at the pace of a few pairs.
+pub const FIRST_FRONTS: u32 = 16;
+/// The most edits that are queued before it looks again.
+pub const QUEUED_FRONTS: u32 = 4096;
+/// The diagonals of a front that one block owns. With its cone it has twice as many.
+pub const BLOCK_DIAGONALS: u32 = 128;
+/// The most that one thread of the CPU owns.
+pub const CORE_DIAGONALS: u32 = 2048;
+/// The most edits of a part that one warp traces.
+pub const WARP_TRACED: u32 = 16;
+/// The most words of checkpoints that are held at once.
+pub const CHECKPOINT_WORDS: usize = 1 << 25;
+
+/// What the search of `pair` goes by on a core.
+#[inline]
+pub fn cpu_search_costs<S: BitParallel>(pair: TextPair) -> SearchCosts {
+    let diagonal = if S::VECTORS == 1 { 90.0 } else { 55.0 };
+    SearchCosts {
+        diagonal,
+        front: 8.0 * diagonal,
+        column: 64.0 + (pair.shorter() / 4).min(448) as f32,
+    }
+}
+
+/// What the searches of so many `pairs` go by on a GPU. Few are bound by the latency of a front or a row.
+pub fn gpu_search_costs<S: BitParallel>(device: &crate::Device, pairs: usize) -> SearchCosts {
+    if device.engine().is_emulated() {
+        // Small tests reach every branch.
+        return SearchCosts { diagonal: 16.0, front: 64.0, column: 64.0 };
+    }
+    let pairs = pairs.clamp(1, 32 * device.engine().multiprocessors()) as f32;
+    SearchCosts {
+        diagonal: if S::VECTORS == 1 { 600.0 } else { 400.0 },
+        front: 5e7 / S::COST as f32 / pairs,
+        column: (8e5 / pairs).max(2500.0),
+    }
+}

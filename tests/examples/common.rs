@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use super::{example, feed, run};
 
 /// Each example with arguments that read stdin, and input for it.
-const ALL: [(&str, &[&str], &str); 4] = [
+const ALL: [(&str, &[&str], &str); 5] = [
+    ("find_patterns", &["-", "--pattern", "AC"], "GACT\n"),
     ("lcs_judge", &["-"], "AC CA\n"),
     ("lcs_search", &["-"], "ab\nba\n"),
     ("skiplist_insert", &["-"], "1 2\n"),

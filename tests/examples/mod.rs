@@ -1,6 +1,7 @@
 mod asof_join;
 mod common;
 mod edge_files;
+mod find_patterns;
 mod graphsage_sample;
 mod key_files;
 mod lcs_judge;

@@ -147,8 +147,9 @@ fn one_long_query_among_short_ones_still_reports_progress() {
     let mut first = None;
     queries[0] = b"ab".repeat(1 << 14);
     let stop = |progress: lcs::Progress| {
-        first = Some(progress.done);
-        ControlFlow::Break(())
+        // A slow machine also polls within the first block.
+        first = Some(progress.done).filter(|&done| done > 0);
+        if first.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     assert_eq!(
         Search::new().top(1).progress(stop).run(&device, &queries, &targets),

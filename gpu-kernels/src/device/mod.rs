@@ -61,6 +61,8 @@ pub trait Warp {
     unsafe fn shuffle_up(&self, value: u32, delta: u32) -> u32;
     /// Whether `value` is true in some lane.
     unsafe fn any(&self, value: bool) -> bool;
+    /// The mask of the lanes in which `value` is true.
+    unsafe fn ballot(&self, value: bool) -> u32;
     /// The mask of the lanes that hold the same `value`.
     unsafe fn match_any(&self, value: u32) -> u32;
 }
@@ -69,6 +71,8 @@ pub trait Warp {
 pub trait SharedMemory {
     /// Reads 1, 2 or 4 words in one access.
     unsafe fn shared_load<const N: usize>(&self, at: u32) -> [u32; N];
+    /// Its first `words`, as ordinary memory.
+    unsafe fn shared_span(&self, words: u32) -> Span<u32>;
     /// Reads a byte.
     unsafe fn shared_load_byte(&self, at: u32) -> u32;
     /// Writes a word.

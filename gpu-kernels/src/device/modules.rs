@@ -15,6 +15,8 @@ macro_rules! with_ptx_modules {
             Text "text",
             MultiPass "multipass",
             Index "index",
+            Align "align",
+            Find "find",
             Lcs "lcs",
             Levenshtein "levenshtein",
             Jaro "jaro",

@@ -5,7 +5,7 @@
 
 use core::arch::{asm, global_asm, nvptx};
 
-use super::{SharedMemory, Thread, Warp};
+use super::{SharedMemory, Span, Thread, Warp};
 
 const ALL_LANES: u32 = u32::MAX;
 
@@ -18,6 +18,8 @@ unsafe extern "C" {
     fn shfl_up(mask: u32, value: u32, delta: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.vote.any.sync"]
     fn vote_any_sync(mask: u32, value: bool) -> bool;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    fn vote_ballot_sync(mask: u32, value: bool) -> u32;
     #[link_name = "llvm.nvvm.match.any.sync.i32"]
     fn match_any_sync(mask: u32, value: u32) -> u32;
 }
@@ -95,6 +97,11 @@ impl Warp for Gpu {
     }
 
     #[inline(always)]
+    unsafe fn ballot(&self, value: bool) -> u32 {
+        vote_ballot_sync(ALL_LANES, value)
+    }
+
+    #[inline(always)]
     unsafe fn match_any(&self, value: u32) -> u32 {
         match_any_sync(ALL_LANES, value)
     }
@@ -123,6 +130,13 @@ impl SharedMemory for Gpu {
                 options(nostack)),
         }
         core::array::from_fn(|i| [a, b, c, d][i])
+    }
+
+    #[inline(always)]
+    unsafe fn shared_span(&self, words: u32) -> Span<u32> {
+        let start: *mut u32;
+        asm!("cvta.shared.u64 {}, block_memory;", out(reg64) start, options(pure, nomem, nostack));
+        Span::new(start, words as usize)
     }
 
     #[inline(always)]

@@ -84,9 +84,14 @@ impl Recurrence for Lcs {
 impl BitParallel for Lcs {
     const MODULE: Module = Module::Lcs;
     const MISSED: u32 = 0;
-    const TRIES_NARROW_BAND: bool = false;
     const EDITS: Edits = Edits::Indel;
 
+    #[inline(always)]
+    fn edits_of(lcs: u32, a: u32, b: u32) -> u32 {
+        a + b - 2 * lcs
+    }
+
+    #[inline(always)]
     fn measure_of(edits: u32, a: u32, b: u32) -> u32 {
         (a + b - edits) / 2
     }

@@ -77,9 +77,14 @@ impl Recurrence for Levenshtein {
 impl BitParallel for Levenshtein {
     const MODULE: Module = Module::Levenshtein;
     const MISSED: u32 = u32::MAX;
-    const TRIES_NARROW_BAND: bool = true;
     const EDITS: Edits = Edits::Levenshtein;
 
+    #[inline(always)]
+    fn edits_of(distance: u32, _a: u32, _b: u32) -> u32 {
+        distance
+    }
+
+    #[inline(always)]
     fn measure_of(edits: u32, _a: u32, _b: u32) -> u32 {
         edits
     }

@@ -45,6 +45,27 @@ impl Job {
         Self { columns, rows, above: below + (columns.len - rows.len), below, reversed: false }
     }
 
+    /// The band of the alignments that have up to so many `edits`, which the lengths allow.
+    #[inline(always)]
+    pub fn within(columns: Text, rows: Text, edits: u32) -> Self {
+        let half_width = (edits - columns.len.abs_diff(rows.len)) / 2;
+        let above = half_width + columns.len.saturating_sub(rows.len);
+        let below = half_width + rows.len.saturating_sub(columns.len);
+        Self { columns, rows, above, below, reversed: false }
+    }
+
+    /// The most edits with which no alignment leaves the band.
+    #[inline(always)]
+    pub fn most_edits(&self) -> u32 {
+        self.above + self.below + 1
+    }
+
+    /// The edits of an alignment of the two whose last row has this `tally`.
+    #[inline(always)]
+    pub fn edits<S: BitParallel>(&self, tally: i32) -> u32 {
+        S::edits_of(S::finish(tally, self.rows.len), self.columns.len, self.rows.len)
+    }
+
     /// Whether the lengths leave the pair a chance to reach `threshold`.
     #[inline(always)]
     pub fn may_reach<S: BitParallel>(&self, scorer: S, threshold: f64) -> bool {

@@ -8,7 +8,7 @@
 //! - [`planes`]: a thread for each pair that is short, or whose band is narrow;
 //! - [`wavefront`]: many warps for each pair, for everything long.
 //!
-//! [`route`] shares pairs out between the last two. Results go to a [`sink`], and [`select`] finds
+//! [`route`] shares pairs out between the last two, and long ones get [`searches`] first. Results go to a [`sink`], and [`select`] finds
 //! each query's best there.
 
 pub mod alphabet;
@@ -16,6 +16,7 @@ pub mod job;
 pub mod planes;
 pub mod route;
 pub mod scorer;
+pub mod searches;
 pub mod select;
 pub mod sequences;
 pub mod sink;
@@ -53,6 +54,8 @@ macro_rules! scorer_kernels {
             route: $crate::primitives::each::Each<$crate::text::route::Route<$s>>,
             lay_out: $crate::primitives::scan::ScanPass<$crate::text::route::LayOut<$s>>,
             report: $crate::primitives::each::Each<$crate::text::route::ReportTallies<$s>>,
+            search: $crate::align::EachBlock<$crate::text::searches::Searches<$s>>,
+            narrow: $crate::primitives::each::Each<$crate::text::searches::Searches<$s>>,
             rate: $crate::primitives::each::Each<$crate::text::sink::ReportScores<$s>>,
             wavefront_2x1: $crate::text::wavefront::Wavefront<$s, 2, 1>,
             wavefront_4x1: $crate::text::wavefront::Wavefront<$s, 4, 1>,

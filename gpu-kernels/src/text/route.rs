@@ -2,7 +2,7 @@
 //!
 //! [`Route`] gives each pair a key, and the host sorts by it. The pairs of a *class* then lie
 //! together: first the wavefront's, by width; then those that a thread can take, slowest first, so
-//! that the lanes of a warp finish together; and last those that need no work.
+//! that the lanes of a warp finish together; then those that are long enough for a search; and last those that need no work.
 
 use super::job::Job;
 use super::scorer::BitParallel;
@@ -11,12 +11,15 @@ use super::sink::Sink;
 use super::sparse::SparseRows;
 use super::tuning::{THREAD_ROWS, THREAD_STEPS};
 use super::wavefront::{WavefrontTask, strip_columns};
+use crate::align::search::DistanceSearch;
 use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
 
 /// The words that a lane of the wavefront can have. These are the first classes.
 pub const WIDTHS: [u32; 3] = [8, 4, 2];
+/// The class after those of threads, of pairs that get a [search](crate::align::search).
+pub const SEARCHED: u32 = 62;
 /// The last class, of pairs that need no work.
 pub const SETTLED: u32 = 63;
 /// The low bits of a key, which order the pairs of a class by their rows.
@@ -24,11 +27,11 @@ const ROW_BITS: u32 = 4;
 /// The bits of a key that are sorted by.
 pub const KEY_BITS: u32 = 6 + ROW_BITS;
 /// The rest of a key, from this bit on, is the pair's number.
-const NUMBER_SHIFT: u32 = 16;
+pub const NUMBER_SHIFT: u32 = 16;
 
 /// About how many steps of one word each pair of a thread's class takes.
 pub fn steps_of_class(class: u32) -> f64 {
-    let size = SETTLED - 1 - class;
+    let size = SEARCHED - 1 - class;
     (1_u64 << (size / 2)) as f64 * if size.is_multiple_of(2) { 1.25 } else { 1.75 }
 }
 
@@ -59,6 +62,8 @@ pub struct NumberedPairs<S> {
     pub is_grid: bool,
     /// Otherwise, the partners of each query.
     pub rows: SparseRows,
+    /// If there are any, pair `i` is instead the next band of search `i`, and counts as query and target `i`.
+    pub searches: Span<DistanceSearch>,
     /// The sink.
     pub sink: Sink,
     /// The pairs that come before number 0.
@@ -71,6 +76,9 @@ impl<S: BitParallel> NumberedPairs<S> {
     /// The query, target and job of the pair with this number.
     #[inline(always)]
     pub unsafe fn get(&self, number: u64) -> (u32, u32, Job) {
+        if !self.searches.is_empty() {
+            return (number as u32, number as u32, self.searches.get(number as usize).job());
+        }
         let queries = &self.queries;
         let targets = &self.targets;
         let pair = self.first + number;
@@ -106,6 +114,8 @@ pub struct Route<S> {
     pub keys: Span<u64>,
     /// The most words that a lane of the wavefront can have.
     pub widest: u32,
+    /// The fewest cells with which a pair gets a search.
+    pub searched_from: u64,
 }
 
 impl<S: BitParallel> ForEach for Route<S> {
@@ -120,8 +130,10 @@ impl<S: BitParallel> ForEach for Route<S> {
         {
             sink.put_missed::<S>(query, target);
             (SETTLED, 0)
+        } else if job.cells() >= self.searched_from {
+            (SEARCHED, 0)
         } else if rows <= THREAD_ROWS && steps <= THREAD_STEPS {
-            (SETTLED - 1 - half_octaves(steps), half_octaves(rows).saturating_sub(5))
+            (SEARCHED - 1 - half_octaves(steps), half_octaves(rows).saturating_sub(5))
         } else {
             let cost =
                 |words| if words <= self.widest { wavefront_cost(&job, words) } else { u64::MAX };

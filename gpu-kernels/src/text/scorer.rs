@@ -54,15 +54,14 @@ pub trait BitParallel: Recurrence {
     const MODULE: Module;
     /// What a matrix holds for a pair below the cutoff.
     const MISSED: u32;
-    /// Whether the CPU tries a long pair within a narrow band first, to get a lower bound on its key.
-    const TRIES_NARROW_BAND: bool;
-
     /// The edits that it counts.
     const EDITS: Edits;
 
     /// The measure of a pair of these lengths that is so many `edits` apart.
     fn measure_of(edits: u32, a: u32, b: u32) -> u32;
 
+    /// The other way round.
+    fn edits_of(measure: u32, a: u32, b: u32) -> u32;
     /// The rank key.
     fn rank_key(self, measure: u32, a: u32, b: u32) -> f64;
 

@@ -69,6 +69,16 @@ impl Text {
         quad
     }
 
+    /// The eight bytes from position `i` of a text of bytes, lowest first. Those past the end are arbitrary. The
+    /// text has that position, and its memory is made of whole aligned groups of eight.
+    #[inline(always)]
+    pub unsafe fn eight(self, i: u32) -> u64 {
+        let group =
+            |at: u32| self.start.add(at as usize).map_addr(|at| at & !7).cast::<u64>().read();
+        let shift = (self.start.addr() as u32).wrapping_add(i) % 8 * 8;
+        group(i) >> shift | group((i + 7).min(self.len - 1)) << 1 << (63 - shift)
+    }
+
     /// The symbol at position `i` of a text of bytes.
     #[inline(always)]
     pub unsafe fn byte(self, i: u32) -> u32 {

@@ -4,6 +4,7 @@
 //! either `above_cutoff` or as a `top_k`.
 
 mod above_cutoff;
+mod alignments;
 mod matches;
 pub mod scores;
 mod top_k;

@@ -162,6 +162,14 @@ impl<'a> View<'a> {
         SizeBound { sequences: bytes / 16, symbols }
     }
 
+    /// The same, wherever they are now.
+    pub(crate) fn fitting_copy(&self, bytes: usize) -> SizeBound {
+        SizeBound {
+            sequences: bytes / 16,
+            symbols: (bytes / self.lengths.width(&(0..self.count()))) as u64,
+        }
+    }
+
     /// Fails if the sequences are on another device.
     pub(crate) fn check_device(&self, device: &Device) -> Result<()> {
         match &self.home {

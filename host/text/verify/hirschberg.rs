@@ -17,6 +17,8 @@ pub(crate) struct Crossing {
     /// The columns that belong with the upper rows: the fewest that any such alignment allows.
     pub columns: u32,
     pub tally: i32,
+    /// The tally of those columns and rows alone.
+    pub upper_tally: i32,
 }
 
 /// The rows of a job's upper half.
@@ -89,7 +91,7 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Resul
     sums.extend((0..words).map(passed).scan(start, add));
     // A column changes the sum by little, so only words that end near the best need a closer look.
     let near = sums.iter().copied().fold(start, i32::max) - 32 * R::VECTORS as i32;
-    let mut best = Crossing { columns: 0, tally: start };
+    let mut best = Crossing { columns: 0, tally: start, upper_tally: 0 };
     for word in (0..words).filter(|&word| sums[word] >= near) {
         let (ahead, behind) = passed(word);
         let mut sum = if word == 0 { start } else { sums[word - 1] };
@@ -99,9 +101,16 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Resul
         for bit in 0..32 {
             sum += step(ahead, bit) - step(behind, 31 - bit);
             if sum > best.tally {
-                best = Crossing { columns: word as u32 * 32 + bit + 1, tally: sum };
+                best = Crossing { columns: word as u32 * 32 + bit + 1, tally: sum, ..best };
             }
         }
     }
-    Ok(best)
+    let before = |word: u32| {
+        changes::<R>(forward, columns, word as usize)
+            .map(|bits| bits & low_bits(best.columns - 32 * word))
+    };
+    Ok(Crossing {
+        upper_tally: (0..best.columns.div_ceil(32)).map(before).map(tally).sum(),
+        ..best
+    })
 }

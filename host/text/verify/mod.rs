@@ -1,10 +1,12 @@
 //! The verify stage: scoring a block of candidates.
 //!
-//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each block to `cpu` or to `gpu`. `pair` and `hirschberg` work on the parts of one pair.
+//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each block to `cpu` or to `gpu`. `pair` takes one
+//! pair alone. `align` finds the edits too, and splits long pairs by `hirschberg`.
 
+pub mod align;
 pub mod cpu;
 mod gpu;
-pub mod hirschberg;
+mod hirschberg;
 pub mod pair;
 
 use std::ops::Range;
@@ -13,12 +15,14 @@ use gpu_kernels::device::Span;
 use gpu_kernels::index::filter::Edits;
 use gpu_kernels::multipass::profiling::ProfileKind;
 use gpu_kernels::multipass::scorer::MultiPass;
+use gpu_kernels::text::job::Job;
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::{ReportScores, Sink};
 use gpu_kernels::text::sparse::SparseRows;
 
 use super::candidates::Candidates;
+use super::input::sequence::Decoded;
 use super::input::store::{Piece, SortedRange};
 use super::tuning::{BAND_OVERHEAD, THREAD_CELLS};
 use crate::device::Device;
@@ -152,6 +156,21 @@ pub(crate) trait Verifier: Send + Sync {
     /// The sink's matrix is live on the device, and has a cell for each pair.
     unsafe fn zip(&self, zip: &Zip) -> Result<()>;
 
+    /// Whether it can [`align`](Self::align).
+    fn has_alignments(&self) -> bool {
+        false
+    }
+
+    /// The edits of each pair. The zip's sink is not used.
+    fn align(&self, _zip: &Zip) -> Result<align::Traced> {
+        unreachable!("it has no alignments")
+    }
+
+    /// About which share of its band's time a pair in host memory takes, by a look at its start.
+    fn share_needed(&self, _pair: [&Decoded; 2], _threshold: f64) -> f64 {
+        1.0
+    }
+
     /// The cells that take `device` a fraction of a second, among sequences of about `len`.
     fn block_cells(&self, device: &Device, len: f64, threshold: f64) -> f64 {
         let as_lcs = match device.engine().is_cpu() {
@@ -212,6 +231,20 @@ impl<S: BitParallel> Verifier for ByRows<S> {
 
     fn edits(&self) -> Option<Edits> {
         Some(S::EDITS)
+    }
+
+    fn has_alignments(&self) -> bool {
+        self.reads.is_none()
+    }
+
+    fn align(&self, zip: &Zip) -> Result<align::Traced> {
+        align::zip(self.scorer, zip)
+    }
+
+    fn share_needed(&self, pair: [&Decoded; 2], threshold: f64) -> f64 {
+        let job = Job::new(self.scorer, pair[0].text(), pair[1].text(), threshold);
+        // SAFETY: the texts are in host memory, and borrowed.
+        if self.reads.is_none() { unsafe { cpu::fronts::share_needed::<S>(&job) } } else { 1.0 }
     }
 
     fn key_at(&self, edits: u32, a: u32, b: u32) -> f64 {

@@ -55,6 +55,8 @@ fn rounded(value: f64) -> f64 {
 fn peer_name(row: &str) -> &'static str {
     [
         ("symscan", "symscan"),
+        ("alignment.find", "Sassy"),
+        ("alignment.", "WFA2"),
         ("cpu.", "RapidFuzz"),
         ("stringzilla", "StringZilla"),
         ("wholegraph", "WholeGraph"),

@@ -4,9 +4,10 @@
 pub type Described = (&'static str, &'static str, &'static str);
 
 /// The tables that describe their rows.
-pub const DESCRIBED: [(&str, &[Described]); 5] = [
+pub const DESCRIBED: [(&str, &[Described]); 6] = [
     ("jobs", JOBS),
     ("joins", JOINS),
+    ("alignment", ALIGNMENT),
     ("from the host", FROM_THE_HOST),
     ("on the device", ON_THE_DEVICE),
     ("peaks", PEAKS),
@@ -52,6 +53,25 @@ const JOINS: &[Described] = &[
     ("join.receptors", "within one, of 1,000,000 immune receptors", ""),
     ("join.kmers", "within two, of the 31-mers of `chr1m.fa`", ""),
     ("join.reads", "within 20, of 200,000 reads of 2,000 from it", ""),
+];
+
+/// Similar pairs, and search inside texts.
+#[rustfmt::skip]
+const ALIGNMENT: &[Described] = &[
+    ("pair.1m.1000", "the distance of 1 Mb and a copy with an edit in 1,000", "cpu.alignment.pair.1m.1000"),
+    ("pair.1m.100", "with an edit in 100", "cpu.alignment.pair.1m.100"),
+    ("align.1m.100", "the same, with its alignment", "cpu.alignment.align.1m.100"),
+    ("align.1m.90", "the alignment of 1 Mb and a copy that is 90% alike", ""),
+    ("pair.reads.10k", "the distances of 10,000 reads of 10,000, with an edit in 100", "cpu.alignment.pair.reads.10k"),
+    ("align.reads.10k", "their alignments", "cpu.alignment.align.reads.10k"),
+    ("align.reads.noisy", "the same, with an edit in 10", ""),
+    ("align.reads.150", "the alignments of 1,000,000 reads of 150, with an edit in 50", ""),
+    ("find.guides", "1,024 patterns of 23 in 20,000,000 letters of DNA, within 3 edits", "cpu.alignment.find.guides"),
+    ("find.genes", "16 patterns of 1,000 in the same, within 50", ""),
+    ("find.barcodes", "96 patterns of 24 in 1,000,000 reads of 150, within 3 on both strands; each read has one", ""),
+    ("cpu.pair.1m.1000", "`pair.1m.1000` on the CPU back end", "cpu.alignment.pair.1m.1000"),
+    ("cpu.align.reads.10k", "`align.reads.10k` on the CPU back end", "cpu.alignment.align.reads.10k"),
+    ("cpu.find.guides", "`find.guides` on the CPU back end", "cpu.alignment.find.guides"),
 ];
 
 /// Whole jobs on random data.

@@ -1,28 +1,31 @@
 //! The CPU's own string kernels: the same steps as the GPU's, on 64-bit words and on vectors of lanes.
 //!
 //! A bit-parallel grid runs in `lanes` if one sequence is short, and in `chained` or as a `pair` if both
-//! are long. The other scorers go through `multipass`, with the CPU's own `passes`.
+//! are long. A pair tries `fronts` first, and a small one is traced through its `table`. The other scorers go through `multipass`, with the CPU's own `passes`.
 //!
 //! # Safety
 //!
 //! The `unsafe` functions need texts, and sinks, that are live in host memory.
 
 mod chained;
+pub mod fronts;
 mod lanes;
 mod masks;
 mod matching;
 pub mod multipass;
-pub mod pair;
+mod pair;
 mod passes;
+pub mod table;
 mod vector;
 mod windows;
 
+use gpu_kernels::device::Span;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::route::NumberedPairs;
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Text;
 use gpu_kernels::text::sparse::SparseRows;
-pub(crate) use masks::{Masks, with_symbols};
+pub(crate) use masks::with_symbols;
 use rayon::prelude::*;
 
 use super::{Grid, Poll, Sparse, Zip};
@@ -45,6 +48,7 @@ pub(super) unsafe fn grid(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
         targets,
         is_grid: true,
         rows: SparseRows::DIAGONAL,
+        searches: Span::EMPTY,
         sink,
         first: 0,
         scorer,
@@ -69,6 +73,7 @@ pub(super) unsafe fn sparse(scorer: impl BitParallel, sparse: &Sparse) -> Result
         targets,
         is_grid: false,
         rows: sparse.rows,
+        searches: Span::EMPTY,
         sink,
         first: 0,
         scorer,
@@ -95,8 +100,7 @@ unsafe fn numbered<S: BitParallel>(
                     && job.may_reach(scorer, sink.threshold(query))
                     && !sink.is_full()
                 {
-                    let measure =
-                        pair::measure_by_bands(scorer, &job, || is_outsized(&job, cells), poll)?;
+                    let measure = fronts::measure::<S>(&job, || is_outsized(&job, cells), poll)?;
                     sink.put(scorer, (query, target), measure, job.columns.len, job.rows.len);
                 }
             }
@@ -113,9 +117,7 @@ pub(super) unsafe fn zip<S: BitParallel>(scorer: S, zip: &Zip) -> Result<()> {
         // SAFETY: the caller's contract, and the texts are lent for this call.
         unsafe {
             let measure = match job.may_reach(scorer, sink.cutoff) {
-                true => {
-                    pair::measure_by_bands(scorer, &job, || is_outsized(&job, cells), env.poll)?
-                }
+                true => fronts::measure::<S>(&job, || is_outsized(&job, cells), env.poll)?,
                 false => S::MISSED,
             };
             if sink.cell == 1 && sink.cutoff == 0.0 {

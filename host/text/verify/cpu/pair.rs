@@ -22,45 +22,11 @@ const STRIP: usize = 8;
 const BLOCK_CELLS: u64 = 1 << 24;
 /// Sequences up to this long keep their row and carries on the stack.
 const SMALL: u32 = 2048;
-/// How many times narrower the band of a first try is.
-const NARROWING: u32 = 64;
 
 /// One word of each vector.
 type RowWord = [u64; 2];
 /// The carries of one step, on each chain.
 type StepCarries = [u32; 2];
-
-/// As [`measure`], for a job of two whole sequences. A narrow band gives a measure that is no better than
-/// the true one, and so a band that holds the best alignment. For similar sequences that is narrow too.
-#[inline]
-pub unsafe fn measure_by_bands<S: BitParallel>(
-    scorer: S,
-    job: &Job,
-    is_parallel: impl Fn() -> bool,
-    poll: Poll,
-) -> Result<u32> {
-    let within = |half_width: u32| Job {
-        above: job.above - job.below + half_width,
-        below: half_width,
-        ..*job
-    };
-    let trial = within(job.below / NARROWING);
-    let mut job = *job;
-    // SAFETY: the caller's contract.
-    unsafe {
-        if S::TRIES_NARROW_BAND && trial.cells() * 4 < job.cells() && trial.below >= STEP {
-            let worst = measure::<S>(&trial, &is_parallel, poll)?;
-            let a = job.columns.len;
-            let b = job.rows.len;
-            let half_width = scorer.half_width(scorer.rank_key(worst, a, b), a, b);
-            if half_width <= trial.below {
-                return Ok(worst);
-            }
-            job = within(half_width.min(job.below));
-        }
-        measure::<S>(&job, is_parallel, poll)
-    }
-}
 
 /// The measure of a job, on all threads if it is large and `is_parallel` says so.
 #[inline]

@@ -3,7 +3,7 @@
 //! Both sides of a grid are cut at one length into *short* and *long* sequences. A pair with a
 //! short one goes to the tile kernel, with that as its rows. Two long ones are taken as a pair.
 
-use gpu_kernels::text::route::{SETTLED, WIDTHS, steps_of_class};
+use gpu_kernels::text::route::{SEARCHED, WIDTHS, steps_of_class};
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::tile::COLUMNS;
 use gpu_kernels::text::tuning::{THREAD_ROWS, TILE_THREADS};
@@ -115,7 +115,7 @@ fn together(spread: f64, alone: f64) -> f64 {
 /// than the wavefront on any of these, but a few slow pairs would hold up all the others.
 pub(super) fn first_thread_class(device: &Device, starts: &[u32]) -> usize {
     let cores = device.engine().multiprocessors() as f64;
-    let classes = WIDTHS.len()..SETTLED as usize;
+    let classes = WIDTHS.len()..SEARCHED as usize;
     let sum = |classes: std::ops::Range<usize>, each: &dyn Fn(f64) -> f64| -> f64 {
         let time = |class: usize| {
             f64::from(starts[class + 1] - starts[class]) * each(steps_of_class(class as u32))

@@ -1,7 +1,7 @@
 //! How much one launch may do, so that none trips the watchdog of a GPU that drives a display.
 
 use crate::device::Device;
-use crate::text::tuning::{LAUNCH_CELLS, LONGEST_PAIR, SWEPT_FROM, WINDOW_STEPS};
+use crate::text::tuning::{LAUNCH_CELLS, LONGEST_PAIR, SEARCHED_CELLS, SWEPT_FROM, WINDOW_STEPS};
 
 pub struct Limits {
     /// The cells, at the pace of a scorer's fastest kernels.
@@ -12,6 +12,8 @@ pub struct Limits {
     pub pair_time: f64,
     /// A longer pair is swept by the GPU if both its sequences have this many symbols.
     pub swept_from: u32,
+    /// The fewest cells with which a pair of a batch gets a search.
+    pub searched_from: u64,
 }
 
 impl Limits {
@@ -25,9 +27,16 @@ impl Limits {
                 window: 1 << 6,
                 pair_time: 1e6,
                 swept_from: 512,
+                searched_from: 1 << 17,
             };
         }
         let cells = LAUNCH_CELLS * device.engine().multiprocessors() as u64 / cost;
-        Self { cells, window: WINDOW_STEPS, pair_time: LONGEST_PAIR, swept_from: SWEPT_FROM }
+        Self {
+            cells,
+            window: WINDOW_STEPS,
+            pair_time: LONGEST_PAIR,
+            swept_from: SWEPT_FROM,
+            searched_from: SEARCHED_CELLS,
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Launching the GPU's string kernels.
 //!
 //! For a bit-parallel scorer, `kernel_choice` shares a grid out between `tiles` and `pairs`. Pairs go on to
-//! the planes kernel or the `wavefront`, with their `alphabet` made small first. The other scorers go
+//! the planes kernel or the `wavefront`, with their `alphabet` made small first. Long ones get `searches`, which try
+//! `fronts` before that. The other scorers go
 //! through `multipass`, which leaves pairs that are too long for one launch to `long_pairs`.
 //!
 //! # Safety
@@ -9,15 +10,17 @@
 //! The `unsafe` functions need texts, and sinks, that are live on the device.
 
 mod alphabet;
+pub mod fronts;
 mod kernel_choice;
 mod limits;
 mod long_pairs;
 pub mod multipass;
 mod pairs;
+pub mod searches;
 mod tiles;
 pub mod wavefront;
 
-pub use alphabet::Numbered;
+pub use alphabet::{Alphabet, Numbered};
 use gpu_kernels::text::scorer::BitParallel;
 use kernel_choice::KernelChoice;
 pub use limits::Limits;

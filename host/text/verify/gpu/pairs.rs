@@ -4,19 +4,20 @@ use gpu_kernels::device::Span;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::planes::{self, Planes};
 use gpu_kernels::text::route::{
-    ClassStarts, KEY_BITS, LayOut, NumberedPairs, ReportTallies, Route, SETTLED, WIDTHS,
-    steps_of_class,
+    ClassStarts, KEY_BITS, LayOut, NUMBER_SHIFT, NumberedPairs, ReportTallies, Route, SEARCHED,
+    SETTLED, WIDTHS, steps_of_class,
 };
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::Sink;
 use gpu_kernels::text::sparse::SparseRows;
 use gpu_kernels::text::tuning::PLANE_THREADS;
-use gpu_kernels::text::wavefront::{WavefrontTask, strip_columns};
+use gpu_kernels::text::wavefront::strip_columns;
 
 use super::alphabet::Numbered;
 use super::kernel_choice::first_thread_class;
 use super::limits::Limits;
+use super::searches;
 use super::wavefront::{self, MaskTable, WavefrontBatch};
 use crate::backend::Shape;
 use crate::buffer::Buffer;
@@ -96,91 +97,19 @@ impl<'a> PairWork<'a> {
         self.longest[0].min(self.longest[1])
     }
 
-    pub unsafe fn run(&self, scorer: impl BitParallel) -> Result<()> {
-        if self.count == 0 {
-            return Ok(());
-        }
+    /// The symbols of both pieces, as the kernels take them.
+    pub fn numbered(&self) -> Result<Numbered> {
         let columns = self.longest[0].max(self.longest[1]);
-        let symbols =
-            Numbered::new(self.env.device, self.pieces, self.cells, self.most_rows(), columns)?;
-        let most_strips = columns.div_ceil(strip_columns(2)).max(1) as usize;
-        let most = ROUTED_PAIRS.min(self.budget.bytes / 512).min((1 << 31) / most_strips).max(1);
-        for first in (0..self.count).step_by(most) {
-            // SAFETY: the caller's contract, and the symbols are the pieces'.
-            unsafe {
-                match most.min(self.count - first) {
-                    count @ ..=FEW_PAIRS if !matches!(self.numbering, Numbering::Sparse(_)) => {
-                        self.run_few(scorer, &symbols, first, count)
-                    }
-                    count => self.run_many(scorer, &symbols, first, count),
-                }
-            }?;
-            (self.env.poll)()?;
-        }
-        Ok(())
+        Numbered::new(self.env.device, self.pieces, self.cells, self.most_rows(), columns)
     }
 
-    /// Lays pairs out on the host, all for the wavefront.
-    unsafe fn run_few<S: BitParallel>(
-        &self,
-        scorer: S,
-        symbols: &Numbered,
-        first: usize,
-        count: usize,
-    ) -> Result<()> {
-        let task = |pair: usize| {
-            let (query, target) = match &self.numbering {
-                Numbering::Grid([a, b]) => {
-                    (a.indices()[pair / b.count()], b.indices()[pair % b.count()])
-                }
-                _ => (pair as u32, pair as u32),
-            };
-            let text =
-                |side: usize, index: u32| symbols.text(side, self.pieces[side], index as usize);
-            let job = Job::new(scorer, text(0, query), text(1, target), self.threshold);
-            // A matrix needs its cell even so.
-            let is_needed = self.sink.wants(query, target) && job.may_reach(scorer, self.threshold);
-            (is_needed || !self.sink.matrix.is_empty()).then_some(WavefrontTask {
-                query,
-                target,
-                ..wavefront::task(job)
-            })
-        };
-        let tasks: Vec<WavefrontTask> = (first..first + count).filter_map(task).collect();
-        let jobs: Vec<Job> = tasks.iter().map(|task| task.job).collect();
-        // SAFETY: the caller's contract, and each task has a tally.
-        unsafe {
-            let tallies = wavefront::tallies::<S>(self.env, &jobs, symbols.alphabet)?;
-            self.report(
-                scorer,
-                &Buffer::upload(self.env.device, &tasks)?,
-                &Buffer::upload(self.env.device, &tallies)?,
-            )
-        }
-    }
-
-    unsafe fn report(
-        &self,
-        scorer: impl BitParallel,
-        tasks: &Buffer<WavefrontTask>,
-        tallies: &Buffer<u32>,
-    ) -> Result<()> {
-        let report =
-            ReportTallies { tasks: tasks.span(), tallies: tallies.span(), sink: self.sink, scorer };
+    pub unsafe fn run(&self, scorer: impl BitParallel) -> Result<()> {
         // SAFETY: the caller's contract.
-        unsafe { self.env.device.for_each(tasks.len(), report) }
+        if self.count == 0 { Ok(()) } else { unsafe { self.run_on(scorer, &self.numbered()?) } }
     }
 
-    /// Routes pairs on the device.
-    unsafe fn run_many<S: BitParallel>(
-        &self,
-        scorer: S,
-        symbols: &Numbered,
-        first: usize,
-        count: usize,
-    ) -> Result<()> {
-        let device = self.env.device;
-        let table = MaskTable::new(symbols.alphabet);
+    /// The same, given its [`numbered`](Self::numbered) symbols.
+    pub unsafe fn run_on(&self, scorer: impl BitParallel, symbols: &Numbered) -> Result<()> {
         let (orders, rows) = match &self.numbering {
             Numbering::Grid(sides) => {
                 (sides.each_ref().map(|side| side.view().order), SparseRows::DIAGONAL)
@@ -191,21 +120,91 @@ impl<'a> PairWork<'a> {
         let [queries, targets] =
             [0, 1].map(|side| Ordered { sequences: symbols.views[side], order: orders[side] });
         let is_grid = matches!(self.numbering, Numbering::Grid(_));
-        let pairs = NumberedPairs {
+        let all = NumberedPairs {
             queries,
             targets,
             is_grid,
             rows,
+            searches: Span::EMPTY,
             sink: self.sink,
-            first: first as u64,
+            first: 0,
             scorer,
         };
+        let most_strips =
+            self.longest[0].max(self.longest[1]).div_ceil(strip_columns(2)).max(1) as usize;
+        let most = ROUTED_PAIRS.min(self.budget.bytes / 512).min((1 << 31) / most_strips).max(1);
+        for first in (0..self.count).step_by(most) {
+            let pairs = NumberedPairs { first: first as u64, ..all };
+            // SAFETY: the caller's contract, and the symbols are the pieces'.
+            unsafe {
+                match most.min(self.count - first) {
+                    count @ ..=FEW_PAIRS if !matches!(self.numbering, Numbering::Sparse(_)) => {
+                        self.run_few(pairs, symbols, count)
+                    }
+                    count => self.run_many(pairs, symbols, count),
+                }
+            }?;
+            (self.env.poll)()?;
+        }
+        Ok(())
+    }
+
+    /// Lays pairs out on the host.
+    unsafe fn run_few<S: BitParallel>(
+        &self,
+        pairs: NumberedPairs<S>,
+        symbols: &Numbered,
+        count: usize,
+    ) -> Result<()> {
+        let keyed = |number: usize| {
+            let pair = pairs.first as usize + number;
+            let (query, target) = match &self.numbering {
+                Numbering::Grid([a, b]) => {
+                    (a.indices()[pair / b.count()], b.indices()[pair % b.count()])
+                }
+                _ => (pair as u32, pair as u32),
+            };
+            let text =
+                |side: usize, index: u32| symbols.text(side, self.pieces[side], index as usize);
+            let job = Job::new(pairs.scorer, text(0, query), text(1, target), self.threshold);
+            // A matrix needs its cell even so.
+            let is_needed =
+                self.sink.wants(query, target) && job.may_reach(pairs.scorer, self.threshold);
+            (is_needed || !self.sink.matrix.is_empty())
+                .then_some(((number as u64) << NUMBER_SHIFT, job))
+        };
+        let (keys, jobs): (Vec<u64>, Vec<Job>) = (0..count).filter_map(keyed).unzip();
+        // SAFETY: the caller's contract, and the jobs are those of the keys.
+        unsafe {
+            searches::report(
+                self.env,
+                pairs,
+                &keys,
+                &searches::few::<S>(self.env, &jobs, symbols.alphabet)?,
+            )
+        }
+    }
+
+    /// Routes pairs on the device.
+    unsafe fn run_many<S: BitParallel>(
+        &self,
+        pairs: NumberedPairs<S>,
+        symbols: &Numbered,
+        count: usize,
+    ) -> Result<()> {
+        let device = self.env.device;
+        let table = MaskTable::new(symbols.alphabet);
+        let searched_from =
+            if pairs.searches.is_empty() { Limits::of(device, 1).searched_from } else { u64::MAX };
         let mut keys = Buffer::unfilled(device, count)?;
         let starts = Buffer::unfilled(device, SETTLED as usize + 1)?;
         // SAFETY: the caller's contract. There is a key for each pair, and each kernel gets the keys
         // of classes that it can take.
         unsafe {
-            device.for_each(count, Route { pairs, keys: keys.span(), widest: table.widest })?;
+            device.for_each(
+                count,
+                Route { pairs, keys: keys.span(), widest: table.widest, searched_from },
+            )?;
             device.sort(&mut keys, &mut Buffer::empty(device), KEY_BITS)?;
             device
                 .for_each(starts.len(), ClassStarts { keys: keys.span(), starts: starts.span() })?;
@@ -220,9 +219,9 @@ impl<'a> PairWork<'a> {
             }
             let bytes = symbols.alphabet.bits.div_ceil(8).next_power_of_two();
             let mut class = threads;
-            let mut rest = between(threads, SETTLED as usize);
+            let mut rest = between(threads, SEARCHED as usize);
             while !rest.is_empty() {
-                while starts[SETTLED as usize] - starts[class + 1] >= rest.len() as u32 {
+                while starts[SEARCHED as usize] - starts[class + 1] >= rest.len() as u32 {
                     class += 1;
                 }
                 // A step takes as long as 128 cells do in the fastest kernels, for each byte of a symbol.
@@ -234,6 +233,13 @@ impl<'a> PairWork<'a> {
                 if !rest.is_empty() {
                     self.env.between_launches()?;
                 }
+            }
+            let long = between(SEARCHED as usize, SETTLED as usize);
+            if !long.is_empty() {
+                let cells = u64::from(self.longest[0]) * u64::from(self.longest[1]);
+                searches::many(self.env, pairs, long, cells, |bands| {
+                    self.run_many(bands, symbols, long.len())
+                })?;
             }
         }
         Ok(())
@@ -295,6 +301,13 @@ impl<'a> PairWork<'a> {
             most_rows: self.most_rows(),
         };
         // SAFETY: the caller's contract, and the batch is as it was laid out.
-        unsafe { self.report(pairs.scorer, &batch.tasks, &batch.tallies::<S>(self.env, table)?) }
+        unsafe {
+            let tallies = batch.tallies::<S>(self.env, table)?;
+            let NumberedPairs { sink, scorer, .. } = pairs;
+            device.for_each(
+                keys.len(),
+                ReportTallies { tasks: batch.tasks.span(), tallies: tallies.span(), sink, scorer },
+            )
+        }
     }
 }

@@ -58,7 +58,7 @@ fn strips<'a>(jobs: impl Iterator<Item = &'a Job>, words: u32) -> usize {
 }
 
 /// A task that has yet to be laid out.
-pub(super) fn task(job: Job) -> WavefrontTask {
+fn task(job: Job) -> WavefrontTask {
     WavefrontTask {
         job,
         carries: 0,

@@ -1,0 +1,185 @@
+//! Following a diagonal over equal symbols, many at a time.
+
+use crate::device::{Thread, WARP, unroll};
+use crate::multipass::group::{CoopGroup, WholeBlock};
+use crate::text::sequences::Text;
+
+/// The chunks that each lane compares in one round of a long slide. Their loads overlap.
+const LANE_CHUNKS: usize = 4;
+
+/// Two sequences. Edits turn `a` into `b`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct TextPair {
+    pub a: Text,
+    pub b: Text,
+}
+
+impl TextPair {
+    /// The diagonal of the table's last cell. That of `a[i]` and `b[j]` is `j - i`.
+    #[inline(always)]
+    pub fn last_diagonal(self) -> i32 {
+        self.b.len as i32 - self.a.len as i32
+    }
+
+    /// The length of the shorter.
+    #[inline(always)]
+    pub fn shorter(self) -> u32 {
+        self.a.len.min(self.b.len)
+    }
+
+    /// The length of the longer.
+    #[inline(always)]
+    pub fn longer(self) -> u32 {
+        self.a.len.max(self.b.len)
+    }
+
+    /// The length of the common start, and the pair without that and then without its common end. The group
+    /// is at most one warp.
+    #[inline(always)]
+    pub unsafe fn trimmed(self, group: &impl Slide) -> (u32, Self) {
+        let Self { a, b } = self;
+        let leads = u32::from(group.place().0 == 0);
+        let start = group.greatest(group.slide::<false>(self, 0, 0, leads * self.shorter()));
+        let rest = self.shorter() - start;
+        let common = start + group.greatest(group.slide::<true>(self, a.len, b.len, leads * rest));
+        (start, Self { a: a.part(start, a.len - common), b: b.part(start, b.len - common) })
+    }
+}
+
+/// A group of threads that can slide. All its threads make each call.
+pub trait Slide: CoopGroup {
+    /// How many symbols from `a[i]` and `b[j]` on are equal, or with `BACK` before those, up to `most`. Each
+    /// thread has its own question, and one that has none passes 0 for `most`.
+    unsafe fn slide<const BACK: bool>(&self, pair: TextPair, i: u32, j: u32, most: u32) -> u32;
+    /// The greatest `value` in this thread's warp.
+    unsafe fn greatest(&self, value: u32) -> u32;
+}
+
+/// One thread of the host.
+pub struct OneCore;
+
+impl CoopGroup for OneCore {}
+
+impl Slide for OneCore {
+    #[inline(always)]
+    unsafe fn slide<const BACK: bool>(&self, pair: TextPair, i: u32, j: u32, most: u32) -> u32 {
+        let TextPair { a, b } = pair;
+        let mut done = 0;
+        if a.width == b.width {
+            let shift = a.width / 2;
+            let chunk = 8 >> shift;
+            while done + chunk <= most {
+                let eight = |text: Text, at: u32| {
+                    let first = if BACK { at - done - chunk } else { at + done };
+                    let bytes = text.bytes().at((first as usize) << shift);
+                    u64::from_le(bytes.cast::<u64>().read_unaligned())
+                };
+                let differing = eight(a, i) ^ eight(b, j);
+                if differing != 0 {
+                    return done + (equal_bytes::<BACK>(differing) >> shift);
+                }
+                done += chunk;
+            }
+        }
+        let at = |from: u32, done: u32| if BACK { from - done - 1 } else { from + done };
+        while done < most && a.get(at(i, done)) == b.get(at(j, done)) {
+            done += 1;
+        }
+        done
+    }
+
+    #[inline(always)]
+    unsafe fn greatest(&self, value: u32) -> u32 {
+        value
+    }
+}
+
+impl<T: Thread> Slide for WholeBlock<'_, T> {
+    #[inline(always)]
+    unsafe fn slide<const BACK: bool>(&self, pair: TextPair, i: u32, j: u32, most: u32) -> u32 {
+        match pair.a.width + pair.b.width {
+            2 => slide_in_warp::<BACK, 8>(self.0, pair, i, j, most),
+            _ => slide_in_warp::<BACK, 4>(self.0, pair, i, j, most),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn greatest(&self, mut value: u32) -> u32 {
+        unroll!(8: round < 5 => { value = value.max(self.0.shuffle(value, self.0.lane_id() ^ 1 << round)) });
+        value
+    }
+}
+
+/// The bytes at the start, or with `BACK` at the end, in which no bit is `differing`.
+#[inline(always)]
+fn equal_bytes<const BACK: bool>(differing: u64) -> u32 {
+    (if BACK { differing.leading_zeros() } else { differing.trailing_zeros() }) / 8
+}
+
+/// Each lane compares one chunk, which is nearly always enough. The whole warp then finishes each longer slide.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+unsafe fn slide_in_warp<const BACK: bool, const CHUNK: u32>(
+    thread: &impl Thread,
+    pair: TextPair,
+    i: u32,
+    j: u32,
+    most: u32,
+) -> u32 {
+    let mut own = if most > 0 { compare::<BACK, CHUNK>(pair, i, j, 0, most) } else { 0 };
+    let mut waiting = thread.ballot(own == CHUNK && own < most);
+    while waiting != 0 {
+        let asker = waiting.trailing_zeros();
+        let i = thread.shuffle(i, asker);
+        let j = thread.shuffle(j, asker);
+        let most = thread.shuffle(most, asker);
+        let each = LANE_CHUNKS as u32 * CHUNK;
+        let mut from = CHUNK + thread.lane_id() * each;
+        let end = loop {
+            let mut equal = 0;
+            unroll!(4: nth < LANE_CHUNKS => {
+                let before = nth as u32 * CHUNK;
+                let more = compare::<BACK, CHUNK>(pair, i, j, from + before, most);
+                equal += if equal == before { more } else { 0 };
+            });
+            let stopped = thread.ballot(equal < each);
+            if stopped != 0 {
+                break thread.shuffle(from + equal, stopped.trailing_zeros());
+            }
+            from += WARP * each;
+        };
+        if thread.lane_id() == asker {
+            own = end;
+        }
+        waiting &= waiting - 1;
+    }
+    own
+}
+
+/// The equal symbols at the start of the chunk that is `from` along a slide of up to `most`, which is not 0.
+/// A chunk is 8 bytes, or 4 symbols of any width. It has no branch, so that the loads of several overlap.
+#[inline(always)]
+unsafe fn compare<const BACK: bool, const CHUNK: u32>(
+    TextPair { a, b }: TextPair,
+    i: u32,
+    j: u32,
+    from: u32,
+    most: u32,
+) -> u32 {
+    let count = most.saturating_sub(from).min(CHUNK);
+    let from = from.min(most - 1);
+    if CHUNK == 8 {
+        let first = |at: u32| if BACK { at - from - count.max(1) } else { at + from };
+        let differing = a.eight(first(i)) ^ b.eight(first(j));
+        let unused = if BACK { 8 * (8 - count.max(1)) } else { 0 };
+        return equal_bytes::<BACK>(differing << unused).min(count);
+    }
+    let mut equal = 0;
+    unroll!(4: nth < 4 => {
+        let along = (from + nth as u32).min(most - 1);
+        let at = |at: u32| if BACK { at - along - 1 } else { at + along };
+        equal += u32::from((a.get(at(i)) == b.get(at(j))) & (equal == nth as u32));
+    });
+    equal.min(count)
+}

@@ -1,0 +1,26 @@
+//! Alignments: the fewest edits that turn one sequence into another, and where they are.
+//!
+//! | shape | call |
+//! | --- | --- |
+//! | one pair | [`pair`] |
+//! | a batch of pairs | [`pairs`] |
+//! | your own list of pairs, no substitutions, or progress | [`Search::alignments`](crate::Search::alignments) |
+//! | transcripts against their references | [`words`], [`characters`], and then [`Counts::error_rate`] |
+//!
+//! The time follows the distance, the memory is linear in the input, and every device gives the same alignment.
+//!
+//! ```
+//! use warpwright::{Device, align};
+//!
+//! let alignment = align::pair(&Device::auto(), "kitten", "sitting")?;
+//! assert_eq!((alignment.distance(), alignment.cigar()), (3, "1X3=1X1=1I".into()));
+//! # Ok::<(), warpwright::Error>(())
+//! ```
+
+mod alignment;
+mod batch;
+mod calls;
+
+pub use alignment::{Alignment, Counts, Operation, OperationKind};
+pub use batch::Alignments;
+pub use calls::{characters, pair, pairs, words};

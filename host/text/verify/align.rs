@@ -1,0 +1,365 @@
+//! Aligning pairs in memory that is linear in their lengths.
+//!
+//! A pair whose distance is small beside its length is a *leaf*, and diagonal transition traces it whole. Any
+//! other is [split](super::hirschberg) within its band, and so are its halves, until all are leaves. Where a
+//! pair is split depends only on the pair, and so does a leaf's path. So every device gives the same alignment.
+
+use gpu_kernels::align::front::Move;
+use gpu_kernels::align::part::{Part, UNKNOWN};
+use gpu_kernels::align::search::{DistanceSearch, SearchCosts};
+use gpu_kernels::align::slide::{OneCore, TextPair};
+use gpu_kernels::align::trace::pack;
+use gpu_kernels::device::Span;
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::sink::Sink;
+use rayon::prelude::*;
+
+use super::cpu::fronts::span_of;
+use super::cpu::table::{BitTable, Matching};
+use super::gpu::{self, Alphabet};
+use super::{Env, Zip, cpu, hirschberg};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Result, optional};
+use crate::reserve;
+use crate::text::tuning::{FEW_PAIRS, cpu_search_costs, gpu_search_costs};
+
+/// A part is a leaf if it has no more edits, or no more symbols. These constants decide which of several best
+/// alignments is taken.
+const LEAF_EDITS: u32 = 1024;
+/// So is one with this many symbols for each edit, up to [`MOST_LEAF_EDITS`].
+const LEAF_SPACING: u32 = 32;
+/// That bounds a leaf's checkpoints to 17 MB.
+const MOST_LEAF_EDITS: u32 = 1 << 14;
+/// Pairs up to this long have their distances found first. For longer ones, the first split finds it.
+const SCORED_FIRST: u32 = 4096;
+/// In the two low bits, this marks an entry that is no edit. It says how often the one before it is repeated.
+pub(crate) const REPEAT: u32 = 3;
+
+/// The edits of consecutive pairs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Traced {
+    /// Where each pair's entries start, and where the last one's end.
+    pub starts: Vec<u32>,
+    /// Each is a [packed](pack) edit, or a [`REPEAT`].
+    pub entries: Vec<u32>,
+}
+
+/// A part of a pair that is not known to be a leaf.
+#[derive(Clone, Copy)]
+struct Rectangle {
+    /// The index of its pair.
+    owner: usize,
+    /// That pair's edits before it.
+    before: u32,
+    /// The symbols of `a` before it.
+    start: u32,
+    search: DistanceSearch,
+}
+
+impl Rectangle {
+    fn known(self, pair: TextPair, distance: u32) -> Self {
+        Self { search: DistanceSearch { pair, distance, ..self.search }, ..self }
+    }
+
+    /// Whether it only inserts or only deletes, and too much to list.
+    fn is_gap(&self) -> bool {
+        self.search.pair.shorter() == 0 && self.search.distance > LEAF_EDITS
+    }
+
+    fn is_finished(&self) -> bool {
+        let longer = self.search.pair.longer();
+        let most = (longer / LEAF_SPACING).clamp(LEAF_EDITS, MOST_LEAF_EDITS);
+        !self.search.is_open()
+            && (self.search.distance <= most || longer <= LEAF_EDITS || self.is_gap())
+    }
+
+    /// Its band, with the longer side as the rows, which are halved.
+    fn job(&self) -> Job {
+        let DistanceSearch { pair: TextPair { a, b }, band, distance, .. } = self.search;
+        let (columns, rows) = if a.len >= b.len { (b, a) } else { (a, b) };
+        let edits = if self.search.is_open() { band } else { distance };
+        if edits >= columns.len {
+            Job::whole(columns, rows)
+        } else {
+            Job::within(columns, rows, edits)
+        }
+    }
+
+    /// The two parts on either side of a `crossing` of its `job`.
+    fn halves<S: BitParallel>(self, job: &Job, crossing: hirschberg::Crossing) -> [Self; 2] {
+        let TextPair { a, b } = self.search.pair;
+        let rows = hirschberg::upper_rows(job);
+        let upper = Job::whole(job.columns.part(0, crossing.columns), job.rows.part(0, rows));
+        let edits = upper.edits::<S>(crossing.upper_tally);
+        let (i, j) =
+            if a.len >= b.len { (rows, crossing.columns) } else { (crossing.columns, rows) };
+        let rest = TextPair { a: a.part(i, a.len - i), b: b.part(j, b.len - j) };
+        let second = Self { before: self.before + edits, start: self.start + i, ..self };
+        [
+            self.known(TextPair { a: a.part(0, i), b: b.part(0, j) }, edits),
+            second.known(rest, self.search.distance - edits),
+        ]
+    }
+}
+
+/// Aligns the pairs of a zip, whose sink is not used.
+pub(super) fn zip<S: BitParallel>(scorer: S, zip: &Zip) -> Result<Traced> {
+    let Zip { env, budget, .. } = *zip;
+    let count = zip.range.len();
+    let pieces = zip.upload()?;
+    let distances = Buffer::unfilled(env.device, count)?;
+    let zip = &Zip {
+        sink: Sink { matrix: distances.span(), ..Sink::NONE },
+        range: zip.range.clone(),
+        ..*zip
+    };
+    let work = gpu::PairWork::zip(zip, pieces.each_ref());
+    let symbols = (!env.device.engine().is_cpu()).then(|| work.numbered()).transpose()?;
+    let views = symbols
+        .as_ref()
+        .map_or(pieces.each_ref().map(|piece| piece.view()), |symbols| symbols.views);
+    let offsets = pieces.each_ref().map(|piece| piece.offsets());
+    let text = |side: usize, i: usize| views[side].between(offsets[side][i], offsets[side][i + 1]);
+    let pair = |i: usize| TextPair { a: text(0, i), b: text(1, i) };
+    // SAFETY: the matrix has a cell for each pair, and the pairs are those of the pieces.
+    unsafe {
+        let mut known = Vec::new();
+        if count > FEW_PAIRS || (0..count).all(|i| pair(i).longer() <= SCORED_FIRST) {
+            symbols
+                .as_ref()
+                .map_or_else(|| cpu::zip(scorer, zip), |symbols| work.run_on(scorer, symbols))?;
+            known = distances.download()?;
+            (0..)
+                .zip(&mut known)
+                .for_each(|(i, cell)| *cell = S::edits_of(*cell, pair(i).a.len, pair(i).b.len));
+        }
+        known.resize(count, UNKNOWN);
+        let alphabet = symbols.as_ref().map(|symbols| symbols.alphabet);
+        Aligner { env, alphabet, bytes: budget.bytes }.run::<S>(pair, &known)
+    }
+}
+
+/// The entries of one pair in host memory, on the CPU. A short one takes only this thread.
+pub(crate) unsafe fn on_host<S: BitParallel>(
+    pair: TextPair,
+    matching: Matching,
+) -> Result<Vec<u32>> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let (start, rest) =
+            if matching == Matching::Equal { pair.trimmed(&OneCore) } else { (0, pair) };
+        if rest.longer() > LEAF_EDITS && matching == Matching::Equal {
+            let env = Env { device: &Device::cpu(), poll: &|| Ok(()) };
+            return Ok(Aligner { env, alphabet: None, bytes: usize::MAX }
+                .run::<S>(|_| pair, &[UNKNOWN])?
+                .entries);
+        }
+        let mut entries = Vec::new();
+        BitTable::<S>::new(rest, matching)?.trace(|kind, at| entries.push(pack(kind, start + at)));
+        entries.reverse();
+        Ok(entries)
+    }
+}
+
+/// Where pairs are aligned. Its `unsafe` methods need texts that are live there.
+struct Aligner<'a> {
+    env: Env<'a>,
+    /// That of all the texts, on a GPU.
+    alphabet: Option<Alphabet>,
+    /// The device memory to plan with.
+    bytes: usize,
+}
+
+impl Aligner<'_> {
+    /// Aligns each `pair`. Either all their `distances` are [`UNKNOWN`], or none is.
+    unsafe fn run<S: BitParallel>(
+        &self,
+        pair: impl Fn(usize) -> TextPair,
+        distances: &[u32],
+    ) -> Result<Traced> {
+        let large = (0..distances.len()).filter(|&owner| distances[owner] > LEAF_EDITS);
+        let whole = |owner: usize| {
+            let search = DistanceSearch::new(pair(owner), S::EDITS, u32::MAX);
+            let distance = search.distance.min(distances[owner]);
+            Rectangle { owner, before: 0, start: 0, search: DistanceSearch { distance, ..search } }
+        };
+        let mut large = Vec::from_iter(large.map(whole));
+        // SAFETY: the caller's contract.
+        let finished =
+            unsafe { self.start::<S>(&mut large).and_then(|()| self.split::<S>(large)) }?;
+        let mut finished = finished.iter().peekable();
+        let mut starts = reserve::with_capacity(distances.len() + 1)?;
+        let mut leaves = reserve::with_capacity(distances.len() + finished.len())?;
+        let mut gaps = Vec::new();
+        let mut end = 0;
+        let mut leaf = |part: Part, end: &mut u32| {
+            leaves.extend((part.edits > 0).then_some(Part { first_edit: *end, ..part }));
+            *end += part.edits;
+        };
+        for (owner, &distance) in distances.iter().enumerate() {
+            starts.push(end);
+            if distance <= LEAF_EDITS {
+                leaf(Part::new(pair(owner), 0, distance), &mut end);
+            }
+            while let Some(one) = finished.next_if(|one| one.owner == owner) {
+                let DistanceSearch { pair, distance, .. } = one.search;
+                if one.is_gap() {
+                    let kind = if pair.a.len == 0 { Move::Insert } else { Move::Delete };
+                    gaps.push((
+                        end as usize,
+                        [pack(kind, one.start), (distance - 1) << 2 | REPEAT],
+                    ));
+                    end += 2;
+                } else {
+                    leaf(Part::new(pair, one.start, distance), &mut end);
+                }
+            }
+        }
+        starts.push(end);
+        // SAFETY: the caller's contract.
+        let mut entries = unsafe { self.trace::<S>(leaves, end as usize, distances.len() == 1) }?;
+        gaps.into_iter().for_each(|(at, gap)| entries[at..at + 2].copy_from_slice(&gap));
+        Ok(Traced { starts, entries })
+    }
+
+    fn costs<S: BitParallel>(&self, pair: TextPair, pairs: usize) -> SearchCosts {
+        if self.alphabet.is_some() {
+            gpu_search_costs::<S>(self.env.device, pairs)
+        } else {
+            cpu_search_costs::<S>(pair)
+        }
+    }
+
+    /// Trims whole pairs, and tries diagonal transition on those whose distance is not known.
+    unsafe fn start<S: BitParallel>(&self, pairs: &mut [Rectangle]) -> Result<()> {
+        let count = pairs.len();
+        // SAFETY: the caller's contract.
+        unsafe {
+            if self.alphabet.is_none() {
+                let poll = self.env.poll;
+                return pairs.par_iter_mut().try_for_each(|one| {
+                    let (start, pair) = one.search.pair.trimmed(&OneCore);
+                    let search = DistanceSearch::new(pair, S::EDITS, u32::MAX);
+                    one.start = start;
+                    one.search = DistanceSearch {
+                        distance: search.distance.min(one.search.distance),
+                        ..search
+                    };
+                    if one.search.is_open() {
+                        cpu::fronts::attempt(
+                            &mut one.search,
+                            cpu_search_costs::<S>(pair),
+                            u32::MAX,
+                            poll,
+                        )?;
+                    }
+                    Ok(())
+                });
+            }
+            if let Some(open) = pairs.iter().find(|one| one.search.is_open()) {
+                let costs = self.costs::<S>(open.search.pair, count);
+                let mut searches = Vec::from_iter(pairs.iter().map(|one| one.search));
+                let starts = gpu::fronts::attempt(self.env, &mut searches, costs)?;
+                for ((one, search), start) in pairs.iter_mut().zip(searches).zip(starts) {
+                    *one = Rectangle { start, search, ..*one };
+                }
+            } else if count > 0 {
+                let parts = reserve::from_fn(count, |i| Part::new(pairs[i].search.pair, 0, 0))?;
+                for (one, part) in
+                    pairs.iter_mut().zip(gpu::fronts::trimmed(self.env, &parts)?.download()?)
+                {
+                    one.start = part.start;
+                    one.search.pair = part.pair;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits rectangles until all are leaves or gaps, and returns those in order. Each level is one launch.
+    unsafe fn split<S: BitParallel>(&self, mut level: Vec<Rectangle>) -> Result<Vec<Rectangle>> {
+        let mut finished = Vec::new();
+        loop {
+            reserve::additional(&mut finished, level.len())?;
+            finished.extend(
+                level.extract_if(.., |one| one.is_finished()).filter(|one| one.search.distance > 0),
+            );
+            if level.is_empty() {
+                finished.sort_unstable_by_key(|one| (one.owner, one.before));
+                return Ok(finished);
+            }
+            let jobs = reserve::from_fn(level.len(), |i| level[i].job())?;
+            // SAFETY: the halves are parts of the caller's texts.
+            let crossings = hirschberg::split::<S>(&jobs, |halves| unsafe {
+                match self.alphabet {
+                    Some(alphabet) => gpu::wavefront::last_rows::<S>(self.env, halves, alphabet),
+                    None => cpu::last_rows::<S>(halves, self.env.poll),
+                }
+            })?;
+            let mut next = reserve::with_capacity(2 * level.len())?;
+            for ((mut one, job), crossing) in level.into_iter().zip(&jobs).zip(crossings) {
+                if one.search.is_open() {
+                    one.search.after_band(
+                        self.costs::<S>(one.search.pair, jobs.len()),
+                        job.edits::<S>(crossing.tally),
+                    );
+                }
+                match one.search.is_open() || one.is_finished() {
+                    true => next.push(one),
+                    false => next.extend(one.halves::<S>(job, crossing)),
+                }
+            }
+            level = next;
+            (self.env.poll)()?;
+        }
+    }
+
+    /// The output of `len` entries, with the edits of the leaves in their places. If they are those of a lone pair
+    /// and the GPU has no memory for them, the host traces them.
+    unsafe fn trace<S: BitParallel>(
+        &self,
+        leaves: Vec<Part>,
+        len: usize,
+        is_lone: bool,
+    ) -> Result<Vec<u32>> {
+        let Self { env, bytes, .. } = *self;
+        if self.alphabet.is_some() {
+            // SAFETY: the caller's contract.
+            let on_gpu = |leaves| unsafe { gpu::fronts::trace(env, S::EDITS, leaves, len, bytes) };
+            if !is_lone {
+                return on_gpu(leaves);
+            } else if let Some(entries) = optional(on_gpu(leaves.clone()))? {
+                return Ok(entries);
+            }
+        }
+        let mut entries = reserve::from_fn(len, |_| 0)?;
+        let all = span_of(&mut entries);
+        leaves.into_par_iter().try_for_each(|mut leaf| {
+            let mut copies = [Vec::new(), Vec::new()];
+            // SAFETY: the caller's contract. The copies outlive the trace, and each leaf has its own entries.
+            unsafe {
+                if self.alphabet.is_some() {
+                    let [a, b] = &mut copies;
+                    leaf.pair = TextPair {
+                        a: download(env.device, leaf.pair.a, a)?,
+                        b: download(env.device, leaf.pair.b, b)?,
+                    };
+                }
+                let own = all.part(leaf.first_edit as usize, leaf.edits as usize);
+                cpu::fronts::trace::<S>(leaf, own.as_mut_slice(), env.poll)
+            }
+        })?;
+        Ok(entries)
+    }
+}
+
+/// A copy in `memory` of a text that is live on `device`.
+unsafe fn download(device: &Device, text: Text, memory: &mut Vec<u32>) -> Result<Text> {
+    *memory = reserve::filled(text.bytes().len().div_ceil(4), 0)?;
+    let bytes: Span<u8> = span_of(memory).cast().part(0, text.bytes().len());
+    // SAFETY: the caller's contract, and the two are equally long.
+    unsafe { device.queue().download(text.bytes(), bytes) }.map(|()| Text::new(bytes, text.width))
+}

@@ -1,0 +1,102 @@
+//! A small table that is stored whole, as bit vectors, and the path back through it (Hyyrö, 2004).
+
+use std::marker::PhantomData;
+
+use gpu_kernels::align::front::Move;
+use gpu_kernels::align::slide::TextPair;
+use gpu_kernels::device::carry::Carries;
+use gpu_kernels::text::scorer::{Recurrence, start_row};
+
+use super::masks::{Masks, with_symbols};
+use crate::error::Result;
+use crate::reserve;
+
+/// When two symbols match.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Matching {
+    Equal,
+    /// Each is a set of four bits, and they share one.
+    Overlap,
+}
+
+/// The table of a pair, with `a` as its columns.
+pub(crate) struct BitTable<R> {
+    /// For each 64 columns in turn, their vectors after each row.
+    words: Vec<u64>,
+    pair: TextPair,
+    matching: Matching,
+    recurrence: PhantomData<R>,
+}
+
+impl<R: Recurrence> BitTable<R> {
+    /// The texts must stay live while the table is used.
+    pub unsafe fn new(pair: TextPair, matching: Matching) -> Result<Self> {
+        let TextPair { a, b } = pair;
+        let height = b.len as usize;
+        let mut words = reserve::with_capacity(a.len.div_ceil(64) as usize * height * R::VECTORS)?;
+        let mut carried = reserve::filled(height, R::FIRST_CARRIES)?;
+        for first in (0..a.len).step_by(64) {
+            let columns = a.part(first, (a.len - first).min(64));
+            // SAFETY: the caller's contract.
+            Masks::<1>::with(|masks| unsafe {
+                if matching == Matching::Equal {
+                    with_symbols!(columns, |symbols| masks.add(0, symbols.iter().copied()));
+                }
+                for column in (0..columns.len).filter(|_| matching == Matching::Overlap) {
+                    let overlapping = (1..16).filter(|set| set & columns.get(column) != 0);
+                    overlapping.for_each(|set| masks.add(column as usize, [set].into_iter()));
+                }
+                let mut row = start_row::<R, u64, 1>(&[u64::MAX]);
+                with_symbols!(b, |rows| for (&symbol, carried) in rows.iter().zip(&mut carried) {
+                    let mut carries = Carries::new(*carried);
+                    R::step(&mut row, masks.of(symbol), None, &mut carries);
+                    *carried = carries.passed_on(1);
+                    words.extend_from_slice(&row.as_flattened()[..R::VECTORS]);
+                });
+            })?;
+        }
+        Ok(Self { words, pair, matching, recurrence: PhantomData })
+    }
+
+    /// The bit of each vector for `a[column]`, once `b[row]` has been read.
+    #[inline]
+    fn bits(&self, column: u32, row: u32) -> [u64; 2] {
+        let at = (column as usize / 64 * self.pair.b.len as usize + row as usize) * R::VECTORS;
+        [0, R::VECTORS - 1].map(|vector| self.words[at + vector] >> (column % 64) & 1)
+    }
+
+    /// Whether `a[column]` makes the pair's start more alike, once `b[row]` has been read.
+    #[inline]
+    pub fn gains(&self, column: u32, row: u32) -> bool {
+        R::gains(self.bits(column, row)) & 1 == 1
+    }
+
+    /// Hands `emit` each edit from the last to the first, with the symbols of `a` before it. It is the path that
+    /// diagonal transition takes.
+    pub unsafe fn trace(&self, mut emit: impl FnMut(Move, u32)) {
+        let TextPair { a, b } = self.pair;
+        let mut column = a.len;
+        let mut row = b.len;
+        while column > 0 && row > 0 {
+            // In either recurrence, the first vector has the columns that cost an edit.
+            if self.bits(column - 1, row - 1)[0] == 1 {
+                column -= 1;
+                emit(Move::Delete, column);
+                continue;
+            }
+            row -= 1;
+            if row > 0 && self.gains(column - 1, row - 1) {
+                emit(Move::Insert, column);
+                continue;
+            }
+            column -= 1;
+            // SAFETY: the caller's contract.
+            let (own, other) = unsafe { (a.get(column), b.get(row)) };
+            if if self.matching == Matching::Equal { own != other } else { own & other == 0 } {
+                emit(Move::Substitute, column);
+            }
+        }
+        (0..column).rev().for_each(|column| emit(Move::Delete, column));
+        (0..row).for_each(|_| emit(Move::Insert, 0));
+    }
+}

@@ -1,0 +1,178 @@
+//! Launching diagonal transition on parts that the host lays out: for their distances, and for their edits.
+
+use std::cmp::Reverse;
+
+use gpu_kernels::align::checkpoints::{Advance, STRIDE};
+use gpu_kernels::align::front::Front;
+use gpu_kernels::align::part::{Part, Trim, UNKNOWN};
+use gpu_kernels::align::search::{DistanceSearch, SearchCosts};
+use gpu_kernels::align::trace::Trace;
+use gpu_kernels::device::{Span, WARP};
+use gpu_kernels::index::filter::Edits;
+
+use crate::buffer::Buffer;
+use crate::error::{Result, optional};
+use crate::text::tuning::{
+    BLOCK_DIAGONALS, CHECKPOINT_WORDS, FIRST_FRONTS, QUEUED_FRONTS, WARP_TRACED,
+};
+use crate::text::verify::Env;
+
+/// The parts on the device, without their common ends.
+pub unsafe fn trimmed(env: Env, parts: &[Part]) -> Result<Buffer<Part>> {
+    let parts = Buffer::upload(env.device, parts)?;
+    // SAFETY: the caller's contract.
+    unsafe { env.device.for_each_block(parts.len(), WARP, 0, Trim(parts.span())) }.map(|()| parts)
+}
+
+/// Launches `advance` on fronts of up to so many diagonals.
+unsafe fn launch(env: Env, advance: Advance, widest: u32) -> Result<()> {
+    let tiles = widest.min(2 * advance.to + 1).div_ceil(BLOCK_DIAGONALS);
+    let advance = Advance { owned: BLOCK_DIAGONALS, tiles, ..advance };
+    let threads = threads_for(BLOCK_DIAGONALS + 2 * STRIDE, advance.metric);
+    // SAFETY: the caller's contract.
+    unsafe {
+        env.device.for_each_block(
+            advance.parts.len() * tiles as usize,
+            threads,
+            advance.words(),
+            advance,
+        )
+    }
+}
+
+/// A thread for each of those among so many `diagonals` that can be reached at once.
+fn threads_for(diagonals: u32, metric: Edits) -> u32 {
+    if metric == Edits::Indel { diagonals / 2 } else { diagonals }
+}
+
+/// Trims the pair of each search, and advances the fronts of all while they pay. Returns the length of each
+/// pair's common start.
+pub unsafe fn attempt(
+    env: Env,
+    searches: &mut [DistanceSearch],
+    costs: SearchCosts,
+) -> Result<Vec<u32>> {
+    let most = Vec::from_iter(searches.iter().map(|search| search.most_fronts(costs)));
+    let highest = most.iter().copied().max().unwrap_or(0);
+    let mut words = 0;
+    let mut parts = Vec::new();
+    for search in &*searches {
+        let width = Front::words(2 * highest + 1);
+        let edits = if search.is_open() { search.allowed } else { 0 };
+        parts.push(Part { checkpoints: words, width, ..Part::new(search.pair, 0, edits) });
+        words += 2 * width;
+    }
+    // SAFETY: the caller's contract.
+    let mut on_device = unsafe { trimmed(env, &parts) }?;
+    let checkpoints = optional(Buffer::unfilled(env.device, words as usize))?;
+    let highest = if checkpoints.is_some() { highest } else { 0 };
+    let mut advance = Advance::new(
+        Span::EMPTY,
+        checkpoints.as_ref().map_or(Span::EMPTY, Buffer::span),
+        searches[0].metric,
+    );
+    let mut until = FIRST_FRONTS.min(highest);
+    loop {
+        let is_first = advance.to == 0;
+        while advance.to < until {
+            let Advance { to, written, .. } = advance;
+            let parts = on_device.span();
+            advance = Advance {
+                parts,
+                from: to,
+                to: until.min(to + STRIDE),
+                read: written,
+                written: 1 - written,
+                ..advance
+            };
+            // SAFETY: the caller's contract, and each part has two checkpoints that are wide enough.
+            unsafe { launch(env, advance, u32::MAX) }?;
+        }
+        parts = on_device.download()?;
+        let edits = until;
+        let mut has_changed = false;
+        for ((search, part), &most) in searches.iter_mut().zip(&mut parts).zip(&most) {
+            if is_first {
+                *search = DistanceSearch::new(part.pair, search.metric, search.allowed);
+            }
+            if search.is_open() && part.found != UNKNOWN {
+                search.distance = part.found;
+            } else if search.is_open() && part.edits > 0 {
+                let expected = search.expected(edits, part.farthest);
+                if edits < most.min(highest).min(search.allowed)
+                    && search.goes_on(costs, edits, expected)
+                {
+                    // Launches that come after the end cost little, and waits cost more.
+                    until = until.max(
+                        (expected + expected / 8)
+                            .clamp(edits + STRIDE, edits + QUEUED_FRONTS.min(8 * edits)),
+                    );
+                    continue;
+                }
+                search.give_up(costs, edits, expected);
+            }
+            has_changed |= part.found == UNKNOWN && std::mem::take(&mut part.edits) > 0;
+        }
+        if until == edits {
+            return Ok(parts.iter().map(|part| part.start).collect());
+        }
+        until = until.min(highest);
+        if has_changed {
+            on_device = Buffer::upload(env.device, &parts)?;
+        }
+        (env.poll)()?;
+    }
+}
+
+/// The edits of all `parts`, in an output of so many `entries`. Checkpoints take up to about so many `bytes`.
+pub unsafe fn trace(
+    env: Env,
+    metric: Edits,
+    mut parts: Vec<Part>,
+    entries: usize,
+    bytes: usize,
+) -> Result<Vec<u32>> {
+    let device = env.device;
+    let edits = Buffer::unfilled(device, entries)?;
+    let mut long = Vec::from_iter(parts.extract_if(.., |part| part.edits > WARP_TRACED));
+    long.sort_unstable_by_key(|part| Reverse(part.edits));
+    // SAFETY: the caller's contract. The parts are trimmed, and each launch follows those that it reads from.
+    let run = |parts: &[Part], words: u32, threads: u32| unsafe {
+        let on_device = trimmed(env, parts)?;
+        let checkpoints = Buffer::unfilled(device, words as usize)?;
+        let trace = Trace {
+            parts: on_device.span(),
+            checkpoints: checkpoints.span(),
+            edits: edits.span(),
+            metric,
+        };
+        let most = parts.first().map_or(0, |part| part.edits).max(WARP_TRACED);
+        for round in 0..(most - 1) / STRIDE {
+            let advance = trace.round(round);
+            let count = parts.partition_point(|part| part.edits > advance.to);
+            launch(env, Advance { parts: advance.parts.part(0, count), ..advance }, most + 1)?;
+        }
+        device.for_each_block(parts.len(), threads, Trace::words(most), trace)
+    };
+    run(&parts, 0, WARP)?;
+    let mut rest = long.as_mut_slice();
+    while !rest.is_empty() {
+        let mut words = 0;
+        let mut count = 0;
+        while count < rest.len()
+            && (count == 0 || (words as usize) < CHECKPOINT_WORDS.min(bytes / 16))
+        {
+            let part = &mut rest[count];
+            part.checkpoints = words;
+            part.width = Front::words(part.widest());
+            words += (part.edits - 1) / STRIDE * part.width;
+            count += 1;
+        }
+        run(&rest[..count], words, threads_for(2 * STRIDE, metric))?;
+        rest = &mut rest[count..];
+        if !rest.is_empty() {
+            env.between_launches()?;
+        }
+    }
+    edits.download()
+}
