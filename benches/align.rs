@@ -58,7 +58,7 @@ fn pairs(
         let expected =
             Vec::from_iter(checked.map(|i| (i, known.unwrap_or_else(|| distance(&a[i], &b[i])))));
         let is_right = |scores: Vec<f64>| {
-            Ok(expected.iter().all(|&(i, distance)| scores[i] == distance.into()))
+            Ok(expected.iter().all(|&(i, distance)| scores[i] == f64::from(distance)))
         };
         bench.row(
             &scored,

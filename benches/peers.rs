@@ -20,6 +20,10 @@ pub fn run(bench: &Bench) -> Result<()> {
         rows
     };
     relay(bench, "py.", || python("warpwright_wheel.py"))?;
+    for group in ["py.small.", "cpu.scorers.", "py.pairs.", "scorers."] {
+        let script = folder.join("beside_rapidfuzz.py");
+        relay(bench, group, || output(Command::new("python3").arg(script).arg(group)))?;
+    }
     relay(bench, "peer.thrust.", thrust)?;
     relay(bench, "peer.cpu.rapidfuzz.", || python("rapidfuzz_wheel.py"))?;
     relay(bench, "peer.cpu.matcher.", || python("rapidfuzz_matcher.py"))?;

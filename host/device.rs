@@ -180,6 +180,15 @@ impl Device {
         self.call(|| self.queue().wait_for_context())
     }
 
+    /// The error of a call that needs so many more bytes than it can have.
+    pub(crate) fn out_of_memory(&self, needed: usize) -> crate::Error {
+        crate::Error::OutOfMemory {
+            needed,
+            in_use: self.memory_in_use(),
+            on_cpu: self.engine().is_cpu(),
+        }
+    }
+
     pub(crate) fn engine(&self) -> &Engine {
         self.queue().engine()
     }

@@ -28,13 +28,18 @@ pub enum Error {
     },
     /// The device has too little memory, or the call would pass the device's
     /// [memory limit](crate::DeviceOptions::memory_limit).
-    #[error("out of device memory: at least {needed} more bytes are needed, with {in_use} in use")]
+    #[error(
+        "out of {} memory: at least {needed} more bytes are needed, with {in_use} in use",
+        if *on_cpu { "host" } else { "device" }
+    )]
     #[non_exhaustive]
     OutOfMemory {
         /// The size of the allocation that failed. The call may need others after it.
         needed: usize,
         /// The bytes that this device's objects and calls held at that moment.
         in_use: usize,
+        /// Whether the device is the CPU, whose memory is the host's.
+        on_cpu: bool,
     },
     /// The host has too little memory for a result, or for a copy of the input.
     #[error("out of host memory: {needed} bytes could not be allocated")]

@@ -74,6 +74,8 @@ pub use text::{Flow, Match, Scoring, Search};
 #[doc(hidden)]
 pub mod _internal {
     pub use crate::backend::fits_host;
+    pub use crate::fuzzy::comparator::Comparator;
+    pub use crate::prepare::default_process_one;
     pub use crate::reserve::{additional, from_fn, push, with_capacity};
     #[cfg(feature = "_testing")]
     pub use crate::text::IndexChoice;

@@ -53,7 +53,7 @@ impl Device {
             let overlaps = !engine.is_cpu() && bytes >= 4 * SIDE_QUEUES * piece;
             let queues = if overlaps { SIDE_QUEUES } else { 1 };
             match attempt(Budget { bytes, piece: piece.min(bytes / 2), queues }) {
-                Err(Error::OutOfMemory { needed, in_use }) if bytes > 0 => {
+                Err(Error::OutOfMemory { needed, in_use, .. }) if bytes > 0 => {
                     bytes = bytes.min(in_use.saturating_sub(before).saturating_add(needed)) / 2;
                 }
                 result => return result,

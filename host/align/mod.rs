@@ -5,6 +5,8 @@
 //! | one pair | [`pair`] |
 //! | a batch of pairs | [`pairs`] |
 //! | your own list of pairs, no substitutions, or progress | [`Search::alignments`](crate::Search::alignments) |
+//! | one pair by another metric, edit by edit | [`fuzzy::Search::edits`](crate::Search::edits) |
+//! | the parts of one pair that are most alike | [`fuzzy::Search::local_match`](crate::Search::local_match) |
 //! | transcripts against their references | [`words`], [`characters`], and then [`Counts::error_rate`] |
 //!
 //! The time follows the distance, the memory is linear in the input, and every device gives the same alignment.
@@ -20,7 +22,20 @@
 mod alignment;
 mod batch;
 mod calls;
+mod local;
+mod script;
+
+use gpu_kernels::text::sequences::Text;
 
 pub use alignment::{Alignment, Counts, Operation, OperationKind};
 pub use batch::Alignments;
 pub use calls::{characters, pair, pairs, words};
+pub use local::LocalMatch;
+
+/// A copy of the symbols of a text in host memory.
+unsafe fn symbols_of(text: Text) -> crate::Result<Vec<u32>> {
+    let mut symbols = crate::reserve::with_capacity(text.len as usize)?;
+    // SAFETY: the caller's contract.
+    symbols.extend((0..text.len).map(|i| unsafe { text.get(i) }));
+    Ok(symbols)
+}

@@ -43,7 +43,7 @@ impl Faults {
     }
 
     pub(super) fn allocation(&self, needed: usize, in_use: usize) -> Result<()> {
-        self.lock().step(|| Error::OutOfMemory { needed, in_use })
+        self.lock().step(|| Error::OutOfMemory { needed, in_use, on_cpu: false })
     }
 
     pub(super) fn launch(&self, module: Module, name: &'static str) -> Result<()> {

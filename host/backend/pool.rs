@@ -80,7 +80,8 @@ impl Pool {
     pub fn allocate(&self, needed: usize, queue: usize) -> Result<Allocation> {
         let mut locked = self.lock();
         let state = &mut *locked.0;
-        let out_of_memory = Error::OutOfMemory { needed, in_use: state.in_use };
+        let out_of_memory =
+            Error::OutOfMemory { needed, in_use: state.in_use, on_cpu: self.engine.is_cpu() };
         let available = self.limit - state.in_use;
         let Some(bytes) = size_class(needed).filter(|&bytes| bytes <= available) else {
             return Err(out_of_memory);

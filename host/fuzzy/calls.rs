@@ -1,11 +1,15 @@
 //! The short calls: one pair, a batch of pairs, and a matrix.
 
+use super::comparator::Comparator;
 use super::{Scorer, Search};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
-use crate::text::{Candidates, Collection, Sequence};
+use crate::text::{Candidates, Collection, SealedSymbol, Sequence, SymbolKind};
+
+/// A pair that takes a core less than this gains nothing from other threads or a GPU.
+const SMALL_SECONDS: f64 = 1e-4;
 
 /// Compares one pair.
 ///
@@ -26,7 +30,7 @@ pub fn score<A: Sequence>(
     a: A,
     b: impl Sequence<Symbol = A::Symbol>,
 ) -> Result<f64> {
-    Ok(scores(device, scorer, [a], [b])?[0])
+    Ok(one_pair(device, scorer, a, b, None)?.expect("every pair passes"))
 }
 
 /// As [`score`], or `None` if the pair does not reach `cutoff`. An exact score equal to it passes.
@@ -41,7 +45,29 @@ pub fn score_with_cutoff<A: Sequence>(
     b: impl Sequence<Symbol = A::Symbol>,
     cutoff: f64,
 ) -> Result<Option<f64>> {
-    Ok(scores_with_cutoff(device, scorer, [a], [b], cutoff)?[0])
+    one_pair(device, scorer, a, b, Some(cutoff))
+}
+
+/// A small pair that may run on the CPU does so at once.
+fn one_pair<A: Sequence>(
+    device: &Device,
+    scorer: Scorer,
+    a: A,
+    b: impl Sequence<Symbol = A::Symbol>,
+    cutoff: Option<f64>,
+) -> Result<Option<f64>> {
+    let comparator = Comparator::new(scorer)?;
+    let is_small =
+        comparator.seconds(1, a.raw().bytes().len(), b.raw().bytes().len()) < SMALL_SECONDS;
+    if is_small && (device.alternative().is_some() || device.engine().is_cpu()) {
+        if A::Symbol::KIND == SymbolKind::Token {
+            comparator.check_tokens()?;
+        }
+        return comparator.score(a.raw(), b.raw(), cutoff);
+    }
+    device.check_process()?;
+    let mut search = cutoff.into_iter().fold(Search::new(scorer), Search::cutoff);
+    Ok(search.scores(device, &Candidates::zip(&[a], &[b])?)?[0])
 }
 
 /// The score of each pair `(a[i], b[i])`. The two collections must be equally long.

@@ -26,12 +26,13 @@
 //! ```
 
 mod calls;
+pub(crate) mod comparator;
 mod scorer;
 mod table;
 
 pub use calls::{matrix, matrix_into, score, score_with_cutoff, scores, scores_with_cutoff};
 #[doc(inline)]
-pub use gpu_kernels::scorers::{form::Form, weighted::Weights};
+pub use gpu_kernels::scorers::{form::Form, smith_waterman::LocalWeights, weighted::Weights};
 pub use scorer::{Match, NamedScorer, Search};
 pub use table::{Metric, Scorer};
 

@@ -88,21 +88,21 @@ impl Scorer {
 
     /// Whether it finds the words in a text by itself, as the token ratios and `WRatio` do.
     pub fn splits_words(self) -> bool {
-        matches!(
-            self.verifier().and_then(|own| own.reads()),
-            Some(ProfileKind::SortedWords | ProfileKind::Words)
-        )
+        matches!(self.verifier().reads(), Some(ProfileKind::SortedWords | ProfileKind::Words))
     }
 
     /// Whether a search under a tight cutoff can use an exact index, and need not compare all pairs.
     pub fn has_index(self) -> bool {
-        self.verifier().is_some_and(|own| own.edits().is_some())
+        self.verifier().edits().is_some()
+    }
+
+    pub(super) fn scale(self) -> Scale {
+        Scale { top: self.highest(), is_distance: self.is_distance() }
     }
 
     /// Its kernels, for no input in particular.
-    fn verifier(self) -> Option<Box<dyn Verifier>> {
-        let none: &[&str; 0] = &[];
-        Candidates::within(none).ok().map(|none| self.row(&none).1)
+    fn verifier(self) -> Box<dyn Verifier> {
+        self.row(&|| false).1
     }
 
     /// The metric and the form that it stands for, each in its plainest spelling. A ratio has none.
@@ -122,13 +122,12 @@ impl Scorer {
     }
 
     /// Refuses options that make no sense, and input that the scorer cannot take.
-    fn check(self, candidates: &Candidates) -> Result<()> {
+    pub(crate) fn check(self, longest: u32, has_tokens: bool) -> Result<()> {
         match self.metric() {
             Some((Metric::JaroWinkler(weight), _)) if !(0.0..=1.0).contains(&weight) => {
                 Err(Error::invalid(format!("the prefix weight must be from 0 to 1, not {weight}")))
             }
             Some((Metric::WeightedLevenshtein(weights), _)) => {
-                let longest = candidates.longest();
                 let most = weights.maximum(longest, 0) + weights.maximum(0, longest);
                 check_limit(
                     "the greatest weighted distance",
@@ -136,7 +135,15 @@ impl Scorer {
                     DISTANCE_LIMIT as usize - 1,
                 )
             }
-            None if candidates.has_tokens() && self.splits_words() => Err(Error::invalid(format!(
+            Some((Metric::SmithWaterman(weights), _)) if weights.reward == 0 => {
+                Err(Error::invalid("the reward of a match must be above 0"))
+            }
+            Some((Metric::SmithWaterman(weights), _)) => check_limit(
+                "the greatest local score",
+                weights.maximum(longest, longest) as usize,
+                DISTANCE_LIMIT as usize - 1,
+            ),
+            None if has_tokens && self.splits_words() => Err(Error::invalid(format!(
                 "{self:?} splits text into words, and tokens have no white space: pass the text \
                  itself, or compare tokens by a scorer such as the ratio or Levenshtein"
             ))),
@@ -170,10 +177,9 @@ impl SealedScoring for Scorer {
     }
 
     fn method(self, cutoff: Option<f64>, candidates: &Candidates) -> Result<Method> {
-        self.check(candidates)?;
-        let cutoff =
-            Cutoff::new(cutoff, Scale { top: self.highest(), is_distance: self.is_distance() })?;
-        let (cost, verifier) = self.row(candidates);
+        self.check(candidates.longest(), candidates.has_tokens())?;
+        let cutoff = Cutoff::new(cutoff, self.scale())?;
+        let (cost, verifier) = self.row(&|| candidates.repays_position_index());
         Ok(Method::new(verifier, cutoff, cost))
     }
 }

@@ -13,15 +13,15 @@ use gpu_kernels::scorers::levenshtein::Levenshtein;
 use gpu_kernels::scorers::osa::Osa;
 use gpu_kernels::scorers::ratios::Ratios;
 
-use super::{Form, Weights};
-use crate::text::{Candidates, Cost, Verifier, bit_parallel, multi_pass, on_sorted_words};
+use super::{Form, LocalWeights, Weights};
+use crate::text::{Cost, Verifier, bit_parallel, multi_pass, on_sorted_words};
 
 macro_rules! scorers {
     (
         ratios {$(
             $(#[$ratio_doc:meta])* $ratio:ident: $ratio_name:literal, $ratio_cost:expr, $ratio_kernels:expr;
         )*}
-        metrics($form:ident, $candidates:ident) {$(
+        metrics($form:ident, $is_indexed:ident) {$(
             $(#[$doc:meta])* $metric:ident $(($field:ident: $type:ty))?:
                 [$($name:literal $(= $value:expr)?),*], $cost:expr, $kernels:expr;
         )*}
@@ -63,8 +63,8 @@ macro_rules! scorers {
         pub(super) const METRICS: &[(&str, Metric)] = &[$($(($name, Metric::$metric $(($value))?),)*)*];
 
         impl Scorer {
-            /// The time and the kernels of this scorer.
-            pub(super) fn row(self, $candidates: &Candidates) -> (Cost, Box<dyn Verifier>) {
+            /// The time and the kernels of this scorer, given whether its input repays position indexes.
+            pub(super) fn row(self, $is_indexed: &dyn Fn() -> bool) -> (Cost, Box<dyn Verifier>) {
                 match self {
                     $(Self::$ratio => ($ratio_cost, $ratio_kernels),)*
                     _ => match self.metric().expect("the others are metrics") {
@@ -106,7 +106,7 @@ scorers! {
         /// 8 times, 0.9 becomes 0.6. It is 0 if either is empty.
         WRatio: "WRatio", Cost::quadratic(60), multi_pass(Ratios::Weighted);
     }
-    metrics(form, candidates) {
+    metrics(form, is_indexed) {
         /// The fewest insertions, deletions and substitutions.
         Levenshtein: ["Levenshtein"], Cost::bit_parallel(3), bit_parallel(Levenshtein(form));
         /// The least total cost of those. Its maximum is the cost for sequences with no symbol in common.
@@ -126,13 +126,16 @@ scorers! {
         Prefix: ["Prefix"], Cost::linear(10, 4), multi_pass(InForm(form, Affix::Prefix));
         /// The symbols of the longer that are not in the common end.
         Postfix: ["Postfix"], Cost::linear(10, 4), multi_pass(InForm(form, Affix::Postfix));
+        /// What the best local alignment lacks to a match of the whole shorter sequence, which is its maximum. So its
+        /// similarity is the Smith-Waterman score.
+        SmithWaterman(weights: LocalWeights): ["SmithWaterman" = LocalWeights::new(1, 1, 1)], Cost::quadratic(100), multi_pass(InForm(form, weights));
         /// 1 less the Jaro-Winkler similarity, so its maximum is 1. Above a Jaro similarity of 0.7, each of
         /// up to four common first symbols closes this share of the gap to 1. It must be from 0 to 1.
         JaroWinkler(prefix_weight: f64):
             ["Jaro" = 0.0, "JaroWinkler" = 0.1], Cost::linear(16, 256), multi_pass(Jaro {
                 prefix_weight,
                 is_distance: Scorer::Metric(Metric::JaroWinkler(prefix_weight), form).is_distance(),
-                is_indexed: candidates.repays_position_index(),
+                is_indexed: is_indexed(),
             });
     }
 }

@@ -24,6 +24,15 @@ pub enum EditKind {
     Insert,
     /// Removes a symbol of `a`.
     Delete,
+    /// Replaces a symbol of `a` by one of `b`.
+    Substitute,
+    /// Swaps a symbol of `a` with a later one. Edits of their own delete or insert what lies between them.
+    Transpose {
+        /// The position of the later one in `a`.
+        a_partner: u32,
+        /// The later of their two positions in `b`.
+        b_partner: u32,
+    },
 }
 
 impl<T> Subsequence<T> {

@@ -1,6 +1,6 @@
 //! The subsequence itself, which is what an [alignment](crate::align) without substitutions keeps.
 
-use super::search::Search;
+use super::search::{Search, Similarity};
 use crate::align::OperationKind;
 use crate::device::Device;
 use crate::error::Result;
@@ -51,13 +51,7 @@ impl Search<'_> {
         device.check_process()?;
         let pair = [a.raw().decode_checked()?, b.raw().decode_checked()?];
         let [queries, targets] = pair.each_ref().map(|side| [side.raw()]);
-        let cutoff = self.cutoff.take();
-        let top = self.top.take();
-        let aligned =
-            Candidates::zip(&queries, &targets).and_then(|pair| self.alignments(device, &pair));
-        self.cutoff = cutoff;
-        self.top = top;
-        let aligned = aligned?;
+        let aligned = self.align_by(Similarity, device, &Candidates::zip(&queries, &targets)?)?;
         let alignment = aligned.get(0).expect("there is one pair");
         let len = alignment.counts().matches as usize;
         let mut a_positions = reserve::with_capacity(len)?;

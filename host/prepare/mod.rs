@@ -24,6 +24,8 @@ mod vocabulary;
 
 use rayon::prelude::*;
 pub use rouge::{rouge, rouge_score_tokens};
+#[doc(hidden)]
+pub use simple::default_process_one;
 pub use simple::{default_process, default_process_with_marks, simple};
 pub use vocabulary::Vocabulary;
 

@@ -35,6 +35,11 @@ pub fn default_process_with_marks<S: AsRef<str> + Sync>(texts: &[S]) -> Result<V
     super::each(texts, |text| prepare(text, Marks::All))
 }
 
+/// [`default_process`] of one text, or [`default_process_with_marks`] if it `keeps_marks`.
+pub fn default_process_one(text: &str, keeps_marks: bool) -> Result<String> {
+    prepare(text, if keeps_marks { Marks::All } else { Marks::None })
+}
+
 /// Which combining marks are kept.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Marks {
@@ -44,9 +49,21 @@ pub(super) enum Marks {
 }
 
 pub(super) fn prepare(text: &str, marks: Marks) -> Result<String> {
+    if text.is_ascii() {
+        let mut prepared = reserve::string(text.len())?;
+        let lowered = |byte: u8| if byte.is_ascii_alphanumeric() { byte | 0x20 } else { b' ' };
+        let words = text
+            .as_bytes()
+            .iter()
+            .position(u8::is_ascii_alphanumeric)
+            .map_or("", |start| &text[start..]);
+        // SAFETY: only ASCII is added.
+        unsafe { prepared.as_mut_vec() }.extend(words.bytes().map(lowered));
+        prepared.truncate(prepared.trim_ascii_end().len());
+        return Ok(prepared);
+    }
     // In lower case, a letter of two bytes can take three.
-    let growth = if text.is_ascii() { 0 } else { text.len() / 2 };
-    let mut prepared = reserve::string(text.len() + growth)?;
+    let mut prepared = reserve::string(text.len() + text.len() / 2)?;
     for (at, c) in text.char_indices() {
         let after = &text[at + c.len_utf8()..];
         match c {

@@ -83,6 +83,10 @@ impl Cutoff {
 /// Whether `value`, which is from 0 to 100, is the nearest `f64` to a simple fraction. Any such fraction
 /// is one of the convergents of its continued fraction.
 fn is_simple_fraction(value: f64) -> bool {
+    // What people type is found sooner.
+    if ((value * 1e7 + 0.5) as u64) as f64 / 1e7 == value {
+        return true;
+    }
     let (mut dividend, mut divisor) = ((value * 2_f64.powi(100)) as u128, 1_u128 << 100);
     let (mut before, mut last) = ([0, 1], [1, 0]);
     while let Some(term) = dividend.checked_div(divisor) {

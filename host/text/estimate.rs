@@ -37,6 +37,14 @@ impl Cost {
         Self { most_rows: most_rows as f64, ..Self::quadratic(times) }
     }
 
+    /// The seconds that one core takes for so many `pairs` of these lengths.
+    #[inline]
+    pub fn core_seconds(self, pairs: usize, a: f64, b: f64) -> f64 {
+        let rows = if a < b { a } else { b };
+        let cells = (a + b - rows) * if rows < self.most_rows { rows } else { self.most_rows };
+        self.estimate(pairs, pairs as f64 * cells, 0).core_seconds
+    }
+
     /// The estimate for so many `pairs` and `cells`, with so many `symbols` on the host.
     pub fn estimate(self, pairs: usize, cells: f64, symbols: u64) -> Estimate {
         let as_lcs = cells * CORE_CELL_SECONDS + pairs as f64 * CORE_PAIR_SECONDS;

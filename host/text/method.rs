@@ -45,11 +45,7 @@ pub struct Method {
 
 impl Method {
     pub(crate) fn new(verifier: Box<dyn Verifier>, cutoff: Cutoff, cost: Cost) -> Self {
-        // The conversion to a key may round, to either side.
-        let mut threshold = verifier.reported(cutoff.loosened);
-        if cutoff.is_worse(verifier.reported(threshold), cutoff.loosened) {
-            threshold = threshold.next_up();
-        }
+        let threshold = verifier.threshold(&cutoff);
         let mut least_key = verifier.reported(cutoff.value);
         if cutoff.is_worse(cutoff.value, verifier.reported(least_key)) {
             least_key = least_key.next_down();

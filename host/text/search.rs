@@ -14,6 +14,7 @@ use super::method::{Method, Scoring};
 use super::progress::{Callback, Flow, Monitor, Progress};
 use super::repeats::Repeats;
 use super::task::Task;
+use crate::align::Alignments;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -231,6 +232,19 @@ impl<'a, S: Scoring> Search<'a, S> {
     /// About how long these candidates take. [`Device::auto`] chooses between the CPU and the GPU by it.
     pub fn estimate(&self, candidates: &Candidates) -> Result<Estimate> {
         Ok(self.method(candidates)?.estimate(candidates))
+    }
+
+    /// The alignments of a zip or a list by any `scorer`, with this search's callback and none of its other options.
+    pub(crate) fn align_by<Other: Scoring>(
+        &mut self,
+        scorer: Other,
+        device: &Device,
+        pairs: &Candidates,
+    ) -> Result<Alignments> {
+        let mut other = Search { progress: self.progress.take(), ..Search::by(scorer) };
+        let aligned = other.alignments(device, pairs);
+        self.progress = other.progress;
+        aligned
     }
 
     /// The cell of each candidate, on the device.

@@ -53,41 +53,38 @@ impl Comparison<'_> {
         let Self { job, settings, queries, choices, pairs, skips_missing, .. } = *self;
         let may_keep = pairs == Pairs::Grid && (skips_missing || choices.items.is_complete());
         let kept = choices.kept(py, None).filter(|_| may_keep);
-        let (mut own_queries, mut own_choices) = (None, None);
-        let (queries, candidates, estimate) = detached(py, || {
+        let own_queries = &queries.items.collection(skips_missing);
+        let own_choices = &choices.items.collection(skips_missing);
+        let (candidates, estimate) = detached(py, || {
             self.check()?;
-            let queries = &*own_queries.insert(queries.items.collection(skips_missing)?);
-            let candidates = self.candidates(queries, kept.as_ref(), &mut own_choices)?;
-            let estimate = settings.search().estimate(&candidates)?;
-            Ok((queries, candidates, estimate))
+            let candidates = self.candidates(own_queries, kept.as_ref(), own_choices)?;
+            Ok(settings.search().estimate(&candidates).map(|estimate| (candidates, estimate))?)
         })?;
         let device = job.device(py, &estimate)?;
         let on_device = may_keep.then(|| choices.keep_on(py, &device)).flatten();
         let has_moved = on_device.as_ref().map(|kept| kept.0) != kept.as_ref().map(|kept| kept.0);
         job.run(py, &device, &estimate, |watch| {
-            let mut own_choices = None;
             let candidates = &match has_moved {
-                true => self.candidates(queries, on_device.as_ref(), &mut own_choices)?,
+                true => self.candidates(own_queries, on_device.as_ref(), own_choices)?,
                 false => candidates,
             };
             let search = settings.search().progress(|progress| watch.see(progress));
-            work(Ready { search, device: &device.open, candidates, queries })
+            work(Ready { search, device: &device.open, candidates, queries: own_queries })
         })
     }
 
-    /// The candidates of the `queries` with the choices: those that are `kept`, or else ones made in `own`.
+    /// The candidates of the `queries` with the choices: those that are `kept`, or else their `own`.
     fn candidates<'a>(
         &'a self,
         queries: &'a MixedCollection,
         kept: Option<&'a Kept>,
-        own: &'a mut Option<MixedCollection<'a>>,
+        own: &'a MixedCollection,
     ) -> Result<Candidates<'a>> {
-        let choices = || self.choices.items.collection(self.skips_missing);
         Ok(match (self.pairs, kept, self.keys) {
-            (Pairs::Zip, ..) => Candidates::zip(queries, &*own.insert(choices()?)),
+            (Pairs::Zip, ..) => Candidates::zip(queries, own),
             (Pairs::Within, _, None) => Candidates::within(queries),
             (Pairs::Within, _, Some([keys, _])) => Candidates::within_by(queries, keys),
-            (Pairs::Grid, None, _) => return self.grid(queries, &*own.insert(choices()?)),
+            (Pairs::Grid, None, _) => return self.grid(queries, own),
             (Pairs::Grid, Some((_, kept)), _) => return self.grid(queries, &**kept),
         }?)
     }
@@ -109,7 +106,7 @@ impl Comparison<'_> {
         if self.settings.scorer.splits_words() {
             a.check_words().and(b.check_words())?;
         }
-        if self.settings.pad || a.present.is_empty() || b.present.is_empty() {
+        if self.settings.pad || a.present() == 0 || b.present() == 0 {
             return Ok(());
         }
         let len = |items: &Items, index: usize| items.get(index).map(|item| item.shape().0);
@@ -118,8 +115,8 @@ impl Comparison<'_> {
         };
         let found = match self.pairs {
             Pairs::Zip => (0..a.len().min(b.len())).map(|i| (i, i)).find_map(unequal),
-            _ => (a.present.iter().map(|&i| (i, b.present[0])))
-                .chain(b.present.iter().map(|&j| (a.present[0], j)))
+            _ => ((0..a.present()).map(|i| (a.index(i), b.index(0))))
+                .chain((0..b.present()).map(|j| (a.index(0), b.index(j))))
                 .find_map(unequal),
         };
         found.map_or(Ok(()), |(i, j)| {

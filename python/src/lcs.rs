@@ -2,9 +2,9 @@
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use warpwright::_internal::{MixedCollection, Raw, SymbolKind, from_fn};
+use warpwright::_internal::{from_fn, with_capacity};
 use warpwright::lcs::{Candidates, Score, Search};
-use warpwright::prepare::Vocabulary;
+use warpwright::prepare::{self, Vocabulary};
 
 use crate::error::{Result, invalid};
 use crate::job::JobOptions;
@@ -19,8 +19,8 @@ pub fn subsequence<'py>(
     a: &Texts,
     b: &Texts,
 ) -> Result<[Bound<'py, PyArray1<i64>>; 2]> {
-    let pair =
-        [a, b].map(|texts| texts.items.present.first().and_then(|&index| texts.items.get(index)));
+    let pair = [a, b]
+        .map(|texts| (texts.items.present() > 0).then(|| texts.items.all()[texts.items.index(0)]));
     let [Some(a), Some(b)] = pair else { return Err(invalid("there is no pair to compare")) };
     let estimate = detached(py, || Ok(Search::new().estimate(&Candidates::zip(&[a], &[b])?)?))?;
     let device = job.device(py, &estimate)?;
@@ -43,18 +43,20 @@ pub fn rouge_l<'py>(
     b: &Texts,
     by_words: bool,
 ) -> Result<[Bound<'py, PyArray1<f64>>; 3]> {
-    let mut words = [Vec::new(), Vec::new()];
-    let mut sides = None;
+    let sides = [a, b].map(|texts| texts.items.collection(false));
+    let mut words = None;
     let (pairs, estimate) = detached(py, || {
-        let mut vocabulary = Vocabulary::new();
-        let [a_words, b_words] = &mut words;
-        let [a, b] = sides.insert(match by_words {
+        let pairs = match by_words {
             true => {
-                [word_ids(a, &mut vocabulary, a_words)?, word_ids(b, &mut vocabulary, b_words)?]
+                let mut vocabulary = Vocabulary::new();
+                let [a, b] = &*words.insert([
+                    vocabulary.encode(&a.items.texts()?)?,
+                    vocabulary.encode(&b.items.texts()?)?,
+                ]);
+                Candidates::zip(a, b)
             }
-            false => [a.items.collection(false)?, b.items.collection(false)?],
-        });
-        let pairs = Candidates::zip(&*a, &*b)?;
+            false => Candidates::zip(&sides[0], &sides[1]),
+        }?;
         Ok(Search::new().estimate(&pairs).map(|estimate| (pairs, estimate))?)
     })?;
     let device = job.device(py, &estimate)?;
@@ -68,15 +70,27 @@ pub fn rouge_l<'py>(
     Ok(columns.map(|column| column.into_pyarray(py)))
 }
 
-/// The words of each text as token ids, which are stored in `ids`.
-fn word_ids<'a>(
-    texts: &Texts,
-    vocabulary: &mut Vocabulary,
-    ids: &'a mut Vec<Vec<u32>>,
-) -> Result<MixedCollection<'a>> {
-    *ids = vocabulary.encode(&texts.items.texts()?)?;
-    Ok(MixedCollection {
-        sequences: from_fn(ids.len(), |i| Raw::Words(&ids[i]))?,
-        kind: SymbolKind::Token,
-    })
+/// The same for ROUGE-Lsum of two collections of text, on the CPU. Each line is prepared as `prepare` names, if at all.
+#[pyfunction]
+pub fn rouge_lsum<'py>(
+    py: Python<'py>,
+    a: &Texts,
+    b: &Texts,
+    prepare: Option<&str>,
+) -> Result<[Bound<'py, PyArray1<f64>>; 3]> {
+    /// The pairs between two looks for Ctrl-C.
+    const BATCH: usize = 1 << 12;
+    let (a, b) = detached(py, || Ok((a.items.texts()?, b.items.texts()?)))?;
+    let words = |lines: &[&str]| match prepare {
+        Some("rouge_score_tokens") => prepare::rouge_score_tokens(lines),
+        Some(_) => prepare::rouge(lines),
+        None => from_fn(lines.len(), |i| lines[i].to_owned()),
+    };
+    let mut scores = with_capacity(a.len())?;
+    for (a, b) in a.chunks(BATCH).zip(b.chunks(BATCH)) {
+        scores.extend(detached(py, || Ok(warpwright::lcs::rouge_lsum(a, b, words)?))?);
+        py.check_signals()?;
+    }
+    Ok([Score::precision, Score::recall, Score::f_measure]
+        .map(|of| PyArray1::from_iter(py, scores.iter().map(of))))
 }

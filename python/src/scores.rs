@@ -79,8 +79,7 @@ fn fill<T: Element + Copy>(
         if out.is_empty() || a.is_complete() && b.is_complete() {
             return Ok(());
         }
-        let mut missing = warpwright::_internal::with_capacity(b.len() - b.present.len())?;
-        missing.extend((0..b.len()).filter(|&column| is_matrix && b.get(column).is_none()));
+        let missing = if is_matrix { b.missing() } else { &[] };
         for (index, row) in out.chunks_mut(if is_matrix { b.len() } else { 1 }).enumerate() {
             if a.get(index).is_none() || !is_matrix && b.get(index).is_none() {
                 row.fill(cell(cells.worst));

@@ -58,8 +58,7 @@ pub fn search<'py>(
     let pairs = if is_within { Pairs::Within } else { Pairs::Grid };
     let queries = queries.unwrap_or(choices);
     let (a, b) = (&queries.items, &choices.items);
-    let present =
-        |numbers, items: &Items| keys_at(numbers, items.present.len(), |at| items.present[at]);
+    let present = |numbers, items: &Items| keys_at(numbers, items.present(), |at| items.index(at));
     let keys = match &by {
         Some((own, others)) => Some([present(own, a)?, present(others, b)?]),
         None => None,
@@ -67,7 +66,7 @@ pub fn search<'py>(
     let keys = keys.as_ref().map(|keys| keys.each_ref().map(Vec::as_slice));
     if settings.cutoff.is_none() && has_earlier && keys.is_none() {
         // Every pair passes, and each is held as a match and in the rows at once.
-        let count = a.present.len().saturating_mul(b.present.len().min(top.unwrap_or(usize::MAX)));
+        let count = a.present().saturating_mul(b.present().min(top.unwrap_or(usize::MAX)));
         fits_host(count.saturating_mul(size_of::<Match>() + size_of::<(i64, f64)>()))?;
     }
     let comparison =

@@ -3,17 +3,21 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyString, PyTuple};
+use pyo3::types::{PyCapsule, PyList};
 use warpwright::_internal::{Raw, SymbolKind};
 use warpwright::lcs::Sequences;
-use warpwright::prepare;
 
 use crate::arrow;
 use crate::device::Device;
-use crate::error::{Result, invalid};
-use crate::items::Items;
+use crate::elements::Elements;
+use crate::error::Result;
+use crate::items::{Items, Naming};
+use crate::prepare::prepared;
 use crate::threads::detached;
 use crate::tokens::Tokens;
+
+/// A longer list has its memory made ready on all threads.
+const LONG_LIST: usize = 1 << 16;
 
 /// The items that are present, on the device with this ordinal.
 pub type Kept = (Option<u16>, Arc<Sequences<u32>>);
@@ -27,31 +31,11 @@ pub struct Texts {
     kept: Option<Mutex<Vec<Kept>>>,
 }
 
-/// The items after the function of `warpwright::prepare` with this `name`.
-fn prepared(items: &Items, name: &str) -> Result<Items> {
-    let texts = items.texts()?;
-    let texts = match name {
-        "default_process" => prepare::default_process(&texts),
-        "default_process_with_marks" => prepare::default_process_with_marks(&texts),
-        "rouge" => prepare::rouge(&texts),
-        "rouge_score_tokens" => prepare::rouge_score_tokens(&texts),
-        "unchanged" => Ok(Vec::new()),
-        _ => return Err(invalid(format!("there is no preparation {name:?}"))),
-    }?;
-    let mut texts = texts.iter();
-    let mut prepared = Items::default();
-    for index in 0..items.len() {
-        let text = items.get(index).map(|given| texts.next().map_or(given, |text| Raw::Utf8(text)));
-        prepared.push(text, SymbolKind::Character)?;
-    }
-    Ok(prepared)
-}
-
 impl Texts {
     fn of(py: Python<'_>, items: Items, tokens: Tokens, prepare: Option<&str>) -> Result<Self> {
         let items = match prepare {
+            None | Some("unchanged") => items,
             Some(name) => detached(py, || prepared(&items, name))?,
-            None => items,
         };
         Ok(Self { items, tokens, kept: None })
     }
@@ -66,8 +50,7 @@ impl Texts {
     pub fn keep_on(&self, py: Python<'_>, device: &Device) -> Option<Kept> {
         let all = self.kept.as_ref()?;
         self.kept(py, Some(device)).or_else(|| {
-            let uploaded =
-                detached(py, || Ok(self.items.collection(true)?.upload(&device.open)?));
+            let uploaded = detached(py, || Ok(self.items.collection(true).upload(&device.open)?));
             let kept = (device.ordinal, Arc::new(uploaded.ok()?));
             all.lock().unwrap_or_else(PoisonError::into_inner).push(kept.clone());
             Some(kept)
@@ -79,30 +62,33 @@ impl Texts {
 impl Texts {
     /// Reads `objects`, as text if they are to be prepared. They can be compared with `like`.
     #[new]
-    #[pyo3(signature = (objects, prepare, like, is_reused))]
+    #[pyo3(signature = (objects, name, prepare, like, is_reused))]
     fn new(
         objects: &Bound<'_, PyAny>,
+        name: &str,
         prepare: Option<&str>,
         like: Option<&Self>,
         is_reused: bool,
     ) -> Result<Self> {
         let py = objects.py();
         let tokens = Tokens::new(py, like.map(|like| &like.tokens));
-        let mut items = Items::default();
-        let mut push = |item: &Bound<'_, PyAny>| -> Result<()> {
+        let mut items = Items::new(Naming::of(name));
+        if let Some(count) = objects
+            .cast_exact::<PyList>()
+            .ok()
+            .map(|list| list.len())
+            .filter(|&count| count > LONG_LIST)
+        {
+            detached(py, || items.reserve(count))?;
+        }
+        for item in Elements::of(objects)? {
             match prepare {
-                Some(name) => items.push_text(item, name == "default_process"),
-                None => items.push_object(item, &tokens),
+                Some(name) => items.push_text(item?, name == "default_process"),
+                None => items.push_object(item?, &tokens),
             }?;
-            if items.len() % 4096 == 0 {
+            if items.len().is_multiple_of(4096) {
                 py.check_signals()?;
             }
-            Ok(())
-        };
-        match objects.cast_exact::<PyTuple>() {
-            // It cannot change, so its items need no references of their own.
-            Ok(tuple) => tuple.iter_borrowed().try_for_each(|item| push(&item))?,
-            Err(_) => objects.try_iter()?.try_for_each(|item| push(&item?))?,
         }
         Ok(Self { kept: is_reused.then(Mutex::default), ..Self::of(py, items, tokens, prepare)? })
     }
@@ -111,13 +97,17 @@ impl Texts {
     #[staticmethod]
     fn from_arrow(
         stream: &Bound<'_, PyCapsule>,
+        name: &str,
         prepare: Option<&str>,
         is_reused: bool,
     ) -> Result<Option<Self>> {
         let py = stream.py();
         let Ok(chunks) = arrow::chunks(stream) else { return Ok(None) };
-        let mut items = Items::default();
-        let mut push = |text: Option<&str>| items.push(text.map(Raw::Utf8), SymbolKind::Character);
+        let mut items = Items::new(Naming::of(name));
+        items.keep(chunks.clone())?;
+        // SAFETY: the strings lie in the chunks' buffers, which are kept and which Arrow never changes.
+        let mut push =
+            |text: Option<&str>| unsafe { items.push(text.map(Raw::Utf8), SymbolKind::Character) };
         if !py.detach(|| arrow::for_each_string(&chunks, &mut push))? {
             return Ok(None);
         }
@@ -126,11 +116,15 @@ impl Texts {
     }
 
     /// Some of the items, which can be compared with whatever these can. One that does not exist is missing.
-    fn take(&self, py: Python<'_>, indices: &Bound<'_, PyAny>) -> Result<Self> {
-        let mut items = Items::default();
+    fn take(own: &Bound<'_, Self>, indices: &Bound<'_, PyAny>) -> Result<Self> {
+        let py = own.py();
+        let all = &own.get().items;
+        let mut items = Items::new(all.naming);
+        items.keep(own.clone().unbind())?;
         for index in indices.try_iter()? {
-            let index = Some(index?.extract()?).filter(|&index| index < self.items.len());
-            items.push(index.and_then(|index| self.items.get(index)), self.items.kind())?;
+            let index = Some(index?.extract()?).filter(|&index| index < all.len());
+            // SAFETY: the collection that has the item is kept, and never changes.
+            unsafe { items.push(index.and_then(|index| all.get(index)), all.kind()) }?;
         }
         Self::of(py, items, Tokens::new(py, None), None)
     }
@@ -139,21 +133,9 @@ impl Texts {
         self.items.len()
     }
 
+    /// How a message names the first item that is missing, if any is.
     #[getter]
-    fn first_missing(&self) -> Option<usize> {
-        let items = &self.items;
-        (!items.is_complete()).then(|| (0..items.len()).find(|&i| items.get(i).is_none())).flatten()
+    fn first_missing(&self) -> Option<String> {
+        self.items.missing().first().map(|&index| self.items.name(index))
     }
-}
-
-/// One string after the preparation with this `name`.
-#[pyfunction]
-pub fn prepare_one<'py>(sentence: &Bound<'py, PyAny>, name: &str) -> Result<Bound<'py, PyString>> {
-    let mut items = Items::default();
-    if crate::items::is_missing(sentence) {
-        return Err(items.wrong_type(sentence, "a string").into());
-    }
-    items.push_text(sentence, name == "default_process")?;
-    let items = detached(sentence.py(), || prepared(&items, name))?;
-    Ok(PyString::from_bytes(sentence.py(), items.texts()?[0].as_bytes())?)
 }

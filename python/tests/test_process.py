@@ -70,15 +70,15 @@ def test_a_table_is_no_collection():
 @pytest.mark.parametrize(
     "scorer", [len, None, lambda a, b: 1.0, functools.wraps(fuzz.ratio)(lambda a, b: 1.0)]
 )
-def test_another_scorer_gets_a_list_of_ours(scorer):
+def test_our_own_calls_list_the_scorers_that_they_take(scorer):
     with pytest.raises(ValueError, match="token_set_ratio.*JaroWinkler"):
-        process.cdist(["a"], ["b"], scorer=scorer)
+        process.groups(["a", "b"], scorer=scorer, score_cutoff=90)
 
 
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: process.cdist(["a", 5], ["b"]), TypeError, "item 1 is of type int"),
+        (lambda: process.cdist(["a", 5], ["b"]), TypeError, "item 1 of queries is of type int"),
         (lambda: process.cdist([[[1]]], ["b"]), TypeError, "unhashable"),
         (lambda: process.cpdist(["a"], []), ValueError, "1 queries and 0 choices"),
         (lambda: process.cdist(["a"], ["b"], device="tpu"), ValueError, "device must be"),
@@ -90,7 +90,7 @@ def test_another_scorer_gets_a_list_of_ours(scorer):
         (
             lambda: process.cdist(["a", None], ["b"], scorer=Indel.distance),
             ValueError,
-            "item 1 is missing",
+            "item 1 of queries is missing",
         ),
         (lambda: Levenshtein.distance("a", "b", weights=(1.5, 1, 1)), ValueError, "whole numbers"),
         (lambda: process.rouge_l(["a"], [[1]]), TypeError, "token ids"),

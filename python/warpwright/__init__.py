@@ -4,9 +4,14 @@
 spreads joins over a cluster. `SkipMap` and `SkipSet` are ordered containers with bulk calls.
 """
 
+from typing import TYPE_CHECKING
+
 from . import _native, distance, fuzz, process, utils
 from ._devices import device_name, trim
-from ._map import Entries, Lookup, Neighbors, Op, Ranges, SkipMap, SkipSet
+from ._lazy import on_first_use
+
+if TYPE_CHECKING:
+    from ._map import Entries, Lookup, Neighbors, Op, Ranges, SkipMap, SkipSet
 
 __version__ = _native.VERSION
 __all__ = [
@@ -24,3 +29,4 @@ __all__ = [
     "trim",
     "utils",
 ]
+__getattr__, __dir__ = on_first_use(globals(), ["_map"])

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
@@ -60,10 +59,15 @@ def _gpu(ordinal: int) -> Device:
     return _gpus.get(ordinal) or _gpus.setdefault(ordinal, making_room(lambda: Device(ordinal)))
 
 
+def may_have_gpu() -> bool:
+    """Return whether a GPU is open, or has not been looked for."""
+    return _may_have_gpu or bool(_gpus)
+
+
 def best() -> Device:
     """Return the default GPU, or the CPU if there is none or it is too full to open."""
     global _may_have_gpu
-    if _gpus or _may_have_gpu:
+    if may_have_gpu():
         try:
             return _gpu(_default_ordinal())
         except DeviceMemoryError:
@@ -73,18 +77,22 @@ def best() -> Device:
     return CPU
 
 
+def check_name(device: DeviceLike) -> str:
+    """Return "cpu", "cuda" or a GPU's number for a device that a user names. It opens nothing."""
+    name = "cuda" if device is None else str(getattr(device, "id", device))
+    if name in ("cpu", "cuda"):
+        return name
+    if (number := name.removeprefix("cuda:")).isascii() and number.isdigit() and len(number) <= 4:
+        return number
+    raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+
+
 def resolve(device: DeviceLike) -> Device:
     """Return the device that a user names. A GPU that is named never gives way to the CPU."""
     if device is None:
         return best()
-    name = str(getattr(device, "id", device))
-    if name == "cpu":
-        return CPU
-    if name == "cuda":
-        return _gpu(_default_ordinal())
-    if match := re.fullmatch(r"(?:cuda:)?([0-9]{1,4})", name):
-        return _gpu(int(match[1]))
-    raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+    name = check_name(device)
+    return CPU if name == "cpu" else _gpu(_default_ordinal() if name == "cuda" else int(name))
 
 
 def run(device: DeviceLike, work: Callable[[Device], _Result]) -> _Result:

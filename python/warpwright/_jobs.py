@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from . import _devices
@@ -61,6 +61,19 @@ def _until_interrupted(show: Callable[[float], object] | None) -> Callable[[floa
     return report
 
 
+def _shown(progress: Progress) -> Callable[[float], object] | None:
+    return progress if callable(progress) else _Bar() if progress else None
+
+
+def counted(items: Sequence[_Result], progress: Progress) -> Iterator[tuple[int, _Result]]:
+    """Yield each item after its index, and show the progress of a loop over them in Python."""
+    show = _shown(progress) or (lambda _: None)
+    for index, item in enumerate(items):
+        show(index / len(items))
+        yield index, item
+    show(1.0)
+
+
 def run(
     work: Callable[[JobOptions], _Result],
     workers: int = 1,
@@ -69,7 +82,7 @@ def run(
 ) -> _Result:
     """Do `work`. If no device is named, a full GPU gives way to the CPU."""
     workers = operator.index(workers)
-    show = progress if callable(progress) else _Bar() if progress else None
+    show = _shown(progress)
     options = JobOptions(
         None if device is None else _devices.resolve(device),
         None if workers < 0 or workers >= _CORES else max(workers, 1),

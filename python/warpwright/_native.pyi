@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
@@ -8,6 +8,7 @@ from ._jobs import JobOptions
 from ._map import Bounds
 from ._operands import Operand
 from ._scorers import Cells, Scoring
+from .process._find import FindOptions
 from .pyg._graph import EdgeArrays
 from .pyg._sampler import SeedArrays
 from .pyg._settings import DrawOptions
@@ -30,7 +31,20 @@ __all__ = [
     "is_missing",
     "keep_first",
     "pinned",
-    "prepare_one",
+    "ALL",
+    "Alignments",
+    "Scorer",
+    "default_process",
+    "default_process_with_marks",
+    "edits",
+    "extract",
+    "find",
+    "is_symmetric",
+    "local_match",
+    "new_scorer",
+    "on_scale",
+    "rouge_lsum",
+    "rouge_score_tokens",
     "rouge_l",
     "score",
     "scorers",
@@ -38,6 +52,7 @@ __all__ = [
     "subsequence",
 ]
 
+ALL: int
 VERSION: str
 
 # An object with `__dlpack__`.
@@ -71,14 +86,45 @@ class Array:
 @final
 class Texts:
     def __new__(
-        cls, objects: Iterable[object], prepare: str | None, like: Texts | None, is_reused: bool
+        cls,
+        objects: Iterable[object],
+        name: str,
+        prepare: str | None,
+        like: Texts | None,
+        is_reused: bool,
     ) -> Self: ...
     @staticmethod
-    def from_arrow(stream: object, prepare: str | None, is_reused: bool) -> Texts | None: ...
+    def from_arrow(
+        stream: object, name: str, prepare: str | None, is_reused: bool
+    ) -> Texts | None: ...
     def take(self, indices: Iterable[int]) -> Texts: ...
     def __len__(self) -> int: ...
     @property
-    def first_missing(self) -> int | None: ...
+    def first_missing(self) -> str | None: ...
+
+@final
+class Scorer:
+    __name__: str
+    def __call__(
+        self,
+        s1: Sequence[Hashable] | Any,
+        s2: Sequence[Hashable] | Any,
+        *,
+        processor: Callable[[Any], Sequence[Hashable]] | None = None,
+        score_cutoff: float | None = None,
+        score_hint: float | None = None,
+        **options: Any,
+    ) -> Any: ...
+
+@final
+class Alignments:
+    def __new__(cls, job: JobOptions, settings: Scoring, a: Texts, b: Texts) -> Self: ...
+    @staticmethod
+    def of_words(job: JobOptions, settings: Scoring, a: Texts, b: Texts) -> Alignments: ...
+    def __len__(self) -> int: ...
+    def counts(self) -> _Integers: ...
+    def cigars(self) -> list[str]: ...
+    def editops(self, index: int) -> list[tuple[Any, ...]]: ...
 
 @final
 class Map:
@@ -125,7 +171,33 @@ def arrow_column(
 def pinned(device: Device, data: _Lent) -> Array: ...
 def fits_host(needed: int) -> None: ...
 def is_missing(item: object) -> bool: ...
-def prepare_one(sentence: str | bytes, name: str) -> str: ...
+def default_process(sentence: str | bytes) -> str: ...
+def default_process_with_marks(sentence: str) -> str: ...
+def rouge_score_tokens(sentence: str) -> str: ...
+def new_scorer(index: int) -> Scorer: ...
+def is_symmetric(settings: Scoring) -> bool: ...
+def on_scale(index: int, value: object, what: str) -> float: ...
+def extract(
+    index: int,
+    options: dict[str, Any] | None,
+    query: object,
+    choices: Iterable[object],
+    processor: Callable[[Any], object] | None,
+    limit: int | None,
+    cutoff: object,
+    first: int,
+    may_leave: bool,
+) -> list[tuple[Any, Any, Any]] | None: ...
+def edits(
+    job: JobOptions | None, settings: Scoring, s1: object, s2: object
+) -> tuple[list[tuple[Any, ...]], int, int] | None: ...
+def local_match(
+    job: JobOptions | None, settings: Scoring, s1: object, s2: object
+) -> tuple[Any, ...] | None: ...
+def find(
+    job: JobOptions, options: FindOptions, patterns: Texts, texts: Texts
+) -> tuple[list[_Integers], list[str]]: ...
+def rouge_lsum(a: Texts, b: Texts, prepare: str | None) -> list[_Floats]: ...
 def scorers() -> list[tuple[str, str, bool, float]]: ...
 def score(job: JobOptions, settings: Scoring, a: Texts, b: Texts) -> float | None: ...
 def fill_scores(

@@ -1,70 +1,78 @@
 """Our scorers, as objects that score one pair and that `process` knows, here and in RapidFuzz."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
 from . import _jobs, _native, _texts
-from ._scorers import recognize
+from ._jobs import JobOptions
+from ._native import Scorer
+from ._scorers import COUNT, ENDLESS, FLOAT, INDICES, SYMMETRIC, Scoring, remember
 from ._texts import Processor
 
-# The flags by which RapidFuzz's calls learn a scorer's type of result and whether it is symmetric.
-_FLOAT, _COUNT, _SYMMETRIC = 1 << 5, 1 << 7, 1 << 11
-# What they take for the end of a scale that has none.
-_ENDLESS = 2**63 - 1
+_Result = TypeVar("_Result")
+
+# The native type has only the call. A scorer is pickled by its name.
+_METHODS = {
+    "__reduce__": lambda scorer: scorer.__name__,
+    "__repr__": lambda scorer: f"{scorer.__module__}.{scorer.__name__}",
+}
+for _name, _method in _METHODS.items():
+    setattr(Scorer, _name, _method)
 
 
-class Scorer:
-    """A way to compare two sequences. It has the definition of RapidFuzz's of the same name."""
+def _flags(index: int, **options: Any) -> dict[str, float]:
+    scoring = Scoring(index, options)
+    highest = min(scoring.highest, ENDLESS)
+    flags = COUNT if scoring.is_count else FLOAT
+    return {
+        "optimal_score": 0 if scoring.is_distance else highest,
+        "worst_score": highest if scoring.is_distance else 0,
+        "flags": flags | (SYMMETRIC if _native.is_symmetric(scoring) else 0),
+    }
 
-    def __init__(self, module: str, name: str) -> None:
-        self.__module__ = module
-        self.__name__ = self.__qualname__ = name
+
+def _score_long(
+    index: int, s1: Any, s2: Any, options: dict[str, Any], cutoff: float | None
+) -> float | None:
+    """Score a pair that is worth a job. A lone pair may take all cores."""
+    a = _texts.read([s1], "s1", None)
+    b = _texts.read([s2], "s2", None, like=a)
+    return _jobs.run(lambda job: _native.score(job, Scoring(index, options, cutoff), a, b), -1)
+
+
+def new_scorer(module: str, name: str) -> Scorer:
+    """Return the scorer with RapidFuzz's `name`, to be found in `module`."""
+    index = INDICES[module.rpartition(".")[2], name]
+    scorer = _native.new_scorer(index)
+    attributes = {
+        "__module__": module,
+        "__name__": name,
+        "__qualname__": name,
+        "__doc__": f"{name}(s1, s2, *, processor=None, score_cutoff=None, **options)\n\n"
+        "Return the score of one pair, as RapidFuzz's scorer of this name defines it.",
         # RapidFuzz takes a function without this for a similarity from 0 to 100.
-        self._RF_ScorerPy = {"get_scorer_flags": self._flags}
+        "_RF_ScorerPy": {"get_scorer_flags": partial(_flags, index)},
+        "_score_long": partial(_score_long, index),
+    }
+    for attribute, value in attributes.items():
+        setattr(scorer, attribute, value)
+    remember(scorer, index)
+    return scorer
 
-    def _flags(self, **options: Any) -> dict[str, float]:
-        scoring = recognize(self, options)
-        highest = min(scoring.highest, _ENDLESS)
-        flags = _COUNT if scoring.is_count else _FLOAT
-        return {
-            "optimal_score": 0 if scoring.is_distance else highest,
-            "worst_score": highest if scoring.is_distance else 0,
-            "flags": flags | (_SYMMETRIC if scoring.is_symmetric else 0),
-        }
 
-    def __call__(
-        self,
-        s1: Sequence[Hashable] | None,
-        s2: Sequence[Hashable] | None,
-        *,
-        processor: Processor = None,
-        score_cutoff: float | None = None,
-        score_hint: float | None = None,
-        **options: Any,
-    ) -> Any:
-        """Return the score of one pair: an int if the scorer counts, and otherwise a float.
-
-        Many pairs are far faster through `warpwright.process`.
-        """
-        scoring = recognize(self, options)
-        if _native.is_missing(s1) or _native.is_missing(s2):
-            if scoring.is_count:
-                raise TypeError(f"{self!r} has no score for a missing sequence")
-            return scoring.worst
-        if scoring.module == "fuzz" and score_cutoff is not None:
-            # For one pair, RapidFuzz takes a cutoff that is off the scale.
-            if score_cutoff > 100:
-                return scoring.worst
-            score_cutoff = max(score_cutoff, 0)
-        scoring = scoring.with_cutoff(score_cutoff, score_hint)
-        a = _texts.read([s1], processor)
-        b = _texts.read([s2], processor, like=a)
-        score = _jobs.run(lambda job: _native.score(job, scoring, a, b))
-        score = scoring.missed if score is None else score
-        return int(score) if scoring.is_count else score
-
-    def __reduce__(self) -> str:
-        return self.__name__
-
-    def __repr__(self) -> str:
-        return f"{self.__module__}.{self.__name__}"
+def explain(
+    call: Callable[[JobOptions | None, Scoring, Any, Any], _Result | None],
+    scoring: Scoring,
+    s1: Any,
+    s2: Any,
+    processor: Processor,
+) -> _Result:
+    """Make a native call on one pair: at once if the pair is short, and otherwise as a job."""
+    if processor is not None:
+        s1, s2 = processor(s1), processor(s2)
+    result = call(None, scoring, s1, s2)
+    if result is None:
+        result = _jobs.run(lambda job: call(job, scoring, s1, s2), -1)
+    assert result is not None
+    return result

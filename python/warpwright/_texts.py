@@ -1,8 +1,9 @@
 """Turning users' collections into what the native module compares."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from . import _native
 from ._native import Texts, is_missing
 
 Processor: TypeAlias = Callable[[Any], Sequence[Hashable]] | None
@@ -11,11 +12,17 @@ _UTILS = {"warpwright.utils", "rapidfuzz.utils", "rapidfuzz.utils_cpp", "rapidfu
 _PREPARATIONS = {"default_process", "default_process_with_marks", "rouge_score_tokens"}
 
 
-def _preparation(processor: Processor) -> str | None:
+def preparation(processor: Processor) -> str | None:
     """Return the name under which the native module has `processor`, if it does."""
     name = getattr(processor, "__name__", None)
     is_known = getattr(processor, "__module__", None) in _UTILS and name in _PREPARATIONS
     return name if is_known and not hasattr(processor, "__wrapped__") else None
+
+
+def own_processor(processor: Processor) -> Processor:
+    """Return our own function in place of RapidFuzz's. Small calls apply it without calling Python."""
+    name = preparation(processor)
+    return processor if name is None else getattr(_native, name)  # type: ignore[no-any-return]
 
 
 def is_column(items: object) -> bool:
@@ -23,12 +30,12 @@ def is_column(items: object) -> bool:
     return hasattr(items, "__arrow_c_stream__") and str(getattr(items, "dtype", "")) != "object"
 
 
-def _through_arrow(column: Any, prepare: str | None, is_reused: bool) -> Texts | None:
+def _through_arrow(column: Any, name: str, prepare: str | None, is_reused: bool) -> Texts | None:
     try:
         stream = column.__arrow_c_stream__()
     except Exception:  # Its objects are read instead, and show any fault of their own.
         return None
-    return Texts.from_arrow(stream, prepare, is_reused)
+    return Texts.from_arrow(stream, name, prepare, is_reused)
 
 
 def _processed(item: object, processor: Callable[[Any], object], may_miss: bool) -> object:
@@ -52,28 +59,41 @@ def objects(items: Any) -> Iterable[Any]:
 
 def read(
     items: Any,
+    name: str,
     processor: Processor,
     may_miss: bool = True,
     like: Texts | None = None,
     is_reused: bool = False,
 ) -> Texts:
-    """Return a collection, after `processor`. Unless it `may_miss`, that is given missing items too.
+    """Return the argument `name`, after `processor`. Unless it `may_miss`, that gets missing items too.
 
     Of two collections that are compared, the second must be read `like` the first, so that equal
     tokens get equal numbers. One that `is_reused` stays on the devices that compare it.
     """
-    prepare = _preparation(processor)
+    prepare = preparation(processor)
     if processor is not None and prepare is None:
         processed = (_processed(item, processor, may_miss) for item in objects(items))
-        return Texts(processed, None, like, is_reused)
-    texts = _through_arrow(items, prepare, is_reused) if is_column(items) else None
-    texts = Texts(objects(items), prepare, like, is_reused) if texts is None else texts
-    if not may_miss and (index := texts.first_missing) is not None:
+        return Texts(processed, name, None, like, is_reused)
+    texts = _through_arrow(items, name, prepare, is_reused) if is_column(items) else None
+    texts = Texts(objects(items), name, prepare, like, is_reused) if texts is None else texts
+    if not may_miss and (item := texts.first_missing) is not None:
         raise (TypeError if prepare else ValueError)(
-            f"item {index} is missing, and a scorer that counts has no score for that: "
+            f"{item} is missing, and a scorer that counts has no score for that: "
             "drop it, or use a normalized scorer"
         )
     return texts
+
+
+def complete(texts: Texts) -> Texts:
+    """Return a collection, of which no item may be missing."""
+    if texts.first_missing is not None:
+        raise ValueError(f"{texts.first_missing} is missing")
+    return texts
+
+
+def one_or_many(collection: Any) -> Any:
+    """Return the items of a collection in order, or a lone string in a list."""
+    return [collection] if isinstance(collection, str | bytes | bytearray) else keyed(collection)[1]
 
 
 def values_of(collection: Any, what: str) -> Any:
@@ -83,18 +103,23 @@ def values_of(collection: Any, what: str) -> Any:
     return keyed(collection)[1]
 
 
-def keyed(choices: Any) -> tuple[Sequence[Any] | None, Any]:
-    """Return the keys of a mapping or a pandas series, if it is one, and the choices themselves."""
+def keyed(choices: Any, is_lazy: bool = False) -> tuple[Sequence[Any] | None, Any]:
+    """Return the keys of a mapping or a pandas series, if it is one, and the choices themselves.
+
+    Those can be indexed, unless an iterator may be left as it is because the caller `is_lazy`.
+    """
     if hasattr(choices, "columns"):
         return None, objects(choices)
     if hasattr(choices, "iloc"):
         return choices.index, choices
+    if type(choices) is dict:
+        return list(choices), list(choices.values())
     if hasattr(choices, "items"):
         pairs = list(choices.items())
         return [key for key, _ in pairs], [value for _, value in pairs]
-    return None, choices if isinstance(choices, list | tuple) or is_column(choices) else list(
-        objects(choices)
-    )
+    if isinstance(choices, list | tuple) or is_column(choices):
+        return None, choices
+    return None, choices if is_lazy and isinstance(choices, Iterator) else list(objects(choices))
 
 
 def pick(items: Any, indices: list[int]) -> list[Any]:

@@ -63,8 +63,8 @@ class _Search:
         self, queries: Any, choices: Any, by: tuple[Any, Any] | None = None
     ) -> pd.DataFrame:
         """Return the matches of two collections, or without `queries` those within one."""
-        b = _texts.read(choices, self.processor)
-        a = None if queries is None else _texts.read(queries, self.processor, like=b)
+        b = _texts.read(choices, "choices", self.processor)
+        a = None if queries is None else _texts.read(queries, "queries", self.processor, like=b)
         pairing = "all" if queries is not None else "later" if self.top is None else "others"
         keys = None
         if by is not None:

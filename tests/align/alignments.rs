@@ -18,6 +18,7 @@ on_every_backend!(
     every_kind_of_pair,
     pairs_that_are_split,
     a_long_similar_pair,
+    a_lone_pair_is_aligned_as_in_a_batch,
     in_little_memory,
     kept_sequences_and_lists,
 );
@@ -146,6 +147,17 @@ fn a_long_similar_pair(rig: Rig) {
     let len = if rig == Rig::Emulator { 20_000 } else { rig.size(300_000, 1_000_000) };
     let a = random(rng, b"ACGT", len);
     check(&rig.device(), &[edited(rng, b"ACGT", &a, 0.008)], &[a]);
+}
+
+fn a_lone_pair_is_aligned_as_in_a_batch(rig: Rig) {
+    let rng = &mut rng(9);
+    let a = random(rng, b"ACGT", if rig == Rig::Emulator { 6000 } else { 60_000 });
+    for rate in [0.001, 0.005, 0.011, 0.025] {
+        let b = edited(rng, b"ACGT", &a, rate);
+        let batch = align::pairs(&Device::cpu(), [&a, &a], [&b, &b]).unwrap();
+        let lone = align::pair(&rig.device(), &a, &b).unwrap();
+        assert_eq!(lone.cigar(), batch.iter().next().unwrap().cigar());
+    }
 }
 
 fn in_little_memory(rig: Rig) {

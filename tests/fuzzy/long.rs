@@ -15,6 +15,7 @@ on_every_backend!(
     lengths_around_each_class_agree,
     windows_around_each_strip_agree,
     a_planted_window_is_found_in_long_texts,
+    a_phrase_is_found_anywhere_in_a_long_text,
     many_long_pairs_agree,
     a_pair_too_long_for_one_launch_agrees,
     one_long_pair_can_be_stopped,
@@ -44,6 +45,23 @@ fn windows_around_each_strip_agree(rig: Rig) {
                 "{scorer:?}, {a_len}"
             );
         }
+    }
+}
+
+/// The windows of the text are shared among threads, and the best may lie across any border between those.
+fn a_phrase_is_found_anywhere_in_a_long_text(rig: Rig) {
+    let rng = &mut rng(12);
+    let text = random(rng, ALPHABETS[1], rig.size(5000, 20_000));
+    let last = text.len() - 30;
+    let phrases = Vec::from_iter((0..12).map(|nth| {
+        let start = nth * last / 11;
+        let end = text.len().min(start + [5, 30, 12, 70][nth % 4]);
+        edited(rng, ALPHABETS[1], &text[start..end], 0.2)
+    }));
+    for scorer in [PartialRatio, WRatio] {
+        let found = fuzzy::matrix(&rig.device(), scorer, &texts_of(&phrases), [text_of(&text)]);
+        let expected = phrases.iter().map(|phrase| oracle::score(scorer, phrase, &text));
+        assert_eq!(found.unwrap().to_vec().unwrap(), Vec::from_iter(expected), "{scorer:?}");
     }
 }
 

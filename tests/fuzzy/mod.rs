@@ -1,5 +1,6 @@
 mod bad_input;
 mod candidates;
+mod edits;
 mod forms;
 mod levenshtein;
 mod long;
@@ -40,12 +41,13 @@ const SCORERS: [Scorer; 15] = [
 ];
 
 /// The metrics that none of those has.
-const OTHER_METRICS: [fuzzy::Metric; 7] = [
+const OTHER_METRICS: [fuzzy::Metric; 8] = [
     fuzzy::Metric::Osa,
     fuzzy::Metric::DamerauLevenshtein,
     fuzzy::Metric::Hamming,
     fuzzy::Metric::Prefix,
     fuzzy::Metric::Postfix,
+    fuzzy::Metric::SmithWaterman(fuzzy::LocalWeights::new(3, 2, 1)),
     weighted(2, 3, 4),
     weighted(1, 2, 5),
 ];

@@ -140,6 +140,21 @@ fn by_sets(a: &[u32], b: &[u32], is_partial: bool) -> f64 {
     }
 }
 
+fn smith_waterman(a: &[u32], b: &[u32], weights: fuzzy::LocalWeights) -> f64 {
+    let mut row = vec![0.0_f64; b.len() + 1];
+    let mut best = 0.0_f64;
+    for x in a {
+        let above = row.clone();
+        for (j, y) in b.iter().enumerate() {
+            let paired = above[j]
+                + if x == y { f64::from(weights.reward) } else { -f64::from(weights.mismatch) };
+            row[j + 1] = paired.max(above[j + 1].max(row[j]) - f64::from(weights.gap)).max(0.0);
+            best = best.max(row[j + 1]);
+        }
+    }
+    best
+}
+
 fn in_form(metric: fuzzy::Metric, form: Form, a: &[u32], b: &[u32]) -> f64 {
     let longer = a.len().max(b.len()) as f64;
     let equal = |(x, y): &(&u32, &u32)| x == y;
@@ -161,6 +176,14 @@ fn in_form(metric: fuzzy::Metric, form: Form, a: &[u32], b: &[u32]) -> f64 {
         (fuzzy::Metric::WeightedLevenshtein(weights), _) => {
             let of = |a: &[u32], b: &[u32]| edit_table(a, b, weights, |_, _, _| None);
             (of(a, b), of(&vec![0; a.len()], &vec![1; b.len()]))
+        }
+        (
+            fuzzy::Metric::SmithWaterman(_),
+            Form::NormalizedDistance | Form::NormalizedSimilarity,
+        ) if a.is_empty() != b.is_empty() => (1.0, 1.0),
+        (fuzzy::Metric::SmithWaterman(weights), _) => {
+            let greatest = a.len().min(b.len()) as f64 * f64::from(weights.reward);
+            (greatest - smith_waterman(a, b, weights), greatest)
         }
         (fuzzy::Metric::JaroWinkler(weight), Form::Similarity | Form::NormalizedSimilarity) => {
             return jaro(a, b, weight);

@@ -5,6 +5,7 @@ mod artifacts;
 mod bundle;
 mod ptx;
 mod python;
+mod rapidfuzz;
 mod report;
 mod stub;
 
@@ -26,6 +27,14 @@ enum Task {
         /// Only put the sdist and the wheel in target/wheels
         #[arg(long)]
         build_only: bool,
+    },
+    /// Run RapidFuzz's own tests with our calls
+    Rapidfuzz {
+        /// Its sdist, unpacked
+        sdist: PathBuf,
+        /// A Python that has our wheel, that version of RapidFuzz, pytest and Hypothesis
+        #[arg(long, default_value = "python3")]
+        python: PathBuf,
     },
     /// Regenerate the PTX that is checked in
     Ptx {
@@ -59,6 +68,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Python { build_only: true } => python::build().map(drop),
         Task::Python { build_only: false } => python::test(),
+        Task::Rapidfuzz { sdist, python } => rapidfuzz::test(&sdist, &python),
         Task::Ptx { check, assemble } => ptx::generate(check, assemble),
         Task::Api { check } => api::update(check),
         Task::Report { results } => report::write(&results),

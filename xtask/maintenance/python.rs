@@ -89,3 +89,18 @@ pub fn test() -> Result<()> {
         "python/tests",
     ]))
 }
+
+/// A run of pytest for another project's tests, with a `plugin` from `python/tests` that puts our calls into them.
+pub fn pytest_with(interpreter: &Path, plugin: &str) -> Result<Command> {
+    let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
+    let folders = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
+    let mut pytest = Command::new(interpreter);
+    pytest.env(
+        "PYTHONPATH",
+        std::env::join_paths(folders.chain([cargo::root().join("python/tests")]))?,
+    );
+    pytest.args(["-m", "pytest", "--quiet", "-p", plugin, "-p", "no:cacheprovider"]);
+    // The project's own options may ask for plugins that are not installed.
+    pytest.args(["--override-ini", "addopts="]);
+    Ok(pytest)
+}

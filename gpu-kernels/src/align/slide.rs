@@ -4,7 +4,7 @@ use crate::device::{Thread, WARP, unroll};
 use crate::multipass::group::{CoopGroup, WholeBlock};
 use crate::text::sequences::Text;
 
-/// The chunks that each lane compares in one round of a long slide. Their loads overlap.
+/// The chunks that each lane compares in a later round of a long slide. Their loads overlap.
 const LANE_CHUNKS: usize = 4;
 
 /// Two sequences. Edits turn `a` into `b`.
@@ -115,7 +115,10 @@ impl<T: Thread> Slide for WholeBlock<'_, T> {
 /// The bytes at the start, or with `BACK` at the end, in which no bit is `differing`.
 #[inline(always)]
 fn equal_bytes<const BACK: bool>(differing: u64) -> u32 {
-    (if BACK { differing.leading_zeros() } else { differing.trailing_zeros() }) / 8
+    // Counting the zeros of a word that may be 0 takes a branch on a GPU, which keeps later loads waiting.
+    let zeros =
+        if BACK { (differing | 1).leading_zeros() } else { (differing | 1 << 63).trailing_zeros() };
+    (zeros + u32::from(differing == 0)) / 8
 }
 
 /// Each lane compares one chunk, which is nearly always enough. The whole warp then finishes each longer slide.
@@ -134,27 +137,39 @@ unsafe fn slide_in_warp<const BACK: bool, const CHUNK: u32>(
         let i = thread.shuffle(i, asker);
         let j = thread.shuffle(j, asker);
         let most = thread.shuffle(most, asker);
-        let each = LANE_CHUNKS as u32 * CHUNK;
-        let mut from = CHUNK + thread.lane_id() * each;
-        let end = loop {
-            let mut equal = 0;
-            unroll!(4: nth < LANE_CHUNKS => {
-                let before = nth as u32 * CHUNK;
-                let more = compare::<BACK, CHUNK>(pair, i, j, from + before, most);
-                equal += if equal == before { more } else { 0 };
-            });
-            let stopped = thread.ballot(equal < each);
-            if stopped != 0 {
-                break thread.shuffle(from + equal, stopped.trailing_zeros());
-            }
-            from += WARP * each;
-        };
+        let mut end = slide_round::<BACK, CHUNK, 1>(thread, pair, [i, j], CHUNK, most);
+        let mut compared = CHUNK + WARP * CHUNK;
+        while end == compared {
+            end = slide_round::<BACK, CHUNK, LANE_CHUNKS>(thread, pair, [i, j], compared, most);
+            compared += WARP * LANE_CHUNKS as u32 * CHUNK;
+        }
         if thread.lane_id() == asker {
             own = end;
         }
         waiting &= waiting - 1;
     }
     own
+}
+
+/// How far a slide gets that has come so far, `from`, when each lane compares so many more `CHUNKS`.
+#[inline(always)]
+unsafe fn slide_round<const BACK: bool, const CHUNK: u32, const CHUNKS: usize>(
+    thread: &impl Thread,
+    pair: TextPair,
+    [i, j]: [u32; 2],
+    from: u32,
+    most: u32,
+) -> u32 {
+    let each = CHUNKS as u32 * CHUNK;
+    let from = from + thread.lane_id() * each;
+    let mut equal = 0;
+    unroll!(4: nth < CHUNKS => {
+        let before = nth as u32 * CHUNK;
+        let more = compare::<BACK, CHUNK>(pair, i, j, from + before, most);
+        equal += if equal == before { more } else { 0 };
+    });
+    let stopped = thread.ballot(equal < each) | 1 << (WARP - 1);
+    thread.shuffle(from + equal, stopped.trailing_zeros())
 }
 
 /// The equal symbols at the start of the chunk that is `from` along a slide of up to `most`, which is not 0.

@@ -62,7 +62,7 @@ impl GroupWork for Trace {
         let part = self.parts.get(index);
         let pair = part.pair;
         let mut diagonal = pair.last_diagonal();
-        let mut last = part.edits;
+        let mut last = part.edits.min(part.found);
         while last > 0 {
             let first = (last - 1) / STRIDE * STRIDE;
             let cone = Cone::towards(diagonal, last);

@@ -26,6 +26,7 @@ macro_rules! with_ptx_modules {
             Osa "osa",
             Damerau "damerau",
             Weighted "weighted",
+            SmithWaterman "smithwaterman",
         }
     };
 }

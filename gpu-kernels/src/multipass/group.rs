@@ -92,6 +92,12 @@ pub trait CoopGroup: Sized {
         values
     }
 
+    /// The greatest of all threads' `value`. It waits as [`sync`](Self::sync) does.
+    #[inline(always)]
+    unsafe fn max(&self, value: u32) -> u32 {
+        value
+    }
+
     /// Sets the bit of `marks` at a position, if it `is_marked`. Others may set that word's other bits.
     #[inline(always)]
     unsafe fn mark(&self, marks: Strided, position: u32, is_marked: bool) {
@@ -212,6 +218,18 @@ impl<T: Thread> CoopGroup for WholeBlock<'_, T> {
         }
         self.sync();
         self.0.shared_load(0)
+    }
+
+    #[inline(always)]
+    unsafe fn max(&self, value: u32) -> u32 {
+        self.sync();
+        if self.0.thread_idx() == 0 {
+            self.0.shared_store(0, u32::MAX);
+        }
+        self.sync();
+        self.0.shared_min(0, !value);
+        self.sync();
+        !self.0.shared_word(0)
     }
 
     #[inline(always)]

@@ -54,6 +54,32 @@ pub struct Sketch {
 }
 
 impl Sketch {
+    /// A sketch that tells only a sequence's length. It can be compared only with others of its kind.
+    #[inline(always)]
+    pub fn of_len(len: u32) -> Self {
+        Self { symbols: [0; 2], words: [u32::MAX; 2], len, spare: len }
+    }
+
+    /// The sketch of a text's symbols. It tells nothing about its words.
+    #[inline(always)]
+    pub unsafe fn of(text: Text) -> Self {
+        let (mut once, mut twice) = (0_u64, 0);
+        for i in 0..text.len {
+            let symbol = text.get(i);
+            // The letters of most alphabets are consecutive, so their low bits tell them apart.
+            let class = 1 << (if Spaces::Unicode.contains(symbol) { SPACE } else { symbol } % 64);
+            twice |= once & class;
+            once |= class;
+        }
+        // A small letter's second bit is the first of its capital, which is rare.
+        let bits = once | twice.rotate_left(32);
+        Self {
+            symbols: [bits as u32, (bits >> 32) as u32],
+            spare: text.len - bits.count_ones(),
+            ..Self::of_len(text.len)
+        }
+    }
+
     /// An upper bound on the symbols that the two have in common, in any order and any spelling.
     #[inline(always)]
     pub fn most_common(&self, other: &Self) -> u32 {
@@ -143,6 +169,12 @@ impl Strided {
     pub fn part(self, from: u32, len: u32) -> Self {
         debug_assert!(from + len <= self.len);
         Self { words: self.words.skip(from as usize * self.stride as usize), len, ..self }
+    }
+
+    /// Every `ways`th word from position `from`, of which it takes `len`.
+    #[inline(always)]
+    pub fn interleaved(self, from: u32, ways: u32, len: u32) -> Self {
+        Self { stride: self.stride * ways, len, ..self.part(from, 0) }
     }
 
     /// The address of the word at position `i`.

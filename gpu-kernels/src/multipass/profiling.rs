@@ -76,10 +76,9 @@ impl ProfileKind {
             join(text, words, out);
             return;
         }
-        let symbols = out.skip(HEADER_WORDS);
-        let mut header = ProfileHeader::default();
-        (header.sketch, header.absent) = (copy_and_sketch(text, symbols), absent(text));
-        let rest = symbols.skip(text.len as usize);
+        // A profile without words shares none, so its prefilter goes by its symbols alone.
+        let mut header = write_symbols(text, Sketch { words: [0; 2], ..Sketch::of(text) }, out);
+        let rest = out.skip(HEADER_WORDS + text.len as usize);
         if self == Self::Words {
             add_words(text, words, rest, &mut header);
         } else if !rest.is_empty() {
@@ -263,20 +262,16 @@ fn as_words(bits: u64) -> [u32; 2] {
     [bits as u32, (bits >> 32) as u32]
 }
 
+/// Writes the symbols of a profile whose `sketch` is known. Returns the header that goes before them.
 #[inline(always)]
-unsafe fn copy_and_sketch(text: Text, out: Span<u32>) -> Sketch {
-    let (mut once, mut twice) = (0_u64, 0);
+pub unsafe fn write_symbols(text: Text, sketch: Sketch, out: Span<u32>) -> ProfileHeader {
     for i in 0..text.len {
-        let symbol = text.get(i);
-        out.set(i as usize, symbol);
-        // The letters of most alphabets are consecutive, so their low bits tell them apart.
-        let class = 1 << (if Spaces::Unicode.contains(symbol) { SPACE } else { symbol } % 64);
-        (once, twice) = (once | class, twice | once & class);
+        out.set(HEADER_WORDS + i as usize, text.get(i));
     }
-    // A small letter's second bit is the first of its capital, which is rare.
-    let bits = once | twice.rotate_left(32);
-    let len = text.len;
-    Sketch { symbols: as_words(bits), words: [0; 2], len, spare: len - bits.count_ones() }
+    let mut header = ProfileHeader::default();
+    header.sketch = sketch;
+    header.absent = absent(text);
+    header
 }
 
 /// A symbol that the text lacks, and no space.

@@ -14,6 +14,8 @@ pub trait MultiPass: Copy + Send + Sync + 'static {
     /// The PTX module that has its kernels.
     const MODULE: Module;
 
+    /// Whether its only pass counts Jaro's matches. The CPU can count those of many pairs at once.
+    const ONLY_MATCHES: bool = false;
     /// The edits that it counts, if an index can find its pairs. It then reads [`ProfileKind::Symbols`].
     const EDITS: Option<Edits> = None;
 
@@ -37,6 +39,21 @@ pub trait MultiPass: Copy + Send + Sync + 'static {
     /// What launches are sized by: a pair takes about this many cells of LCS, times the product of its
     /// profiles' lengths. The shorter profile has about so many `words`.
     fn cost(self, words: u32) -> u32;
+
+    /// Whether a short sequence against a long one is mostly a search for the best window.
+    fn has_windows(self) -> bool {
+        false
+    }
+
+    /// Whether a sketch that serves only one pair takes less time than it saves.
+    fn repays_sketch(self) -> bool {
+        true
+    }
+
+    /// The plain ratio from which that is a pair's key too, so that its profiles need not be made.
+    fn settled_by_ratio(self) -> Option<f64> {
+        None
+    }
 
     /// Whether the time of a long pair follows the sum of its lengths, and not their product.
     #[inline(always)]

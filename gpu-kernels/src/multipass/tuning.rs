@@ -18,3 +18,5 @@ pub const COMB_COLUMNS: usize = 16;
 /// The shortest sequence that gets a position index for Jaro. For shorter ones, strips take about as
 /// long as the merge.
 pub const INDEXED_FROM: u32 = 256;
+/// The symbols from which a sequence is too long for one thread, however short its partner is.
+pub const SHARED_FROM: u32 = 1 << 13;

@@ -5,6 +5,8 @@
 //! They cross, unless the symbols match or they have crossed before. A window's LCS is then its width,
 //! less the strands that both enter and leave within it. So one pass serves every window.
 
+use core::ops::Range;
+
 use super::columns::strip_symbols;
 use super::group::{CoopGroup, Pass, PassTable};
 use super::profile::Strided;
@@ -80,6 +82,19 @@ pub unsafe fn best(
     absent: u32,
     scratch: Strided,
 ) -> [u32; 2] {
+    let (own, threads) = group.place();
+    let each = (long.len - short.len) / threads.max(1) + 1;
+    if threads > 1 && each >= 2 * short.len && (each + short.len) * threads <= scratch.len {
+        let first = (own * each).min(long.len - short.len);
+        let len = (each + short.len - 1).min(long.len - first);
+        return by_ranges(
+            group,
+            [short, long],
+            first..first + len,
+            absent,
+            scratch.interleaved(own, threads, len),
+        );
+    }
     let strands = scratch.part(0, long.len);
     let table = PassTable { rows: long, columns: short, scratch: strands };
     if group.run(CombingPass { absent }, &table)[0] == 0 {
@@ -90,6 +105,47 @@ pub unsafe fn best(
         #[inline(always)]
         || slide(strands, short.len),
     )
+}
+
+/// One thread of a group, while it works alone.
+struct Alone;
+
+impl CoopGroup for Alone {}
+
+/// As [`best`], where a short sequence has too few strips to share. Each thread combs its own `range` of the long one.
+#[inline(always)]
+unsafe fn by_ranges(
+    group: &impl CoopGroup,
+    [short, long]: [Strided; 2],
+    range: Range<u32>,
+    absent: u32,
+    strands: Strided,
+) -> [u32; 2] {
+    let table =
+        PassTable { rows: long.part(range.start, strands.len), columns: short, scratch: strands };
+    Alone.run(CombingPass { absent }, &table);
+    let mut whole = 0;
+    let mut clipped = [0, short.len];
+    each_window(
+        strands,
+        short.len,
+        #[inline(always)]
+        |start, window| {
+            let is_at_an_end = if start == 0 { range.start == 0 } else { range.end == long.len };
+            if window[1] == short.len {
+                whole = whole.max(window[0]);
+            } else if is_at_an_end && is_better(window, clipped, short.len) {
+                clipped = window;
+            }
+        },
+    );
+    let mut best = [group.max(whole), short.len];
+    let (own, threads) = group.place();
+    unroll!(2: end < 2 => {
+        let window = group.sum(if own == end as u32 * (threads - 1) { clipped } else { [0; 2] });
+        best = if is_better(window, best, short.len) { window } else { best };
+    });
+    best
 }
 
 /// Whether one window, given as its LCS length and width, is better than another for so `many` symbols.
@@ -104,12 +160,23 @@ pub fn is_better(window: [u32; 2], other: [u32; 2], many: u32) -> bool {
 #[inline(always)]
 pub unsafe fn slide(strands: Strided, widest: u32) -> [u32; 2] {
     let mut best = [0, widest];
+    each_window(
+        strands,
+        widest,
+        #[inline(always)]
+        |_, window| {
+            if is_better(window, best, widest) {
+                best = window;
+            }
+        },
+    );
+    best
+}
+
+/// Hands `visit` the start of each window, and its LCS length and width. It overwrites the strands.
+#[inline(always)]
+pub unsafe fn each_window(strands: Strided, widest: u32, mut visit: impl FnMut(u32, [u32; 2])) {
     let mut within = 0;
-    let mut consider = |within: u32, width: u32| {
-        if is_better([width - within, width], best, widest) {
-            best = [width - within, width];
-        }
-    };
     let mut next = strands.get(0);
     for end in 1..strands.len + 1 {
         let entered = core::mem::replace(&mut next, strands.get(end.min(strands.len - 1)));
@@ -121,11 +188,10 @@ pub unsafe fn slide(strands: Strided, widest: u32) -> [u32; 2] {
             strands.set(entered - 1, HAS_LEFT);
             within += 1;
         }
-        consider(within, end - start);
+        visit(start, [end - start - within, end - start]);
     }
     for width in (1..widest).rev() {
         within -= u32::from(strands.get(strands.len - width - 1) == HAS_LEFT);
-        consider(within, width);
+        visit(strands.len - width, [width - within, width]);
     }
-    best
 }

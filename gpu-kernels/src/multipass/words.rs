@@ -3,6 +3,9 @@
 use super::profile::{Profile, Strided};
 use crate::device::unroll;
 
+/// How many times more words one profile has, from which a binary search beats a merge.
+const LOOKED_UP_FROM: u32 = 16;
+
 /// A place among the distinct words of one profile.
 struct WordCursor {
     symbols: Strided,
@@ -42,6 +45,40 @@ unsafe fn is_next([a, b]: [Strided; 2]) -> [bool; 2] {
         }
     }
     [a.len <= b.len, b.len <= a.len]
+}
+
+/// The length of the words that both have, with a space after each. Each of the `few` is looked up among the `many`.
+#[inline(always)]
+unsafe fn shared(few: Profile, many: Profile) -> u32 {
+    let mut own = WordCursor::new(few);
+    let mut other = WordCursor::new(many);
+    let mut shared = 0;
+    while own.index < own.ends.len {
+        let word = own.word();
+        let (mut low, mut high) = (0, other.ends.len);
+        while low < high {
+            other.index = low + (high - low) / 2;
+            other.start = if other.index > 0 { other.ends.get(other.index - 1) } else { 0 };
+            let [is_no_later, is_no_earlier] = is_next([word, other.word()]);
+            shared += if is_no_later && is_no_earlier { word.len } else { 0 };
+            high = if is_no_later { other.index } else { high };
+            low = if is_no_earlier { other.index + 1 } else { low };
+        }
+        own.index += 1;
+        own.start += word.len;
+    }
+    shared
+}
+
+/// As [`unshared`] without copies, in a time that follows the fewer words.
+#[inline(always)]
+pub unsafe fn unshared_lengths([a, b]: [Profile; 2]) -> [u32; 2] {
+    let (own, other) = (a.header().words, b.header().words);
+    if own.max(other) < LOOKED_UP_FROM * (own.min(other) + 1) {
+        return unshared([a, b], None);
+    }
+    let shared = shared(if own < other { a } else { b }, if own < other { b } else { a });
+    [a.header().distinct - shared, b.header().distinct - shared]
 }
 
 /// The length of the words that each profile has and the other lacks, with a space after each. They

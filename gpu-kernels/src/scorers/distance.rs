@@ -20,6 +20,8 @@ pub trait Distance: Copy + Send + Sync + 'static {
     const SCRATCH: u32 = 0;
     /// The edits that it counts, if an index can find its pairs.
     const EDITS: Option<Edits> = None;
+    /// Whether an empty sequence has a normalized distance of 1 to any other, although the maximum is 0.
+    const EMPTY_IS_FARTHEST: bool = false;
 
     /// The distance between sequences of these lengths that have no symbol in common.
     #[inline(always)]
@@ -41,7 +43,12 @@ impl<D: Distance> InForm<D> {
     #[inline(always)]
     fn key_of(self, distance: u64, a: u32, b: u32) -> f64 {
         let maximum = self.1.maximum(a, b) as f64;
-        self.0.rank_key(distance as f64, maximum, distance as f64 / maximum.max(1.0))
+        let share = if D::EMPTY_IS_FARTHEST && a.min(b) == 0 {
+            f64::from(u32::from(a != b))
+        } else {
+            distance as f64 / maximum.max(1.0)
+        };
+        self.0.rank_key(distance as f64, maximum, share)
     }
 }
 
@@ -61,6 +68,10 @@ impl<D: Distance> MultiPass for InForm<D> {
     #[inline(always)]
     fn cost(self, _words: u32) -> u32 {
         D::CELL_COST.unwrap_or(1)
+    }
+
+    fn repays_sketch(self) -> bool {
+        D::CELL_COST.is_some()
     }
 
     #[inline(always)]

@@ -30,6 +30,7 @@ pub struct Jaro {
 
 impl MultiPass for Jaro {
     const MODULE: Module = Module::Jaro;
+    const ONLY_MATCHES: bool = true;
 
     #[inline(always)]
     fn reads(self) -> ProfileKind {

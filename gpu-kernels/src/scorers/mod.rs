@@ -15,4 +15,5 @@ pub mod lcs;
 pub mod levenshtein;
 pub mod osa;
 pub mod ratios;
+pub mod smith_waterman;
 pub mod weighted;

@@ -9,7 +9,8 @@ use crate::multipass::passes::Passes;
 use crate::multipass::profile::{DISTINCT, GIVEN, Profile, SORTED, Sketch, Spelling, Strided};
 use crate::multipass::profiling::ProfileKind;
 use crate::multipass::scorer::{IDLE, MultiPass};
-use crate::multipass::words::unshared;
+use crate::multipass::tuning::SHARED_FROM;
+use crate::multipass::words::{unshared, unshared_lengths};
 use crate::scorers::lcs::Lcs;
 use crate::text::scorer::BitParallel;
 
@@ -62,6 +63,20 @@ impl MultiPass for Ratios {
         if self == Self::Partial { 64 } else { 16 }
     }
 
+    /// The ranges of a long sequence overlap.
+    #[inline(always)]
+    fn scratch(self, words: u32) -> u32 {
+        if self == Self::Partial && words >= SHARED_FROM { 2 * words } else { words }
+    }
+
+    fn has_windows(self) -> bool {
+        self.parts(0, 1).1 != 0
+    }
+
+    fn settled_by_ratio(self) -> Option<f64> {
+        (self == Self::Weighted).then_some(100.0 * WORDS_WEIGHT)
+    }
+
     #[inline(always)]
     fn prefilter(self, threshold: f64) -> f32 {
         threshold as f32 * MARGIN
@@ -72,7 +87,9 @@ impl MultiPass for Ratios {
         let common = a.most_common(b);
         let (_, by_window) = self.parts(a.len, b.len);
         let total = if by_window == 0 { a.len + b.len } else { a.len.min(b.len) + common };
-        a.may_share_words(b) | (200.0 * common as f32 >= prefilter * total as f32)
+        let is_far = self == Self::Weighted && a.len.max(b.len) > 8 * a.len.min(b.len);
+        let has_room = !is_far | (prefilter <= 100.0 * FAR_WINDOW_WEIGHT as f32);
+        has_room & (a.may_share_words(b) | (200.0 * common as f32 >= prefilter * total as f32))
     }
 
     #[inline(always)]
@@ -105,7 +122,7 @@ impl MultiPass for Ratios {
         if (whole | by_window) & DISTINCT != 0 && a.sketch.may_share_words(&b.sketch) {
             parts.own = group.lead(
                 #[inline(always)]
-                || unshared(pair, None),
+                || unshared_lengths(pair),
             );
         }
         let shared = a.distinct - parts.own[0];

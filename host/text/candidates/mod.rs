@@ -280,7 +280,11 @@ impl<'a> Candidates<'a> {
 
     /// The same pairs as a verifier on `device` reads them: a grid or a zip, of `profiles` if it needs any.
     pub(crate) fn prepared(&self, device: &Device, profiles: Option<ProfileKind>) -> Result<Self> {
-        let profile = |view: View<'a>| match profiles {
+        // The CPU profiles the pairs of a zip as it meets them.
+        let is_later = device.engine().is_cpu()
+            && !self.is_grid()
+            && profiles != Some(ProfileKind::SortedWords);
+        let profile = |view: View<'a>| match profiles.filter(|_| !is_later) {
             Some(kind) => view.profiles(kind),
             None => Ok(view),
         };

@@ -44,13 +44,13 @@ collections! {
     [S: Sequence] Vec<S>: S::Symbol => |sequences| View::of(sequences, S::Symbol::KIND);
     [C: Collection + ?Sized] &C: C::Symbol => |collection| (**collection).view();
     [T: Symbol] Sequences<T>: T => |uploaded| Ok(View::of_store(&uploaded.store, uploaded.kind));
-    [] MixedCollection<'_>: u32 => |mixed| View::of(&mixed.sequences, mixed.kind);
+    [] MixedCollection<'_>: u32 => |mixed| View::of(mixed.sequences, mixed.kind);
 }
 
 /// A collection whose kind of symbol is known only at run time, as that of a Python list is.
 pub struct MixedCollection<'a> {
     /// The sequences.
-    pub sequences: Vec<Raw<'a>>,
+    pub sequences: &'a [Raw<'a>],
     /// What their symbols stand for.
     pub kind: SymbolKind,
 }

@@ -145,7 +145,7 @@ impl<'a> Raw<'a> {
 
     /// Its memory, which is its symbols if each needs one byte.
     #[inline]
-    pub(crate) fn bytes(self) -> &'a [u8] {
+    pub fn bytes(self) -> &'a [u8] {
         match self {
             Self::Bytes(bytes) => bytes,
             Self::Words(words) => bytemuck::cast_slice(words),

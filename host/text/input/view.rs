@@ -184,7 +184,7 @@ impl<'a> View<'a> {
     pub(crate) fn check_fits(&self, device: &Device) -> Result<()> {
         let needed = if self.is_on_host() { self.lengths.largest } else { 0 };
         if needed > device.queue().pool().available() {
-            return Err(Error::OutOfMemory { needed, in_use: device.memory_in_use() });
+            return Err(device.out_of_memory(needed));
         }
         Ok(())
     }

@@ -69,9 +69,13 @@ impl Rectangle {
         self.search.pair.shorter() == 0 && self.search.distance > LEAF_EDITS
     }
 
+    fn most_leaf_edits(&self) -> u32 {
+        (self.search.pair.longer() / LEAF_SPACING).clamp(LEAF_EDITS, MOST_LEAF_EDITS)
+    }
+
     fn is_finished(&self) -> bool {
         let longer = self.search.pair.longer();
-        let most = (longer / LEAF_SPACING).clamp(LEAF_EDITS, MOST_LEAF_EDITS);
+        let most = self.most_leaf_edits();
         !self.search.is_open()
             && (self.search.distance <= most || longer <= LEAF_EDITS || self.is_gap())
     }
@@ -188,8 +192,16 @@ impl Aligner<'_> {
         };
         let mut large = Vec::from_iter(large.map(whole));
         // SAFETY: the caller's contract.
-        let finished =
-            unsafe { self.start::<S>(&mut large).and_then(|()| self.split::<S>(large)) }?;
+        let attempted = unsafe { self.start::<S>(&mut large) }?;
+        if let ([lone], [_], Some(attempted)) = (large.as_slice(), distances, attempted)
+            && lone.is_finished()
+            // SAFETY: the caller's contract.
+            && let Some(entries) = optional(unsafe { attempted.edits(self.env, &lone.search) })?.flatten()
+        {
+            return Ok(Traced { starts: vec![0, entries.len() as u32], entries });
+        }
+        // SAFETY: the caller's contract.
+        let finished = unsafe { self.split::<S>(large) }?;
         let mut finished = finished.iter().peekable();
         let mut starts = reserve::with_capacity(distances.len() + 1)?;
         let mut leaves = reserve::with_capacity(distances.len() + finished.len())?;
@@ -234,38 +246,47 @@ impl Aligner<'_> {
     }
 
     /// Trims whole pairs, and tries diagonal transition on those whose distance is not known.
-    unsafe fn start<S: BitParallel>(&self, pairs: &mut [Rectangle]) -> Result<()> {
+    unsafe fn start<S: BitParallel>(
+        &self,
+        pairs: &mut [Rectangle],
+    ) -> Result<Option<gpu::fronts::Attempted>> {
         let count = pairs.len();
         // SAFETY: the caller's contract.
         unsafe {
             if self.alphabet.is_none() {
                 let poll = self.env.poll;
-                return pairs.par_iter_mut().try_for_each(|one| {
-                    let (start, pair) = one.search.pair.trimmed(&OneCore);
-                    let search = DistanceSearch::new(pair, S::EDITS, u32::MAX);
-                    one.start = start;
-                    one.search = DistanceSearch {
-                        distance: search.distance.min(one.search.distance),
-                        ..search
-                    };
-                    if one.search.is_open() {
-                        cpu::fronts::attempt(
-                            &mut one.search,
-                            cpu_search_costs::<S>(pair),
-                            u32::MAX,
-                            poll,
-                        )?;
-                    }
-                    Ok(())
-                });
+                return pairs
+                    .par_iter_mut()
+                    .try_for_each(|one| {
+                        let (start, pair) = one.search.pair.trimmed(&OneCore);
+                        let search = DistanceSearch::new(pair, S::EDITS, u32::MAX);
+                        one.start = start;
+                        one.search = DistanceSearch {
+                            distance: search.distance.min(one.search.distance),
+                            ..search
+                        };
+                        if one.search.is_open() {
+                            cpu::fronts::attempt(
+                                &mut one.search,
+                                cpu_search_costs::<S>(pair),
+                                u32::MAX,
+                                poll,
+                            )?;
+                        }
+                        Ok(())
+                    })
+                    .map(|()| None);
             }
             if let Some(open) = pairs.iter().find(|one| one.search.is_open()) {
                 let costs = self.costs::<S>(open.search.pair, count);
                 let mut searches = Vec::from_iter(pairs.iter().map(|one| one.search));
-                let starts = gpu::fronts::attempt(self.env, &mut searches, costs)?;
-                for ((one, search), start) in pairs.iter_mut().zip(searches).zip(starts) {
+                let attempted =
+                    gpu::fronts::attempt(self.env, &mut searches, costs, open.most_leaf_edits())?;
+                for ((one, search), &start) in pairs.iter_mut().zip(searches).zip(&attempted.starts)
+                {
                     *one = Rectangle { start, search, ..*one };
                 }
+                return Ok(Some(attempted));
             } else if count > 0 {
                 let parts = reserve::from_fn(count, |i| Part::new(pairs[i].search.pair, 0, 0))?;
                 for (one, part) in
@@ -276,7 +297,7 @@ impl Aligner<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Splits rectangles until all are leaves or gaps, and returns those in order. Each level is one launch.

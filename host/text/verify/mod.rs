@@ -21,7 +21,9 @@ use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sink::{ReportScores, Sink};
 use gpu_kernels::text::sparse::SparseRows;
 
+use self::cpu::direct::Choices;
 use super::candidates::Candidates;
+use super::cutoff::Cutoff;
 use super::input::sequence::Decoded;
 use super::input::store::{Piece, SortedRange};
 use super::tuning::{BAND_OVERHEAD, THREAD_CELLS};
@@ -30,7 +32,7 @@ use crate::error::Result;
 use crate::pieces::Budget;
 
 /// Fails if the caller has cancelled the call. Long work calls it every few milliseconds.
-pub(crate) type Poll<'a> = &'a (dyn Fn() -> Result<()> + Sync);
+pub type Poll<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 
 /// Where a verifier runs, and how it learns that it should stop.
 #[derive(Clone, Copy)]
@@ -156,6 +158,16 @@ pub(crate) trait Verifier: Send + Sync {
     /// The sink's matrix is live on the device, and has a cell for each pair.
     unsafe fn zip(&self, zip: &Zip) -> Result<()>;
 
+    /// Scores one query's choices on this thread.
+    fn each(&self, choices: Choices) -> Result<()>;
+
+    /// The least rank key that passes a cutoff.
+    fn threshold(&self, cutoff: &Cutoff) -> f64 {
+        // The conversion to a key may round, to either side.
+        let key = self.reported(cutoff.loosened);
+        if cutoff.is_worse(self.reported(key), cutoff.loosened) { key.next_up() } else { key }
+    }
+
     /// Whether it can [`align`](Self::align).
     fn has_alignments(&self) -> bool {
         false
@@ -233,6 +245,10 @@ impl<S: BitParallel> Verifier for ByRows<S> {
         Some(S::EDITS)
     }
 
+    fn each(&self, choices: Choices) -> Result<()> {
+        cpu::direct::by_rows(self.scorer, self.reads, choices)
+    }
+
     fn has_alignments(&self) -> bool {
         self.reads.is_none()
     }
@@ -308,6 +324,10 @@ impl<S: MultiPass> Verifier for ByPasses<S> {
 
     fn edits(&self) -> Option<Edits> {
         S::EDITS
+    }
+
+    fn each(&self, choices: Choices) -> Result<()> {
+        cpu::direct::by_passes(self.0, choices)
     }
 
     fn key_at(&self, edits: u32, a: u32, b: u32) -> f64 {

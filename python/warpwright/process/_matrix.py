@@ -1,31 +1,32 @@
 """The score of every pair."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _jobs, _native, fuzz
+from .. import _devices, _jobs, _native, fuzz
 from .._devices import DeviceLike
 from .._jobs import Progress
-from .._native import Texts
-from .._scorers import Scoring, recognize
+from .._scorers import Scoring
 from .._texts import Processor
+from ._functions import FunctionScoring, scoring_of
 
 _DTYPES = [np.dtype(code) for code in "i1 i2 i4 i8 u1 u2 u4 u8 f4 f8".split()]
 
 
-def _dtype(dtype: DTypeLike | None, scoring: Scoring) -> np.dtype[Any]:
-    chosen = np.dtype((np.uint32 if scoring.is_count else np.float32) if dtype is None else dtype)
+def _dtype(dtype: DTypeLike | None, scoring: Scoring | FunctionScoring) -> np.dtype[Any]:
+    chosen = np.dtype(scoring.dtype.replace("64", "32") if dtype is None else dtype)
     if chosen not in _DTYPES:
         raise TypeError(f"dtype must be one of {', '.join(map(str, _DTYPES))}, not {chosen}")
     return _DTYPES[_DTYPES.index(chosen)]
 
 
 def _destination(
-    out: Any, shape: tuple[int, ...], dtype: DTypeLike | None, scoring: Scoring
+    out: Any, shape: tuple[int, ...], dtype: DTypeLike | None, scoring: Scoring | FunctionScoring
 ) -> NDArray[Any]:
     if out is None:
         cell = _dtype(dtype, scoring)
@@ -42,19 +43,68 @@ def _destination(
     return array
 
 
+def _cast(
+    scores: Iterable[Any], scoring: FunctionScoring, multiplier: Any, dtype: np.dtype[Any]
+) -> NDArray[Any]:
+    """Return a function's scores as cells. Half is rounded away from zero."""
+    work = np.dtype(scoring.dtype)
+    row = np.array(list(scores), work) * work.type(
+        int(multiplier) if work.kind in "iu" else multiplier
+    )
+    if work.kind == "f" and dtype.kind in "iu":
+        if not np.isfinite(row).all():
+            error = ValueError if np.isnan(row).any() else OverflowError
+            raise error(f"the scorer returned NaN or infinity, which {dtype} cannot hold")
+        row = (np.trunc(row) + np.trunc(2 * (row - np.trunc(row)))).astype(np.int64)
+    return row.astype(dtype)
+
+
+def _fill(
+    scoring: Scoring | FunctionScoring,
+    a: Any,
+    b: Any,
+    multiplier: Any,
+    scores: NDArray[Any],
+    where: tuple[int, DeviceLike, Progress],
+) -> None:
+    """Fill a matrix with each of `a` against each of `b`, or a vector with each against the same of `b`."""
+    if isinstance(scoring, Scoring):
+        cells = scoring.cells(multiplier)
+        _jobs.run(
+            lambda job: _native.fill_scores(job, scoring, cells, a, b, scores.ndim == 2, scores),
+            *where,
+        )
+        return
+    operator.index(where[0])
+    _devices.check_name(where[1])
+    if scores.ndim == 1:
+        scores[:] = _cast(map(scoring.score, a, b), scoring, multiplier, scores.dtype)
+        return
+    is_mirrored = a is b and scoring.is_symmetric
+    for row, query in _jobs.counted(a, where[2]):
+        first = row if is_mirrored else 0
+        scores[row, first:] = _cast(
+            (scoring.score(query, choice) for choice in b[first:]),
+            scoring,
+            multiplier,
+            scores.dtype,
+        )
+        if is_mirrored:
+            scores[first:, row] = scores[row, first:]
+
+
 def matrix(
-    scoring: Scoring,
-    a: Texts,
-    b: Texts,
+    scoring: Scoring | FunctionScoring,
+    a: Any,
+    b: Any,
     multiplier: float,
     dtype: DTypeLike | None,
     out: Any,
     where: tuple[int, DeviceLike, Progress],
 ) -> NDArray[Any]:
     """Return the scores of each of `a` with each of `b`. `where` has the arguments of the job."""
-    cells = scoring.cells(multiplier)
     scores = _destination(out, (len(a), len(b)), dtype, scoring)
-    _jobs.run(lambda job: _native.fill_scores(job, scoring, cells, a, b, True, scores), *where)
+    _fill(scoring, a, b, multiplier, scores, where)
     return scores
 
 
@@ -80,9 +130,9 @@ def cdist(
     than the cutoff. The matrix is float32, or uint32 for counts, unless `dtype` or `out` says
     otherwise. `workers` bounds the threads on the CPU, and -1 is all.
     """
-    scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff, score_hint)
-    a = scoring.read(queries, processor)
-    b = a if choices is queries else scoring.read(choices, processor, like=a)
+    scoring = scoring_of(scorer, scorer_kwargs).with_cutoff(score_cutoff, score_hint)
+    a = scoring.read(queries, "queries", processor)
+    b = a if choices is queries else scoring.read(choices, "choices", processor, like=a)
     return matrix(scoring, a, b, score_multiplier, dtype, out, (workers, device, progress))
 
 
@@ -102,13 +152,11 @@ def cpdist(
     progress: Progress = None,
 ) -> NDArray[Any]:
     """Return the score of each query with the choice at its own position; see `cdist`."""
-    scoring = recognize(scorer, scorer_kwargs).with_cutoff(score_cutoff, score_hint)
-    a = scoring.read(queries, processor)
-    b = scoring.read(choices, processor, like=a)
+    scoring = scoring_of(scorer, scorer_kwargs).with_cutoff(score_cutoff, score_hint)
+    a = scoring.read(queries, "queries", processor)
+    b = scoring.read(choices, "choices", processor, like=a)
     if len(a) != len(b):
         raise ValueError(f"there are {len(a)} queries and {len(b)} choices: they must be as many")
-    cells = scoring.cells(score_multiplier)
     scores = _destination(None, (len(a),), dtype, scoring)
-    where = workers, device, progress
-    _jobs.run(lambda job: _native.fill_scores(job, scoring, cells, a, b, False, scores), *where)
+    _fill(scoring, a, b, score_multiplier, scores, (workers, device, progress))
     return scores

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .. import _jobs, _native, _texts
+from .. import _devices, _jobs, _native, _texts
 from .._blocking import KeyNumbers
 from .._devices import DeviceLike
 from .._jobs import Progress
 from .._native import Texts
-from .._scorers import Scoring, recognize
+from .._scorers import Scoring
 from .._texts import Processor
 from . import _matcher
+from ._functions import FunctionScoring, scoring_of
 from ._matches import TopKResult, WithinResult, padded
 from ._matrix import matrix
 
@@ -23,13 +24,18 @@ from ._matrix import matrix
 class _Queries(NamedTuple):
     """Queries as they are compared."""
 
-    texts: Texts
+    # A list, if the scorer is a function.
+    texts: Any
     # The numbers of their blocking keys.
     keys: NDArray[np.int64] | None
 
     def take(self, positions: NDArray[np.int64]) -> "_Queries":
         keys = None if self.keys is None else self.keys[positions]
-        return _Queries(self.texts.take(positions.tolist()), keys)
+        indices = positions.tolist()
+        is_native = isinstance(self.texts, Texts)
+        return _Queries(
+            self.texts.take(indices) if is_native else _texts.pick(self.texts, indices), keys
+        )
 
 
 class Matcher:
@@ -52,12 +58,13 @@ class Matcher:
         scorer_kwargs: Mapping[str, Any] | None = None,
         device: DeviceLike = None,
     ) -> None:
-        self._scoring = recognize(scorer, scorer_kwargs)
+        self._scoring = scoring_of(scorer, scorer_kwargs)
+        _devices.check_name(device)
         keys, values = _texts.keyed(choices)
         self._keys = None if keys is None else tuple(keys)
         self._choices = tuple(_texts.objects(values))
         source = values if _texts.is_column(values) else self._choices
-        self._texts = self._scoring.read(source, processor, is_reused=True)
+        self._texts: Any = self._scoring.read(source, "choices", processor, is_reused=True)
         self._by = None if by is None else KeyNumbers(by, len(self._choices))
         self._scorer = scorer
         self._scorer_kwargs = dict(scorer_kwargs or {})
@@ -101,18 +108,21 @@ class Matcher:
             raise ValueError(
                 "exclude_self is for comparing the choices with each other: pass no queries"
             )
-        texts = self._scoring.read(queries, self._processor, like=self._texts)
+        texts = self._scoring.read(queries, "queries", self._processor, like=self._texts)
         return _Queries(texts, None if self._by is None else self._by.of_queries(by, len(texts)))
 
     def _search(
         self,
         queries: _Queries,
-        scoring: Scoring,
+        scoring: Scoring | FunctionScoring,
         top: int | None,
         exclude_self: bool,
         workers: int,
         progress: Progress,
     ) -> WithinResult:
+        if isinstance(scoring, FunctionScoring):
+            operator.index(workers)
+            return self._call(queries, scoring, top, exclude_self, progress)
         others = None if queries.texts is self._texts else queries.texts
         by = None if queries.keys is None or self._by is None else (queries.keys, self._by.numbers)
         pairing = "others" if exclude_self else "all"
@@ -123,6 +133,39 @@ class Matcher:
             progress,
         )
         return WithinResult(starts, indices, scores.astype(scoring.dtype, copy=False))
+
+    def _call(
+        self,
+        queries: _Queries,
+        scoring: FunctionScoring,
+        top: int | None,
+        exclude_self: bool,
+        progress: Progress,
+    ) -> WithinResult:
+        """As `_search`, by calling a function for each pair."""
+        starts = [0]
+        found: list[tuple[Any, Any, int]] = []
+        for row, query in _jobs.counted(queries.texts, progress):
+            positions: Iterable[int] = range(len(self))
+            if queries.keys is not None and self._by is not None:
+                key = queries.keys[row]
+                positions = np.flatnonzero((self._by.numbers == key) & (key >= 0)).tolist()
+            choices = (
+                (at, self._texts[at]) for at in positions if not (exclude_self and at == row)
+            )
+            if not _native.is_missing(query):
+                found += (
+                    scoring.matches(query, choices, None)
+                    if top is None
+                    else scoring.best(query, choices, None, top)
+                )
+            starts.append(len(found))
+        indices = np.array([match[2] for match in found], np.int64)
+        return WithinResult(
+            np.array(starts, np.int64),
+            indices,
+            np.array([match[1] for match in found], scoring.dtype),
+        )
 
     def all(
         self,

@@ -24,7 +24,7 @@ use scheme::Scheme;
 
 use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::primitives::Scanner;
 use crate::text::input::store::Piece;
 
@@ -74,7 +74,7 @@ impl Index {
             classes.iter().map(|(class, targets)| class.count as usize * targets).sum();
         if most > MOST_ENTRIES {
             // The search then takes smaller pages.
-            return Err(Error::OutOfMemory { needed: 32 * most, in_use: device.memory_in_use() });
+            return Err(device.out_of_memory(32 * most));
         }
         let classes = Buffer::upload(device, &Vec::from_iter(classes.iter().map(|class| class.0)))?;
         let signatures = Buffer::upload(device, &signatures)?;

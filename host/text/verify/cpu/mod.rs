@@ -2,19 +2,24 @@
 //!
 //! A bit-parallel grid runs in `lanes` if one sequence is short, and in `chained` or as a `pair` if both
 //! are long. A pair tries `fronts` first, and a small one is traced through its `table`. The other scorers go through `multipass`, with the CPU's own `passes`.
+//! `direct` takes small comparisons without any of the engine's stages.
 //!
 //! # Safety
 //!
 //! The `unsafe` functions need texts, and sinks, that are live in host memory.
 
+mod bag;
 mod chained;
+pub mod direct;
 pub mod fronts;
 mod lanes;
 mod masks;
 mod matching;
+mod matching_lanes;
 pub mod multipass;
 mod pair;
 mod passes;
+mod scanning;
 pub mod table;
 mod vector;
 mod windows;
@@ -25,8 +30,9 @@ use gpu_kernels::text::route::NumberedPairs;
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Text;
 use gpu_kernels::text::sparse::SparseRows;
-pub(crate) use masks::with_symbols;
+pub(crate) use masks::{Masks, with_symbols};
 use rayon::prelude::*;
+pub(crate) use windows::comb;
 
 use super::{Grid, Poll, Sparse, Zip};
 use crate::error::Result;

@@ -3,17 +3,22 @@
 use fearless_simd::{Level, dispatch};
 use gpu_kernels::device::Span;
 use gpu_kernels::multipass::kernel::{PrepareQueries, ProfilePairs};
-use gpu_kernels::multipass::profile::{Profile, Strided};
+use gpu_kernels::multipass::profile::{HEADER_WORDS, Profile, Spaces, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::text::sparse::SparseRows;
 use rayon::prelude::*;
 
+use super::direct;
+use super::matching_lanes::{self, MOST_COLUMNS, MOST_ROWS};
 use super::passes::Core;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::reserve;
 use crate::text::tuning::{ITEM_QUERIES, TASK_CELLS};
 use crate::text::verify::{Grid, Poll, Sparse, Zip};
+
+/// The fewest queries that repay the lanes of a vector.
+const LANES_FROM: usize = 4;
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
 pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
@@ -23,7 +28,27 @@ pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
     Ok(Strided::new(Span::new(memory.as_mut_ptr(), memory.len()), 1, words))
 }
 
-pub unsafe fn grid(scorer: impl MultiPass, grid: &Grid) -> Result<()> {
+pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
+    let [short_queries, long_queries] = grid.queries.split(HEADER_WORDS as u32 + MOST_COLUMNS + 1);
+    let [short_targets, long_targets] = grid.targets.split(HEADER_WORDS as u32 + MOST_ROWS + 1);
+    // SAFETY: the caller's contract.
+    unsafe {
+        if !S::ONLY_MATCHES || grid.sink.matrix.is_empty() || short_queries.count() < LANES_FROM {
+            return pair_by_pair(scorer, grid);
+        }
+        matching_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
+        pair_by_pair(
+            scorer,
+            &Grid { queries: short_queries, targets: long_targets, ..grid.clone() },
+        )?;
+        pair_by_pair(scorer, &Grid { queries: long_queries, ..grid.clone() })
+    }
+}
+
+unsafe fn pair_by_pair(scorer: impl MultiPass, grid: &Grid) -> Result<()> {
+    if grid.queries.count() == 0 || grid.targets.count() == 0 {
+        return Ok(());
+    }
     let (queries, targets) = (grid.queries.stats(), grid.targets.stats());
     let prepared = Buffer::unfilled(grid.env.device, grid.queries.count())?;
     let shares = 64 * rayon::current_num_threads();
@@ -92,14 +117,22 @@ unsafe fn run<S: MultiPass>(
     })
 }
 
+/// The zip's input is the sequences themselves. Each pair is profiled as it comes.
 pub unsafe fn zip(scorer: impl MultiPass, zip: &Zip) -> Result<()> {
-    let len = zip.input.queries.lengths.mean().min(zip.input.targets.lengths.mean());
+    let [queries, targets] = [&zip.input.queries, &zip.input.targets];
+    let len = queries.lengths.mean().min(targets.lengths.mean());
+    // Tokens reach only the scorers that look for no words.
+    let spaces = [queries, targets].map(|view| view.kind.spaces().unwrap_or(Spaces::Ascii));
     super::each_pair(zip, scorer.cost(len as u32), |memory, index, a, b| {
-        let scratch = scratch(memory, scorer.scratch(a.len + b.len))?;
-        // SAFETY: the caller's contract. The profiles are lent, and the scratch memory is this thread's.
+        // SAFETY: the caller's contract, and the texts are lent for this call.
         unsafe {
-            let pair = [a, b].map(Profile::new);
-            let key = rank_key(scorer, pair, zip.sink.cutoff, scratch, zip.env.poll)?;
+            let key = direct::rank_key(
+                scorer,
+                [(a, spaces[0]), (b, spaces[1])],
+                zip.sink.cutoff,
+                memory,
+                zip.env.poll,
+            )?;
             zip.sink.put_key(index, index, key, scorer.reported(key));
         }
         Ok(())
@@ -107,6 +140,7 @@ pub unsafe fn zip(scorer: impl MultiPass, zip: &Zip) -> Result<()> {
 }
 
 /// [`MultiPass::rank_key`], on this thread.
+#[inline]
 pub unsafe fn rank_key(
     scorer: impl MultiPass,
     pair: [Profile; 2],

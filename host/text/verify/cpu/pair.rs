@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 use gpu_kernels::device::carry::Carries;
 use gpu_kernels::text::job::{Job, STEP};
-use gpu_kernels::text::scorer::{BitParallel, low_bits, start_row, tally};
+use gpu_kernels::text::scorer::{BitParallel, start_row};
 use gpu_kernels::text::sequences::Text;
 use rayon::prelude::*;
 
@@ -28,6 +28,17 @@ type RowWord = [u64; 2];
 /// The carries of one step, on each chain.
 type StepCarries = [u32; 2];
 
+/// The measure of so many `columns` and `rows`, given their last row.
+#[inline(always)]
+pub fn measure_of_row<S: BitParallel>(row: &[RowWord], columns: u32, rows: u32) -> u32 {
+    let tally_of = |(&word, first): (&RowWord, u32)| {
+        let in_use = !u64::MAX.unbounded_shl(columns.saturating_sub(first));
+        (S::gains(word) & in_use).count_ones() as i32
+            - (S::losses(word).unwrap_or(0) & in_use).count_ones() as i32
+    };
+    S::finish(row.iter().zip((0..).step_by(64)).map(tally_of).sum(), rows)
+}
+
 /// The measure of a job, on all threads if it is large and `is_parallel` says so.
 #[inline]
 pub unsafe fn measure<S: BitParallel>(
@@ -36,18 +47,7 @@ pub unsafe fn measure<S: BitParallel>(
     poll: Poll,
 ) -> Result<u32> {
     let (columns, rows) = (job.columns, job.rows);
-    let finish = |row: &[RowWord]| {
-        let tally_of = |(word, first): (&RowWord, u32)| {
-            let half = |shift: u32| {
-                tally::<S>(
-                    word.map(|vector| (vector >> shift) as u32),
-                    low_bits(columns.len.saturating_sub(first + shift)),
-                )
-            };
-            half(0) + half(32)
-        };
-        S::finish(row.iter().zip((0..).step_by(64)).map(tally_of).sum(), rows.len)
-    };
+    let finish = |row: &[RowWord]| measure_of_row::<S>(row, columns.len, rows.len);
     // SAFETY: the caller's contract.
     unsafe {
         let mut bytes = [0; 128];

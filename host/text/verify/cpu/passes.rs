@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
+use gpu_kernels::align::slide::{OneCore, TextPair};
 use gpu_kernels::multipass::columns::Columns;
 use gpu_kernels::multipass::group::{CoopGroup, PassTable};
 use gpu_kernels::multipass::lcs::LcsPass;
@@ -14,7 +15,7 @@ use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::sequences::Text;
 
-use super::{matching, pair, windows};
+use super::{fronts, matching, scanning, windows};
 use crate::error::Result;
 use crate::text::verify::Poll;
 
@@ -97,13 +98,19 @@ impl<I: Simd> Passes for Core<'_, I> {
     unsafe fn common_length(&self, pair: [Strided; 2], scratch: Strided) -> u32 {
         // SAFETY: the caller's contract, and the CPU's lines are in host memory.
         unsafe {
-            if u64::from(pair[0].len) * u64::from(pair[1].len) <= TABLE_CELLS {
-                return self.run(LcsPass, &PassTable { rows: pair[0], columns: pair[1], scratch })
-                    [0];
-            }
             let [a, b] = pair.map(|line| Text::new(line.span().cast(), 4));
-            self.keep_error(pair::measure::<Lcs>(&Job::whole(a, b), || false, self.poll))
-                .unwrap_or(0)
+            let (start, rest) = TextPair { a, b }.trimmed(&OneCore);
+            let common = a.len - rest.a.len;
+            if u64::from(rest.a.len) * u64::from(rest.b.len) <= TABLE_CELLS {
+                let table = PassTable {
+                    rows: pair[0].part(start, rest.a.len),
+                    columns: pair[1].part(start, rest.b.len),
+                    scratch,
+                };
+                return common + self.run(LcsPass, &table)[0];
+            }
+            let job = Job::new(Lcs::Ratio, rest.a, rest.b, 0.0);
+            common + self.keep_error(fronts::measure::<Lcs>(&job, || false, self.poll)).unwrap_or(0)
         }
     }
 
@@ -131,6 +138,15 @@ impl<I: Simd> Passes for Core<'_, I> {
                     };
                 }
                 return windows::one_by_one(len, &masks[..long_symbols.len()], least);
+            }
+            match self.keep_error(scanning::best(
+                short.span().as_slice(),
+                long_symbols,
+                least,
+                self.poll,
+            )) {
+                Some(None) => {}
+                scanned => return scanned.flatten().unwrap_or([0, short.len]),
             }
             let strands = scratch.part(0, long.len);
             let combed = windows::comb(

@@ -45,26 +45,67 @@ fn threads_for(diagonals: u32, metric: Edits) -> u32 {
     if metric == Edits::Indel { diagonals / 2 } else { diagonals }
 }
 
-/// Trims the pair of each search, and advances the fronts of all while they pay. Returns the length of each
-/// pair's common start.
+/// What an [`attempt`] leaves behind.
+pub struct Attempted {
+    /// The length of each pair's common start.
+    pub starts: Vec<u32>,
+    parts: Buffer<Part>,
+    /// The checkpoints of a lone pair, if all of them up to its distance are still there.
+    checkpoints: Option<Buffer<i32>>,
+}
+
+impl Attempted {
+    /// The edits of a lone pair whose `search` has ended, if they can be read from its checkpoints.
+    pub unsafe fn edits(&self, env: Env, search: &DistanceSearch) -> Result<Option<Vec<u32>>> {
+        let Some(checkpoints) = &self.checkpoints else { return Ok(None) };
+        let DistanceSearch { distance, metric, .. } = *search;
+        let edits = Buffer::unfilled(env.device, distance as usize)?;
+        let trace = Trace {
+            parts: self.parts.span(),
+            checkpoints: checkpoints.span(),
+            edits: edits.span(),
+            metric,
+        };
+        // SAFETY: the pair is still live, by the caller's contract.
+        unsafe {
+            env.device.for_each_block(
+                1,
+                threads_for(2 * STRIDE, metric),
+                Trace::words(distance),
+                trace,
+            )
+        }?;
+        edits.download().map(Some)
+    }
+}
+
+/// Trims the pair of each search, and advances the fronts of all while they pay. A lone pair keeps its checkpoints
+/// up to so many `traced` edits, if there is memory for them.
 pub unsafe fn attempt(
     env: Env,
     searches: &mut [DistanceSearch],
     costs: SearchCosts,
-) -> Result<Vec<u32>> {
+    traced: u32,
+) -> Result<Attempted> {
     let most = Vec::from_iter(searches.iter().map(|search| search.most_fronts(costs)));
     let highest = most.iter().copied().max().unwrap_or(0);
-    let mut words = 0;
-    let mut parts = Vec::new();
-    for search in &*searches {
-        let width = Front::words(2 * highest + 1);
+    let width = Front::words(2 * highest + 1);
+    let mut parts = Vec::from_iter((0..).zip(&*searches).map(|(nth, search)| {
         let edits = if search.is_open() { search.allowed } else { 0 };
-        parts.push(Part { checkpoints: words, width, ..Part::new(search.pair, 0, edits) });
-        words += 2 * width;
-    }
+        Part { checkpoints: 2 * nth * width, width, ..Part::new(search.pair, 0, edits) }
+    }));
     // SAFETY: the caller's contract.
     let mut on_device = unsafe { trimmed(env, &parts) }?;
-    let checkpoints = optional(Buffer::unfilled(env.device, words as usize))?;
+    // Each part has a ring of so many checkpoints.
+    let mut kept = if parts.len() == 1 { traced.min(highest).div_ceil(STRIDE) } else { 0 };
+    kept = kept.min(CHECKPOINT_WORDS as u32 / width).max(2);
+    let allocate =
+        |kept: u32| optional(Buffer::unfilled(env.device, parts.len() * (kept * width) as usize));
+    let mut checkpoints = allocate(kept)?;
+    if checkpoints.is_none() && kept > 2 {
+        kept = 2;
+        checkpoints = allocate(kept)?;
+    }
     let highest = if checkpoints.is_some() { highest } else { 0 };
     let mut advance = Advance::new(
         Span::EMPTY,
@@ -75,17 +116,12 @@ pub unsafe fn attempt(
     loop {
         let is_first = advance.to == 0;
         while advance.to < until {
-            let Advance { to, written, .. } = advance;
-            let parts = on_device.span();
-            advance = Advance {
-                parts,
-                from: to,
-                to: until.min(to + STRIDE),
-                read: written,
-                written: 1 - written,
-                ..advance
-            };
-            // SAFETY: the caller's contract, and each part has two checkpoints that are wide enough.
+            let Advance { to: from, written: read, .. } = advance;
+            let to = until.min((from + 1).next_multiple_of(STRIDE));
+            // The first look comes before the first stride ends, and borrows the place of the second.
+            let written = if is_first { 1 } else { from / STRIDE % kept };
+            advance = Advance { parts: on_device.span(), from, to, read, written, ..advance };
+            // SAFETY: the caller's contract, and each part has a ring of checkpoints that are wide enough.
             unsafe { launch(env, advance, u32::MAX) }?;
         }
         parts = on_device.download()?;
@@ -114,9 +150,15 @@ pub unsafe fn attempt(
             has_changed |= part.found == UNKNOWN && std::mem::take(&mut part.edits) > 0;
         }
         if until == edits {
-            return Ok(parts.iter().map(|part| part.start).collect());
+            let is_whole = parts.len() == 1 && parts[0].found <= traced.min(kept * STRIDE);
+            let starts = parts.iter().map(|part| part.start).collect();
+            return Ok(Attempted {
+                starts,
+                parts: on_device,
+                checkpoints: checkpoints.filter(|_| is_whole),
+            });
         }
-        until = until.min(highest);
+        until = until.next_multiple_of(STRIDE).min(highest);
         if has_changed {
             on_device = Buffer::upload(env.device, &parts)?;
         }

@@ -7,7 +7,7 @@ use gpu_kernels::device::{Span, WARP};
 use gpu_kernels::multipass::group::SHARED_BYTES;
 use gpu_kernels::multipass::kernel::{PrepareQueries, ProfilePairs, ScorePairs, ScoringLaunch};
 use gpu_kernels::multipass::scorer::MultiPass;
-use gpu_kernels::multipass::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS};
+use gpu_kernels::multipass::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS, SHARED_FROM};
 use gpu_kernels::text::select::Found;
 use gpu_kernels::text::sequences::Ordered;
 use gpu_kernels::text::sparse::SparseRows;
@@ -135,6 +135,12 @@ impl<S: MultiPass> PairClass<'_, S> {
         let threads = (shorter / 32).next_power_of_two().clamp(WARP, GROUP_THREADS);
         let is_slow_alone = u64::from(shorter) * u64::from(longer) > LONE_CELLS;
         let are_few = self.pairs.saturating_mul(threads as usize) <= 2 * resident;
+        if longer >= SHARED_FROM && longer / WARP >= 4 * shorter && self.work.scorer.has_windows() {
+            // Each thread takes a range of the longer.
+            return Some(
+                (1 << (longer / (4 * shorter).max(256)).ilog2()).clamp(WARP, GROUP_THREADS),
+            );
+        }
         (shorter >= GROUP_LEN && (is_slow_alone || are_few)).then_some(threads)
     }
 
@@ -142,9 +148,11 @@ impl<S: MultiPass> PairClass<'_, S> {
     fn pair_time(&self, threads: u32) -> f64 {
         let [shorter, longer] = self.symbols();
         let cells = f64::from(self.longest[0]) * f64::from(self.longest[1]);
-        let busy = f64::from(threads.min(shorter / 16).max(1));
+        let by_ranges = longer / threads >= 4 * shorter && self.work.scorer.has_windows();
+        let busy = f64::from(if by_ranges { threads } else { threads.min(shorter / 16).max(1) });
         let table = cells * f64::from(self.cost()) * LONE_CELL / busy;
-        f64::from(longer) * LONE_SYMBOL + if self.work.scorer.is_linear() { 0.0 } else { table }
+        let alone = f64::from(longer) * LONE_SYMBOL / if by_ranges { busy } else { 1.0 };
+        alone + if self.work.scorer.is_linear() { 0.0 } else { table }
     }
 
     /// Every pair, on the host and not yet scored.

@@ -36,7 +36,7 @@ pub unsafe fn few<S: BitParallel>(
         .any(|search| search.is_open() && search.goes_on(costs, FIRST_FRONTS / 2, search.allowed))
     {
         // SAFETY: the caller's contract.
-        unsafe { fronts::attempt(env, &mut searches, costs) }?;
+        unsafe { fronts::attempt(env, &mut searches, costs, 0) }?;
     }
     loop {
         let open = Vec::from_iter(searches.iter_mut().filter(|search| search.is_open()));

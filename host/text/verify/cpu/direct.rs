@@ -1,0 +1,286 @@
+//! One query against some choices, on this thread and straight from the caller's memory.
+//!
+//! Nothing is planned, sorted or uploaded, and short sequences take no allocation. The scorers are those of every
+//! other path.
+
+use std::cell::Cell;
+
+use gpu_kernels::device::Span;
+use gpu_kernels::device::carry::Carries;
+use gpu_kernels::index::filter::Edits;
+use gpu_kernels::multipass::profile::{HEADER_WORDS, Profile, Sketch, Spaces};
+use gpu_kernels::multipass::profiling::{self, ProfileKind};
+use gpu_kernels::multipass::scorer::MultiPass;
+use gpu_kernels::scorers::lcs::Lcs;
+use gpu_kernels::text::job::Job;
+use gpu_kernels::text::scorer::{BitParallel, start_row};
+use gpu_kernels::text::sequences::Text;
+
+use super::bag::{Bag, Overlap, least_sorted_len};
+use super::masks::{Masks, with_symbols};
+use super::{fronts, multipass, pair};
+use crate::error::Result;
+use crate::reserve;
+use crate::text::input::sequence::Raw;
+use crate::text::verify::Poll;
+
+/// The fewest choices that repay a table of the query's masks.
+const TABLE_FROM: usize = 4;
+/// The fewest that repay its [`Bag`].
+const BAG_FROM: usize = 16;
+/// The most words that a thread keeps between calls.
+const KEPT_WORDS: usize = 1 << 14;
+
+/// A query and some choices. All are within the limit of length.
+pub(crate) struct Choices<'a> {
+    pub query: Raw<'a>,
+    pub choices: &'a [Raw<'a>],
+    /// The least rank key that counts.
+    pub threshold: f64,
+    /// Takes the position and the key of a choice that reaches the threshold, and returns the next threshold.
+    pub found: &'a mut dyn FnMut(usize, f64) -> f64,
+    pub poll: Poll<'a>,
+}
+
+/// Memory for one sequence.
+#[derive(Default)]
+struct SideMemory {
+    symbols: Vec<u32>,
+    profile: Vec<u32>,
+}
+
+/// Memory that a thread reuses for pair after pair.
+#[derive(Default)]
+pub(super) struct PairMemory {
+    sides: [SideMemory; 2],
+    scratch: Vec<u32>,
+}
+
+impl PairMemory {
+    /// Lends `work` this thread's.
+    #[inline(always)]
+    fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
+        thread_local!(static KEPT: Cell<Option<Box<PairMemory>>> = const { Cell::new(None) });
+        KEPT.with(|kept| {
+            let mut memory = kept.take().unwrap_or_default();
+            let result = work(&mut memory);
+            let [a, b] = &memory.sides;
+            let words = a.symbols.capacity()
+                + a.profile.capacity()
+                + b.symbols.capacity()
+                + b.profile.capacity();
+            kept.set((words + memory.scratch.capacity() <= KEPT_WORDS).then_some(memory));
+            result
+        })
+    }
+}
+
+fn text_of(words: Span<u32>) -> Text {
+    Text::new(words.cast(), 4)
+}
+
+/// The symbols of a sequence, which are decoded into `symbols` if they must be, and what separates its words.
+#[inline(always)]
+fn decoded(raw: Raw, symbols: &mut Vec<u32>) -> Result<(Text, Spaces)> {
+    let bytes = Span::new(raw.bytes().as_ptr().cast_mut(), raw.bytes().len());
+    Ok(match raw {
+        Raw::Words(_) => (Text::new(bytes, 4), Spaces::Unicode),
+        Raw::Utf8(text) if !text.is_ascii() => {
+            symbols.clear();
+            reserve::additional(symbols, text.len())?;
+            symbols.extend(text.chars().map(u32::from));
+            (text_of(fronts::span_of(symbols)), Spaces::Unicode)
+        }
+        _ => (Text::new(bytes, 1), Spaces::Ascii),
+    })
+}
+
+/// Writes what `kind` makes of a text into `memory`. The sketch in a profile of symbols tells only its length.
+#[inline(always)]
+unsafe fn profile(
+    kind: ProfileKind,
+    text: Text,
+    spaces: Spaces,
+    memory: &mut Vec<u32>,
+) -> Result<Text> {
+    // SAFETY: the caller's contract. The memory has room for the profile and its words, and is written before it is read.
+    unsafe {
+        let len = kind
+            .len(text.len)
+            .unwrap_or_else(|| with_symbols!(text, |all| profiling::sorted_len(all, spaces)))
+            as usize;
+        let with_words = len + 2 * kind.most_words(text.len.into(), 1);
+        reserve::additional(memory, with_words)?;
+        let all = Span::new(memory.as_mut_ptr(), with_words);
+        if kind != ProfileKind::SortedWords && len == HEADER_WORDS + text.len as usize {
+            all.cast().set(0, profiling::write_symbols(text, Sketch::of_len(text.len), all));
+        } else {
+            kind.write::<true>(text, spaces, all.part(0, len), all.skip(len).cast());
+        }
+        Ok(text_of(all.part(0, len)))
+    }
+}
+
+/// The bag of a query, if there are enough `choices` for it.
+#[inline(always)]
+unsafe fn bag_of(query: Text, choices: &[Raw]) -> Option<Bag> {
+    // SAFETY: the caller's contract.
+    if choices.len() < BAG_FROM { None } else { unsafe { Bag::new(query) } }
+}
+
+/// Scores the choices by a bit-parallel scorer, which `reads` sorted words or else the sequences themselves.
+pub fn by_rows<S: BitParallel>(scorer: S, reads: Option<ProfileKind>, work: Choices) -> Result<()> {
+    let Choices { query, choices, mut threshold, found, poll } = work;
+    // SAFETY: the texts are in host memory, and borrowed or in this thread's memory.
+    PairMemory::with(|PairMemory { sides: [own, other], .. }| unsafe {
+        let read = |raw: Raw, side: &mut SideMemory| {
+            let (text, spaces) = decoded(raw, &mut side.symbols)?;
+            reads.map_or(Ok(text), |kind| profile(kind, text, spaces, &mut side.profile))
+        };
+        let query = read(query, own)?;
+        let mut prefilter = scorer.prefilter(threshold);
+        let bag = bag_of(query, choices);
+        let may_reach = |raw: Raw, prefilter: f32| {
+            bag.as_ref().and_then(|bag| bag.overlap(raw)).is_none_or(|Overlap { common, len }| {
+                let len = if reads.is_some() { least_sorted_len(raw).max(common) } else { len };
+                let best =
+                    if S::EDITS == Edits::Indel { common } else { query.len.max(len) - common };
+                scorer.may_reach(best, query.len, len, prefilter)
+            })
+        };
+        macro_rules! each_choice {
+            (|$choice:ident| $measure:expr) => {
+                for (position, &raw) in choices.iter().enumerate() {
+                    if !may_reach(raw, prefilter) {
+                        continue;
+                    }
+                    let $choice = read(raw, other)?;
+                    let (a, b) = (query.len, $choice.len);
+                    if scorer.may_reach(S::best(a, b), a, b, prefilter) {
+                        let measure = $measure;
+                        if scorer.may_reach(measure, a, b, prefilter)
+                            && scorer.rank_key(measure, a, b) >= threshold
+                        {
+                            threshold = found(position, scorer.rank_key(measure, a, b));
+                            prefilter = scorer.prefilter(threshold.min(f64::MAX));
+                        }
+                    }
+                }
+            };
+        }
+        if choices.len() < TABLE_FROM || query.len > 64 {
+            each_choice!(|choice| fronts::measure::<S>(
+                &Job::new(scorer, query, choice, threshold),
+                || false,
+                poll
+            )?);
+            return Ok(());
+        }
+        Masks::<1>::with(|masks| {
+            with_symbols!(query, |symbols| masks.add(0, symbols.iter().copied()));
+            each_choice!(|choice| {
+                let mut row = start_row::<S, u64, 1>(&[u64::MAX]);
+                with_symbols!(choice, |symbols| for &symbol in symbols {
+                    S::step(&mut row, masks.of(symbol), None, &mut Carries::new(S::FIRST_CARRIES));
+                });
+                pair::measure_of_row::<S>(&[[row[0][0], row[1][0]]], query.len, choice.len)
+            });
+            Ok(())
+        })?
+    })
+}
+
+/// Scores the choices by a multi-pass scorer.
+pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
+    let Choices { query, choices, mut threshold, found, poll } = work;
+    // SAFETY: the texts are in host memory, and borrowed or in this thread's memory.
+    PairMemory::with(|memory| unsafe {
+        let (query, spaces) = decoded(query, &mut memory.sides[0].symbols)?;
+        if let [choice] = *choices {
+            let choice = decoded(choice, &mut memory.sides[1].symbols)?;
+            let key = rank_key(scorer, [(query, spaces), choice], threshold, memory, poll)?;
+            if key >= threshold {
+                found(0, key);
+            }
+            return Ok(());
+        }
+        let PairMemory { sides: [own, other], scratch } = memory;
+        let kind = scorer.reads();
+        let own = profile(kind, query, spaces, &mut own.profile)?;
+        let mut prefilter = scorer.prefilter(threshold);
+        // A bag tells nothing about words. Where there is none, sketches rule choices out.
+        let has_words = kind == ProfileKind::Words;
+        let bag = if has_words { None } else { bag_of(query, choices) };
+        let sketch = if has_words {
+            Some(Profile::new(own).header().sketch)
+        } else {
+            (bag.is_none() && scorer.repays_sketch())
+                .then(|| Sketch { words: [0; 2], ..Sketch::of(query) })
+        };
+        let bagged = Sketch { words: [0; 2], ..Sketch::of_len(query.len) };
+        for (position, &raw) in choices.iter().enumerate() {
+            if let Some(Overlap { common, len }) = bag.as_ref().and_then(|bag| bag.overlap(raw))
+                && !scorer.may_reach(
+                    &bagged,
+                    &Sketch { spare: common, ..Sketch::of_len(len) },
+                    prefilter,
+                )
+            {
+                continue;
+            }
+            let (choice, spaces) = decoded(raw, &mut other.symbols)?;
+            if !scorer.may_reach(&Sketch::of_len(query.len), &Sketch::of_len(choice.len), prefilter)
+            {
+                continue;
+            }
+            if sketch.is_some_and(|own| !scorer.may_reach(&own, &Sketch::of(choice), prefilter)) {
+                continue;
+            }
+            let choice = profile(kind, choice, spaces, &mut other.profile)?;
+            let scratch = multipass::scratch(scratch, scorer.scratch(own.len + choice.len))?;
+            let key = multipass::rank_key(
+                scorer,
+                [own, choice].map(Profile::new),
+                threshold,
+                scratch,
+                poll,
+            )?;
+            if key >= threshold {
+                threshold = found(position, key);
+                prefilter = scorer.prefilter(threshold.min(f64::MAX));
+            }
+        }
+        Ok(())
+    })
+}
+
+/// [`MultiPass::rank_key`] of two texts in host memory, each with what separates its words.
+#[inline(always)]
+pub(super) unsafe fn rank_key<S: MultiPass>(
+    scorer: S,
+    [(a, a_spaces), (b, b_spaces)]: [(Text, Spaces); 2],
+    threshold: f64,
+    PairMemory { sides: [own, other], scratch }: &mut PairMemory,
+    poll: Poll,
+) -> Result<f64> {
+    // SAFETY: the caller's contract, and the profiles are in this thread's memory.
+    unsafe {
+        if let Some(enough) = scorer.settled_by_ratio().filter(|_| a.len.min(b.len) > 0) {
+            let job = Job::new(Lcs::Ratio, a, b, enough);
+            if job.may_reach(Lcs::Ratio, enough) {
+                let ratio = Lcs::Ratio.rank_key(
+                    fronts::measure::<Lcs>(&job, || false, poll)?,
+                    a.len,
+                    b.len,
+                );
+                if ratio >= enough {
+                    return Ok(ratio);
+                }
+            }
+        }
+        let a = profile(scorer.reads(), a, a_spaces, &mut own.profile)?;
+        let b = profile(scorer.reads(), b, b_spaces, &mut other.profile)?;
+        let scratch = multipass::scratch(scratch, scorer.scratch(a.len + b.len))?;
+        multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, poll)
+    }
+}

@@ -1,0 +1,105 @@
+//! The best window of a long sequence for a short one, by bit-parallel LCS that skips most windows.
+//!
+//! A run from some start stops where its LCS first reaches what a better window needs. No window that starts
+//! there or later, and ends sooner, can have that much. So the next run starts one window's width before the stop.
+
+use gpu_kernels::multipass::windows::is_better;
+
+use super::masks::Masks;
+use crate::error::Result;
+use crate::text::verify::Poll;
+
+/// The LCS length and width of the best window, or `None` if combing would find it sooner. Windows that score
+/// under `least` percent may be passed over.
+pub fn best(short: &[u32], long: &[u32], least: f32, poll: Poll) -> Result<Option<[u32; 2]>> {
+    match short.len().div_ceil(64) {
+        1 => scan::<1>(short, long, least, poll),
+        2 => scan::<2>(short, long, least, poll),
+        3 => scan::<3>(short, long, least, poll),
+        4 => scan::<4>(short, long, least, poll),
+        5..=8 => scan::<8>(short, long, least, poll),
+        9..=24 => scan::<24>(short, long, least, poll),
+        25..=64 => scan::<64>(short, long, least, poll),
+        _ => Ok(None),
+    }
+}
+
+/// The LCS length of the short sequence, which has `len` symbols, after each of some `symbols`.
+#[inline(always)]
+fn lengths<'a, const N: usize>(
+    masks: &Masks<'_, N>,
+    len: usize,
+    symbols: impl Iterator<Item = &'a u32>,
+) -> impl Iterator<Item = u32> {
+    let words = if N <= 4 { N } else { len.div_ceil(64) };
+    let mut row = [u64::MAX; N];
+    let mut lcs = 0;
+    symbols.map(move |&symbol| {
+        let mut carry = false;
+        for (word, &matches) in row[..words].iter_mut().zip(masks.of(symbol)) {
+            let sum;
+            (sum, carry) = word.carrying_add(*word & matches, carry);
+            *word = sum | *word & !matches;
+        }
+        lcs += u32::from(carry);
+        lcs
+    })
+}
+
+fn scan<const N: usize>(
+    short: &[u32],
+    long: &[u32],
+    least: f32,
+    poll: Poll,
+) -> Result<Option<[u32; 2]>> {
+    let len = short.len();
+    let many = len as u32;
+    let mut best = [0, many];
+    let clipped = |best: &mut [u32; 2], lengths: &mut dyn Iterator<Item = u32>| {
+        (1..=many).zip(lengths).for_each(|(width, lcs)| {
+            *best = if is_better([lcs, width], *best, many) { [lcs, width] } else { *best }
+        });
+    };
+    Masks::<N>::with(|masks| {
+        masks.add(0, short.iter().copied().rev());
+        clipped(&mut best, &mut lengths(masks, len, long.iter().rev()));
+    })?;
+    Masks::<N>::with(|masks| {
+        masks.add(0, short.iter().copied());
+        clipped(&mut best, &mut lengths(masks, len, long.iter()));
+        let mut needed =
+            (2 * many as u64 * u64::from(best[0]) / u64::from(many + best[1]) + 1) as u32;
+        needed = needed.max((least * 0.01 * many as f32) as u32);
+        // The rows that take about as long as combing would.
+        let mut budget = (long.len() * (48 + len) / (8 * len.div_ceil(64))) as isize;
+        let mut start = 1;
+        let mut polled = budget;
+        while needed <= many && start + len < long.len() && budget > 0 {
+            let Some(last) =
+                lengths(masks, len, long[start..].iter()).position(|lcs| lcs >= needed)
+            else {
+                break;
+            };
+            budget -= last as isize + 1;
+            // A better window may be on a slope, which growing strides climb sooner than the scan does.
+            let mut stride = 0;
+            while last < len && start + stride + len <= long.len() {
+                let lcs =
+                    lengths(masks, len, long[start + stride..][..len].iter()).last().unwrap_or(0);
+                budget -= len as isize;
+                if lcs < needed {
+                    break;
+                }
+                best = [lcs, many];
+                needed = lcs + 1;
+                stride = 2 * stride + 2;
+            }
+            start += (last + 1).saturating_sub(len).max(1);
+            if polled - budget > 1 << 18 {
+                polled = budget;
+                poll()?;
+            }
+        }
+        Ok((budget > 0 || needed > many).then_some(best))
+    })?
+}
