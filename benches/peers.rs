@@ -20,7 +20,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         rows
     };
     relay(bench, "py.", || python("warpwright_wheel.py"))?;
-    for group in ["py.small.", "cpu.scorers.", "py.pairs.", "scorers."] {
+    for group in ["py.small.", "cpu.scorers.", "py.pairs.", "py.loop.", "scorers."] {
         let script = folder.join("beside_rapidfuzz.py");
         relay(bench, group, || output(Command::new("python3").arg(script).arg(group)))?;
     }

@@ -132,6 +132,21 @@ def outlier_on_the_gpu(places: list[str]) -> Ratios:
         yield name, seconds([*names, text], scorer) / seconds(names, scorer)
 
 
+def one_call_for_a_loop(places: list[str]) -> Ratios:
+    """Yield our own time for one top 1 of many queries, over that of a loop of `extractOne`."""
+    process = warpwright.process
+    choices = places[::10][:20_000]
+    queries = mistyped(choices[::20])
+
+    def at_once() -> object:
+        return process.Matcher(choices, warpwright.fuzz.WRatio, device="cuda").topk(queries, k=1)
+
+    def one_by_one() -> object:
+        return [process.extractOne(query, choices, device="cpu") for query in queries]
+
+    yield "fuzz.WRatio", median_seconds(at_once, 5) / median_seconds(one_by_one, 1, warm_up=False)
+
+
 def main(group: str) -> None:
     """Print the rows whose names start with `group`, without that."""
     places = lines("strings/places.txt.gz")
@@ -142,6 +157,7 @@ def main(group: str) -> None:
         ("cpu.scorers.worst", shapes_on_the_cpu, ALL_CORES),
         ("py.pairs.150", reads_on_the_gpu, None),
         ("scorers.outlier", outlier_on_the_gpu, None),
+        ("py.loop.topk", one_call_for_a_loop, None),
     ]:
         if row.startswith(group):
             worst = 0.0

@@ -4,10 +4,11 @@
 pub type Described = (&'static str, &'static str, &'static str);
 
 /// The tables that describe their rows.
-pub const DESCRIBED: [(&str, &[Described]); 6] = [
+pub const DESCRIBED: [(&str, &[Described]); 7] = [
     ("jobs", JOBS),
     ("joins", JOINS),
     ("alignment", ALIGNMENT),
+    ("beside RapidFuzz", BESIDE_RAPIDFUZZ),
     ("from the host", FROM_THE_HOST),
     ("on the device", ON_THE_DEVICE),
     ("peaks", PEAKS),
@@ -72,6 +73,18 @@ const ALIGNMENT: &[Described] = &[
     ("cpu.pair.1m.1000", "`pair.1m.1000` on the CPU back end", "cpu.alignment.pair.1m.1000"),
     ("cpu.align.reads.10k", "`align.reads.10k` on the CPU back end", "cpu.alignment.align.reads.10k"),
     ("cpu.find.guides", "`find.guides` on the CPU back end", "cpu.alignment.find.guides"),
+];
+
+/// Ratios of times, from Python.
+#[rustfmt::skip]
+const BESIDE_RAPIDFUZZ: &[Described] = &[
+    ("py.small.pair", "one pair of places in a loop", ""),
+    ("py.small.best.100", "`extractOne` among 100 places", ""),
+    ("py.small.best.10000", "among 10,000", ""),
+    ("cpu.scorers.worst", "the CPU back end on the [other shapes](#scorers-in-other-shapes), on URLs with a common start, and on phrases in 300 kB", ""),
+    ("py.pairs.150", "`cpdist` of 1,000,000 reads of 150 from lists, by Levenshtein on the GPU", ""),
+    ("scorers.outlier", "not beside RapidFuzz: the top 2 within 20,000 places and one text of 300,000 characters, over the time without that text", ""),
+    ("py.loop.topk", "nor this: one `Matcher.topk` on the GPU for 1,000 queries in 20,000 places by WRatio, over our own loop of `extractOne`", ""),
 ];
 
 /// Whole jobs on random data.
