@@ -4,7 +4,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use warpwright::_internal::{Comparator, SymbolKind, push};
 
-use crate::elements::Elements;
 use crate::error::Result;
 use crate::items::{Items, Naming, is_missing};
 use crate::prepare::Preparation;
@@ -134,27 +133,33 @@ pub fn extract<'py>(
         let mut read = Items::new(Naming::Collection("choices", first));
         read.reserve(ahead)?;
         let mut given = Vec::new();
-        let mut rest = Elements::of(choices)?;
+        let mut rest = choices.try_iter()?;
+        let list = choices.cast_exact::<PyList>().ok().filter(|_| processor.is_none());
         let mut done = first;
         while limit != Some(0) {
             read.naming = Naming::Collection("choices", done);
-            let outcome: Result<()> = rest.by_ref().take(ahead).try_for_each(|choice| {
-                let choice = choice?;
-                let Some(processor) = processor else { return read.push_object(choice, &tokens) };
-                given.push(choice.clone());
-                match preparation {
-                    _ if is_missing(&choice) => read.push_object(choice, &tokens),
-                    Some(own) => read.push_string(
-                        own.apply(&read.text_of(&choice, !own.keeps_marks)?.unwrap_or_default())?,
-                    ),
-                    None => match processor.call1((choice,))? {
-                        processed if is_missing(&processed) => {
-                            Err(read.wrong_type(&processed, "a sequence from the processor").into())
-                        }
-                        processed => read.push_object(processed, &tokens),
-                    },
-                }
-            });
+            let outcome: Result<()> = match list {
+                Some(list) => read.push_listed(list, done - first, ahead, &tokens),
+                None => rest.by_ref().take(ahead).try_for_each(|choice| {
+                    let choice = choice?;
+                    let Some(processor) = processor else {
+                        return read.push_object(choice, &tokens);
+                    };
+                    given.push(choice.clone());
+                    match preparation {
+                        _ if is_missing(&choice) => read.push_object(choice, &tokens),
+                        Some(own) => read.push_string(own.apply(
+                            &read.text_of(&choice, !own.keeps_marks)?.unwrap_or_default(),
+                        )?),
+                        None => match processor.call1((choice,))? {
+                            processed if is_missing(&processed) => Err(read
+                                .wrong_type(&processed, "a sequence from the processor")
+                                .into()),
+                            processed => read.push_object(processed, &tokens),
+                        },
+                    }
+                }),
+            };
             if may_leave && done == first && read.len() == AHEAD {
                 let mean = read.all().iter().map(|raw| raw.bytes().len()).sum::<usize>() / AHEAD;
                 if comparator.seconds(choices.len()?, search.query.all()[0].shape().0, mean)

@@ -8,7 +8,6 @@ mod arrow;
 mod callable;
 mod comparison;
 mod device;
-mod elements;
 mod error;
 mod extract;
 mod find;

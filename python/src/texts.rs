@@ -9,7 +9,6 @@ use warpwright::lcs::Sequences;
 
 use crate::arrow;
 use crate::device::Device;
-use crate::elements::Elements;
 use crate::error::Result;
 use crate::items::{Items, Naming};
 use crate::prepare::prepared;
@@ -18,6 +17,8 @@ use crate::tokens::Tokens;
 
 /// A longer list has its memory made ready on all threads.
 const LONG_LIST: usize = 1 << 16;
+/// The items that are read between two looks for a signal.
+const BETWEEN_SIGNALS: usize = 4096;
 
 /// The items that are present, on the device with this ordinal.
 pub type Kept = (Option<u16>, Arc<Sequences<u32>>);
@@ -81,14 +82,21 @@ impl Texts {
         {
             detached(py, || items.reserve(count))?;
         }
-        for item in Elements::of(objects)? {
-            match prepare {
-                Some(name) => items.push_text(item?, name == "default_process"),
-                None => items.push_object(item?, &tokens),
+        let list = objects.cast_exact::<PyList>().ok().filter(|_| prepare.is_none());
+        let mut rest = objects.try_iter()?;
+        loop {
+            let before = items.len();
+            match list {
+                Some(list) => items.push_listed(list, before, BETWEEN_SIGNALS, &tokens),
+                None => rest.by_ref().take(BETWEEN_SIGNALS).try_for_each(|item| match prepare {
+                    Some(name) => items.push_text(item?, name == "default_process"),
+                    None => items.push_object(item?, &tokens),
+                }),
             }?;
-            if items.len().is_multiple_of(4096) {
-                py.check_signals()?;
+            if items.len() < before + BETWEEN_SIGNALS {
+                break;
             }
+            py.check_signals()?;
         }
         Ok(Self { kept: is_reused.then(Mutex::default), ..Self::of(py, items, tokens, prepare)? })
     }
