@@ -13,8 +13,8 @@ use clap::Parser;
 use support::backend::BackendFlag;
 use support::console::{self, note, quoted};
 use support::formula::cell;
+use support::input;
 use support::records::{self, Record};
-use support::{input, text};
 use warpwright::find::{Finder, Hit, Strand};
 
 /// Prints where patterns occur within some edits, as TSV. Positions count from 0, and an end is not included
@@ -44,7 +44,7 @@ struct Arguments {
     /// Add each hit's alignment
     #[arg(long)]
     cigar: bool,
-    /// Search the file as one text, with a space for each line end, so that a hit may span lines
+    /// Search a text file as one text, with one space between words, so that a hit may span lines
     #[arg(long)]
     whole: bool,
     /// Where to run
@@ -62,12 +62,13 @@ fn main() -> ExitCode {
 fn read(path: &Path, is_whole: bool) -> Result<Vec<Record>> {
     let name = input::name(path);
     let bytes = input::open(path)?;
-    let read = match is_whole {
-        true => text::read(bytes)
-            .map(|all| (vec![Record::line((1, &all.replace('\n', " ")))], "one text")),
-        false => records::read(bytes, &input::extension(path), false),
-    };
-    let (records, format) = read.with_context(|| name.clone())?;
+    let read = records::read(bytes, &input::extension(path), false);
+    let (mut records, mut format) = read.with_context(|| name.clone())?;
+    if is_whole && records.iter().all(|record| record.fastx.is_none()) {
+        let words = records.iter().flat_map(|record| record.text.split_whitespace());
+        records = vec![Record::line((1, &Vec::from_iter(words).join(" ")))];
+        format = "one text";
+    }
     note(format_args!("{name}: {format}"));
     Ok(records)
 }
@@ -105,6 +106,9 @@ fn read_both(arguments: &Arguments) -> Result<[Vec<Record>; 2]> {
             );
         }
         patterns.iter_mut().chain(&mut texts).for_each(|record| record.text.make_ascii_uppercase());
+        if !arguments.iupac && patterns.iter().any(|pattern| pattern.text.contains('N')) {
+            note(format_args!("N matches only N; with --iupac it matches any base"));
+        }
     }
     Ok([patterns, texts])
 }

@@ -31,10 +31,11 @@ struct ScorerObject {
         *mut PyObject,
     ) -> *mut PyObject,
     dict: *mut PyObject,
+    weak_references: *mut PyObject,
     row: &'static Row,
 }
 
-/// The type. Its objects have a `__dict__`, and only [`new_scorer`] makes them.
+/// The type. Its objects have a `__dict__`, only [`new_scorer`] makes them, and they are never freed.
 pub fn scorer_type(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
     static TYPE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let make = || {
@@ -48,11 +49,20 @@ pub fn scorer_type(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
         let members = Box::leak(Box::new([
             offset(c"__vectorcalloffset__", offset_of!(ScorerObject, call)),
             offset(c"__dictoffset__", offset_of!(ScorerObject, dict)),
+            offset(c"__weaklistoffset__", offset_of!(ScorerObject, weak_references)),
             ffi::PyMemberDef::default(),
         ]));
+        // `functools.wraps` copies the description of a scorer's scale from here.
+        let dict = ffi::PyGetSetDef {
+            name: c"__dict__".as_ptr(),
+            get: Some(ffi::PyObject_GenericGetDict),
+            ..Default::default()
+        };
+        let properties = Box::leak(Box::new([dict, ffi::PyGetSetDef::default()]));
         let slot = |slot: c_int, pfunc: *mut c_void| ffi::PyType_Slot { slot, pfunc };
         let mut slots = [
             slot(ffi::Py_tp_members, members.as_mut_ptr().cast()),
+            slot(ffi::Py_tp_getset, properties.as_mut_ptr().cast()),
             slot(ffi::Py_tp_call, with_tuple as *mut c_void),
             slot(0, null_mut()),
         ];
@@ -65,7 +75,7 @@ pub fn scorer_type(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
                 | HAVE_VECTORCALL) as c_uint,
             slots: slots.as_mut_ptr(),
         };
-        // SAFETY: both lists end with a null entry, and the members and the name are never freed.
+        // SAFETY: all lists end with a null entry, and all but the slots are never freed.
         unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyType_FromSpec(&mut spec)) }
             .map(Bound::unbind)
     };

@@ -90,7 +90,8 @@ impl<'py> Extraction<'_, 'py> {
 }
 
 /// The `limit` best of `choices` for a `query` that has been processed, each with its score and its position.
-/// Without a limit they are in their own order. It is `None` if the search `may_leave`, and is too long for one thread.
+/// Without a limit they are in their own order. With one it is `None` if a list is better left to a job: it has a
+/// very long pair, or the search `may_leave` and is too long for one thread.
 #[pyfunction]
 #[allow(clippy::too_many_arguments, reason = "they are those of the Python function")]
 pub fn extract<'py>(
@@ -160,10 +161,17 @@ pub fn extract<'py>(
                     }
                 }),
             };
-            if may_leave && done == first && read.len() == AHEAD {
-                let mean = read.all().iter().map(|raw| raw.bytes().len()).sum::<usize>() / AHEAD;
-                if comparator.seconds(choices.len()?, search.query.all()[0].shape().0, mean)
-                    > DIRECT_SECONDS
+            if ahead == AHEAD && limit.is_some() {
+                let lengths = read.all().iter().map(|raw| raw.bytes().len());
+                let seconds = |pairs, len| {
+                    comparator.seconds(pairs, search.query.all()[0].bytes().len(), len)
+                };
+                let has_long_pair = seconds(1, lengths.clone().max().unwrap_or(0)) > DIRECT_SECONDS;
+                if has_long_pair
+                    || may_leave
+                        && done == first
+                        && seconds(choices.len()?, lengths.sum::<usize>() / read.len().max(1))
+                            > DIRECT_SECONDS
                 {
                     return Ok(None);
                 }

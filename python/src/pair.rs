@@ -80,7 +80,7 @@ impl<'py> Call<'py> {
         match name.cast::<PyString>().map_err(PyErr::from)?.to_str()? {
             "s1" => self.positional(0, value)?,
             "s2" => self.positional(1, value)?,
-            "processor" => self.processor = given(value),
+            "processor" => self.processor = value.is_truthy()?.then_some(value),
             "score_cutoff" => self.cutoff = given(value),
             "score_hint" => self.hint = given(value),
             own => {

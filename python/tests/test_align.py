@@ -14,7 +14,9 @@ from warpwright.distance import Indel, Levenshtein
 
 TEXT = st.text("abcé𝄞 ", max_size=90)
 PAIRS = st.lists(st.tuples(TEXT, TEXT), max_size=8)
-WORDS = st.lists(st.sampled_from(["the", "cat", "Cat", "sat.", "on", "a"]), max_size=9).map(" ".join)
+WORDS = st.lists(st.sampled_from(["the", "cat", "Cat", "sat.", "on", "a"]), max_size=9).map(
+    " ".join
+)
 SUMMARY = st.lists(WORDS, max_size=4).map("\n".join)
 WITH_EDITS = ["DamerauLevenshtein", "Hamming", "Indel", "LCSseq", "Levenshtein", "OSA"]
 
@@ -56,6 +58,8 @@ def test_what_cannot_be_aligned_is_refused():
         process.align(["a", "b"], ["a"])
     with pytest.raises(ValueError, match="item 1 of b"):
         process.align(["a", "b"], ["a", None])
+    with pytest.raises(ValueError, match="keys"):
+        process.word_error_rate({1: "a", 2: "b"}, {2: "b", 1: "a"})
     with pytest.raises(ValueError, match="Levenshtein"):
         process.align(["a"], ["a"], scorer=fuzz.WRatio)
 

@@ -1,6 +1,7 @@
 """Single pairs and single queries, which plan no job, and scorers that are not ours."""
 
 import functools
+import pickle
 import random
 import subprocess
 import sys
@@ -33,7 +34,9 @@ def test_small_calls_equal_a_job(scorer, query, choices):
 @pytest.mark.parametrize("scorer", SCORERS, ids=repr)
 def test_prefilters_lose_no_choice(scorer):
     chooser = random.Random(5)
-    texts = ["".join(chooser.choices("abcdéè  \t\u2003語", k=chooser.randrange(14))) for _ in range(300)]
+    texts = [
+        "".join(chooser.choices("abcdéè  \t\u2003語", k=chooser.randrange(14))) for _ in range(300)
+    ]
     best = process.Matcher(texts[30:], scorer).topk(texts[:30], k=3)
     for query, expected in zip(texts, best.indices.tolist(), strict=False):
         found = process.extract(query, texts[30:], scorer=scorer, limit=3)
@@ -84,6 +87,26 @@ def test_any_function_is_called_as_rapidfuzz_calls_it(scorer):
         assert np.array_equal(getattr(process, call)(names, names[::-1], **options), expected)
     ours, theirs = (own.Matcher(names, **options).topk(k=2) for own in (process, rapidfuzz.process))
     assert np.array_equal(ours.indices, theirs.indices)
+
+
+def test_a_wrapped_distance_stays_a_distance():
+    scorer = functools.lru_cache(distance.Levenshtein.distance)
+    for library in (process, rapidfuzz.process):
+        assert library.extractOne("appl", ["apple pie", "apply", ""], scorer=scorer) == (
+            "apply",
+            1,
+            1,
+        )
+
+
+def test_a_metric_is_pickled_by_its_name():
+    assert pickle.loads(pickle.dumps(distance.Levenshtein)) is distance.Levenshtein
+
+
+def test_a_long_pair_among_short_ones():
+    query, choices = "ab" * 2000, ["a"] * 200 + ["ba" * 2000]
+    scorer = distance.DamerauLevenshtein.distance
+    assert process.extractOne(query, choices, scorer=scorer)[1:] == (2, 200)
 
 
 def test_a_compiled_scorer_is_called():

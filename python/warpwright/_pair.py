@@ -12,9 +12,21 @@ from ._texts import Processor
 
 _Result = TypeVar("_Result")
 
+
+def _signature(scorer: Scorer) -> object:
+    import inspect
+
+    def model(
+        s1: Any, s2: Any, *, processor: Any = None, score_cutoff: Any = None, **options: Any
+    ) -> Any: ...
+
+    return inspect.signature(model)
+
+
 # The native type has only the call. A scorer is pickled by its name.
 _METHODS = {
     "__reduce__": lambda scorer: scorer.__name__,
+    "__signature__": property(_signature),
     "__repr__": lambda scorer: f"{scorer.__module__}.{scorer.__name__}",
 }
 for _name, _method in _METHODS.items():

@@ -1,6 +1,6 @@
 """Turning users' collections into what the native module compares."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from . import _native
@@ -94,6 +94,15 @@ def complete(texts: Texts) -> Texts:
 def one_or_many(collection: Any) -> Any:
     """Return the items of a collection in order, or a lone string in a list."""
     return [collection] if isinstance(collection, str | bytes | bytearray) else keyed(collection)[1]
+
+
+def check_keys(a: Any, b: Any) -> None:
+    """Refuse two mappings that are paired by position, unless that pairs equal keys."""
+    if isinstance(a, Mapping) and isinstance(b, Mapping) and list(a) != list(b):
+        raise ValueError(
+            "items are paired by position, but these two mappings differ in their keys or their "
+            "order: pass [second[key] for key in first]"
+        )
 
 
 def values_of(collection: Any, what: str) -> Any:

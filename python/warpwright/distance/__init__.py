@@ -4,6 +4,7 @@ The modules are made from the crate's table of scorers, and `__all__` lists them
 edits also have `editops` and `opcodes`, and `SmithWaterman` has `alignment`.
 """
 
+import importlib
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -30,6 +31,10 @@ class Metric(ModuleType):
     editops: Callable[..., Editops]
     opcodes: Callable[..., Opcodes]
     alignment: Callable[..., ScoreAlignment | None]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # cloudpickle sends a function with the modules that it uses.
+        return importlib.import_module, (self.__name__,)
 
 
 def _edit_functions(metric: str) -> list[Callable[..., object]]:

@@ -11,7 +11,7 @@ from .. import _jobs, _native, _texts, distance
 from .._devices import DeviceLike
 from .._jobs import Progress
 from .._native import Texts
-from .._scorers import recognize
+from .._scorers import SCORERS, index_of, recognize
 from .._texts import Processor
 from ..distance import Editops, Opcodes
 
@@ -87,9 +87,13 @@ def align(
 ) -> Alignments:
     """Align each of `a` with the same of `b`. A lone string counts as a list of one.
 
-    With a scorer of `Indel` or `LCSseq` there are no substitutions.
+    With a scorer of `Indel` or `LCSseq` there are no substitutions, and `distances` counts insertions and deletions.
     """
+    row = index_of(scorer)
+    if row is None or SCORERS[row][0] not in ("Levenshtein", "Indel", "LCSseq"):
+        raise ValueError(f"align takes a scorer of Levenshtein, Indel or LCSseq, not {scorer!r}")
     scoring = recognize(scorer, None)
+    _texts.check_keys(a, b)
     first = _texts.read(_texts.one_or_many(a), "a", processor)
     second = _texts.read(_texts.one_or_many(b), "b", processor, like=first)
     _paired(first, second, ("a", "b"))
@@ -110,6 +114,7 @@ def _error_rate(
         stripped = (item.strip() if isinstance(item, str) else item for item in items)
         return Texts(stripped, name, "unchanged", None, False)
 
+    _texts.check_keys(references, hypotheses)
     a, b = read(references, "references"), read(hypotheses, "hypotheses")
     _paired(a, b, ("references", "hypotheses"))
     scoring = recognize(distance.Levenshtein.distance, None)

@@ -15,8 +15,10 @@ from ._functions import function_of
 # The choice, its score, and its key or index.
 Match: TypeAlias = tuple[Any, Any, Any]
 
-# A query up to this long is compared on the calling thread, unless its choices are worth a job.
+# A longer query is left to a job, if its choices cannot be looked at beforehand.
 _SHORT_QUERY = 256
+# A column with no more items is read as a list.
+_SHORT_COLUMN = 1000
 # The most choices of a list that `extract_iter` compares at a time.
 _LARGEST_BATCH = 1 << 16
 
@@ -82,13 +84,14 @@ def _best(
         processor = _texts.own_processor(processor)
         asked = _asked(query, processor)
     keys, values = (None, choices) if type(choices) is list else _texts.keyed(choices, is_lazy=True)
+    is_column = type(values) is not list and _texts.is_column(values)
+    if is_column and len(values) <= _SHORT_COLUMN:
+        keys = None if keys is None else list(keys)
+        values = list(_texts.objects(values))
+        is_column = False
     found = None
-    is_short = operator.length_hint(asked) <= _SHORT_QUERY
-    if (
-        is_short
-        and not on_gpu
-        and (values is choices and type(values) is list or not _texts.is_column(values))
-    ):
+    is_ahead = type(values) is list and (processor is None or _texts.preparation(processor))
+    if not on_gpu and not is_column and (is_ahead or operator.length_hint(asked) <= _SHORT_QUERY):
         may_leave = not is_alone or (device is None and _devices.may_have_gpu())
         most = _native.ALL if limit is None else min(limit, _native.ALL)
         found = _native.extract(row, options, asked, values, processor, most, cutoff, 0, may_leave)
@@ -190,9 +193,9 @@ def extract_iter(
     scoring = Scoring(row, options).with_cutoff(score_cutoff, score_hint)
     processor = _texts.own_processor(processor)
     asked = _asked(query, processor)
-    is_job = on_gpu or operator.length_hint(asked) > _SHORT_QUERY
     # Only what nothing can observe is read ahead: a collection, and our own processors.
     is_ahead = hasattr(choices, "__len__") and (processor is None or _texts.preparation(processor))
+    is_job = on_gpu or (is_ahead and operator.length_hint(asked) > _SHORT_QUERY)
     pairs = iter(_pairs(choices))
     size = 1
     done = 0

@@ -64,6 +64,8 @@ def find(
     case match if they share a base. `best_only` keeps one hit for each pattern and text. Positions count
     the symbols after `processor`.
     """
+    if not hasattr(max_edits, "__index__"):
+        raise TypeError(f"max_edits must be a whole number, not {max_edits!r}")
     if (max_edits := operator.index(max_edits)) < 0:
         raise ValueError(f"max_edits must be at least 0, not {max_edits}")
     options = FindOptions(

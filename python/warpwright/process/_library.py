@@ -47,6 +47,7 @@ def subsequence(
 
 
 def _summaries(candidates: Any, references: Any) -> tuple[list[Any], list[Any]]:
+    _texts.check_keys(candidates, references)
     first = list(_texts.objects(_texts.values_of(candidates, "candidates")))
     second = list(_texts.objects(_texts.values_of(references, "references")))
     if len(first) != len(second):
