@@ -103,8 +103,8 @@ impl Alignment<'_> {
         pair: TextPair,
         matching: Matching,
     ) -> Result<Self> {
-        // SAFETY: the caller's contract.
         Ok(Self {
+            // SAFETY: the caller's contract.
             entries: unsafe { align_on_host::<S>(pair, matching) }?.into(),
             a_len: pair.a.len,
         })
@@ -154,6 +154,41 @@ impl Alignment<'_> {
             }
             Some(last)
         })
+    }
+
+    /// The positions in `a` and in `b` that an alignment without substitutions keeps. Unlike `operations` it takes
+    /// no branch for each edit, which in unrelated sequences would be mispredicted.
+    pub(crate) fn kept_positions(&self, b_len: u32) -> crate::Result<[Vec<u32>; 2]> {
+        let lens = [self.a_len as usize, b_len as usize];
+        let mut is_kept = crate::reserve::filled(lens[0] + lens[1], true)?;
+        // The place of a symbol of `b` among those flags, less that of the symbol of `a` beside it.
+        let mut offset = lens[0];
+        let mut last = 0;
+        for &entry in self.entries.iter() {
+            let value = (entry >> 2) as usize;
+            if entry & 3 == REPEAT {
+                is_kept[last + 1..][..value].fill(false);
+                offset = if last >= lens[0] { offset + value } else { offset - value };
+            } else {
+                let is_insertion = usize::from(entry & 3 == Move::Insert as u32);
+                last = value + is_insertion * offset;
+                is_kept[last] = false;
+                offset = offset + 2 * is_insertion - 1;
+            }
+        }
+        let (in_a, in_b) = is_kept.split_at(lens[0]);
+        let count = in_a.iter().filter(|&&flag| flag).count();
+        let positions = |flags: &[bool]| {
+            let mut positions = crate::reserve::filled(count + 1, 0)?;
+            let mut len = 0;
+            for (position, &flag) in (0..).zip(flags) {
+                positions[len] = position;
+                len += usize::from(flag);
+            }
+            positions.truncate(count);
+            Ok::<_, crate::Error>(positions)
+        };
+        Ok([positions(in_a)?, positions(in_b)?])
     }
 
     /// Its operations as an extended CIGAR string, such as `5=1X2I`. In SAM's terms `a` is the reference.

@@ -105,7 +105,7 @@ impl<'a> Windows<'a> {
         let candidates = Buffer::unfilled(device, capacity(self.size * patterns.patterns.len()))?;
         // A small search takes short stretches, so that it has enough threads.
         let stretch = STRETCH
-            .min((window.len() * patterns.patterns.len() >> 22) as u32)
+            .min(((window.len() * patterns.patterns.len()) >> 22) as u32)
             .max(1)
             .next_multiple_of(segment);
         let scan = ScanTexts {

@@ -1,7 +1,6 @@
 //! The subsequence itself, which is what an [alignment](crate::align) without substitutions keeps.
 
 use super::search::{Search, Similarity};
-use crate::align::OperationKind;
 use crate::device::Device;
 use crate::error::Result;
 use crate::reserve;
@@ -53,14 +52,9 @@ impl Search<'_> {
         let [queries, targets] = pair.each_ref().map(|side| [side.raw()]);
         let aligned = self.align_by(Similarity, device, &Candidates::zip(&queries, &targets)?)?;
         let alignment = aligned.get(0).expect("there is one pair");
-        let len = alignment.counts().matches as usize;
-        let mut a_positions = reserve::with_capacity(len)?;
-        let mut b_positions = reserve::with_capacity(len)?;
-        for kept in alignment.operations().filter(|one| one.kind == OperationKind::Match) {
-            a_positions.extend(kept.a_start..kept.a_start + kept.len);
-            b_positions.extend(kept.b_start..kept.b_start + kept.len);
-        }
         let [a, b] = pair.each_ref().map(|side| side.text());
+        let [a_positions, b_positions] = alignment.kept_positions(b.len)?;
+        let len = a_positions.len();
         // SAFETY: the text is in host memory, and the positions are within it.
         let symbols =
             reserve::from_fn(len, |i| A::Symbol::from_code(unsafe { a.get(a_positions[i]) }))?;

@@ -17,6 +17,8 @@ const DIRECT_SECONDS: f64 = 0.03;
 
 /// A choice, its score and its position.
 type Found<'py> = (Bound<'py, PyAny>, f64, usize);
+/// The same, with the score as Python's number.
+type Reported<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, usize);
 
 /// One query's search.
 struct Extraction<'a, 'py> {
@@ -56,8 +58,8 @@ impl<'py> Extraction<'_, 'py> {
         }
         let is_distance = settings.row.is_distance;
         let mut outcome = Ok(());
-        // SAFETY: the comparator calls this on the calling thread, which is attached.
         let poll = &|| {
+            // SAFETY: the comparator calls this on the calling thread, which is attached.
             if unsafe { pyo3::ffi::PyErr_CheckSignals() } == 0 {
                 Ok(())
             } else {
@@ -104,7 +106,7 @@ pub fn extract<'py>(
     cutoff: Option<&Bound<'py, PyAny>>,
     first: usize,
     may_leave: bool,
-) -> Result<Option<Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>, usize)>>> {
+) -> Result<Option<Vec<Reported<'py>>>> {
     let py = choices.py();
     let mut settings = Settings::new(index, options)?;
     settings.cutoff =

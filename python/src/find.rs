@@ -12,6 +12,8 @@ use crate::job::JobOptions;
 use crate::texts::Texts;
 use crate::threads::detached;
 
+type Column<'py> = Bound<'py, PyArray1<i64>>;
+
 /// `warpwright.process._find.FindOptions`.
 #[derive(Clone, Copy, FromPyObject)]
 pub struct FindOptions {
@@ -46,7 +48,7 @@ pub fn find<'py>(
     options: FindOptions,
     patterns: &Texts,
     texts: &Texts,
-) -> Result<([Bound<'py, PyArray1<i64>>; 6], Vec<String>)> {
+) -> Result<([Column<'py>; 6], Vec<String>)> {
     let (patterns, texts) = (&patterns.items.collection(false), &texts.items.collection(false));
     let estimate = detached(py, || Ok(options.finder().estimate(patterns, texts)?))?;
     let device = job.device(py, &estimate)?;

@@ -67,7 +67,10 @@ impl<'py> Call<'py> {
     #[inline(always)]
     pub fn positional(&mut self, at: usize, value: Bound<'py, PyAny>) -> Result<()> {
         match self.pair.get_mut(at) {
-            Some(place @ None) => Ok(drop(place.replace(value))),
+            Some(place @ None) => {
+                *place = Some(value);
+                Ok(())
+            }
             _ => Err(PyTypeError::new_err(
                 "a scorer takes two sequences, s1 and s2, and the rest by name",
             )

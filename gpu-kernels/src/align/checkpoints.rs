@@ -91,7 +91,7 @@ impl GroupWork for Advance {
             checkpoint.copy(group, front(to), cone.goal);
         }
         let farthest = group.greatest(farthest);
-        if group.place().0 % WARP == 0 {
+        if group.place().0.is_multiple_of(WARP) {
             atomic::fetch_max(&raw mut (*stored).farthest, farthest);
         }
     }

@@ -4,8 +4,8 @@ use crate::device::{Thread, WARP, unroll};
 use crate::multipass::group::{CoopGroup, WholeBlock};
 use crate::text::sequences::Text;
 
-/// The chunks that each lane compares in a later round of a long slide. Their loads overlap.
-const LANE_CHUNKS: usize = 4;
+/// The bytes that each lane compares in a wide round.
+const WIDE: u32 = 32;
 
 /// Two sequences. Edits turn `a` into `b`.
 #[repr(C)]
@@ -137,11 +137,19 @@ unsafe fn slide_in_warp<const BACK: bool, const CHUNK: u32>(
         let i = thread.shuffle(i, asker);
         let j = thread.shuffle(j, asker);
         let most = thread.shuffle(most, asker);
-        let mut end = slide_round::<BACK, CHUNK, 1>(thread, pair, [i, j], CHUNK, most);
-        let mut compared = CHUNK + WARP * CHUNK;
+        let mut compared = CHUNK;
+        let mut end = CHUNK;
         while end == compared {
-            end = slide_round::<BACK, CHUNK, LANE_CHUNKS>(thread, pair, [i, j], compared, most);
-            compared += WARP * LANE_CHUNKS as u32 * CHUNK;
+            let is_wide = !BACK && CHUNK == 8 && most - compared >= WARP * WIDE + 8;
+            let each = if is_wide { WIDE } else { CHUNK };
+            let from = compared + thread.lane_id() * each;
+            let equal = match is_wide {
+                true => compare_wide(pair, i + from, j + from),
+                false => compare::<BACK, CHUNK>(pair, i, j, from, most),
+            };
+            let stopped = thread.ballot(equal < each) | 1 << (WARP - 1);
+            end = thread.shuffle(from + equal, stopped.trailing_zeros());
+            compared += WARP * each;
         }
         if thread.lane_id() == asker {
             own = end;
@@ -151,29 +159,23 @@ unsafe fn slide_in_warp<const BACK: bool, const CHUNK: u32>(
     own
 }
 
-/// How far a slide gets that has come so far, `from`, when each lane compares so many more `CHUNKS`.
+/// How many of [`WIDE`] bytes are equal from `a[i]` and `b[j]` on, far from either end.
 #[inline(always)]
-unsafe fn slide_round<const BACK: bool, const CHUNK: u32, const CHUNKS: usize>(
-    thread: &impl Thread,
-    pair: TextPair,
-    [i, j]: [u32; 2],
-    from: u32,
-    most: u32,
-) -> u32 {
-    let each = CHUNKS as u32 * CHUNK;
-    let from = from + thread.lane_id() * each;
-    let mut equal = 0;
-    unroll!(4: nth < CHUNKS => {
-        let before = nth as u32 * CHUNK;
-        let more = compare::<BACK, CHUNK>(pair, i, j, from + before, most);
-        equal += if equal == before { more } else { 0 };
+unsafe fn compare_wide(TextPair { a, b }: TextPair, i: u32, j: u32) -> u32 {
+    let own = a.thirty_two(i);
+    let other = b.thirty_two(j);
+    let mut first = 0;
+    let mut before = 24;
+    unroll!(4: nth < 4 => {
+        let differing = own[3 - nth] ^ other[3 - nth];
+        before = if differing != 0 { 24 - 8 * nth as u32 } else { before };
+        first = if differing != 0 { differing } else { first };
     });
-    let stopped = thread.ballot(equal < each) | 1 << (WARP - 1);
-    thread.shuffle(from + equal, stopped.trailing_zeros())
+    before + equal_bytes::<false>(first)
 }
 
 /// The equal symbols at the start of the chunk that is `from` along a slide of up to `most`, which is not 0.
-/// A chunk is 8 bytes, or 4 symbols of any width. It has no branch, so that the loads of several overlap.
+/// A chunk is 8 bytes, or 4 symbols of any width.
 #[inline(always)]
 unsafe fn compare<const BACK: bool, const CHUNK: u32>(
     TextPair { a, b }: TextPair,

@@ -268,10 +268,7 @@ pub unsafe fn write_symbols(text: Text, sketch: Sketch, out: Span<u32>) -> Profi
     for i in 0..text.len {
         out.set(HEADER_WORDS + i as usize, text.get(i));
     }
-    let mut header = ProfileHeader::default();
-    header.sketch = sketch;
-    header.absent = absent(text);
-    header
+    ProfileHeader { sketch, absent: absent(text), sorted: 0, distinct: 0, words: 0, repeated: 0 }
 }
 
 /// A symbol that the text lacks, and no space.

@@ -79,6 +79,22 @@ impl Text {
         group(i) >> shift | group((i + 7).min(self.len - 1)) << 1 << (63 - shift)
     }
 
+    /// The 32 bytes from position `i` of a text of bytes, which has 8 more after them.
+    #[inline(always)]
+    pub unsafe fn thirty_two(self, i: u32) -> [u64; 4] {
+        let first = self.start.add(i as usize);
+        let group = |nth: usize| first.map_addr(|at| at & !7).cast::<u64>().add(nth).read();
+        let groups = [group(0), group(1), group(2), group(3), group(4)];
+        let shift = first.addr() as u32 % 8 * 8;
+        let joined = |low: u64, high: u64| low >> shift | high << 1 << (63 - shift);
+        [
+            joined(groups[0], groups[1]),
+            joined(groups[1], groups[2]),
+            joined(groups[2], groups[3]),
+            joined(groups[3], groups[4]),
+        ]
+    }
+
     /// The symbol at position `i` of a text of bytes.
     #[inline(always)]
     pub unsafe fn byte(self, i: u32) -> u32 {

@@ -153,8 +153,8 @@ impl Search<'_> {
     unsafe fn on_one_core(&mut self, metric: Metric, pair: TextPair) -> Result<Vec<Edit>> {
         let monitor = self.monitor(1);
         let poll = &|| monitor.poll();
-        // SAFETY: the caller's contract.
         let (skipped, pair) =
+            // SAFETY: the caller's contract.
             if metric == Metric::Hamming { (0, pair) } else { unsafe { pair.trimmed(&OneCore) } };
         // SAFETY: as above.
         let (a, b) = unsafe { (&super::symbols_of(pair.a)?, &super::symbols_of(pair.b)?) };

@@ -33,6 +33,8 @@ const LEAF_EDITS: u32 = 1024;
 const LEAF_SPACING: u32 = 32;
 /// That bounds a leaf's checkpoints to 17 MB.
 const MOST_LEAF_EDITS: u32 = 1 << 14;
+/// Edits are dense where fronts have this many cells for each word of the table.
+const DENSE: u64 = 4;
 /// Pairs up to this long have their distances found first. For longer ones, the first split finds it.
 const SCORED_FIRST: u32 = 4096;
 /// In the two low bits, this marks an entry that is no edit. It says how often the one before it is repeated.
@@ -232,7 +234,9 @@ impl Aligner<'_> {
         }
         starts.push(end);
         // SAFETY: the caller's contract.
-        let mut entries = unsafe { self.trace::<S>(leaves, end as usize, distances.len() == 1) }?;
+        let mut entries = unsafe {
+            self.trace::<S>(leaves, end as usize, (distances.len() == 1).then(|| pair(0)))
+        }?;
         gaps.into_iter().for_each(|(at, gap)| entries[at..at + 2].copy_from_slice(&gap));
         Ok(Traced { starts, entries })
     }
@@ -338,40 +342,47 @@ impl Aligner<'_> {
         }
     }
 
-    /// The output of `len` entries, with the edits of the leaves in their places. If they are those of a lone pair
-    /// and the GPU has no memory for them, the host traces them.
+    /// The output of `len` entries, with the edits of the leaves in their places. The host traces those of a `lone`
+    /// pair if their edits are so dense that tables beat fronts, or if the GPU has no memory for them.
     unsafe fn trace<S: BitParallel>(
         &self,
-        leaves: Vec<Part>,
+        mut leaves: Vec<Part>,
         len: usize,
-        is_lone: bool,
+        lone: Option<TextPair>,
     ) -> Result<Vec<u32>> {
         let Self { env, bytes, .. } = *self;
+        let [mut for_a, mut for_b] = [Vec::new(), Vec::new()];
         if self.alphabet.is_some() {
             // SAFETY: the caller's contract.
             let on_gpu = |leaves| unsafe { gpu::fronts::trace(env, S::EDITS, leaves, len, bytes) };
-            if !is_lone {
-                return on_gpu(leaves);
-            } else if let Some(entries) = optional(on_gpu(leaves.clone()))? {
+            let Some(whole) = lone else { return on_gpu(leaves) };
+            let steps = |of: fn(&Part) -> u64| leaves.iter().map(of).sum::<u64>();
+            if DENSE * steps(cpu::fronts::table_steps) > steps(cpu::fronts::front_steps)
+                && let Some(entries) = optional(on_gpu(leaves.clone()))?
+            {
                 return Ok(entries);
+            }
+            // SAFETY: the caller's contract.
+            let [a, b] = unsafe {
+                [
+                    download(env.device, whole.a, &mut for_a)?,
+                    download(env.device, whole.b, &mut for_b)?,
+                ]
+            };
+            let moved = |part: Text, from: Text, to: Text| {
+                let bytes = part.bytes().start().addr() - from.bytes().start().addr();
+                to.part((bytes / part.width as usize) as u32, part.len)
+            };
+            for Part { pair, .. } in &mut leaves {
+                *pair = TextPair { a: moved(pair.a, whole.a, a), b: moved(pair.b, whole.b, b) };
             }
         }
         let mut entries = reserve::from_fn(len, |_| 0)?;
         let all = span_of(&mut entries);
-        leaves.into_par_iter().try_for_each(|mut leaf| {
-            let mut copies = [Vec::new(), Vec::new()];
-            // SAFETY: the caller's contract. The copies outlive the trace, and each leaf has its own entries.
-            unsafe {
-                if self.alphabet.is_some() {
-                    let [a, b] = &mut copies;
-                    leaf.pair = TextPair {
-                        a: download(env.device, leaf.pair.a, a)?,
-                        b: download(env.device, leaf.pair.b, b)?,
-                    };
-                }
-                let own = all.part(leaf.first_edit as usize, leaf.edits as usize);
-                cpu::fronts::trace::<S>(leaf, own.as_mut_slice(), env.poll)
-            }
+        leaves.into_par_iter().try_for_each(|leaf| {
+            let own = all.part(leaf.first_edit as usize, leaf.edits as usize);
+            // SAFETY: the texts are in host memory, and each leaf has its own entries.
+            unsafe { cpu::fronts::trace::<S>(leaf, own.as_mut_slice(), env.poll) }
         })?;
         Ok(entries)
     }

@@ -21,6 +21,10 @@ use crate::text::verify::Poll;
 
 /// A pair up to this long has its table filled in less time than a search takes to start.
 const SHORT: u32 = 128;
+/// One up to this long gets no search either, if its common ends look like [`CHANCE`].
+const MEDIUM: u32 = 512;
+/// Unrelated sequences have fewer common symbols at their ends.
+const CHANCE: u32 = 4;
 /// The edits of an attempt whose fronts lie on the stack, and between two polls of a longer one.
 const FEW_EDITS: u32 = 64;
 
@@ -39,6 +43,9 @@ pub unsafe fn measure<S: BitParallel>(
     // SAFETY: the caller's contract.
     unsafe {
         let (_, pair) = TextPair { a: job.columns, b: job.rows }.trimmed(&OneCore);
+        if job.columns.len.max(job.rows.len) <= MEDIUM && job.columns.len - pair.a.len < CHANCE {
+            return pair::measure::<S>(job, &is_parallel, poll);
+        }
         let mut search = DistanceSearch::new(pair, S::EDITS, job.most_edits());
         let costs = || cpu_search_costs::<S>(pair);
         if search.is_open() && pair.longer() > SHORT {
@@ -86,14 +93,21 @@ pub unsafe fn share_needed<S: BitParallel>(job: &Job) -> f64 {
     f64::from(search.share(costs, expected)) * f64::from(pair.longer()) / f64::from(job.columns.len)
 }
 
+/// The words of a part's table.
+pub fn table_steps(part: &Part) -> u64 {
+    u64::from(part.pair.a.len.div_ceil(64)) * u64::from(part.pair.b.len)
+}
+
+/// The cells of its fronts. One takes about as long as a word does.
+pub fn front_steps(part: &Part) -> u64 {
+    u64::from(part.edits) * u64::from(part.widest() / 2 + 8)
+}
+
 /// Writes the edits of a part, which are as many as `edits`, by whichever way is faster.
 pub unsafe fn trace<S: BitParallel>(part: Part, edits: &mut [u32], poll: Poll) -> Result<()> {
     // SAFETY: the caller's contract.
     let part = unsafe { part.trimmed(&OneCore) };
-    let TextPair { a, b } = part.pair;
-    if u64::from(a.len.div_ceil(64)) * u64::from(b.len)
-        <= u64::from(part.edits) * u64::from(part.widest() / 2 + 8)
-    {
+    if table_steps(&part) <= front_steps(&part) {
         let mut places = edits.iter_mut().rev();
         let emit =
             |kind, at| *places.next().expect("they are as many") = pack(kind, part.start + at);
