@@ -1,19 +1,25 @@
 //! The best choices of one query, read from Python's objects a few at a time.
 
+use std::time::{Duration, Instant};
+
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use warpwright::_internal::{Comparator, SymbolKind, push};
 
 use crate::error::Result;
 use crate::items::{Items, Naming, is_missing};
+use crate::pair::SMALL_SECONDS;
 use crate::prepare::Preparation;
 use crate::scorer::Settings;
+use crate::threads::detached;
 use crate::tokens::Tokens;
 
 /// The choices that are read ahead, where nothing can tell that they are.
 const AHEAD: usize = 128;
 /// A list that would take this thread longer than this is left to a job, if the caller allows that.
 const DIRECT_SECONDS: f64 = 0.03;
+/// How long the GIL is held before other threads get a turn. It is Python's own interval.
+const TURN: Duration = Duration::from_millis(5);
 
 /// A choice, its score and its position.
 type Found<'py> = (Bound<'py, PyAny>, f64, usize);
@@ -139,6 +145,7 @@ pub fn extract<'py>(
         let mut rest = choices.try_iter()?;
         let list = choices.cast_exact::<PyList>().ok().filter(|_| processor.is_none());
         let mut done = first;
+        let mut turn = None;
         while limit != Some(0) {
             read.naming = Naming::Collection("choices", done);
             let outcome: Result<()> = match list {
@@ -168,7 +175,7 @@ pub fn extract<'py>(
                 let seconds = |pairs, len| {
                     comparator.seconds(pairs, search.query.all()[0].bytes().len(), len)
                 };
-                let has_long_pair = seconds(1, lengths.clone().max().unwrap_or(0)) > DIRECT_SECONDS;
+                let has_long_pair = seconds(1, lengths.clone().max().unwrap_or(0)) > SMALL_SECONDS;
                 if has_long_pair
                     || may_leave
                         && done == first
@@ -187,6 +194,11 @@ pub fn extract<'py>(
             done += read.len();
             read.clear(py);
             given.clear();
+            if done.is_multiple_of(AHEAD) && turn.get_or_insert_with(Instant::now).elapsed() > TURN
+            {
+                detached(py, || Ok(()))?;
+                turn = None;
+            }
             py.check_signals()?;
         }
         read.clear(py);

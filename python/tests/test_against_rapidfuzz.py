@@ -17,7 +17,10 @@ theirs = rapidfuzz.process
 
 FORMS = ["distance", "similarity", "normalized_distance", "normalized_similarity"]
 NAMES = [f"fuzz.{name}" for name in dir(warpwright.fuzz) if name.lower().endswith("ratio")] + [
-    f"distance.{metric}.{form}" for metric in warpwright.distance.__all__ for form in FORMS
+    f"distance.{metric}.{form}"
+    for metric in warpwright.distance.__all__
+    for form in FORMS
+    if hasattr(getattr(warpwright.distance, metric), form)
 ]
 every_scorer = pytest.mark.parametrize("name", NAMES)
 

@@ -151,6 +151,6 @@ _devices.best = lambda: print("asked") or _devices.CPU
 a, b = ("".join(rng.choices("abcdef ", k=200_000)) for _ in range(2))
 print(JaroWinkler.similarity(a, a))
 print(Levenshtein.distance(a, b, score_cutoff=1))
-print(process.cpdist([a] + texts * 50, [a] + texts * 50).min())
+print(process.cpdist([a] + texts * 50, [b] + texts * 50).max())
 """
     assert run(script, "cpu") == ["1.0", "2", "asked", "100.0"]

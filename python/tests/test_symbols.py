@@ -85,7 +85,7 @@ def test_word_scorers_do_not_split_a_character_of_utf8(device):
     scores = process.cdist([whole], [split], scorer=fuzz.token_sort_ratio, device=device)
     assert scores.tolist() == [[50]]
     assert fuzz.token_sort_ratio(bytearray(b"b a"), "a b") == 100
-    with pytest.raises(ValueError, match="item 1 is bytes among strings"):
+    with pytest.raises(ValueError, match="item 1 of queries is bytes among strings"):
         process.cdist(["text", whole], [split], scorer=fuzz.token_sort_ratio)
 
 

@@ -22,7 +22,7 @@ def preparation(processor: Processor) -> str | None:
 def own_processor(processor: Processor) -> Processor:
     """Return our own function in place of RapidFuzz's. Small calls apply it without calling Python."""
     name = preparation(processor)
-    return processor if name is None else getattr(_native, name)  # type: ignore[no-any-return]
+    return processor if name is None else getattr(_native, name)
 
 
 def is_column(items: object) -> bool:

@@ -33,6 +33,12 @@ fn a_quotation_may_span_lines() {
 }
 
 #[test]
+fn sequences_are_whole_already() {
+    let found = run("find_patterns - -p CCTAAG --whole", ">r\nAACCT\nAAGGG\n").output();
+    assert_eq!(found, format!("{HEADER}\n1\tr\t2\t8\t0\t+\n"));
+}
+
+#[test]
 fn bad_patterns_are_named() {
     run("find_patterns - -p ACGTAC -p ACG -k 3", "A\n").fails_with("pattern 2 has 3 symbols");
     run("find_patterns - -p bc1,ACGT", ">a\nACGT\n")

@@ -52,7 +52,7 @@ def _asked(query: Any, processor: Processor) -> Any:
 def _pairs(choices: Any) -> Iterable[tuple[Any, Any]]:
     """Return each choice after its key or its index."""
     has_keys = hasattr(choices, "items") and not hasattr(choices, "columns")
-    return choices.items() if has_keys else enumerate(_texts.objects(choices))  # type: ignore[no-any-return]
+    return choices.items() if has_keys else enumerate(_texts.objects(choices))
 
 
 def _best(

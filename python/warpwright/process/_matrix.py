@@ -56,7 +56,7 @@ def _cast(
             error = ValueError if np.isnan(row).any() else OverflowError
             raise error(f"the scorer returned NaN or infinity, which {dtype} cannot hold")
         row = (np.trunc(row) + np.trunc(2 * (row - np.trunc(row)))).astype(np.int64)
-    return row.astype(dtype)
+    return np.asarray(row.astype(dtype))
 
 
 def _fill(
