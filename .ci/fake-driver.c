@@ -19,6 +19,7 @@ SUCCEEDS(cuStreamGetCtx) SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamDestroy_
 SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventQuery) SUCCEEDS(cuEventSynchronize)
 SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuModuleUnload) SUCCEEDS(cuLaunchKernel)
 SUCCEEDS(cuMemFreeHost) SUCCEEDS(cuGetErrorName)
+SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuThreadExchangeStreamCaptureMode)
 MAKES(cuDevicePrimaryCtxRetain) MAKES(cuStreamCreate) MAKES(cuEventCreate)
 MAKES(cuModuleLoadData) MAKES(cuModuleGetFunction)
 #ifndef INCOMPLETE

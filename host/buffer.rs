@@ -1,5 +1,6 @@
 //! Typed device memory.
 
+use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
@@ -158,7 +159,8 @@ impl<T: Copy> Buffer<T> {
     }
 
     /// The same memory, as bytes.
-    pub(crate) fn into_bytes(mut self) -> Buffer<u8> {
+    #[doc(hidden)]
+    pub fn into_bytes(mut self) -> Buffer<u8> {
         let device = self.device.clone();
         let len = self.len * size_of::<T>();
         Buffer { device, block: self.block.take(), len, element: PhantomData }
@@ -188,6 +190,21 @@ impl<T: Copy> Buffer<T> {
 }
 
 impl Device {
+    /// Drops `buffers` without waiting. Their memory is used again only after the work that is now queued
+    /// on `streams`.
+    ///
+    /// # Safety
+    ///
+    /// The streams are alive, and they and the buffers are on this device's GPU.
+    #[doc(hidden)]
+    pub unsafe fn drop_after(&self, streams: &[*mut c_void], buffers: Vec<Buffer<u8>>) {
+        // SAFETY: the caller's contract.
+        let fence = unsafe { self.queue().fence(streams) };
+        for mut buffer in buffers {
+            buffer.block.iter_mut().for_each(|block| block.guard(fence.clone()));
+        }
+    }
+
     /// Waits for earlier launches and copies `span` to the host.
     ///
     /// # Safety

@@ -1,5 +1,6 @@
 //! Borrowed device memory.
 
+use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
@@ -68,6 +69,18 @@ impl<'a, T: Element> BufferSlice<'a, T> {
         let span = Span::new(std::ptr::without_provenance_mut(address as usize), len);
         device.queue().check_memory(span.cast())?;
         Ok(Self { device, span, is_lent: true, elements: PhantomData })
+    }
+
+    /// Waits for `stream`. Calls that read the result then wait for no other work of the GPU.
+    ///
+    /// # Safety
+    ///
+    /// The stream is alive and on the same GPU, and all writes to the elements end before its work does.
+    #[doc(hidden)]
+    pub unsafe fn after_stream(self, stream: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's contract.
+        unsafe { self.device.queue().wait_for_stream(stream) }?;
+        Ok(Self { is_lent: false, ..self })
     }
 
     /// The elements in `range`.

@@ -3,6 +3,10 @@
 It needs `pip install '.[pyg]'`, a GPU, and the folder of public data in WARPWRIGHT_DATA.
 """
 
+import statistics
+import time
+from collections.abc import Callable
+
 import torch
 import warpwright
 from public_data import lines
@@ -41,6 +45,27 @@ def loader(device: str) -> None:
         assert drawn.x.is_cuda and drawn.x.shape == (sum(drawn.num_sampled_nodes), 100)
 
     report("loader", median_seconds(batch, 501) * 1e3, "ms", device)
+    report("loader.busy", beside_a_busy_stream(lambda: next(batches)) * 1e3, "ms", device)
+
+
+def beside_a_busy_stream(work: Callable[[], object]) -> float:
+    """Return the host's median time for `work`, while another stream has 5 ms of work queued."""
+
+    def probe() -> None:
+        torch.cuda._sleep(10**7)
+        torch.cuda.synchronize()
+
+    cycles = int(10**7 * 5e-3 / median_seconds(probe, 5))
+    other = torch.cuda.Stream()
+    times = []
+    for _ in range(101):
+        with torch.cuda.stream(other):
+            torch.cuda._sleep(cycles)
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+        torch.cuda.synchronize()
+    return statistics.median(times)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,13 @@
 //!
 //! Allocating on a GPU takes longer than most kernels, and freeing waits for the whole device, so
 //! freed allocations are kept. An allocation belongs to one queue for life. It may be handed out again while
-//! earlier launches still use it, because the new owner's work queues behind them.
+//! earlier launches still use it, because the new owner's work queues behind them. One that the caller's own
+//! streams may still be reading has a fence, and is neither handed out nor freed before that has passed.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::cuda::Fence;
 use super::engine::Engine;
 use super::fork_gate::{self, Section};
 use super::shape::ALIGNMENT;
@@ -22,6 +24,7 @@ pub(crate) struct Allocation {
     queue: usize,
     /// Whether it is in the host's memory, where no limit counts it.
     is_pinned: bool,
+    fence: Option<Arc<Fence>>,
 }
 
 // SAFETY: an allocation owns its memory, and offers no access to it.
@@ -32,6 +35,11 @@ unsafe impl Sync for Allocation {}
 impl Allocation {
     pub fn start(&self) -> *mut u8 {
         self.start
+    }
+
+    /// Keeps the allocation from being used again or freed, once it is released, until `fence` has passed.
+    pub fn guard(&mut self, fence: Option<Arc<Fence>>) {
+        self.fence = fence;
     }
 }
 
@@ -91,12 +99,13 @@ impl Pool {
             .filter(|(_, allocation)| {
                 (bytes..=bytes.saturating_add(bytes / 8)).contains(&allocation.bytes)
             })
+            .filter(|(_, allocation)| self.is_idle(allocation))
             .min_by_key(|(_, allocation)| allocation.bytes)
             .map(|(index, _)| index);
         let allocation = if let Some(allocation) = fit.and_then(|index| state.cached.remove(index))
         {
             state.cached_bytes -= allocation.bytes;
-            allocation
+            Allocation { fence: None, ..allocation }
         } else {
             self.evict(state, available - bytes);
             let mut start = self.engine.allocate(bytes)?;
@@ -104,7 +113,13 @@ impl Pool {
                 self.evict(state, 0);
                 start = self.engine.allocate(bytes)?;
             }
-            Allocation { start: start.ok_or(out_of_memory)?, bytes, queue, is_pinned: false }
+            Allocation {
+                start: start.ok_or(out_of_memory)?,
+                bytes,
+                queue,
+                is_pinned: false,
+                fence: None,
+            }
         };
         state.in_use += allocation.bytes;
         Ok(allocation)
@@ -114,17 +129,19 @@ impl Pool {
     pub fn allocate_pinned(&self, bytes: usize, queue: usize) -> Result<Allocation> {
         let start =
             self.engine.allocate_pinned(bytes)?.ok_or(Error::OutOfHostMemory { needed: bytes })?;
-        Ok(Allocation { start, bytes, queue, is_pinned: true })
+        Ok(Allocation { start, bytes, queue, is_pinned: true, fence: None })
     }
 
     pub fn release(&self, allocation: Allocation) {
         if allocation.is_pinned {
+            self.wait_until_idle(&allocation);
             // SAFETY: the engine made the allocation, and no buffer holds it.
             return unsafe {
                 self.engine.free_pinned(allocation.start, allocation.bytes, allocation.queue)
             };
         }
         let limit = self.engine.cache_limit();
+        let is_fenced = allocation.fence.is_some();
         let mut locked = self.lock();
         let state = &mut *locked.0;
         state.in_use -= allocation.bytes;
@@ -135,7 +152,22 @@ impl Pool {
         } else {
             state.cached.push_back(allocation);
         }
-        self.evict(state, limit);
+        // Freeing waits for the whole GPU, so a release behind a fence leaves that to the next call.
+        if !is_fenced {
+            self.evict(state, limit);
+        }
+    }
+
+    fn is_idle(&self, allocation: &Allocation) -> bool {
+        let fenced = self.engine.gpu().zip(allocation.fence.as_ref());
+        fenced.is_none_or(|(cuda, fence)| cuda.has_passed(fence))
+    }
+
+    fn wait_until_idle(&self, allocation: &Allocation) {
+        if let Some((cuda, fence)) = self.engine.gpu().zip(allocation.fence.as_ref()) {
+            // After a failure no kernel runs any more.
+            _ = cuda.wait_for_fence(fence);
+        }
     }
 
     /// Frees the oldest cached allocations until at most `keep` bytes remain.
@@ -143,6 +175,7 @@ impl Pool {
         while state.cached_bytes > keep || state.cached.len() > CACHED_BLOCKS {
             let Some(allocation) = state.cached.pop_front() else { return };
             state.cached_bytes -= allocation.bytes;
+            self.wait_until_idle(&allocation);
             // SAFETY: the engine made the allocation, and no buffer holds it.
             unsafe { self.engine.free(allocation.start, allocation.bytes, allocation.queue) };
         }

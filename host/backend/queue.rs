@@ -1,10 +1,11 @@
 //! A device's work, in order.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use gpu_kernels::device::{Exported, Span};
 
-use super::cuda::Stream;
+use super::cuda::{Fence, Stream};
 use super::engine::Engine;
 use super::host_memory;
 use super::pool::{Allocation, Pool};
@@ -144,6 +145,18 @@ impl Queue {
     /// Waits for all work on the GPU, the user's own too.
     pub fn wait_for_context(&self) -> Result<()> {
         self.engine().gpu().map_or(Ok(()), |cuda| cuda.wait_for_context())
+    }
+
+    /// Waits for the work on a stream of the caller's, which must be alive.
+    pub unsafe fn wait_for_stream(&self, stream: *mut c_void) -> Result<()> {
+        // SAFETY: the caller's contract.
+        unsafe { self.engine().gpu().ok_or(Error::WrongDevice)?.wait_for_stream(stream) }
+    }
+
+    /// On a GPU, a fence after the work on some streams of the caller's, which must be alive.
+    pub unsafe fn fence(&self, streams: &[*mut c_void]) -> Option<Arc<Fence>> {
+        // SAFETY: the caller's contract.
+        self.engine().gpu().map(|cuda| Arc::new(unsafe { cuda.fence(streams) }))
     }
 
     /// Fails at once if this process cannot use the device, as after a `fork`.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use dlpark::ffi::{DLDataType, DLDevice};
 use dlpark::metadata::Dynamic;
@@ -14,17 +14,27 @@ use warpwright::{Buffer, Element};
 use crate::device::Device;
 use crate::error::{Result, invalid};
 use crate::lent::Lent;
+use crate::streams::CallerStream;
 use crate::threads::detached;
 
 /// The memory of one call's results, which is freed when the last of them is let go of.
 pub struct Owner {
-    memory: Mutex<Vec<Box<dyn Send>>>,
+    memory: Mutex<Memory>,
     device: Device,
+    /// On a GPU, once a result has been taken: the streams whose kernels may read it.
+    readers: OnceLock<Vec<CallerStream>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    buffers: Vec<Buffer<u8>>,
+    downloads: Vec<Box<dyn Send>>,
 }
 
 impl Owner {
     pub fn new(device: &Device) -> Arc<Self> {
-        Arc::new(Self { memory: Mutex::default(), device: device.clone() })
+        let device = device.clone();
+        Arc::new(Self { memory: Mutex::default(), device, readers: OnceLock::new() })
     }
 
     /// The elements of `buffer`, read as `dtype` of the same size. They are copied if this is on the CPU and
@@ -36,28 +46,33 @@ impl Owner {
     ) -> Result<Array> {
         assert_eq!(dtype.element_size(), size_of::<T>());
         let len = buffer.len();
-        let (address, memory): (usize, Box<dyn Send>) = match (buffer.as_slice(), buffer.address())
-        {
-            (Some(elements), _) => (elements.as_ptr().expose_provenance(), Box::new(buffer)),
-            (_, Some(address)) if self.device.ordinal.is_some() => {
-                (address as usize, Box::new(buffer))
-            }
-            _ => {
-                let mut elements = buffer.to_vec()?;
-                (elements.as_mut_ptr().expose_provenance(), Box::new(elements))
-            }
+        let memory = || self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let in_place = match buffer.as_slice() {
+            Some(elements) => Some(elements.as_ptr().expose_provenance()),
+            None => self.device.ordinal.and(buffer.address()).map(|address| address as usize),
         };
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner).push(memory);
+        let address = if let Some(address) = in_place {
+            memory().buffers.push(buffer.into_bytes());
+            address
+        } else {
+            let mut elements = buffer.to_vec()?;
+            let address = elements.as_mut_ptr().expose_provenance();
+            memory().downloads.push(Box::new(elements));
+            address
+        };
         Ok(Array { owner: Arc::clone(self), address, len, dtype })
     }
 }
 
 impl Drop for Owner {
-    /// A consumer lets go of an array while kernels that read it are still queued, and the next call
-    /// would use its memory again. So this waits for them, as `cudaFree` does.
+    /// A consumer lets go of an array while kernels that read it are still queued. So its memory is used
+    /// again only after them.
     fn drop(&mut self) {
-        // After a failure no kernel runs any more.
-        self.device.open.synchronize().ok();
+        let Some(readers) = self.readers.get() else { return };
+        let streams = Vec::from_iter(readers.iter().map(CallerStream::handle));
+        let memory = self.memory.get_mut().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the streams are held, and they and the buffers are on the device's GPU.
+        unsafe { self.device.open.drop_after(&streams, std::mem::take(&mut memory.buffers)) };
     }
 }
 
@@ -106,6 +121,11 @@ impl Array {
         copy: Option<bool>,
     ) -> PyResult<Py<PyAny>> {
         let request = ExportRequest::parse(stream, max_version, dl_device, copy)?;
+        if let Some(gpu) = self.owner.device.ordinal
+            && self.owner.readers.get().is_none()
+        {
+            _ = self.owner.readers.set(CallerStream::readers(py, gpu)?);
+        }
         request.export_zero_copy(
             py,
             self.device(),

@@ -1,4 +1,7 @@
 //! Arrays that other libraries lend by DLPack, for the length of a call.
+//!
+//! By DLPack's stream rule, an array on a GPU is ready after the work on its library's current stream. A
+//! call waits for that stream, and for no other.
 
 use std::ffi::c_void;
 
@@ -13,15 +16,16 @@ use warpwright::{BufferSlice, Element, Input};
 
 use crate::device::Device;
 use crate::error::{Result, invalid};
+use crate::streams::CallerStream;
 
-/// Asks a producer to order its work before the default stream.
-struct DefaultStream;
+/// Tells a producer that it need not order its work before any stream.
+struct NoOrdering;
 
-// SAFETY: a call that reads lent memory first waits for all work on that GPU, whatever its stream.
-unsafe impl DlpackStream for DefaultStream {
+// SAFETY: `Lent::input` waits for the producer's stream itself.
+unsafe impl DlpackStream for NoOrdering {
     fn as_python_arg(&self, _py: Python<'_>, device: DLDevice) -> PyResult<StreamArg> {
         let is_gpu = matches!(device.device_type, DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED);
-        Ok(if is_gpu { stream::cuda(std::ptr::null_mut()) } else { stream::none() })
+        Ok(if is_gpu { stream::no_sync() } else { stream::none() })
     }
 
     unsafe fn wait_for_producer(&self, _device: DLDevice, _stream: *mut c_void) -> PyResult<bool> {
@@ -35,7 +39,8 @@ pub struct Lent {
     address: usize,
     len: usize,
     dtype: DLDataType,
-    is_on_host: bool,
+    /// The stream that writes the array, or `None` if it is on the host.
+    stream: Option<CallerStream>,
 }
 
 // SAFETY: a shared reference gives no access to the tensor, only to the numbers that were copied from it.
@@ -46,7 +51,7 @@ impl<'py> FromPyObject<'_, 'py> for Lent {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let stream =
-            (!object.is_instance_of::<PyCapsule>()).then_some::<&dyn DlpackStream>(&DefaultStream);
+            (!object.is_instance_of::<PyCapsule>()).then_some::<&dyn DlpackStream>(&NoOrdering);
         let imported = match from_dlpack(object, stream, None) {
             // A producer from before DLPack 1.0 does not take the argument for its version.
             Err(error) if error.is_instance_of::<PyTypeError>(object.py()) => {
@@ -60,15 +65,17 @@ impl<'py> FromPyObject<'_, 'py> for Lent {
         {
             return Err(invalid("expected a contiguous array of one dimension").into());
         }
-        let is_on_host = match tensor.device().device_type {
-            DLDeviceType::CPU | DLDeviceType::CUDAHOST => true,
-            DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => false,
+        let producer = match tensor.device().device_type {
+            DLDeviceType::CPU | DLDeviceType::CUDAHOST => None,
+            DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED => {
+                Some(CallerStream::of(&object, tensor.device().device_id)?)
+            }
             _ => return Err(invalid("expected an array on the CPU or on a CUDA device").into()),
         };
         let address = tensor.data_ptr().expose_provenance() + tensor.byte_offset() as usize;
         let len = tensor.num_elements();
         let dtype = tensor.dtype();
-        Ok(Self { _tensor: imported, address, len, dtype, is_on_host })
+        Ok(Self { _tensor: imported, address, len, dtype, stream: producer })
     }
 }
 
@@ -92,19 +99,21 @@ impl Lent {
             return Err(PyTypeError::new_err(format!("expected an array of {name}")).into());
         }
         let start: *const T = std::ptr::with_exposed_provenance(self.address);
-        Ok(match self.is_on_host {
+        Ok(match &self.stream {
             _ if self.len == 0 => Box::new([]),
-            true if !start.is_aligned() => {
+            None if !start.is_aligned() => {
                 return Err(invalid("the array is not aligned for its type"));
             }
             // SAFETY: the tensor has so many numbers there while it is held. Another thread may write to
             // them, as it may during NumPy's own calls, so a caller that relies on two reads agreeing
             // must copy them first.
-            true => Box::new(unsafe { std::slice::from_raw_parts(start, self.len) }),
-            // SAFETY: as above.
-            false => Box::new(unsafe {
-                BufferSlice::<T>::from_raw_parts(&device.open, self.address as u64, self.len)
-            }?),
+            None => Box::new(unsafe { std::slice::from_raw_parts(start, self.len) }),
+            // SAFETY: as above, and the stream is held. It is on the array's GPU, which the first call
+            // checks to be the device's.
+            Some(stream) => Box::new(unsafe {
+                BufferSlice::<T>::from_raw_parts(&device.open, self.address as u64, self.len)?
+                    .after_stream(stream.handle())?
+            }),
         })
     }
 }

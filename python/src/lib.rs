@@ -24,6 +24,7 @@ mod rows;
 mod scorer;
 mod scores;
 mod search;
+mod streams;
 mod texts;
 mod threads;
 mod tokens;

@@ -27,6 +27,37 @@ class Kind(NamedTuple):
         return taken.view(dtype) if self.library == "numpy" and dtype is not None else taken
 
 
+class Stream(NamedTuple):
+    """A CUDA stream, and the object that keeps it alive."""
+
+    handle: int
+    owner: object
+
+
+def _current_stream(library: str, gpu: int) -> Stream:
+    """Return a library's current stream, or the default stream if the library has not used a GPU."""
+    cuda = getattr(sys.modules.get(library), "cuda", None)
+    if cuda is not None and library == "cupy":
+        stream = cuda.get_current_stream(gpu)
+        return Stream(stream.ptr, stream)
+    if cuda is not None and cuda.is_initialized():
+        stream = cuda.current_stream(gpu)
+        return Stream(stream.cuda_stream, stream)
+    return Stream(0, None)
+
+
+def stream_of(lent: Any, gpu: int) -> Stream:
+    """Return the stream after whose work an array that is lent to the native module is ready."""
+    cupy = sys.modules.get("cupy")
+    return _current_stream("cupy" if cupy and isinstance(lent, cupy.ndarray) else "torch", gpu)
+
+
+def reading_streams(gpu: int) -> list[Stream]:
+    """Return the streams that may read a result made now: the current ones, and the default one."""
+    streams = [Stream(0, None), _current_stream("torch", gpu), _current_stream("cupy", gpu)]
+    return list({stream.handle: stream for stream in streams}.values())
+
+
 def kind_of(array: Any) -> Kind:
     """Return the kind of `array`. Anything on the host that is not a tensor counts as NumPy's."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")

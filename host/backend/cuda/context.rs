@@ -30,8 +30,15 @@ pub struct Context {
 // SAFETY: the driver's handles may be used from any thread, and it locks its own state.
 unsafe impl Sync for Context {}
 
-/// While this lives, the context is current on this thread. The caller's is current again after.
-pub struct Bound(());
+/// The capture mode in which a thread may wait and allocate while a CUDA graph is being captured on some
+/// other stream. In the default mode that would spoil the capture.
+const RELAXED_CAPTURE: u32 = 2;
+
+/// While this lives, the context is current on this thread, in the mode [`RELAXED_CAPTURE`]. The caller's
+/// context and mode are restored after.
+pub struct Bound {
+    capture_mode: u32,
+}
 
 impl Context {
     pub fn retain(ordinal: usize) -> Result<Self> {
@@ -68,7 +75,11 @@ impl Context {
 
     pub fn bind(&self) -> Result<Bound> {
         // SAFETY: the context is retained.
-        unsafe { driver!(cuCtxPushCurrent_v2(self.raw)) }.map(Bound)
+        unsafe { driver!(cuCtxPushCurrent_v2(self.raw)) }?;
+        let mut bound = Bound { capture_mode: RELAXED_CAPTURE };
+        // SAFETY: the call swaps one integer.
+        unsafe { driver!(cuThreadExchangeStreamCaptureMode(&mut bound.capture_mode)) }?;
+        Ok(bound)
     }
 
     pub fn attribute(&self, attribute: Attribute) -> Result<i32> {
@@ -115,7 +126,10 @@ impl Drop for Context {
 impl Drop for Bound {
     fn drop(&mut self) {
         let mut popped = ptr::null_mut();
-        // SAFETY: this undoes the push that made it.
-        _ = unsafe { driver!(cuCtxPopCurrent_v2(&mut popped)) };
+        // SAFETY: this undoes the two calls that made it.
+        unsafe {
+            _ = driver!(cuThreadExchangeStreamCaptureMode(&mut self.capture_mode));
+            _ = driver!(cuCtxPopCurrent_v2(&mut popped));
+        }
     }
 }

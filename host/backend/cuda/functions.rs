@@ -61,6 +61,8 @@ functions! {
     cuCtxSynchronize();
     cuStreamCreate(*mut Handle, u32);
     cuStreamGetCtx(Handle, *mut Handle);
+    cuStreamIsCapturing(Handle, *mut u32);
+    cuThreadExchangeStreamCaptureMode(*mut u32);
     cuStreamSynchronize(Handle);
     cuStreamDestroy_v2(Handle);
     cuEventCreate(*mut Handle, u32);

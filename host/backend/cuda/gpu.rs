@@ -7,6 +7,7 @@ use gpu_kernels::device::{Module, Span};
 
 use super::context::{Attribute, Context};
 use super::driver::{self, driver};
+use super::fence::Fence;
 use super::functions::Handle;
 use super::lent::{self, LentStream};
 use super::modules::Modules;
@@ -115,6 +116,39 @@ impl Cuda {
         let _bound = self.context.bind()?;
         // SAFETY: the context is current.
         unsafe { driver!(cuCtxSynchronize()) }
+    }
+
+    /// Waits for the work on a stream of the caller's, which must be alive.
+    pub unsafe fn wait_for_stream(&self, stream: Handle) -> Result<()> {
+        // This may not be the thread whose stream is meant.
+        if lent::is_per_thread(stream) {
+            return self.wait_for_context();
+        }
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's contract.
+        unsafe {
+            if lent::is_capturing(stream)? {
+                return Err(Error::invalid(
+                    "the current stream is being captured into a CUDA graph, and this call cannot \
+                     be part of one: make it before or after the capture",
+                ));
+            }
+            driver!(cuStreamSynchronize(stream))
+        }
+    }
+
+    /// A fence after the work on some streams of the caller's, which must be alive.
+    pub unsafe fn fence(&self, streams: &[Handle]) -> Fence {
+        // SAFETY: the caller's contract.
+        unsafe { Fence::after(&self.context, streams) }
+    }
+
+    pub fn has_passed(&self, fence: &Fence) -> bool {
+        fence.has_passed(&self.context)
+    }
+
+    pub fn wait_for_fence(&self, fence: &Fence) -> Result<()> {
+        fence.wait(&self.context)
     }
 
     pub fn adopt(&self, span: Span<u8>) -> Result<()> {

@@ -50,6 +50,18 @@ impl LentStream {
     }
 }
 
+pub(super) fn is_per_thread(stream: Handle) -> bool {
+    stream.addr() == PER_THREAD_STREAM
+}
+
+/// Whether work on `stream` goes into a CUDA graph instead of running. The stream must be alive, and its
+/// context current.
+pub(super) unsafe fn is_capturing(stream: Handle) -> Result<bool> {
+    let mut status = 0;
+    // SAFETY: the caller's contract, and the call writes one integer.
+    unsafe { driver!(cuStreamIsCapturing(stream, &mut status)) }.map(|()| status != 0)
+}
+
 /// Checks that both ends of `span` are memory of this GPU, in `context` if in any.
 pub(super) fn check_memory(span: Span<u8>, context: &Context, ordinal: usize) -> Result<()> {
     const CONTEXT: u32 = 1;

@@ -2,6 +2,7 @@
 
 mod context;
 mod driver;
+mod fence;
 mod functions;
 mod gpu;
 mod lent;
@@ -11,6 +12,7 @@ mod status;
 mod stream;
 
 pub(crate) use driver::has_started;
+pub(crate) use fence::Fence;
 pub(super) use gpu::Cuda;
 pub(crate) use lent::LentStream;
 pub(super) use stream::Stream;

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 pub const SLOT_BYTES: usize = 1 << 20;
 /// The most slots: for each of 16 cores one to fill, and one or two on their way.
 const MOST_SLOTS: usize = 40;
-const EVENT_WITHOUT_TIMING: u32 = 2;
+pub const EVENT_WITHOUT_TIMING: u32 = 2;
 
 /// Pinned memory, and an event that follows its last transfer.
 #[derive(Clone, Copy)]

@@ -123,6 +123,7 @@ const ON_THE_DEVICE: &[Described] = &[
     ("graph.temporal", "1,024 seeds with times, and a subgraph for each", ""),
     ("graph.spilled", "`graph.1024` and 100 f32 for each node, all from host memory", ""),
     ("py.loader", "a PyG batch of 1,024 seeds with 100 f32 for each node, from Python", ""),
+    ("py.loader.busy", "the host's time for that, while another stream has 5 ms of work queued", ""),
 ];
 
 /// The same, at its easiest.
