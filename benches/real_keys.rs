@@ -9,7 +9,7 @@ use warpwright::{Buffer, Device};
 
 use crate::harness::{Bench, Unit, median, median_after};
 use crate::skiplist::{KEYS, Map, complements, finds_all, random_picks};
-use fixtures::keys::{HARD_CASES, OTHER_CASES, generate};
+use fixtures::keys::{HARD_CASES, generate};
 
 const BATCHES: usize = 64;
 
@@ -25,9 +25,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     {
         bench.report(name, seconds, Unit::rate(KEYS), &bench.gpu()?.name())?;
     }
-    for case in ["random"].into_iter().chain(OTHER_CASES) {
-        hard_case(bench, case, false)?;
-    }
+    hard_case(bench, "random", false)?;
     window(bench, "map.window", 364, 1 << 16, |i| ((i % 16) << 40) + i / 16)?;
     window(bench, "window.sensors", 500, 40_000, |i| {
         ((mix(i) % 700) << 44) + 100 * i + mix(!i) % 100

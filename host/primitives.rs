@@ -103,7 +103,10 @@ impl Device {
             let threads = tuning::TABLE_THREADS;
             let share = items.div_ceil(self.engine().multiprocessors());
             let width = (share.clamp(1, threads as usize) as u32).next_multiple_of(4 * WARP);
-            let shape = Shape { threads, ..self.grid_stride(items, width, table.len() as u32 * 8) };
+            let shape = Shape {
+                threads,
+                ..self.grid_stride(items, width, table.cast::<u8>().len() as u32)
+            };
             self.queue().launch(&EachWithTable { work, items, width }, shape)
         }
     }

@@ -1,11 +1,14 @@
 //! Sorting keys, with a value for each or with none.
 
+use std::any::Any;
+
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
 use gpu_kernels::primitives::sort::{
-    self, CountDigits, DIGITS, RadixPass, Scatter, SurveyDigits, UNSORTED,
+    self, CountDigits, DIGITS, Permute, RadixPass, Scatter, SurveyDigits, TakeHalves, UNSORTED,
 };
 use gpu_kernels::primitives::tuning::{RADIX_BITS, SORT_BLOCKS, SURVEY_ITEMS};
+use gpu_kernels::primitives::word::Word;
 use rayon::prelude::*;
 
 use crate::backend::Shape;
@@ -86,6 +89,53 @@ impl Device {
             std::mem::swap(values, &mut values_out);
         }
         Ok(())
+    }
+
+    /// As [`sort`](Self::sort), for encoded keys of either width.
+    pub(crate) fn sort_words<W: Word>(
+        &self,
+        keys: &mut Buffer<W>,
+        values: &mut Buffer<u64>,
+    ) -> Result<()> {
+        if let Some(narrow) = (keys as &mut dyn Any).downcast_mut() {
+            return self.sort(narrow, values, u64::BITS);
+        }
+        let by_low = self.order_by_half(keys, &Buffer::empty(self))?;
+        let by_high = self.order_by_half(keys, &by_low)?;
+        let keys_out = Buffer::<W>::unfilled(self, keys.len())?;
+        let values_out = Buffer::unfilled(self, values.len())?;
+        let permute = Permute {
+            keys: keys.span().cast(),
+            values: values.span(),
+            by_low: by_low.span(),
+            by_high: by_high.span(),
+            keys_out: keys_out.span().cast(),
+            values_out: values_out.span(),
+        };
+        // SAFETY: both orders are permutations, and the outputs are as long as the inputs.
+        unsafe { self.for_each(keys.len(), permute) }?;
+        *keys = keys_out;
+        *values = values_out;
+        Ok(())
+    }
+
+    /// One of the two sorts of wide keys; see [`TakeHalves`].
+    fn order_by_half<W: Word>(
+        &self,
+        keys: &Buffer<W>,
+        by_low: &Buffer<u64>,
+    ) -> Result<Buffer<u64>> {
+        let mut halves = Buffer::unfilled(self, keys.len())?;
+        let mut positions = Buffer::unfilled(self, keys.len())?;
+        let take = TakeHalves {
+            keys: keys.span().cast(),
+            by_low: by_low.span(),
+            halves: halves.span(),
+            positions: positions.span(),
+        };
+        // SAFETY: both outputs have an element for each key.
+        unsafe { self.for_each(keys.len(), take) }?;
+        self.sort(&mut halves, &mut positions, u64::BITS).map(|()| positions)
     }
 
     /// Returns a bit for each digit that needs a pass, or 0 if the keys are in order.

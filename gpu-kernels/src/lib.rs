@@ -30,6 +30,7 @@ pub mod find;
 pub mod graph;
 #[doc(hidden)]
 pub mod index;
+mod key;
 #[doc(hidden)]
 pub mod multipass;
 #[doc(hidden)]

@@ -30,40 +30,19 @@ use core::ops::{Bound, RangeBounds};
 
 use bytemuck::Pod;
 
-use crate::primitives::column::{Encoding, Format};
+pub use crate::key::{Key, KeyPart, Pair};
+use crate::key::{from_bits, to_bits};
+use crate::primitives::word::Word;
 use crate::skiplist::list::ListAccess;
 use crate::skiplist::memory::{AtRest, Concurrent, ListMemory};
 use crate::skiplist::order::ListCursor;
 use crate::skiplist::raw_view::RawView;
 
 mod sealed {
-    pub trait Key {
-        const ENCODING: super::Encoding;
-    }
-
     pub trait Mode {
         type Access: super::ListMemory;
         const MEMORY: Self::Access;
     }
-}
-
-/// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`. The trait is sealed.
-pub trait Key: sealed::Key + Pod {}
-
-macro_rules! keys {
-    ($($encoding:ident: $($key:ty),*;)*) => {$($(
-        impl Key for $key {}
-
-        impl sealed::Key for $key {
-            const ENCODING: Encoding = Encoding::$encoding;
-        }
-    )*)*};
-}
-
-keys! {
-    Plain: u32, u64;
-    Signed: i32, i64;
-    Float: f32, f64;
 }
 
 /// What a view may do: [`Shared`] or [`Mutable`]. The trait is sealed.
@@ -104,34 +83,12 @@ impl core::fmt::Display for Full {
 
 impl core::error::Error for Full {}
 
-/// The bytes of a key or value, and zeros after them.
-#[inline(always)]
-fn to_bits<T: Pod>(item: T) -> u64 {
-    const { assert!(size_of::<T>() <= 8, "a skip list's value has at most 8 bytes") };
-    let mut bits = 0;
-    // SAFETY: the item fits, and has no padding.
-    unsafe { core::ptr::from_mut::<u64>(&mut bits).cast::<T>().write_unaligned(item) };
-    bits
-}
-
-#[inline(always)]
-fn from_bits<T: Pod>(bits: u64) -> T {
-    const { assert!(size_of::<T>() <= 8, "a skip list's value has at most 8 bytes") };
-    // SAFETY: the item fits, and any bytes are one.
-    unsafe { core::ptr::from_ref(&bits).cast::<T>().read_unaligned() }
-}
-
-#[inline(always)]
-fn encode<K: Key>(key: K) -> u64 {
-    Format::of::<K>(K::ENCODING).encode(to_bits(key))
-}
-
 /// A bound's key, or `unbounded`, and whether that is included.
 #[inline(always)]
-fn encode_bound<K: Key>(bound: Bound<&K>, unbounded: u64) -> (u64, bool) {
+fn encode_bound<K: Key>(bound: Bound<&K>, unbounded: K::Word) -> (K::Word, bool) {
     match bound {
-        Bound::Included(&key) => (encode(key), true),
-        Bound::Excluded(&key) => (encode(key), false),
+        Bound::Included(&key) => (key.encode(), true),
+        Bound::Excluded(&key) => (key.encode(), false),
         Bound::Unbounded => (unbounded, true),
     }
 }
@@ -139,8 +96,8 @@ fn encode_bound<K: Key>(bound: Bound<&K>, unbounded: u64) -> (u64, bool) {
 /// A view of a `SkipMap`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct SkipMapView<'a, K, V, M = Shared> {
-    raw_view: RawView,
+pub struct SkipMapView<'a, K: Key, V, M = Shared> {
+    raw_view: RawView<K::Word>,
     borrow: PhantomData<(&'a (), K, V, M)>,
 }
 
@@ -153,7 +110,7 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
     /// The memory of `raw_view` is live for `'a`. If this view is mutable, only mutable views change
     /// the list meanwhile; otherwise nothing does.
     #[doc(hidden)]
-    pub unsafe fn of(raw_view: RawView) -> Self {
+    pub unsafe fn of(raw_view: RawView<K::Word>) -> Self {
         Self { raw_view, borrow: PhantomData }
     }
 
@@ -165,23 +122,20 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
 
     /// The untyped view, after checking that this thread can reach its memory.
     #[inline(always)]
-    fn raw_view(&self) -> &RawView {
+    fn raw_view(&self) -> &RawView<K::Word> {
         #[cfg(not(target_arch = "nvptx64"))]
         assert!(!self.is_on_gpu(), "the view of a map on a GPU can be used only in a kernel");
         &self.raw_view
     }
 
     #[inline(always)]
-    fn list(&self) -> ListAccess<'_, M::Access> {
+    fn list(&self) -> ListAccess<'_, M::Access, K::Word> {
         ListAccess { list: &self.raw_view().list, memory: M::MEMORY }
     }
 
     #[inline(always)]
-    unsafe fn entry(&self, node: u32, key: u64) -> (K, V) {
-        (
-            from_bits(Format::of::<K>(K::ENCODING).decode(key)),
-            from_bits(self.list().published_value(node)),
-        )
+    unsafe fn entry(&self, node: u32, key: K::Word) -> (K, V) {
+        (K::decode(key), from_bits(self.list().published_value(node)))
     }
 
     /// The value of `key`.
@@ -191,7 +145,7 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
         // SAFETY: the list is borrowed, and is read with the memory operations that suit the view's
         // mode.
         unsafe {
-            let place = list.locate(0, list.list.target(encode(key)));
+            let place = list.locate(0, list.list.target(key.encode()));
             if place.found { Some(from_bits(list.published_value(place.at))) } else { None }
         }
     }
@@ -212,7 +166,7 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
     #[inline(always)]
     pub fn predecessor(&self, to: Bound<K>) -> Option<(K, V)> {
         let list = self.list();
-        let (key, inclusive) = encode_bound(to.as_ref(), u64::MAX);
+        let (key, inclusive) = encode_bound(to.as_ref(), Word::MAX);
         // SAFETY: as in `get`.
         unsafe {
             let node = list.previous(list.list.target(key), inclusive)?.node;
@@ -223,10 +177,11 @@ impl<'a, K: Key, V: Pod, M: Mode> SkipMapView<'a, K, V, M> {
     /// The entries within `bounds`, in order. A range that ends before it starts is empty.
     #[inline(always)]
     pub fn range(&self, bounds: impl RangeBounds<K>) -> Range<'a, K, V, M> {
-        let (first, inclusive) = encode_bound(bounds.start_bound(), 0);
+        let (first, inclusive) = encode_bound(bounds.start_bound(), Word::ZERO);
+        let list = self.list();
         // SAFETY: as in `get`.
-        let cursor = unsafe { self.list().seek(first, inclusive) };
-        Range { map: *self, cursor, end: encode_bound(bounds.end_bound(), u64::MAX) }
+        let cursor = unsafe { list.seek(list.list.target(first), inclusive) };
+        Range { map: *self, cursor, end: encode_bound(bounds.end_bound(), Word::MAX) }
     }
 
     /// All entries, in order.
@@ -247,23 +202,23 @@ impl<K: Key, V: Pod> SkipMapViewMut<'_, K, V> {
     #[inline(always)]
     pub fn insert(&self, key: K, value: V) -> Result<bool, Full> {
         // SAFETY: the list is borrowed, and every other use of it is concurrent too.
-        unsafe { self.raw_view().insert(encode(key), to_bits(value)) }.ok_or(Full)
+        unsafe { self.raw_view().insert(key.encode(), to_bits(value)) }.ok_or(Full)
     }
 
     /// Removes `key`, and returns whether it was present.
     #[inline(always)]
     pub fn remove(&self, key: K) -> bool {
         // SAFETY: as in `insert`.
-        unsafe { self.raw_view().remove(encode(key)) }
+        unsafe { self.raw_view().remove(key.encode()) }
     }
 }
 
 /// An iterator over entries, in order of key.
 #[derive(Clone, Debug)]
-pub struct Range<'a, K, V, M = Shared> {
+pub struct Range<'a, K: Key, V, M = Shared> {
     map: SkipMapView<'a, K, V, M>,
     cursor: ListCursor,
-    end: (u64, bool),
+    end: (K::Word, bool),
 }
 
 impl<K: Key, V: Pod, M: Mode> Iterator for Range<'_, K, V, M> {
@@ -287,12 +242,12 @@ impl<K: Key, V: Pod, M: Mode> Iterator for Range<'_, K, V, M> {
 /// A view of a `SkipSet`. Each call is like that of [`SkipMapView`].
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug)]
-pub struct SkipSetView<'a, K, M = Shared>(SkipMapView<'a, K, (), M>);
+pub struct SkipSetView<'a, K: Key, M = Shared>(SkipMapView<'a, K, (), M>);
 
 /// A view of a `SkipSet` that also inserts and removes.
 pub type SkipSetViewMut<'a, K> = SkipSetView<'a, K, Mutable>;
 
-impl<'a, K, M> From<SkipMapView<'a, K, (), M>> for SkipSetView<'a, K, M> {
+impl<'a, K: Key, M> From<SkipMapView<'a, K, (), M>> for SkipSetView<'a, K, M> {
     #[inline(always)]
     fn from(map: SkipMapView<'a, K, (), M>) -> Self {
         Self(map)
@@ -353,7 +308,7 @@ impl<K: Key> SkipSetViewMut<'_, K> {
 
 /// An iterator over a set's keys, in order.
 #[derive(Clone, Debug)]
-pub struct Keys<'a, K, M = Shared>(Range<'a, K, (), M>);
+pub struct Keys<'a, K: Key, M = Shared>(Range<'a, K, (), M>);
 
 impl<K: Key, M: Mode> Iterator for Keys<'_, K, M> {
     type Item = K;

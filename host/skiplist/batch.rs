@@ -6,13 +6,14 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::{
     ANY_DEFERRED, AssignNodes, COUNTERS, CROWDED, ChangeBatch, Commit, FindFirstOccurrences,
     INSERT, ListDeferred, LogEntry, MIXED, NEEDS_COMMIT, REMOVE, RETURNED,
 };
 use gpu_kernels::skiplist::update::{FastPath, SlowPath, SlowPathRound};
 
-use super::key::MapColumn;
+use super::key::{MapKeys, MapValues};
 use super::list::SkipList;
 use super::options::{Heights, Op};
 use super::splice::Splice;
@@ -25,11 +26,11 @@ use crate::slice::BufferSlice;
 
 /// A batch of operations, with an element of each array for each key.
 #[derive(Clone, Copy)]
-pub(super) struct Changes<'a> {
+pub(super) struct Changes<'a, W> {
     /// The code of every operation, or [`MIXED`].
     pub code: u8,
-    pub keys: MapColumn<'a>,
-    pub values: MapColumn<'a>,
+    pub keys: MapKeys<'a, W>,
+    pub values: MapValues<'a>,
     /// The number of nodes to reserve.
     pub reserve: usize,
     /// See [`ChangeBatch`].
@@ -43,15 +44,15 @@ pub(super) struct Mixed<'a> {
     pub ops: BufferSlice<'a, Op>,
     pub found: &'a Buffer<bool>,
     /// Receives the value that each look-up found. It starts zeroed.
-    pub found_values: MapColumn<'a>,
+    pub found_values: MapValues<'a>,
 }
 
-impl<'a> Changes<'a> {
-    pub fn removals(keys: MapColumn<'a>) -> Self {
+impl<'a, W: Word> Changes<'a, W> {
+    pub fn removals(keys: MapKeys<'a, W>) -> Self {
         Self {
             code: REMOVE,
             keys,
-            values: MapColumn::NONE,
+            values: MapValues::NONE,
             reserve: 0,
             assignments: None,
             mixed: None,
@@ -59,7 +60,7 @@ impl<'a> Changes<'a> {
     }
 
     /// Inserts, with a node reserved for each.
-    pub fn inserts(keys: MapColumn<'a>, values: MapColumn<'a>) -> Self {
+    pub fn inserts(keys: MapKeys<'a, W>, values: MapValues<'a>) -> Self {
         Self { code: INSERT, values, reserve: keys.len(), ..Self::removals(keys) }
     }
 }
@@ -89,20 +90,20 @@ impl BatchScratch {
 }
 
 /// The launches of one batch.
-struct Launches<'a> {
+struct Launches<'a, W> {
     device: &'a Device,
-    batch: ChangeBatch,
-    keys: MapColumn<'a>,
+    batch: ChangeBatch<W>,
+    keys: MapKeys<'a, W>,
     scratch: &'a BatchScratch,
     /// The commit, if the batch is sure to need one. It is then launched before the host waits for the
     /// counters.
-    commit: Option<Commit>,
+    commit: Option<Commit<W>>,
     may_splice: bool,
     /// Whether some launch may have changed the list.
     has_begun: &'a mut bool,
 }
 
-impl Launches<'_> {
+impl<W: Word> Launches<'_, W> {
     /// Runs every operation to its end exactly once, and returns the counters.
     unsafe fn run_all(&mut self, is_optimistic: bool) -> Result<Vec<u32>> {
         let batch = self.batch;
@@ -114,9 +115,9 @@ impl Launches<'_> {
                 return counters.download();
             }
             match batch.code {
-                INSERT => self.device.for_each_with_table(batch.len, FastPath::<INSERT>(batch)),
-                REMOVE => self.device.for_each_with_table(batch.len, FastPath::<REMOVE>(batch)),
-                _ => self.device.for_each_with_table(batch.len, FastPath::<MIXED>(batch)),
+                INSERT => self.device.for_each_with_table(batch.len, FastPath::<INSERT, W>(batch)),
+                REMOVE => self.device.for_each_with_table(batch.len, FastPath::<REMOVE, W>(batch)),
+                _ => self.device.for_each_with_table(batch.len, FastPath::<MIXED, W>(batch)),
             }?;
             *self.has_begun = true;
             let pending = pending.span();
@@ -175,7 +176,7 @@ impl Launches<'_> {
     }
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// Runs `changes`, and returns about how many inserts met a crowded head. If `is_contended`,
     /// inserts are expected to contend, and skip the optimistic launches.
     ///
@@ -183,7 +184,7 @@ impl SkipList {
     /// must drop the list or [finish the change](Self::finish_on_host).
     pub fn run(
         &mut self,
-        changes: &Changes,
+        changes: &Changes<W>,
         scratch: &BatchScratch,
         is_contended: bool,
         has_begun: &mut bool,
@@ -243,7 +244,7 @@ impl SkipList {
     }
 
     /// As [`run`](Self::run), for a new list that the caller drops if this fails.
-    pub fn run_alone(&mut self, changes: &Changes) -> Result<usize> {
+    pub fn run_alone(&mut self, changes: &Changes<W>) -> Result<usize> {
         self.run(changes, &BatchScratch::new(self.device(), changes.keys.len())?, false, &mut false)
     }
 
@@ -281,7 +282,7 @@ impl SkipList {
         Ok(())
     }
 
-    fn commit_kernel(&self, log: Span<LogEntry>, values: Column, first_sequence: u64) -> Commit {
+    fn commit_kernel(&self, log: Span<LogEntry>, values: Column, first_sequence: u64) -> Commit<W> {
         let taken = self.free.span().part(0, self.len);
         Commit { list: self.view(), log, values, first_sequence, taken, counters: Span::EMPTY }
     }
@@ -289,7 +290,7 @@ impl SkipList {
     /// Finds, for each key that is present, its first occurrence that is not `excluded`.
     pub fn find_first_occurrences(
         &mut self,
-        keys: MapColumn,
+        keys: MapKeys<W>,
         excluded: Option<&Buffer<bool>>,
         firsts: &FirstOccurrences,
     ) -> Result<()> {
@@ -333,11 +334,11 @@ impl FirstOccurrences {
 /// scatters neighbouring keys. Each round of inserts is three times all earlier rounds together, so
 /// about three inserts meet in each gap. Each round of removals takes three quarters of those that are
 /// left, so few consecutive nodes are marked at once.
-fn rounds(
-    batch: ChangeBatch,
+fn rounds<W: Word>(
+    batch: ChangeBatch<W>,
     pending: Span<u32>,
     count: usize,
-) -> impl Iterator<Item = (usize, SlowPath)> {
+) -> impl Iterator<Item = (usize, SlowPath<W>)> {
     let count = count as u64;
     let mut next = 0;
     let stride = scattering_stride(count);

@@ -1,6 +1,7 @@
 //! The structural check of the tests. It reads a copy of the list with code of its own.
 
 use gpu_kernels::device::Span;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::layout::{self, END, LEVELS, MARK, Tower, level_zeros, tower_of};
 use gpu_kernels::skiplist::model::Model;
 use gpu_kernels::skiplist::node::Node;
@@ -26,22 +27,22 @@ impl<K: Key> SkipSet<K> {
     }
 }
 
-struct Snapshot {
-    nodes: Vec<Node>,
-    towers: Vec<Tower>,
+struct Snapshot<W> {
+    nodes: Vec<Node<W>>,
+    towers: Vec<Tower<W>>,
     heads: Vec<u32>,
     upper: Vec<u32>,
     occupancy: Vec<u32>,
     free: Vec<u32>,
-    model: [Vec<u64>; 2],
+    model: [Vec<W>; 2],
 }
 
 fn span<T: Copy>(items: &[T]) -> Span<T> {
     Span::new(items.as_ptr().cast_mut(), items.len())
 }
 
-impl Snapshot {
-    fn of(list: &SkipList) -> Result<Self> {
+impl<W: Word> Snapshot<W> {
+    fn of(list: &SkipList<W>) -> Result<Self> {
         let device = list.device();
         let model = list.view().model;
         Ok(Self {
@@ -56,7 +57,7 @@ impl Snapshot {
         })
     }
 
-    fn check(&self, list: &SkipList) -> usize {
+    fn check(&self, list: &SkipList<W>) -> usize {
         let view = list.view();
         let model =
             Model { table: span(&self.model[0]), detail: span(&self.model[1]), ..view.model };
@@ -79,7 +80,7 @@ impl Snapshot {
     }
 
     /// Each node with its slot, in order, and the most behind one head.
-    fn check_nodes(&self, view: &layout::SkipList) -> (Vec<(u32, u32)>, usize) {
+    fn check_nodes(&self, view: &layout::SkipList<W>) -> (Vec<(u32, u32)>, usize) {
         let mut live = Vec::new();
         let mut previous = None;
         let mut crowd = 0;
@@ -102,7 +103,7 @@ impl Snapshot {
     }
 
     /// Each level must hold exactly the towers of the nodes that are tall enough, in order.
-    fn check_towers(&self, view: &layout::SkipList, live: &[(u32, u32)]) {
+    fn check_towers(&self, view: &layout::SkipList<W>, live: &[(u32, u32)]) {
         let mut tall = live.to_vec();
         for level in 1..=LEVELS {
             tall.retain(|&(node, _)| self.nodes[node as usize].height >= level);

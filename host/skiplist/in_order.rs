@@ -1,11 +1,13 @@
 //! Reducing a batch that must act as if in order to its net changes, in which each key occurs once.
 
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::merge::{MergeByKey, ReduceLevel, level_len, level_start, top_level};
+use gpu_kernels::skiplist::query::EntryColumns;
 use gpu_kernels::skiplist::reduce::Rule;
 use gpu_kernels::skiplist::replay::{self, Replay};
 
 use super::batch::Mixed;
-use super::key::{MapColumn, Value};
+use super::key::{MapKeys, MapValues, Value};
 use super::list::{Contents, SkipList};
 use super::merge::Merge;
 use super::results::Entries;
@@ -16,21 +18,21 @@ use crate::error::{Error, Result};
 use crate::primitives::Scanner;
 
 /// The arrays of [`replay::OperationSubset`], and the scanner that fills them.
-struct OperationSubset {
-    sorted: SortedBatch,
+struct OperationSubset<W> {
+    sorted: SortedBatch<W>,
     before: Buffer<u32>,
     positions: Buffer<u32>,
     scanner: Scanner,
 }
 
-impl OperationSubset {
-    fn unfilled(device: &Device, sorted: SortedBatch) -> Result<Self> {
+impl<W: Word> OperationSubset<W> {
+    fn unfilled(device: &Device, sorted: SortedBatch<W>) -> Result<Self> {
         let before = Buffer::unfilled(device, sorted.len())?;
         let positions = Buffer::unfilled(device, sorted.len())?;
         Ok(Self { sorted, before, positions, scanner: Scanner::new(device)? })
     }
 
-    fn view(&self, lasts: bool) -> replay::OperationSubset {
+    fn view(&self, lasts: bool) -> replay::OperationSubset<W> {
         let before = self.before.span();
         let positions = self.positions.span();
         replay::OperationSubset {
@@ -44,28 +46,33 @@ impl OperationSubset {
 }
 
 /// Entries to insert, and other keys to remove, which are present.
-pub(super) struct NetChanges {
+pub(super) struct NetChanges<W> {
     /// Holds the entries to insert at its start, and the keys to remove at its end.
-    contents: Contents,
+    contents: Contents<W>,
     inserts: usize,
     removals: usize,
 }
 
-impl NetChanges {
-    pub fn inserts(&self) -> (MapColumn<'_>, MapColumn<'_>) {
+impl<W: Word> NetChanges<W> {
+    pub fn inserts(&self) -> (MapKeys<'_, W>, MapValues<'_>) {
         self.contents.items(self.inserts)
     }
 
-    pub fn removals(&self) -> MapColumn<'_> {
+    pub fn removals(&self) -> MapKeys<'_, W> {
         let keys = self.contents.keys.whole();
-        MapColumn::keys(keys.part(keys.len() - self.removals, self.removals))
+        MapKeys::encoded(keys.part(keys.len() - self.removals, self.removals))
     }
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// Writes the outcomes that a mixed batch has in order, and returns its net changes. The list is
     /// not changed.
-    pub fn replay(&self, keys: MapColumn, values: MapColumn, mixed: Mixed) -> Result<NetChanges> {
+    pub fn replay(
+        &self,
+        keys: MapKeys<W>,
+        values: MapValues,
+        mixed: Mixed,
+    ) -> Result<NetChanges<W>> {
         let device = self.device();
         let len = keys.len();
         let subset =
@@ -99,10 +106,10 @@ impl SkipList {
     /// Returns each distinct key of a batch, encoded, with its merged value. The list is not changed.
     pub fn merged<V: Value>(
         &self,
-        keys: MapColumn,
-        values: MapColumn,
+        keys: MapKeys<W>,
+        values: MapValues,
         how: Merge<V>,
-    ) -> Result<Entries<u64, V>> {
+    ) -> Result<Entries<W, V>> {
         let device = self.device();
         let len = keys.len();
         let reduction = how.reduction;
@@ -122,7 +129,10 @@ impl SkipList {
             reduction,
             accumulators: accumulators.span(),
             overflow: overflow.span(),
-            output: entries.output(),
+            output: EntryColumns {
+                keys: MapKeys::encoded(entries.keys.whole()).column(),
+                values: MapValues::new(entries.values.whole()).column(),
+            },
         };
         // SAFETY: the list is borrowed, each level has its accumulators, and each distinct key its entry.
         unsafe {

@@ -3,7 +3,11 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
+use gpu_kernels::primitives::key_column::KeyColumn;
+use gpu_kernels::primitives::word::Word;
+use gpu_kernels::view::{KeyPart, Pair};
 
 use super::recovery::copy_to;
 use crate::buffer::Buffer;
@@ -11,20 +15,31 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::slice::BufferSlice;
 
-/// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`. The trait is sealed.
+/// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`; `u128` or `i128`; or a [`Pair`] of any two of
+/// the first six. The trait is sealed.
 ///
 /// No value is reserved. Floats are ordered as by `total_cmp`, so `-0.0` and `0.0` are different
 /// keys, and so are NaNs with different bits.
-pub trait Key: Sealed + Pod + Send + Sync {}
+pub trait Key: Sealed + Pod + Send + Sync {
+    /// The second part of a [`Pair`], and otherwise the key itself.
+    type Last: gpu_kernels::view::Key;
+}
 
 pub trait Sealed: gpu_kernels::view::Key {}
 
-impl Key for u32 {}
-impl Key for u64 {}
-impl Key for i32 {}
-impl Key for i64 {}
-impl Key for f32 {}
-impl Key for f64 {}
+macro_rules! numbers {
+    ($($key:ty),*) => {$(
+        impl Key for $key {
+            type Last = Self;
+        }
+    )*};
+}
+
+numbers!(u32, u64, i32, i64, f32, f64, u128, i128);
+
+impl<A: KeyPart, B: KeyPart> Key for Pair<A, B> {
+    type Last = B;
+}
 
 impl<K: gpu_kernels::view::Key> Sealed for K {}
 
@@ -38,27 +53,45 @@ pub trait Value: Pod + Send + Sync {}
 
 impl<V: Pod + Send + Sync> Value for V {}
 
-/// An array of keys or values of any type, which kernels can read for `'a`.
+/// An array of any type, which kernels can read for `'a` through a column `C`.
 #[derive(Clone, Copy)]
-pub(super) struct MapColumn<'a> {
-    column: Column,
+pub(super) struct Borrowed<'a, C> {
+    column: C,
     len: usize,
     memory: PhantomData<&'a ()>,
 }
 
-impl<'a> MapColumn<'a> {
+/// Keys of any type whose word is `W`.
+pub(super) type MapKeys<'a, W> = Borrowed<'a, KeyColumn<W>>;
+
+/// Values of any type.
+pub(super) type MapValues<'a> = Borrowed<'a, Column>;
+
+impl<'a, W: Word> MapKeys<'a, W> {
+    pub const NONE: Self = Self { column: KeyColumn::NONE, len: 0, memory: PhantomData };
+
+    pub fn new<K: Key<Word = W>>(keys: BufferSlice<'a, K>) -> Self {
+        let column = KeyColumn::new(keys.span(), K::FORMAT);
+        Self { column, len: keys.len(), memory: PhantomData }
+    }
+
+    /// Keys that are encoded already.
+    pub fn encoded(keys: BufferSlice<'a, W>) -> Self {
+        Self { column: KeyColumn::encoded(keys.span()), len: keys.len(), memory: PhantomData }
+    }
+}
+
+impl<'a> MapValues<'a> {
     /// No values, as a set or a removal has.
     pub const NONE: Self = Self { column: Column::NONE, len: 0, memory: PhantomData };
 
-    pub fn keys<K: Key>(keys: BufferSlice<'a, K>) -> Self {
-        Self { column: Column::new(keys.span(), K::ENCODING), ..Self::values(keys) }
-    }
-
-    pub fn values<V: Value>(values: BufferSlice<'a, V>) -> Self {
+    pub fn new<V: Value>(values: BufferSlice<'a, V>) -> Self {
         Self { column: Column::plain(values.span()), len: values.len(), memory: PhantomData }
     }
+}
 
-    pub fn column(self) -> Column {
+impl<C: Movable> Borrowed<'_, C> {
+    pub fn column(self) -> C {
         self.column
     }
 
@@ -66,29 +99,50 @@ impl<'a> MapColumn<'a> {
         self.len
     }
 
-    /// Copies the column from `device`, which holds it, to the `cpu`.
-    pub fn copy(self, device: &Device, cpu: &Device) -> Result<CopiedColumn> {
+    /// Copies the array from `device`, which holds it, to the `cpu`.
+    pub fn copy(self, device: &Device, cpu: &Device) -> Result<Copied<C>> {
         assert!(cpu.engine().is_cpu());
         // SAFETY: the kernels of `device` can read the items for `'a`.
-        let bytes = copy_to(unsafe { BufferSlice::new(device, self.column.bytes()) }, cpu)?;
-        Ok(CopiedColumn { column: self.column, len: self.len, bytes })
+        let bytes = copy_to(unsafe { BufferSlice::new(device, self.column.memory()) }, cpu)?;
+        Ok(Copied { column: self.column.moved_to(bytes.span()), len: self.len, _bytes: bytes })
     }
 }
 
-/// The owner of a copy of a [`MapColumn`].
-pub(super) struct CopiedColumn {
-    /// The original, which gives the type.
-    column: Column,
-    len: usize,
-    bytes: Buffer<u8>,
+/// A column that can be pointed at a copy of its memory.
+pub(super) trait Movable: Copy {
+    fn memory(self) -> Span<u8>;
+    fn moved_to(self, copy: Span<u8>) -> Self;
 }
 
-impl CopiedColumn {
-    pub fn items(&self) -> MapColumn<'_> {
-        MapColumn {
-            column: self.column.over(self.bytes.span()),
-            len: self.len,
-            memory: PhantomData,
-        }
+impl Movable for Column {
+    fn memory(self) -> Span<u8> {
+        self.bytes()
+    }
+
+    fn moved_to(self, copy: Span<u8>) -> Self {
+        self.over(copy)
+    }
+}
+
+impl<W: Word> Movable for KeyColumn<W> {
+    fn memory(self) -> Span<u8> {
+        self.bytes()
+    }
+
+    fn moved_to(self, copy: Span<u8>) -> Self {
+        self.over(copy)
+    }
+}
+
+/// The owner of a copy of a [`Borrowed`] array.
+pub(super) struct Copied<C> {
+    column: C,
+    len: usize,
+    _bytes: Buffer<u8>,
+}
+
+impl<C: Copy> Copied<C> {
+    pub fn items(&self) -> Borrowed<'_, C> {
+        Borrowed { column: self.column, len: self.len, memory: PhantomData }
     }
 }

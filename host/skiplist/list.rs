@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use gpu_kernels::primitives::Iota;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::layout::{self, NODES_PER_TOWER, Tower, tower_of};
 use gpu_kernels::skiplist::node::Node;
 use gpu_kernels::skiplist::occupancy::Occupancy;
 use gpu_kernels::skiplist::rebuild::{BuildOccupancy, BulkLoad};
 
-use super::key::MapColumn;
+use super::key::{MapKeys, MapValues};
 use super::model::Model;
 use super::options::Heights;
 use super::recovery::{Interruption, copy_to};
@@ -18,61 +19,61 @@ use crate::error::Result;
 use crate::primitives::salt;
 
 /// A pool of fixed size, and the list in it.
-pub(super) struct SkipList {
-    pub nodes: Buffer<Node>,
-    pub towers: Buffer<Tower>,
+pub(super) struct SkipList<W> {
+    pub nodes: Buffer<Node<W>>,
+    pub towers: Buffer<Tower<W>>,
     pub heads: Buffer<u32>,
     pub upper: Buffer<u32>,
     pub occupancy: Buffer<u32>,
     /// A stack of node indices that grows downwards. The free nodes are those from position `len` on.
     pub free: Buffer<u32>,
-    pub model: Arc<Model>,
+    pub model: Arc<Model<W>>,
     pub heights: Heights,
     pub len: usize,
     /// The highest sequence number that any operation has had.
     pub last_sequence: u64,
     salt: u64,
     /// Set while a change is half made.
-    pub interruption: Option<Interruption>,
+    pub interruption: Option<Interruption<W>>,
 }
 
 /// Encoded keys, and their values if the list has any.
-pub(super) struct Contents {
-    pub keys: Buffer<u64>,
+pub(super) struct Contents<W> {
+    pub keys: Buffer<W>,
     pub values: Buffer<u64>,
 }
 
-impl Contents {
+impl<W: Word> Contents<W> {
     pub fn unfilled(device: &Device, len: usize, with_values: bool) -> Result<Self> {
         let values = Buffer::unfilled(device, if with_values { len } else { 0 })?;
         Ok(Self { keys: Buffer::unfilled(device, len)?, values })
     }
 
     /// The keys and the values of the first `len` entries.
-    pub fn items(&self, len: usize) -> (MapColumn<'_>, MapColumn<'_>) {
+    pub fn items(&self, len: usize) -> (MapKeys<'_, W>, MapValues<'_>) {
         let values = self.values.whole().part(0, len.min(self.values.len()));
-        (MapColumn::keys(self.keys.whole().part(0, len)), MapColumn::values(values))
+        (MapKeys::encoded(self.keys.whole().part(0, len)), MapValues::new(values))
     }
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// The least memory that a pool takes for each entry: its node, its index in the free stack, and
     /// its share of a tower.
     pub const LEAST_BYTES: usize =
-        size_of::<Node>() + size_of::<u32>() + size_of::<Tower>() / NODES_PER_TOWER as usize;
+        size_of::<Node<W>>() + size_of::<u32>() + size_of::<Tower<W>>() / NODES_PER_TOWER as usize;
 
     pub fn new(
         device: &Device,
         capacity: usize,
         heights: Heights,
-        model: Arc<Model>,
+        model: Arc<Model<W>>,
     ) -> Result<Self> {
         let slots = if heights == Heights::Learned { capacity } else { 1 };
         let list = Self {
             nodes: Buffer::unfilled(device, capacity + 1)?,
             towers: Buffer::unfilled(device, tower_of(capacity as u32) as usize + 1)?,
             heads: Buffer::unfilled(device, slots)?,
-            upper: Buffer::unfilled(device, layout::SkipList::upper_len(slots))?,
+            upper: Buffer::unfilled(device, layout::SkipList::<W>::upper_len(slots))?,
             occupancy: Buffer::unfilled(device, Occupancy::shape(slots).1)?,
             free: Buffer::unfilled(device, capacity)?,
             model,
@@ -109,7 +110,7 @@ impl SkipList {
 
     /// Fills a new list with the sorted `contents` to which its model is fitted. The entries flagged in
     /// `recent` still count as recent afterwards.
-    pub fn bulk_load(&mut self, contents: &Contents, recent: &Buffer<bool>) -> Result<()> {
+    pub fn bulk_load(&mut self, contents: &Contents<W>, recent: &Buffer<bool>) -> Result<()> {
         let list = self.view();
         let Contents { keys, values } = contents;
         assert!(self.len == 0 && keys.len() <= self.capacity());
@@ -160,7 +161,7 @@ impl SkipList {
         self.capacity() - self.len
     }
 
-    pub fn view(&self) -> layout::SkipList {
+    pub fn view(&self) -> layout::SkipList<W> {
         let slots = self.heads.len();
         layout::SkipList {
             nodes: self.nodes.span(),

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::MAX_LEN;
 use super::batch::Mixed;
-use super::key::{Key, MapColumn, Value};
+use super::key::{Key, MapKeys, MapValues, Value};
 use super::list::SkipList;
 use super::merge::Merge;
 use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
@@ -22,8 +22,8 @@ use crate::input::Input;
 /// A call that fails, for lack of memory too, leaves the contents as they were. If the driver refuses to
 /// go on with a change that has begun, the host finishes the change, and the call succeeds. Only if the
 /// host cannot either is the change left partly made; see [`recover`](Self::recover).
-pub struct SkipMap<K, V> {
-    pub(super) raw: RawMap,
+pub struct SkipMap<K: Key, V> {
+    pub(super) raw: RawMap<K::Word>,
     types: PhantomData<(K, V)>,
 }
 
@@ -121,7 +121,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// This is never needed, but it spares the first insert that work. The model lasts until the
     /// pool grows, or until the keys prove it wrong.
     pub fn fit(&mut self, sample: impl Input<K>) -> Result<()> {
-        self.write(|raw, device| raw.fit(MapColumn::keys(device.stage(&sample)?.whole())))
+        self.write(|raw, device| raw.fit(MapKeys::new(device.stage(&sample)?.whole())))
     }
 
     /// Shrinks the pool to fit and refits the model. With learned heights it also lays the entries out
@@ -136,26 +136,27 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     }
 
     /// Runs `body` as one public call.
-    pub(super) fn read<T>(&self, body: impl FnOnce(&SkipList) -> Result<T>) -> Result<T> {
+    pub(super) fn read<T>(&self, body: impl FnOnce(&SkipList<K::Word>) -> Result<T>) -> Result<T> {
         self.raw.list.check_whole()?;
         self.device().call(|| body(&self.raw.list))
     }
 
     /// As [`read`](Self::read), with `keys` on the device.
-    fn with_keys<T>(
+    pub(super) fn with_keys<T>(
         &self,
         keys: impl Input<K>,
-        body: impl FnOnce(&SkipList, MapColumn) -> Result<T>,
+        body: impl FnOnce(&SkipList<K::Word>, MapKeys<K::Word>) -> Result<T>,
     ) -> Result<T> {
-        self.read(|list| body(list, MapColumn::keys(list.device().stage(&keys)?.whole())))
+        self.read(|list| body(list, MapKeys::new(list.device().stage(&keys)?.whole())))
     }
 
     /// As [`read`](Self::read), for a call that changes the contents.
     pub(super) fn write<T>(
         &mut self,
-        body: impl FnOnce(&mut RawMap, &Device) -> Result<T>,
+        body: impl FnOnce(&mut RawMap<K::Word>, &Device) -> Result<T>,
     ) -> Result<T> {
         let device = self.device().clone();
+        self.raw.ranks.take();
         device.call(|| {
             self.raw.list.recover()?;
             body(&mut self.raw, &device)
@@ -163,26 +164,26 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     }
 
     /// As [`write`](Self::write), with a batch of `keys` on the device.
-    fn change<T>(
+    pub(super) fn change<T>(
         &mut self,
         keys: impl Input<K>,
-        body: impl FnOnce(&mut RawMap, MapColumn) -> Result<T>,
+        body: impl FnOnce(&mut RawMap<K::Word>, MapKeys<K::Word>) -> Result<T>,
     ) -> Result<T> {
         check_limit("the size of a batch", keys.source().len(), MAX_LEN)?;
-        self.write(|raw, device| body(raw, MapColumn::keys(device.stage(&keys)?.whole())))
+        self.write(|raw, device| body(raw, MapKeys::new(device.stage(&keys)?.whole())))
     }
 
     fn with_entries<T>(
         &mut self,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut RawMap, MapColumn, MapColumn) -> Result<T>,
+        body: impl FnOnce(&mut RawMap<K::Word>, MapKeys<K::Word>, MapValues) -> Result<T>,
     ) -> Result<T> {
         self.change(keys, |raw, keys| {
             let device = raw.list.device().clone();
             let values = device.stage(&values)?;
             check_length("values", values.len(), keys.len())?;
-            body(raw, keys, MapColumn::values(values.whole()))
+            body(raw, keys, MapValues::new(values.whole()))
         })
     }
 
@@ -221,10 +222,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<usize> {
         self.with_entries(keys, values, |raw, keys, values| {
             let merged = raw.list.merged(keys, values, merge)?;
-            raw.insert(
-                MapColumn::keys(merged.keys.whole()),
-                MapColumn::values(merged.values.whole()),
-            )
+            raw.insert(MapKeys::encoded(merged.keys.whole()), MapValues::new(merged.values.whole()))
         })
     }
 
@@ -275,7 +273,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<usize> {
         self.raw.list.recover()?;
         let covered = self.with_ranges(starts, ends, options, SkipList::covered)?;
-        self.write(|raw, _| raw.remove(MapColumn::keys(covered.whole())))
+        self.write(|raw, _| raw.remove(MapKeys::encoded(covered.whole())))
     }
 
     /// Runs `ops[i]` on `keys[i]` for each `i`, as if one by one in that order. Only an insert reads
@@ -324,7 +322,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         ops: impl Input<Op>,
         keys: impl Input<K>,
         values: impl Input<V>,
-        body: impl FnOnce(&mut RawMap, MapColumn, MapColumn, Mixed) -> Result<()>,
+        body: impl FnOnce(&mut RawMap<K::Word>, MapKeys<K::Word>, MapValues, Mixed) -> Result<()>,
     ) -> Result<Lookup<V>> {
         self.with_entries(keys, values, |raw, keys, values| {
             let device = raw.list.device().clone();
@@ -335,7 +333,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
                 values: Buffer::zeroed(&device, keys.len())?,
             };
             let found = &lookup.found;
-            let found_values = MapColumn::values(lookup.values.whole());
+            let found_values = MapValues::new(lookup.values.whole());
             body(raw, keys, values, Mixed { ops: ops.whole(), found, found_values })?;
             Ok(lookup)
         })
@@ -445,12 +443,12 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         starts: impl Input<K>,
         ends: impl Input<K>,
         options: RangeOptions,
-        body: impl FnOnce(&SkipList, RangeBatch) -> Result<T>,
+        body: impl FnOnce(&SkipList<K::Word>, RangeBatch<K::Word>) -> Result<T>,
     ) -> Result<T> {
         self.with_keys(starts, |list, starts| {
             let ends = self.device().stage(&ends)?;
             check_length("range ends", ends.len(), starts.len())?;
-            body(list, RangeBatch { starts, ends: MapColumn::keys(ends.whole()), options })
+            body(list, RangeBatch { starts, ends: MapKeys::new(ends.whole()), options })
         })
     }
 

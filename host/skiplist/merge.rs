@@ -11,6 +11,9 @@ use super::key::Value;
 /// A value type with sums and an order: an integer of up to 64 bits, or a float. The trait is sealed.
 pub trait Number: Sealed + Value {}
 
+/// A [`Number`] that is an integer. The trait is sealed.
+pub trait Integer: Number {}
+
 pub trait Sealed {
     const ENCODING: Encoding;
 }
@@ -30,6 +33,12 @@ numbers! {
     Signed: i8, i16, i32, i64, isize;
     Float: f32, f64;
 }
+
+macro_rules! integers {
+    ($($integer:ty),*) => {$(impl Integer for $integer {})*};
+}
+
+integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
 /// What [`SkipMap::insert_with`](super::SkipMap::insert_with) does for a key that is present.
 #[derive(Clone, Copy)]

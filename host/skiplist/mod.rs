@@ -22,6 +22,8 @@
 //! Calls that take `&self` may run at once, from any threads. Calls that change the contents take
 //! `&mut self`. Your own kernels can use a map too, through a [`view`].
 
+mod asof;
+mod assign;
 mod batch;
 #[cfg(feature = "_testing")]
 mod check;
@@ -33,8 +35,10 @@ mod map;
 mod merge;
 mod model;
 mod options;
+mod parts;
 mod query;
 mod ranges;
+mod rank;
 mod raw;
 mod recovery;
 mod refit;
@@ -46,14 +50,20 @@ mod splice;
 mod tuning;
 mod views;
 
+pub use asof::{AsOfOptions, Direction};
 #[doc(hidden)]
-pub use convert::Numbers;
+pub use convert::{KeyNumbers, Numbers};
+#[doc(hidden)]
+pub use gpu_kernels::primitives::key_column::KeyFormat;
 #[doc(no_inline)]
 pub use gpu_kernels::view;
+pub use gpu_kernels::view::{KeyPart, Pair};
 pub use key::{Key, Value};
 pub use map::SkipMap;
-pub use merge::{Merge, Number};
+pub use merge::{Integer, Merge, Number};
 pub use options::{Endpoint, Heights, Op, RangeOptions, SkipOptions};
+#[doc(hidden)]
+pub use parts::take_part;
 pub use results::{Entries, Lookup, Neighbors, Ranges};
 pub use set::SkipSet;
 

@@ -1,12 +1,11 @@
 //! The owner of the model, and fitting it.
 
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::fit::{PlaceKnots, RefineSegments, SampleKeys, Streams};
 use gpu_kernels::skiplist::model;
-use gpu_kernels::skiplist::tuning::{
-    DENSE_KEYS, KNOT_SLOTS, MAX_SEGMENTS, REFINERS, SEGMENT_KNOTS,
-};
+use gpu_kernels::skiplist::tuning::{DENSE_KEYS, KNOT_BYTES, KNOT_SLOTS, REFINERS, SEGMENT_KNOTS};
 
-use super::key::MapColumn;
+use super::key::MapKeys;
 use super::recovery::copy_to;
 use super::tuning::{MOST_FORECAST, SAMPLE_SLOTS};
 use crate::buffer::Buffer;
@@ -15,14 +14,14 @@ use crate::error::Result;
 use crate::primitives::Scanner;
 
 /// The arrays of [`model::Model`]. They never change, and suit a pool of any size.
-pub(super) struct Model {
-    table: Buffer<u64>,
-    detail: Buffer<u64>,
+pub(super) struct Model<W> {
+    table: Buffer<W>,
+    detail: Buffer<W>,
     segments: u32,
     detail_bits: u32,
 }
 
-impl Model {
+impl<W: Word> Model<W> {
     /// The model that gives every key slot 0.
     pub fn none(device: &Device) -> Self {
         Self {
@@ -34,23 +33,23 @@ impl Model {
     }
 
     /// Fits a model to a sample of `keys`, which may be in any order, for a pool of `capacity`.
-    pub fn of_sample(device: &Device, keys: MapColumn, capacity: usize) -> Result<Self> {
+    pub fn of_sample(device: &Device, keys: MapKeys<W>, capacity: usize) -> Result<Self> {
         let mut drawn = Buffer::unfilled(device, keys.len().min(capacity.div_ceil(SAMPLE_SLOTS)))?;
         let sample =
             SampleKeys { keys: keys.column(), len: keys.len() as u64, drawn: drawn.span() };
         // SAFETY: the keys are live, and no more are drawn than there are.
         unsafe { device.for_each(drawn.len(), sample) }?;
-        device.sort(&mut drawn, &mut Buffer::empty(device), u64::BITS)?;
+        device.sort_words(&mut drawn, &mut Buffer::empty(device))?;
         Self::of_sorted(&drawn, &Buffer::empty(device), capacity)
     }
 
     /// Fits a model to at least one sorted key, for a pool of `capacity`. If `recent` is not empty, and
     /// the recent keys form runs as timestamps do, the model reserves empty slots ahead of those runs.
-    pub fn of_sorted(keys: &Buffer<u64>, recent: &Buffer<bool>, capacity: usize) -> Result<Self> {
+    pub fn of_sorted(keys: &Buffer<W>, recent: &Buffer<bool>, capacity: usize) -> Result<Self> {
         let device = keys.device();
         let len = keys.len();
         let knots = (capacity / KNOT_SLOTS).min(len - 1).max(1);
-        let each = knots.div_ceil(MAX_SEGMENTS as usize).next_power_of_two();
+        let each = knots.div_ceil(KNOT_BYTES / size_of::<W>() - 1).next_power_of_two();
         let detail_bits = each.max(SEGMENT_KNOTS).min(knots).ilog2();
         let segments = knots >> detail_bits;
         let model = Self {
@@ -94,14 +93,14 @@ impl Model {
     }
 
     /// The device view of the model, scaled to a list with `slots` heads.
-    pub fn view(&self, slots: usize) -> model::Model {
+    pub fn view(&self, slots: usize) -> model::Model<W> {
         model::Model {
             table: self.table.span(),
             detail: self.detail.span(),
             segments: self.segments,
             knots: (self.segments + 1).next_power_of_two(),
             detail_bits: self.detail_bits,
-            scale: model::Model::scale(slots, self.segments),
+            scale: model::Model::<W>::scale(slots, self.segments),
         }
     }
 }

@@ -2,9 +2,13 @@
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
+use gpu_kernels::primitives::column::Column;
+use gpu_kernels::primitives::key_column::KeyColumn;
+use gpu_kernels::primitives::word::Word;
+use gpu_kernels::skiplist::query::EntryColumns;
 use gpu_kernels::skiplist::ranges::{self, CopyRanges, CoverRanges, FindRanges};
 
-use super::key::{Key, MapColumn, Value};
+use super::key::{Key, MapKeys, Value};
 use super::list::{Contents, SkipList};
 use super::options::{Endpoint, RangeOptions};
 use super::results::{Entries, Ranges};
@@ -15,14 +19,14 @@ use crate::primitives::Scanner;
 
 /// A batch of ranges, with an end for each start.
 #[derive(Clone, Copy)]
-pub(super) struct RangeBatch<'a> {
-    pub starts: MapColumn<'a>,
-    pub ends: MapColumn<'a>,
+pub(super) struct RangeBatch<'a, W> {
+    pub starts: MapKeys<'a, W>,
+    pub ends: MapKeys<'a, W>,
     pub options: RangeOptions,
 }
 
-impl RangeBatch<'_> {
-    fn view(self) -> ranges::RangeBatch {
+impl<W: Word> RangeBatch<'_, W> {
+    fn view(self) -> ranges::RangeBatch<W> {
         ranges::RangeBatch {
             starts: self.starts.column(),
             ends: self.ends.column(),
@@ -35,14 +39,14 @@ impl RangeBatch<'_> {
 }
 
 /// The arrays of [`ranges::InExport`], except the sizes.
-struct InExport {
-    ranges: ranges::RangeBatch,
-    contents: Contents,
+struct InExport<W> {
+    ranges: ranges::RangeBatch<W>,
+    contents: Contents<W>,
     firsts: Buffer<u64>,
 }
 
-impl InExport {
-    fn view(&self, sizes: &Buffer<u64>) -> ranges::InExport {
+impl<W: Word> InExport<W> {
+    fn view(&self, sizes: &Buffer<u64>) -> ranges::InExport<W> {
         let Self { ranges, contents: Contents { keys, values }, firsts } = self;
         ranges::InExport {
             ranges: *ranges,
@@ -55,15 +59,19 @@ impl InExport {
 }
 
 /// Where the entries of some ranges are.
-enum Located<'a> {
-    NodeRuns(NodeRuns<'a>),
-    InExport(InExport),
+enum Located<'a, W> {
+    NodeRuns(NodeRuns<'a, W>),
+    InExport(InExport<W>),
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// Finds the entries of the ranges. Also returns the size of each range, followed by a spare
     /// element.
-    fn locate(&self, bounds: RangeBatch, with_values: bool) -> Result<(Located<'_>, Buffer<u64>)> {
+    fn locate(
+        &self,
+        bounds: RangeBatch<W>,
+        with_values: bool,
+    ) -> Result<(Located<'_, W>, Buffer<u64>)> {
         // SAFETY: the bounds are borrowed.
         if let Some(runs) = unsafe { NodeRuns::of_ranges(self, bounds.view()) }? {
             return runs.sizes().map(|sizes| (Located::NodeRuns(runs), sizes));
@@ -72,7 +80,11 @@ impl SkipList {
         Ok((Located::InExport(export), sizes))
     }
 
-    fn in_export(&self, bounds: RangeBatch, with_values: bool) -> Result<(InExport, Buffer<u64>)> {
+    fn in_export(
+        &self,
+        bounds: RangeBatch<W>,
+        with_values: bool,
+    ) -> Result<(InExport<W>, Buffer<u64>)> {
         let device = self.device();
         let ranges = bounds.view();
         let contents = self.sorted(with_values, false)?.0;
@@ -85,9 +97,9 @@ impl SkipList {
     }
 
     /// Copies the entries of located ranges. Their `sizes` become the result's offsets.
-    fn copy<K: Key, V: Value>(
+    fn copy<K: Key<Word = W>, V: Value>(
         &self,
-        located: &Located,
+        located: &Located<W>,
         sizes: Buffer<u64>,
     ) -> Result<Ranges<K, V>> {
         let total = Scanner::new(self.device())?.offsets(&sizes)?;
@@ -104,22 +116,26 @@ impl SkipList {
         Ok(Ranges { offsets: sizes, keys: entries.keys, values: entries.values })
     }
 
-    pub fn range_count(&self, bounds: RangeBatch) -> Result<Buffer<u64>> {
+    pub fn range_count(&self, bounds: RangeBatch<W>) -> Result<Buffer<u64>> {
         Ok(self.locate(bounds, false)?.1.truncate(bounds.starts.len()))
     }
 
-    pub fn range<K: Key, V: Value>(&self, bounds: RangeBatch) -> Result<Ranges<K, V>> {
+    pub fn range<K: Key<Word = W>, V: Value>(&self, bounds: RangeBatch<W>) -> Result<Ranges<K, V>> {
         let (located, sizes) = self.locate(bounds, size_of::<V>() > 0)?;
         self.copy(&located, sizes)
     }
 
     /// The encoded keys that lie in the ranges. A key may be repeated, but the result is never longer
     /// than the list.
-    pub fn covered(&self, bounds: RangeBatch) -> Result<Buffer<u64>> {
+    pub fn covered(&self, bounds: RangeBatch<W>) -> Result<Buffer<W>> {
         let device = self.device();
         let (export, sizes) = match self.locate(bounds, false)? {
             (Located::NodeRuns(runs), sizes) if runs.total()? <= self.len => {
-                return Ok(self.copy::<u64, ()>(&Located::NodeRuns(runs), sizes)?.keys);
+                let covered = Buffer::unfilled(device, Scanner::new(device)?.offsets(&sizes)?)?;
+                let output =
+                    EntryColumns { keys: KeyColumn::encoded(covered.span()), values: Column::NONE };
+                // SAFETY: the sizes are now offsets, and the keys are as many as their total.
+                return unsafe { runs.copy(sizes.span(), output, Span::EMPTY) }.map(|()| covered);
             }
             (Located::NodeRuns(_), _) => self.in_export(bounds, false)?,
             (Located::InExport(export), sizes) => (export, sizes),

@@ -1,60 +1,76 @@
 //! The untyped map behind `SkipMap` and `SkipSet`. It turns each change into batches, and grows the
 //! list first if they need that.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::{INSERT, MIXED};
 
 use super::MAX_LEN;
+use super::assign::Numbering;
 use super::batch::{BatchScratch, Changes, FirstOccurrences, Mixed};
-use super::key::MapColumn;
+use super::key::{MapKeys, MapValues};
 use super::list::SkipList;
 use super::model::Model;
 use super::options::SkipOptions;
+use super::rank::RankIndex;
 use super::tuning::{CONTENDED_SHARE, SMALLEST_POOL};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, check_limit};
 
 /// A list, and the statistics that decide when to refit it. A batch has at most [`MAX_LEN`] operations.
-pub(super) struct RawMap {
-    pub list: SkipList,
+pub(super) struct RawMap<W> {
+    pub list: SkipList<W>,
     pub has_values: bool,
     /// Crowded inserts since the last refit.
     pub crowded_inserts: usize,
     /// Whether many inserts of the last batch met crowded heads. Those of the next are then likely to
     /// as well.
     is_contended: bool,
+    pub numbering: Numbering,
+    /// Whoever changes the list or its model must take this first.
+    pub ranks: OnceLock<RankIndex<W>>,
 }
 
-impl RawMap {
+impl<W: Word> RawMap<W> {
     pub fn new(device: &Device, options: SkipOptions, has_values: bool) -> Result<Self> {
         check_limit("the capacity", options.capacity, MAX_LEN)?;
         let capacity = options.capacity.max(SMALLEST_POOL);
         let model = Arc::new(Model::none(device));
         let list = SkipList::new(device, capacity, options.heights, model)?;
-        Ok(Self { list, has_values, crowded_inserts: 0, is_contended: false })
+        Ok(Self {
+            list,
+            has_values,
+            crowded_inserts: 0,
+            is_contended: false,
+            numbering: Numbering::default(),
+            ranks: OnceLock::new(),
+        })
     }
 
     /// A copy on `device`, which is the map's own or the CPU.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
-        Ok(Self { list: self.list.copy_to(device)?, ..*self })
+        Ok(Self { list: self.list.copy_to(device)?, ranks: OnceLock::new(), ..*self })
     }
 
     pub fn clear(&mut self) -> Result<()> {
         self.crowded_inserts = 0;
         self.is_contended = false;
-        self.list.clear()
+        self.ranks.take();
+        self.list.clear()?;
+        self.numbering = Numbering::default();
+        Ok(())
     }
 
     /// Returns how many keys are new.
-    pub fn insert(&mut self, keys: MapColumn, values: MapColumn) -> Result<usize> {
+    pub fn insert(&mut self, keys: MapKeys<W>, values: MapValues) -> Result<usize> {
         let before = self.list.len;
-        self.exchange(MapColumn::NONE, keys, values).map(|()| self.list.len - before)
+        self.exchange(MapKeys::NONE, keys, values).map(|()| self.list.len - before)
     }
 
     /// Removes the keys `removed`, which are distinct and present, and then inserts other entries.
-    fn exchange(&mut self, removed: MapColumn, keys: MapColumn, values: MapColumn) -> Result<()> {
+    fn exchange(&mut self, removed: MapKeys<W>, keys: MapKeys<W>, values: MapValues) -> Result<()> {
         let changes = Changes::inserts(keys, values);
         if keys.len() <= self.list.spare_capacity() + removed.len() || self.list.len == 0 {
             return self.add(removed, changes);
@@ -68,8 +84,8 @@ impl RawMap {
     /// Also tells which inserts added their key.
     pub fn insert_with_outcomes(
         &mut self,
-        keys: MapColumn,
-        values: MapColumn,
+        keys: MapKeys<W>,
+        values: MapValues,
     ) -> Result<Buffer<bool>> {
         let present = self.list.contains(keys)?;
         let firsts = FirstOccurrences::new(self.list.device(), keys.len())?;
@@ -83,20 +99,20 @@ impl RawMap {
     }
 
     /// Returns how many keys were present.
-    pub fn remove(&mut self, keys: MapColumn) -> Result<usize> {
+    pub fn remove(&mut self, keys: MapKeys<W>) -> Result<usize> {
         let before = self.list.len;
         self.run_whole(&[Changes::removals(keys)]).map(|_| before - self.list.len)
     }
 
     /// Also tells which removals took their key away.
-    pub fn remove_with_outcomes(&mut self, keys: MapColumn) -> Result<Buffer<bool>> {
+    pub fn remove_with_outcomes(&mut self, keys: MapKeys<W>) -> Result<Buffer<bool>> {
         let firsts = FirstOccurrences::new(self.list.device(), keys.len())?;
         self.list.find_first_occurrences(keys, None, &firsts)?;
         self.remove(keys)?;
         Ok(firsts.is_first)
     }
 
-    pub fn apply(&mut self, keys: MapColumn, values: MapColumn, mixed: Mixed) -> Result<()> {
+    pub fn apply(&mut self, keys: MapKeys<W>, values: MapValues, mixed: Mixed) -> Result<()> {
         let net = self.list.replay(keys, values, mixed)?;
         let (keys, values) = net.inserts();
         self.exchange(net.removals(), keys, values)
@@ -104,8 +120,8 @@ impl RawMap {
 
     pub fn apply_unordered(
         &mut self,
-        keys: MapColumn,
-        values: MapColumn,
+        keys: MapKeys<W>,
+        values: MapValues,
         mixed: Mixed,
     ) -> Result<()> {
         let (assignments, reserve) = self.list.assign_nodes(mixed.ops, INSERT)?;
@@ -117,14 +133,12 @@ impl RawMap {
         }
         let assignments = Some(&assignments);
         let mixed = Some(mixed);
-        self.add(
-            MapColumn::NONE,
-            Changes { code: MIXED, keys, values, reserve, assignments, mixed },
-        )
+        self.add(MapKeys::NONE, Changes { code: MIXED, keys, values, reserve, assignments, mixed })
     }
 
     /// Runs a batch that may add keys, after removing distinct keys that are present.
-    fn add(&mut self, removed: MapColumn, changes: Changes) -> Result<()> {
+    fn add(&mut self, removed: MapKeys<W>, changes: Changes<W>) -> Result<()> {
+        self.numbering.has_other_values = true;
         let old_capacity = self.list.capacity();
         self.ensure_capacity(changes.reserve.saturating_sub(removed.len()), Some(changes.keys))?;
         let crowded = self.run_whole(&[Changes::removals(removed), changes])?;
@@ -135,14 +149,14 @@ impl RawMap {
 
     /// Runs some batches as one change, which the host finishes if the device begins it and cannot.
     /// Returns about how many inserts met a crowded head.
-    fn run_whole(&mut self, batches: &[Changes]) -> Result<usize> {
+    fn run_whole(&mut self, batches: &[Changes<W>]) -> Result<usize> {
         let longest = batches.iter().map(|changes| changes.keys.len()).max().unwrap_or(0);
         let scratch = BatchScratch::new(self.list.device(), longest)?;
         let mut has_begun = false;
         let run = |changes| self.list.run(changes, &scratch, self.is_contended, &mut has_begun);
         match batches.iter().map(run).sum() {
             Err(cause) if has_begun => {
-                let redo = |list: &mut SkipList| {
+                let redo = |list: &mut SkipList<W>| {
                     batches.iter().try_for_each(|changes| list.redo(changes, &scratch))
                 };
                 self.list.finish_on_host(cause, redo).map(|()| 0)

@@ -8,11 +8,12 @@
 
 use std::sync::Arc;
 
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::{INSERT, MIXED, REMOVE};
 use gpu_kernels::skiplist::layout::{END, MARK};
 
 use super::batch::{BatchScratch, Changes, FirstOccurrences, Mixed};
-use super::key::MapColumn;
+use super::key::{MapKeys, MapValues};
 use super::list::SkipList;
 use super::options::Op;
 use crate::buffer::Buffer;
@@ -22,14 +23,14 @@ use crate::reserve;
 use crate::slice::BufferSlice;
 
 /// The state of a list whose change neither the device nor the host could finish.
-pub(super) struct Interruption {
+pub(super) struct Interruption<W> {
     /// The device's failure.
     cause: Error,
     /// The host's list, if it was complete and only its upload failed.
-    finished: Option<Box<SkipList>>,
+    finished: Option<Box<SkipList<W>>>,
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// Fails if a change is still half made. Only `recover` and `clear` may use such a list.
     pub fn check_whole(&self) -> Result<()> {
         match &self.interruption {
@@ -92,11 +93,11 @@ impl SkipList {
         }
         let model = Arc::new(self.model.copy_to(&cpu)?);
         let mut list = Self::new(&cpu, self.capacity(), self.heights, model)?;
-        let keys = cpu.stage::<u64>(&keys)?;
+        let keys = cpu.stage::<W>(&keys)?;
         let values = cpu.stage::<u64>(&values)?;
         list.run_alone(&Changes::inserts(
-            MapColumn::keys(keys.whole()),
-            MapColumn::values(values.whole()),
+            MapKeys::encoded(keys.whole()),
+            MapValues::new(values.whole()),
         ))?;
         Ok(list)
     }
@@ -120,11 +121,12 @@ impl SkipList {
     /// Inserts and removals have the same effect when they run twice, so all of them run again. The
     /// operations of a mixed batch have outcomes, so only those run that the log in `scratch` shows as
     /// deferred.
-    pub fn redo(&mut self, changes: &Changes, scratch: &BatchScratch) -> Result<()> {
+    pub fn redo(&mut self, changes: &Changes<W>, scratch: &BatchScratch) -> Result<()> {
         let cpu = self.device().clone();
         let keys = changes.keys.copy(scratch.device(), &cpu)?;
         let values = changes.values.copy(scratch.device(), &cpu)?;
-        let [keys, values] = [keys.items(), values.items()];
+        let keys = keys.items();
+        let values = values.items();
         if changes.code == REMOVE {
             return self.run_alone(&Changes::removals(keys)).map(drop);
         }
@@ -143,11 +145,8 @@ impl SkipList {
         let ops = cpu.stage::<Op>(&ops)?;
         let found = Buffer::unfilled(&cpu, keys.len())?;
         let seen = Buffer::<u64>::zeroed(&cpu, keys.len())?;
-        let rest = Mixed {
-            ops: ops.whole(),
-            found: &found,
-            found_values: MapColumn::values(seen.whole()),
-        };
+        let rest =
+            Mixed { ops: ops.whole(), found: &found, found_values: MapValues::new(seen.whole()) };
         let (assignments, reserve) = self.assign_nodes(ops.whole(), INSERT)?;
         let assignments = Some(&assignments);
         self.run_alone(&Changes {
@@ -178,7 +177,7 @@ impl SkipList {
     /// device, and uploads its result.
     pub fn redo_first_occurrences(
         &mut self,
-        keys: MapColumn,
+        keys: MapKeys<W>,
         excluded: &Buffer<bool>,
         firsts: &FirstOccurrences,
     ) -> Result<()> {

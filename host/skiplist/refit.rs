@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::MAX_LEN;
 use super::batch::Changes;
-use super::key::MapColumn;
+use super::key::MapKeys;
 use super::list::{Contents, SkipList};
 use super::model::Model;
 use super::options::Heights;
@@ -17,11 +17,12 @@ use super::raw::RawMap;
 use super::tuning::{CROWDED_SHARE, DOMINANT_BATCH, REFIT_OVERHEAD, SMALLEST_POOL};
 use crate::buffer::Buffer;
 use crate::error::{Result, check_limit, optional};
+use gpu_kernels::primitives::word::Word;
 
-impl RawMap {
+impl<W: Word> RawMap<W> {
     /// Grows the pool, if it must, to hold `additional` more entries. If their `batch` of keys is given
     /// and is much larger than the list, the model is fitted to it.
-    pub fn ensure_capacity(&mut self, additional: usize, batch: Option<MapColumn>) -> Result<()> {
+    pub fn ensure_capacity(&mut self, additional: usize, batch: Option<MapKeys<W>>) -> Result<()> {
         let len = self.list.len;
         let capacity = self.list.capacity();
         let needed = len.saturating_add(additional);
@@ -37,7 +38,7 @@ impl RawMap {
         // The pool doubles. If memory is short, the spare capacity is halved until it fits, so growth
         // stays amortized.
         let mut spare = needed.max(2 * capacity).min(MAX_LEN) - needed;
-        let fitting = self.list.device().queue().pool().available() / SkipList::LEAST_BYTES;
+        let fitting = self.list.device().queue().pool().available() / SkipList::<W>::LEAST_BYTES;
         while spare > 0 {
             if needed + spare <= fitting
                 && optional(self.replace(&contents, &recent, needed + spare, sample))?.is_some()
@@ -68,7 +69,7 @@ impl RawMap {
     }
 
     /// Fits the model to `sample` instead of the keys.
-    pub fn fit(&mut self, sample: MapColumn) -> Result<()> {
+    pub fn fit(&mut self, sample: MapKeys<W>) -> Result<()> {
         if sample.len() == 0 || !self.is_learned() {
             return Ok(());
         }
@@ -86,7 +87,7 @@ impl RawMap {
         self.list.heights == Heights::Learned
     }
 
-    fn rebuild(&mut self, capacity: usize, sample: Option<MapColumn>) -> Result<()> {
+    fn rebuild(&mut self, capacity: usize, sample: Option<MapKeys<W>>) -> Result<()> {
         // This is reset first, so that a rebuild that fails for lack of memory is not tried again at
         // once.
         self.crowded_inserts = 0;
@@ -98,10 +99,10 @@ impl RawMap {
     /// given, and otherwise to the contents.
     fn replace(
         &mut self,
-        contents: &Contents,
+        contents: &Contents<W>,
         recent: &Buffer<bool>,
         capacity: usize,
-        sample: Option<MapColumn>,
+        sample: Option<MapKeys<W>>,
     ) -> Result<()> {
         let device = self.list.device();
         let len = self.list.len;

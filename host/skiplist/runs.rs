@@ -3,6 +3,8 @@
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
 use gpu_kernels::primitives::column::Column;
+use gpu_kernels::primitives::key_column::KeyColumn;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::query::EntryColumns;
 use gpu_kernels::skiplist::ranges::RangeBatch;
 use gpu_kernels::skiplist::runs::{
@@ -19,17 +21,17 @@ use crate::error::Result;
 use crate::primitives::Scanner;
 
 /// The arrays of [`runs::NodeRuns`].
-pub(super) struct NodeRuns<'a> {
-    list: &'a SkipList,
-    ranges: RangeBatch,
-    runs: Buffer<NodeRun>,
+pub(super) struct NodeRuns<'a, W> {
+    list: &'a SkipList<W>,
+    ranges: RangeBatch<W>,
+    runs: Buffer<NodeRun<W>>,
     counts: Buffer<u64>,
     parts: Buffer<u64>,
     too_long: Buffer<u32>,
 }
 
-impl<'a> NodeRuns<'a> {
-    fn unfilled(list: &'a SkipList, ranges: RangeBatch, len: usize) -> Result<Self> {
+impl<'a, W: Word> NodeRuns<'a, W> {
+    fn unfilled(list: &'a SkipList<W>, ranges: RangeBatch<W>, len: usize) -> Result<Self> {
         let device = list.device();
         Ok(Self {
             list,
@@ -41,7 +43,7 @@ impl<'a> NodeRuns<'a> {
         })
     }
 
-    fn view(&self) -> runs::NodeRuns {
+    fn view(&self) -> runs::NodeRuns<W> {
         runs::NodeRuns {
             list: self.list.view(),
             ranges: self.ranges,
@@ -57,7 +59,7 @@ impl<'a> NodeRuns<'a> {
     /// # Safety
     ///
     /// The bounds of the ranges are live.
-    pub unsafe fn of_ranges(list: &'a SkipList, ranges: RangeBatch) -> Result<Option<Self>> {
+    pub unsafe fn of_ranges(list: &'a SkipList<W>, ranges: RangeBatch<W>) -> Result<Option<Self>> {
         let alone =
             if list.device().engine().is_cpu() { list.len } else { list.len / GPU_WALK_COST };
         let longest_walk =
@@ -69,7 +71,7 @@ impl<'a> NodeRuns<'a> {
         runs.shortened(ranges.len + list.len / ENTRIES_PER_RUN)
     }
 
-    fn of_whole(list: &'a SkipList) -> Result<Self> {
+    fn of_whole(list: &'a SkipList<W>) -> Result<Self> {
         let len = list.heads.len().min(ENTRIES_PER_RUN * list.len + 1).div_ceil(RUN_SLOTS as usize);
         let runs = Self::unfilled(list, RangeBatch::ALL, len)?;
         // SAFETY: the list is borrowed, and has a slot for each run.
@@ -135,7 +137,7 @@ impl<'a> NodeRuns<'a> {
     pub unsafe fn copy(
         &self,
         offsets: Span<u64>,
-        output: EntryColumns,
+        output: EntryColumns<W>,
         recent: Span<bool>,
     ) -> Result<()> {
         let since = self.list.last_sequence.saturating_sub((self.list.len / RECENT_SHARE) as u64);
@@ -145,8 +147,8 @@ impl<'a> NodeRuns<'a> {
     }
 }
 
-impl SkipList {
-    pub fn export<K: Key, V: Value>(&self) -> Result<Entries<K, V>> {
+impl<W: Word> SkipList<W> {
+    pub fn export<K: Key<Word = W>, V: Value>(&self) -> Result<Entries<K, V>> {
         let entries = Entries::unfilled(self.device(), self.len)?;
         // SAFETY: the output has an element for every entry.
         unsafe { NodeRuns::of_whole(self)?.copy(Span::EMPTY, entries.output(), Span::EMPTY) }?;
@@ -155,12 +157,16 @@ impl SkipList {
 
     /// Exports the entries with their keys still encoded. With `with_recent`, it also flags those that
     /// were among the latest inserts.
-    pub fn sorted(&self, with_values: bool, with_recent: bool) -> Result<(Contents, Buffer<bool>)> {
+    pub fn sorted(
+        &self,
+        with_values: bool,
+        with_recent: bool,
+    ) -> Result<(Contents<W>, Buffer<bool>)> {
         let contents = Contents::unfilled(self.device(), self.len, with_values)?;
         let recent = Buffer::unfilled(self.device(), if with_recent { self.len } else { 0 })?;
         if self.len > 0 {
-            let [keys, values] =
-                [&contents.keys, &contents.values].map(|buffer| Column::plain(buffer.span()));
+            let keys = KeyColumn::encoded(contents.keys.span());
+            let values = Column::plain(contents.values.span());
             // SAFETY: the outputs have an element for every entry.
             unsafe {
                 NodeRuns::of_whole(self)?.copy(

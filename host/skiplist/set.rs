@@ -4,6 +4,7 @@ use std::fmt;
 
 use gpu_kernels::view::{SkipSetView, SkipSetViewMut};
 
+use super::asof::AsOfOptions;
 use super::key::Key;
 use super::map::SkipMap;
 use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
@@ -14,7 +15,7 @@ use crate::error::Result;
 use crate::input::Input;
 
 /// An ordered set on a [`Device`], with bulk operations. Each call is like that of [`SkipMap`].
-pub struct SkipSet<K>(pub(super) SkipMap<K, ()>);
+pub struct SkipSet<K: Key>(pub(super) SkipMap<K, ()>);
 
 /// A value for each key. It takes no memory.
 fn units<K: Key>(keys: &impl Input<K>) -> Vec<()> {
@@ -217,6 +218,21 @@ impl<K: Key> SkipSet<K> {
     /// For each key, the last one below it, or at it if it is [`Endpoint::Included`].
     pub fn predecessor(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Lookup<K>> {
         self.0.predecessor(keys, endpoint).map(keys_of)
+    }
+
+    /// For each key, the one before it, after it or nearest to it; see [`SkipMap::asof`].
+    pub fn asof(&self, keys: impl Input<K>, options: AsOfOptions<K::Last>) -> Result<Lookup<K>> {
+        self.0.asof(keys, options).map(keys_of)
+    }
+
+    /// For each key, the number of keys below it, or up to it; see [`SkipMap::rank`].
+    pub fn rank(&self, keys: impl Input<K>, endpoint: Endpoint) -> Result<Buffer<u64>> {
+        self.0.rank(keys, endpoint)
+    }
+
+    /// For each rank, the key that has so many below it; see [`SkipMap::select`].
+    pub fn select(&self, ranks: impl Input<u64>) -> Result<Lookup<K>> {
+        self.0.select(ranks).map(keys_of)
     }
 
     /// The least key.

@@ -1,9 +1,10 @@
 //! The owner of a batch's operations in order of key.
 
 use gpu_kernels::device::Span;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::sorted::{self, ListOperations};
 
-use super::key::MapColumn;
+use super::key::MapKeys;
 use super::options::Op;
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -11,14 +12,14 @@ use crate::error::Result;
 use crate::slice::BufferSlice;
 
 /// The arrays of [`sorted::SortedBatch`].
-pub(super) struct SortedBatch {
-    keys: Buffer<u64>,
+pub(super) struct SortedBatch<W> {
+    keys: Buffer<W>,
     operations: Buffer<u64>,
 }
 
-impl SortedBatch {
+impl<W: Word> SortedBatch<W> {
     /// Sorts a whole batch by key. Without `ops`, all its operations are inserts.
-    pub fn new(device: &Device, keys: MapColumn, ops: Option<BufferSlice<Op>>) -> Result<Self> {
+    pub fn new(device: &Device, keys: MapKeys<W>, ops: Option<BufferSlice<Op>>) -> Result<Self> {
         let codes = ops.map_or(Span::EMPTY, |ops| ops.span().cast());
         // SAFETY: the keys and the operations are live, and there is one of each for each.
         unsafe { Self::of_chosen(device, keys, codes, Span::EMPTY) }
@@ -29,7 +30,7 @@ impl SortedBatch {
     /// The spans are as [`ListOperations`] needs them.
     pub unsafe fn of_chosen(
         device: &Device,
-        keys: MapColumn,
+        keys: MapKeys<W>,
         codes: Span<u8>,
         chosen: Span<u32>,
     ) -> Result<Self> {
@@ -45,7 +46,7 @@ impl SortedBatch {
                 ListOperations { keys: keys.column(), codes, chosen, sorted: batch.view() },
             )
         }?;
-        device.sort(&mut batch.keys, &mut batch.operations, u64::BITS)?;
+        device.sort_words(&mut batch.keys, &mut batch.operations)?;
         Ok(batch)
     }
 
@@ -53,7 +54,7 @@ impl SortedBatch {
         self.keys.len()
     }
 
-    pub fn view(&self) -> sorted::SortedBatch {
+    pub fn view(&self) -> sorted::SortedBatch<W> {
         sorted::SortedBatch { keys: self.keys.span(), operations: self.operations.span() }
     }
 }

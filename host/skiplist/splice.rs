@@ -1,13 +1,14 @@
 //! Splicing sorted inserts into the list.
 
 use gpu_kernels::device::Span;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::ChangeBatch;
 use gpu_kernels::skiplist::layout::{LEVELS, NODES_PER_TOWER};
 use gpu_kernels::skiplist::splice::{
     self, InsertionPoint, LINK, LOCATE, PUBLISH, RAISE, SpliceStage,
 };
 
-use super::key::MapColumn;
+use super::key::MapKeys;
 use super::sorted::SortedBatch;
 use crate::buffer::Buffer;
 use crate::device::Device;
@@ -15,21 +16,21 @@ use crate::error::Result;
 use crate::primitives::Scanner;
 
 /// The arrays of [`splice::Splice`].
-pub(super) struct Splice {
-    sorted: SortedBatch,
+pub(super) struct Splice<W> {
+    sorted: SortedBatch<W>,
     points: Buffer<InsertionPoint>,
     new: Buffer<u32>,
     tall: Buffer<u32>,
     befores: Buffer<u32>,
 }
 
-impl Splice {
+impl<W: Word> Splice<W> {
     /// Sorts the inserts of `keys` that are `pending`, or all if that is empty. It changes no list.
     ///
     /// # Safety
     ///
     /// The span is live, and holds ascending indices of keys.
-    pub unsafe fn new(device: &Device, keys: MapColumn, pending: Span<u32>) -> Result<Self> {
+    pub unsafe fn new(device: &Device, keys: MapKeys<W>, pending: Span<u32>) -> Result<Self> {
         // SAFETY: the caller's contract.
         let sorted = unsafe { SortedBatch::of_chosen(device, keys, Span::EMPTY, pending) }?;
         let towers = 2 * sorted.len().div_ceil(NODES_PER_TOWER as usize);
@@ -49,7 +50,7 @@ impl Splice {
     /// `batch` has the keys that this was made from, and meets the contract of its kernels.
     pub unsafe fn run(
         &self,
-        batch: ChangeBatch,
+        batch: ChangeBatch<W>,
         scanner: &Scanner,
         changed: impl FnOnce(),
     ) -> Result<()> {
@@ -66,12 +67,12 @@ impl Splice {
         };
         // SAFETY: the caller's contract, and each launch fills what the next reads.
         unsafe {
-            device.for_each(len, SpliceStage::<LOCATE>(splice))?;
+            device.for_each(len, SpliceStage::<LOCATE, W>(splice))?;
             scanner.run(len, splice, splice.total)?;
-            device.for_each(len, SpliceStage::<LINK>(splice))?;
+            device.for_each(len, SpliceStage::<LINK, W>(splice))?;
             changed();
-            device.for_each(self.befores.len(), SpliceStage::<RAISE>(splice))?;
-            device.for_each(self.befores.len(), SpliceStage::<PUBLISH>(splice))
+            device.for_each(self.befores.len(), SpliceStage::<RAISE, W>(splice))?;
+            device.for_each(self.befores.len(), SpliceStage::<PUBLISH, W>(splice))
         }
     }
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
+use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::CROWDED;
 use gpu_kernels::skiplist::raw_view::{DRAWN, LOG_LEN, RawView};
 use gpu_kernels::view::{SkipMapView, SkipMapViewMut};
@@ -16,8 +17,8 @@ use crate::device::Backend;
 use crate::error::Result;
 use crate::primitives::Scanner;
 
-impl SkipList {
-    fn raw_view(&self) -> RawView {
+impl<W: Word> SkipList<W> {
+    fn raw_view(&self) -> RawView<W> {
         RawView {
             list: self.view(),
             reserved: Span::EMPTY,
@@ -80,6 +81,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<T> {
         // All memory is allocated, and all launches have ended, before the user gets the view.
         let (raw_view, log, counters, scanner) = self.write(|raw, device| {
+            raw.numbering.has_other_values = true;
             raw.ensure_capacity(additional, None)?;
             let log = Buffer::unfilled(device, raw.list.len + additional)?;
             let counters = Buffer::zeroed(device, LOG_LEN + 1)?;
@@ -96,7 +98,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         // kernels have finished.
         let result =
             catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(raw_view) })));
-        let commit = |list: &mut SkipList| {
+        let commit = |list: &mut SkipList<K::Word>| {
             list.device().queue().wait_for_context()?;
             let counts = counters.download()?;
             list.take_sequence_numbers(counts[DRAWN] as usize);

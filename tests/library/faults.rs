@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use warpwright::graph::{Graph, GraphOptions, SampleOptions, Sampler};
 use warpwright::lcs::{self, Search, Sequences};
-use warpwright::skiplist::{Heights, Merge, Op, RangeOptions, SkipMap, SkipOptions};
+use warpwright::skiplist::{
+    AsOfOptions, Endpoint, Heights, Key, Merge, Op, Pair, RangeOptions, SkipMap, SkipOptions,
+};
 use warpwright::{Device, DeviceOptions, Result};
 
 use crate::rig::Rig;
@@ -15,6 +17,8 @@ on_every_backend!(
     spliced_and_merged_inserts,
     removals_and_mixed_batches,
     outcomes_of_a_change_that_the_host_finishes,
+    row_numbers_and_ranks,
+    keys_of_two_parts,
     changes_through_a_view,
     rebuilds,
     growth_after_a_failed_insert_reads_no_garbage,
@@ -146,13 +150,43 @@ fn outcomes_of_a_change_that_the_host_finishes(rig: Rig) {
     }
 }
 
+fn row_numbers_and_ranks(rig: Rig) {
+    let device = rig.fresh(DeviceOptions::new());
+    let make = || Map::from_entries(&device, keys(0..200), [1; 200]).unwrap();
+    let some = keys(150..260).repeat(2);
+    assert_all_or_nothing(&device, make, |map| map.assign(&some)?.to_vec());
+    assert_all_or_nothing(&device, make, |map| map.rank(&some, Endpoint::Excluded)?.to_vec());
+    assert_all_or_nothing(&device, make, |map| map.select([0, 77, 200])?.to_vec());
+}
+
+fn keys_of_two_parts(rig: Rig) {
+    let device = rig.fresh(DeviceOptions::new());
+    let pairs = |range: Range<i64>| Vec::from_iter(range.map(|i| Pair::new(i as u32 % 3, i)));
+    let empty = || SkipMap::new(&device).unwrap();
+    assert_all_or_nothing(&device, empty, |map| map.insert(pairs(0..99).repeat(2), keys(0..198)));
+    let make = || {
+        let mut map = SkipMap::with_capacity(&device, 600).unwrap();
+        map.insert(pairs(0..200), [1; 200]).map(|_| map).unwrap()
+    };
+    // These crowd three heads, and are spliced in.
+    assert_all_or_nothing(&device, make, |map| map.insert(pairs(150..550), keys(0..400)));
+    let some = pairs(170..230);
+    let ops = [Op::Insert, Op::Remove, Op::Get].repeat(20);
+    assert_all_or_nothing(&device, make, |map| map.apply(&ops, &some, [2; 60])?.to_vec());
+    assert_all_or_nothing(&device, make, |map| map.assign(&some)?.to_vec());
+    assert_all_or_nothing(&device, make, |map| map.asof(&some, AsOfOptions::new())?.to_vec());
+}
+
 /// Whichever step fails, `call` has its usual result and effect, or fails and has none.
-fn assert_all_or_nothing<T: PartialEq + std::fmt::Debug>(
+fn assert_all_or_nothing<K: Key + PartialEq + std::fmt::Debug, T: PartialEq + std::fmt::Debug>(
     device: &Device,
-    make: impl Fn() -> Map,
-    call: impl Fn(&mut Map) -> Result<T>,
+    make: impl Fn() -> SkipMap<K, u64>,
+    call: impl Fn(&mut SkipMap<K, u64>) -> Result<T>,
 ) {
-    let contents = |map: &Map| map.export().unwrap().to_vec().unwrap();
+    let contents = |map: &SkipMap<K, u64>| {
+        let entries = map.export().unwrap().to_vec().unwrap();
+        (entries, map.next_number().unwrap(), map.select([150]).unwrap().to_vec().unwrap())
+    };
     let mut unfailed = make();
     let before = contents(&unfailed);
     let usual = call(&mut unfailed).unwrap();

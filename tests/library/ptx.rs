@@ -9,6 +9,7 @@ macro_rules! embed {
 }
 const MODULES: &[&str] = &gpu_kernels::with_ptx_modules!(embed);
 const SKIPLIST: &str = MODULES[Module::Skiplist as usize];
+const WIDE_SKIPLIST: &str = MODULES[Module::WideSkiplist as usize];
 
 fn modules() -> impl Iterator<Item = &'static str> {
     MODULES.iter().copied()
@@ -48,6 +49,9 @@ fn links_are_published_with_release_and_followed_with_acquire() {
                 && body.contains("ld.acquire.gpu.global.v4"),
             "{kernel}"
         );
+        assert!(!body.contains("atom.relaxed.gpu.global.cas"), "{kernel}");
+        let (_, body) = kernels(WIDE_SKIPLIST).find(|&(name, _)| name == kernel).unwrap();
+        assert!(body.contains("atom.acq_rel.gpu.global.cas") && body.contains("ld.acquire.gpu"));
         assert!(!body.contains("atom.relaxed.gpu.global.cas"), "{kernel}");
     }
 }

@@ -32,18 +32,55 @@ mod skiplist {
     pub mod update;
 }
 
+#[path = "../../gpu-kernels/src/key.rs"]
+#[allow(dead_code, unexpected_cfgs)]
+mod key;
+
 #[path = "../../gpu-kernels/src/view.rs"]
-#[allow(dead_code, unexpected_cfgs, unsafe_op_in_unsafe_fn)]
+#[allow(dead_code, unused_imports, unexpected_cfgs, unsafe_op_in_unsafe_fn)]
 mod view;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gpu_kernels::primitives;
-use primitives::hash::mix;
-use skiplist::layout::height_of;
+use primitives::word::Word;
+use view::Key;
 use world::RaceStep::{self, Above, Get, Insert, Remove};
-use world::{CodePath, StepOutcome, World};
+use world::{CodePath, StepOutcome, World, height_of_key};
+
+/// A word that is its own key.
+trait RaceKey: Word + Key<Word = Self> {}
+
+impl RaceKey for u64 {}
+impl RaceKey for u128 {}
+
+/// Makes a test of each function for each width of key.
+macro_rules! for_both_words {
+    ($($name:ident,)*) => {$(
+        mod $name {
+            #[test]
+            fn narrow() {
+                super::$name::<u64>();
+            }
+
+            #[test]
+            fn wide() {
+                super::$name::<u128>();
+            }
+        }
+    )*};
+}
+
+for_both_words!(
+    pairs_in_a_mixed_batch,
+    pairs_through_a_view,
+    the_last_writer_wins,
+    descents_through_towers_that_are_being_removed,
+    three_operations,
+    a_view_publishes_values,
+    ordered_reads_through_a_view,
+);
 
 type Tree = BTreeMap<u64, u64>;
 
@@ -79,7 +116,7 @@ fn is_linearizable(
 }
 
 /// Runs some `threads` on a list of the keys in `start`.
-fn explore(path: CodePath, learned: bool, start: &[u64], threads: &[&[RaceStep]]) {
+fn explore<W: RaceKey>(path: CodePath, learned: bool, start: &[u64], threads: &[&[RaceStep]]) {
     let steps = Vec::from_iter(start.iter().map(|&key| Insert(key)).chain(threads.concat()));
     let start = start.len();
     let lens = Vec::from_iter(threads.iter().map(|steps| steps.len()));
@@ -87,7 +124,7 @@ fn explore(path: CodePath, learned: bool, start: &[u64], threads: &[&[RaceStep]]
     builder.preemption_bound = Some(if threads.len() > 2 { 2 } else { 3 });
     builder.max_branches = 10_000;
     builder.check(move || {
-        let world = Arc::new(World::new(path, learned, &steps));
+        let world = Arc::new(World::<W>::new(path, learned, &steps));
         let mut tree = Tree::new();
         let mut next = start;
         (0..start).for_each(|i| assert_eq!(world.perform(i), expected(&mut tree, i, steps[i])));
@@ -112,15 +149,15 @@ fn explore(path: CodePath, learned: bool, start: &[u64], threads: &[&[RaceStep]]
 }
 
 /// Three ascending keys whose hashes give them this height.
-fn keys_of_height(height: u32) -> [u64; 3] {
-    let mut keys = (1..).filter(|&key| height_of(mix(key) as u32) == height);
+fn keys_of_height<W: RaceKey>(height: u32) -> [u64; 3] {
+    let mut keys = (1..).filter(|&key| height_of_key::<W>(key) == height);
     std::array::from_fn(|_| keys.next().unwrap())
 }
 
-fn pairs_of_operations(path: CodePath) {
-    for [a, b, c] in [0, 2].map(keys_of_height) {
+fn pairs_of_operations<W: RaceKey>(path: CodePath) {
+    for [a, b, c] in [0, 2].map(keys_of_height::<W>) {
         let race =
-            |start: &[u64], first, second| explore(path, true, start, &[&[first], &[second]]);
+            |start: &[u64], first, second| explore::<W>(path, true, start, &[&[first], &[second]]);
         race(&[], Insert(a), Insert(a));
         race(&[], Insert(a), Insert(b));
         race(&[a], Insert(b), Get(b));
@@ -133,56 +170,49 @@ fn pairs_of_operations(path: CodePath) {
     }
 }
 
-#[test]
-fn pairs_in_a_mixed_batch() {
-    pairs_of_operations(CodePath::Mixed);
+fn pairs_in_a_mixed_batch<W: RaceKey>() {
+    pairs_of_operations::<W>(CodePath::Mixed);
 }
 
-#[test]
-fn pairs_through_a_view() {
-    pairs_of_operations(CodePath::View);
+fn pairs_through_a_view<W: RaceKey>() {
+    pairs_of_operations::<W>(CodePath::View);
 }
 
-#[test]
-fn the_last_writer_wins() {
-    let [a, b, _] = keys_of_height(0);
-    explore(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(a)]]);
-    explore(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(0)]]);
-    explore(CodePath::Inserts, true, &[a], &[&[Insert(b), Insert(a)], &[Insert(b)]]);
-    explore(CodePath::Inserts, true, &[a], &[&[Insert(a), Insert(0)], &[Insert(a)]]);
+fn the_last_writer_wins<W: RaceKey>() {
+    let [a, b, _] = keys_of_height::<W>(0);
+    explore::<W>(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(a)]]);
+    explore::<W>(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(0)]]);
+    explore::<W>(CodePath::Inserts, true, &[a], &[&[Insert(b), Insert(a)], &[Insert(b)]]);
+    explore::<W>(CodePath::Inserts, true, &[a], &[&[Insert(a), Insert(0)], &[Insert(a)]]);
 }
 
-#[test]
-fn descents_through_towers_that_are_being_removed() {
-    let [a, b, _] = keys_of_height(1);
+fn descents_through_towers_that_are_being_removed<W: RaceKey>() {
+    let [a, b, _] = keys_of_height::<W>(1);
     for path in [CodePath::Mixed, CodePath::View] {
-        explore(path, false, &[a, b], &[&[Remove(a)], &[Get(b)]]);
-        explore(path, false, &[a], &[&[Remove(a)], &[Insert(b)]]);
+        explore::<W>(path, false, &[a, b], &[&[Remove(a)], &[Get(b)]]);
+        explore::<W>(path, false, &[a], &[&[Remove(a)], &[Insert(b)]]);
     }
 }
 
-#[test]
-fn three_operations() {
-    let [a, b, _] = keys_of_height(1);
-    explore(CodePath::Mixed, true, &[a], &[&[Remove(a)], &[Insert(a)], &[Get(a)]]);
-    explore(CodePath::View, true, &[], &[&[Insert(a)], &[Remove(a)], &[Insert(a)]]);
-    explore(CodePath::View, true, &[a], &[&[Remove(a)], &[Insert(b)], &[Get(b)]]);
+fn three_operations<W: RaceKey>() {
+    let [a, b, _] = keys_of_height::<W>(1);
+    explore::<W>(CodePath::Mixed, true, &[a], &[&[Remove(a)], &[Insert(a)], &[Get(a)]]);
+    explore::<W>(CodePath::View, true, &[], &[&[Insert(a)], &[Remove(a)], &[Insert(a)]]);
+    explore::<W>(CodePath::View, true, &[a], &[&[Remove(a)], &[Insert(b)], &[Get(b)]]);
 }
 
 /// Whoever sees a value sees what its writer did before.
-#[test]
-fn a_view_publishes_values() {
-    let [a, _, _] = keys_of_height(0);
-    explore(CodePath::View, true, &[a], &[&[Insert(0), Insert(a)], &[Get(a), Get(0)]]);
-    explore(CodePath::View, true, &[a], &[&[Insert(0), Remove(a)], &[Get(a), Get(0)]]);
+fn a_view_publishes_values<W: RaceKey>() {
+    let [a, _, _] = keys_of_height::<W>(0);
+    explore::<W>(CodePath::View, true, &[a], &[&[Insert(0), Insert(a)], &[Get(a), Get(0)]]);
+    explore::<W>(CodePath::View, true, &[a], &[&[Insert(0), Remove(a)], &[Get(a), Get(0)]]);
 }
 
 /// A thread finds its own insert in order, even if another has only half recorded that its head has nodes.
-#[test]
-fn ordered_reads_through_a_view() {
-    let [a, b, _] = keys_of_height(0);
-    explore(CodePath::View, true, &[], &[&[Insert(b)], &[Insert(a), Above(0)]]);
-    explore(CodePath::View, true, &[], &[&[Insert(a)], &[Above(0)]]);
-    explore(CodePath::View, true, &[a, b], &[&[Remove(a)], &[Above(0)]]);
-    explore(CodePath::View, true, &[a], &[&[Remove(a)], &[Above(0)]]);
+fn ordered_reads_through_a_view<W: RaceKey>() {
+    let [a, b, _] = keys_of_height::<W>(0);
+    explore::<W>(CodePath::View, true, &[], &[&[Insert(b)], &[Insert(a), Above(0)]]);
+    explore::<W>(CodePath::View, true, &[], &[&[Insert(a)], &[Above(0)]]);
+    explore::<W>(CodePath::View, true, &[a, b], &[&[Remove(a)], &[Above(0)]]);
+    explore::<W>(CodePath::View, true, &[a], &[&[Remove(a)], &[Above(0)]]);
 }

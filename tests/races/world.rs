@@ -5,17 +5,19 @@ use std::ops::Bound::Excluded;
 use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::{ForEach, ForEachWithTable};
+use crate::primitives::key_column::KeyColumn;
 use crate::primitives::scan::Scan;
+use crate::primitives::word::Word;
 use crate::skiplist::batch::{
     ChangeBatch, Commit, GET, INSERT, ListDeferred, LogEntry, MIXED, REMOVE,
 };
-use crate::skiplist::layout::{END, LEVELS, MARK, SkipList, Tower, tower_of};
+use crate::skiplist::layout::{END, LEVELS, MARK, SkipList, Tower, height_of, tower_of};
 use crate::skiplist::model::Model;
 use crate::skiplist::node::Node;
 use crate::skiplist::occupancy::Occupancy;
 use crate::skiplist::raw_view::{DRAWN, LOG_LEN, RawView};
 use crate::skiplist::update::{FastPath, SlowPath, SlowPathRound};
-use crate::view::SkipMapViewMut;
+use crate::view::{Key, SkipMapViewMut};
 
 /// Nodes with a tower record each.
 const NODES: [u32; 5] = [1, 17, 33, 49, 65];
@@ -45,12 +47,23 @@ pub enum CodePath {
     View,
 }
 
+/// The steps name their keys by numbers. A wide key has its number in both halves, so that a read of
+/// half a key would be noticed.
+fn word<W: Word>(number: u64) -> W {
+    W::join(number, number)
+}
+
+/// The height that a key's hash gives it.
+pub fn height_of_key<W: Word>(number: u64) -> u32 {
+    height_of(word::<W>(number).hash(0) as u32)
+}
+
 #[repr(C)]
-struct WorldMemory {
-    towers: [Tower; 6],
-    nodes: [Node; 66],
-    table: [u64; 3],
-    keys: [u64; STEPS],
+struct WorldMemory<W> {
+    towers: [Tower<W>; 6],
+    nodes: [Node<W>; 66],
+    table: [W; 3],
+    keys: [W; STEPS],
     values: [u64; STEPS],
     found_values: [u64; STEPS],
     log: [LogEntry; STEPS],
@@ -63,11 +76,12 @@ struct WorldMemory {
     found: [bool; STEPS],
 }
 
-pub struct World {
-    batch: ChangeBatch,
+/// `W` is `u64` or `u128`, which are their own words.
+pub struct World<W> {
+    batch: ChangeBatch<W>,
     path: CodePath,
     steps: Vec<RaceStep>,
-    _memory: Vec<WorldMemory>,
+    _memory: Vec<WorldMemory<W>>,
 }
 
 fn span<T: Copy>(items: &mut [T]) -> Span<T> {
@@ -78,20 +92,20 @@ fn words<T: Copy>(span: Span<T>) -> impl Iterator<Item = usize> {
     (span.start().addr()..).step_by(4).take(span.len() * size_of::<T>() / 4)
 }
 
-impl World {
+impl<W: Word + Key<Word = W>> World<W> {
     /// Unless it is `learned`, every search descends.
     pub fn new(path: CodePath, learned: bool, steps: &[RaceStep]) -> Self {
         // SAFETY: it is all numbers.
-        let mut owner: Vec<WorldMemory> = vec![unsafe { std::mem::zeroed() }];
+        let mut owner: Vec<WorldMemory<W>> = vec![unsafe { std::mem::zeroed() }];
         let memory = &mut owner[0];
-        memory.table = [0, 1, 1];
+        memory.table = [0, 1, 1].map(word);
         memory.reserved = NODES;
         for (i, &step) in steps.iter().enumerate() {
             memory.values[i] = i as u64;
             (memory.codes[i], memory.keys[i]) = match step {
-                RaceStep::Insert(key) => (INSERT, key),
-                RaceStep::Remove(key) => (REMOVE, key),
-                RaceStep::Get(key) | RaceStep::Above(key) => (GET, key),
+                RaceStep::Insert(key) => (INSERT, word(key)),
+                RaceStep::Remove(key) => (REMOVE, word(key)),
+                RaceStep::Get(key) | RaceStep::Above(key) => (GET, word(key)),
             };
         }
         let table = span(&mut memory.table);
@@ -111,14 +125,14 @@ impl World {
                 segments,
                 knots: 2,
                 detail_bits: 0,
-                scale: Model::scale(SLOTS, 1),
+                scale: Model::<W>::scale(SLOTS, 1),
             },
             salt: 0,
         };
         let batch = ChangeBatch {
             list,
             codes: span(&mut memory.codes),
-            keys: Column::plain(span(&mut memory.keys)),
+            keys: KeyColumn::encoded(span(&mut memory.keys)),
             values: Column::plain(span(&mut memory.values)),
             reserved: span(&mut memory.reserved),
             assignments: Span::EMPTY,
@@ -132,7 +146,8 @@ impl World {
         };
         let nodes = NODES.iter().flat_map(|&node| words(list.nodes.part(node as usize, 1)));
         // No tower here is taller than 3.
-        let towers = (1..=STEPS).flat_map(|tower| words(list.towers.part(tower, 1)).take(7));
+        let towers = (1..=STEPS)
+            .flat_map(|tower| words(list.towers.part(tower, 1)).take(size_of::<W>() / 4 + 5));
         let heads = [
             list.heads.part(0, 1),
             list.heads.skip(SLOTS - 1),
@@ -144,7 +159,7 @@ impl World {
         Self { batch, path, steps: steps.to_vec(), _memory: owner }
     }
 
-    fn raw_view(&self) -> RawView {
+    fn raw_view(&self) -> RawView<W> {
         let ChangeBatch { list, reserved, log, counters, first_sequence, .. } = self.batch;
         RawView { list, reserved, log, counters, first_sequence, is_on_gpu: false }
     }
@@ -154,12 +169,16 @@ impl World {
         // SAFETY: the memory is the world's, and each step runs once.
         unsafe {
             if self.path == CodePath::View {
-                let view = SkipMapViewMut::<u64, u64>::of(self.raw_view());
+                let view = SkipMapViewMut::<W, u64>::of(self.raw_view());
                 return match self.steps[i] {
-                    RaceStep::Insert(key) => (!view.insert(key, i as u64).unwrap()).then_some(0),
-                    RaceStep::Remove(key) => view.remove(key).then_some(0),
-                    RaceStep::Get(key) => view.get(key),
-                    RaceStep::Above(key) => view.successor(Excluded(key)).map(|(key, _)| key),
+                    RaceStep::Insert(key) => {
+                        (!view.insert(word(key), i as u64).unwrap()).then_some(0)
+                    }
+                    RaceStep::Remove(key) => view.remove(word(key)).then_some(0),
+                    RaceStep::Get(key) => view.get(word(key)),
+                    RaceStep::Above(key) => {
+                        view.successor(Excluded(word(key))).map(|(key, _)| key.low())
+                    }
                 };
             }
             let batch = self.batch;
@@ -167,9 +186,9 @@ impl World {
             let table = &batch.list.model.table;
             match self.path {
                 CodePath::Inserts => {
-                    FastPath::<INSERT>(batch).act(i, FastPath::<INSERT>(batch).find(i, table))
+                    FastPath::<INSERT, W>(batch).act(i, FastPath::<INSERT, W>(batch).find(i, table))
                 }
-                _ => FastPath::<MIXED>(batch).act(i, FastPath::<MIXED>(batch).find(i, table)),
+                _ => FastPath::<MIXED, W>(batch).act(i, FastPath::<MIXED, W>(batch).find(i, table)),
             }
             // On a GPU this waits for the next launch, which only rules interleavings out.
             if (ListDeferred { log: batch.log, pending: Span::EMPTY }).count(i) == 1 {
@@ -221,7 +240,10 @@ impl World {
                 "each node is either linked or returned"
             );
             assert!(nodes.iter().all(|node| !returned.contains(node)));
-            nodes.iter().map(|&node| ((*list.node(node)).key, (*list.node(node)).value)).collect()
+            nodes
+                .iter()
+                .map(|&node| ((*list.node(node)).key.low(), (*list.node(node)).value))
+                .collect()
         }
     }
 

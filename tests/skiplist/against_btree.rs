@@ -8,24 +8,41 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use rand::RngExt;
 use rand::rngs::SmallRng;
 use warpwright::skiplist::{
-    Endpoint, Heights, Key, Merge, Op, RangeOptions, SkipMap, SkipOptions, SkipSet,
+    AsOfOptions, Direction, Endpoint, Heights, Key, KeyPart, Merge, Op, Pair, RangeOptions,
+    SkipMap, SkipOptions, SkipSet,
 };
 use warpwright::{Buffer, Device};
 
 use crate::rig::{Rig, refusal, rng};
 
-on_every_backend!(unsigned_keys, signed_keys, float_keys, random_heights, the_set, unequal_inputs);
+on_every_backend!(
+    unsigned_keys,
+    signed_keys,
+    float_keys,
+    wide_integers,
+    two_part_keys,
+    random_heights,
+    the_set,
+    unequal_inputs
+);
 
 trait TestKey: Key + Debug {
-    const SPECIAL: &[Self];
+    fn special(rng: &mut SmallRng) -> Self;
     fn order(&self, other: &Self) -> Ordering;
     fn small(n: i32) -> Self;
+    /// A number that grows with the distance, or `None` if the first parts differ.
+    fn gap(self, other: Self) -> Option<u128>;
+    /// A tolerance of `n`, and its gap.
+    fn tolerance(n: i32) -> (Self::Last, u128);
 }
 
 macro_rules! test_keys {
-    ($($key:ident $order:ident [$($special:expr),*];)*) => {$(
+    ($($key:ident $order:ident $gap:ident [$($special:expr),*];)*) => {$(
         impl TestKey for $key {
-            const SPECIAL: &[Self] = &[$key::MIN, $key::MAX, $($special),*];
+            fn special(rng: &mut SmallRng) -> Self {
+                let all = [$key::MIN, $key::MAX, $($special),*];
+                all[rng.random_range(..all.len())]
+            }
 
             fn order(&self, other: &Self) -> Ordering {
                 self.$order(other)
@@ -34,17 +51,61 @@ macro_rules! test_keys {
             fn small(n: i32) -> Self {
                 n as $key
             }
+
+            fn gap(self, other: Self) -> Option<u128> {
+                Some(if self.order(&other).is_eq() { 0 } else { $gap!(self, other) })
+            }
+
+            fn tolerance(n: i32) -> (Self, u128) {
+                (Self::small(n), Self::small(n).gap(Self::small(0)).unwrap())
+            }
         }
     )*};
 }
 
+macro_rules! exact {
+    ($a:expr, $b:expr) => {
+        u128::from($a.abs_diff($b))
+    };
+}
+
+macro_rules! rounded {
+    ($a:expr, $b:expr) => {
+        if ($a - $b).is_nan() { u128::MAX } else { ($a - $b).abs().to_bits().into() }
+    };
+}
+
 test_keys! {
-    u32 cmp [1, 1 << 31];
-    u64 cmp [1, 1 << 63, (1 << 53) + 1];
-    i32 cmp [0, -1];
-    i64 cmp [0, -1];
-    f32 total_cmp [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-45];
-    f64 total_cmp [0.0, -0.0, f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 5e-324];
+    u32 cmp exact [1, 1 << 31];
+    u64 cmp exact [1, 1 << 63, (1 << 53) + 1];
+    u128 cmp exact [1, 1 << 64, (1 << 64) - 1, 1 << 127];
+    i32 cmp exact [0, -1];
+    i64 cmp exact [0, -1];
+    i128 cmp exact [0, -1, 1 << 64, -1 << 64];
+    f32 total_cmp rounded [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e-45];
+    f64 total_cmp rounded [0.0, -0.0, f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 5e-324];
+}
+
+impl<A: TestKey + KeyPart, B: TestKey + KeyPart> TestKey for Pair<A, B> {
+    fn special(rng: &mut SmallRng) -> Self {
+        Pair::new(A::special(rng), B::special(rng))
+    }
+
+    fn order(&self, other: &Self) -> Ordering {
+        self.first().order(&other.first()).then(self.second().order(&other.second()))
+    }
+
+    fn small(n: i32) -> Self {
+        Pair::new(A::small(n % 5), B::small(n))
+    }
+
+    fn gap(self, other: Self) -> Option<u128> {
+        self.second().gap(other.second()).filter(|_| self.first().order(&other.first()).is_eq())
+    }
+
+    fn tolerance(n: i32) -> (B, u128) {
+        (B::small(n), B::tolerance(n).1)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +136,8 @@ struct Twins<K: TestKey> {
     tree: BTreeMap<OrderedKey<K>, u32>,
     rng: SmallRng,
     batch: usize,
+    /// The number after the last that `assign` gave out.
+    assigned: u64,
 }
 
 fn ordered<K>(entry: (K, u32)) -> (OrderedKey<K>, u32) {
@@ -98,11 +161,11 @@ impl<K: TestKey> Twins<K> {
         let style = rng.random_range(0..5);
         let start = rng.random_range(-20_000..20_000);
         let key = |i: usize| match (style, rng.random_range(0..20)) {
-            (_, 0) => K::SPECIAL[rng.random_range(..K::SPECIAL.len())],
+            (_, 0) => K::special(rng),
             (0, _) => K::small(start + i as i32),
             (1, _) => K::small(rng.random_range(-40..40)),
             (2 | 3, _) if !present.is_empty() => present[rng.random_range(..present.len())].0,
-            _ => bytemuck::pod_read_unaligned(&rng.random::<[u8; 8]>()[..size_of::<K>()]),
+            _ => bytemuck::pod_read_unaligned(&rng.random::<[u8; 16]>()[..size_of::<K>()]),
         };
         (0..len).map(key).collect()
     }
@@ -110,7 +173,7 @@ impl<K: TestKey> Twins<K> {
     fn change(&mut self) {
         let keys = self.keys();
         let count = |outcomes: &[bool]| outcomes.iter().filter(|&&outcome| outcome).count();
-        match self.rng.random_range(0..32) {
+        match self.rng.random_range(0..36) {
             kind @ 0..10 => {
                 let values: Vec<u32> = keys.iter().map(|_| self.rng.random()).collect();
                 let added: Vec<bool> = keys
@@ -146,11 +209,34 @@ impl<K: TestKey> Twins<K> {
             kind @ 20..24 => self.apply(keys, kind > 20),
             kind @ 24..28 => self.merge(&keys, kind - 24),
             kind @ 28..31 => self.remove_ranges(&keys, [1, 40, 700][kind - 28]),
+            31..35 => self.assign(&keys),
             _ => {
+                self.assigned = 0;
                 self.map.clear().unwrap();
                 self.tree.clear();
             }
         }
+    }
+
+    /// Values near the greatest leave too few numbers, and the call must then change nothing.
+    fn assign(&mut self, keys: &[K]) {
+        let above = self.tree.values().max().map_or(0, |&value| u64::from(value) + 1);
+        let mut next = above.max(self.assigned);
+        assert_eq!(self.map.next_number().unwrap(), next);
+        let mut tree = self.tree.clone();
+        let mut number = |key: &K| {
+            *tree.entry(OrderedKey(*key)).or_insert_with(|| {
+                next += 1;
+                (next - 1) as u32
+            })
+        };
+        let expected = Vec::from_iter(keys.iter().map(&mut number));
+        if next > 1 << 32 {
+            return assert!(refusal(self.map.assign(keys)).starts_with("the last row number is"));
+        }
+        assert_eq!(self.map.assign(keys).unwrap().to_vec().unwrap(), expected);
+        self.tree = tree;
+        self.assigned = next;
     }
 
     fn apply(&mut self, mut keys: Vec<K>, in_order: bool) {
@@ -250,6 +336,50 @@ impl<K: TestKey> Twins<K> {
         );
         self.compare_ordered(&keys, Endpoint::Included, Included);
         self.compare_ordered(&keys, Endpoint::Excluded, Excluded);
+        self.compare_ranks(&keys);
+    }
+
+    fn compare_ranks(&self, keys: &[K]) {
+        let sorted = Vec::from_iter(self.tree.iter().map(copied));
+        let rank = |key: &K| sorted.partition_point(|entry| entry.0 < OrderedKey(*key)) as u64;
+        let below = Vec::from_iter(keys.iter().map(rank));
+        assert_eq!(self.map.rank(keys, Endpoint::Excluded).unwrap().to_vec().unwrap(), below);
+        let up_to =
+            |(key, below): (&K, &u64)| below + u64::from(self.tree.contains_key(&OrderedKey(*key)));
+        let ranks = self.map.rank(keys, Endpoint::Included).unwrap().to_vec().unwrap();
+        assert!(ranks.into_iter().eq(keys.iter().zip(&below).map(up_to)));
+
+        let ranks = [&below[..], &[0, sorted.len() as u64, u64::MAX]].concat();
+        let entries = self.map.select(&ranks).unwrap().to_vec().unwrap();
+        let expected = ranks.iter().map(|&rank| sorted.get(rank as usize).copied());
+        assert!(entries.into_iter().map(|entry| entry.map(ordered)).eq(expected));
+    }
+
+    /// `before` and `after` are the neighbours of the keys, which have been compared already.
+    fn compare_asof(
+        &self,
+        keys: &[K],
+        endpoint: Endpoint,
+        before: &[Option<(K, u32)>],
+        after: &[Option<(K, u32)>],
+    ) {
+        let tolerance = [None, Some(0), Some(5), Some(3000)][keys.len() % 4].map(K::tolerance);
+        let options = AsOfOptions::new().endpoint(endpoint);
+        let options = tolerance.map_or(options, |tolerance| options.tolerance(tolerance.0));
+        for (direction, sides) in [
+            (Direction::Backward, &[before][..]),
+            (Direction::Forward, &[after]),
+            (Direction::Nearest, &[before, after]),
+        ] {
+            let matches = self.map.asof(keys, options.direction(direction)).unwrap();
+            for (i, matched) in matches.to_vec().unwrap().into_iter().enumerate() {
+                let with_gap = |entry: (K, u32)| Some((keys[i].gap(entry.0)?, ordered(entry)));
+                let nearest = sides.iter().filter_map(|side| with_gap(side[i]?)).min();
+                let expected =
+                    nearest.filter(|(gap, _)| tolerance.is_none_or(|most| *gap <= most.1));
+                assert_eq!(matched.map(ordered), expected.map(|(_, entry)| entry), "{:?}", keys[i]);
+            }
+        }
     }
 
     fn compare_ordered(
@@ -272,6 +402,7 @@ impl<K: TestKey> Twins<K> {
                 tree.range((Unbounded, bound(OrderedKey(key)))).next_back().map(copied)
             );
         }
+        self.compare_asof(keys, endpoint, &before, &after);
 
         let (starts, ends) = bounds(keys);
         for limit in [5, 300, usize::MAX] {
@@ -301,8 +432,13 @@ impl<K: TestKey> Twins<K> {
 fn run<K: TestKey>(rig: Rig, seed: u64, heights: Heights) {
     let map = SkipMap::<K, u32>::with_options(&rig.device(), SkipOptions::new().heights(heights))
         .unwrap();
-    let mut twins =
-        Twins { map, tree: BTreeMap::new(), rng: rng(seed), batch: rig.size(3000, 30_000) };
+    let mut twins = Twins {
+        map,
+        tree: BTreeMap::new(),
+        rng: rng(seed),
+        assigned: 0,
+        batch: rig.size(3000, 30_000),
+    };
     twins.compare();
     for _ in 0..rig.size(36, 60) {
         twins.change();
@@ -323,6 +459,17 @@ fn signed_keys(rig: Rig) {
 fn float_keys(rig: Rig) {
     run::<f32>(rig, 5, Heights::Learned);
     run::<f64>(rig, 6, Heights::Learned);
+}
+
+fn wide_integers(rig: Rig) {
+    run::<u128>(rig, 8, Heights::Learned);
+    run::<i128>(rig, 9, Heights::Random);
+}
+
+fn two_part_keys(rig: Rig) {
+    run::<Pair<u32, i64>>(rig, 10, Heights::Learned);
+    run::<Pair<i64, f64>>(rig, 11, Heights::Learned);
+    run::<Pair<f64, i32>>(rig, 12, Heights::Learned);
 }
 
 fn random_heights(rig: Rig) {
@@ -358,6 +505,10 @@ fn the_set(rig: Rig) {
     );
     let inclusive = RangeOptions::new().end(Endpoint::Included);
     assert_eq!(set.range_count([5], [u64::MAX], inclusive).unwrap().to_vec().unwrap(), [3]);
+    assert_eq!(set.rank([7], Endpoint::Excluded).unwrap().to_vec().unwrap(), [2]);
+    assert_eq!(set.select([1, 4]).unwrap().to_vec().unwrap(), [Some(5), None]);
+    let nearest = AsOfOptions::new().direction(Direction::Nearest);
+    assert_eq!(set.asof([3, 6], nearest).unwrap().to_vec().unwrap(), [Some(5); 2]);
 }
 
 fn unequal_inputs(rig: Rig) {

@@ -7,7 +7,7 @@ use warpwright::DeviceOptions;
 use warpwright::skiplist::{Heights, SkipMap, SkipOptions, SkipSet};
 
 use crate::rig::{Rig, rng};
-use fixtures::keys::{HARD_CASES, OTHER_CASES, generate};
+use fixtures::keys::{HARD_CASES, generate};
 
 on_every_backend!(
     hard_cases_from_new,
@@ -35,7 +35,7 @@ fn fill(map: &mut SkipMap<u64, u64>, keys: &[u64], batches: usize) {
 }
 
 fn hard_cases_from_new(rig: Rig) {
-    for name in HARD_CASES.into_iter().chain(OTHER_CASES) {
+    for name in HARD_CASES {
         let keys = generate(name, rig.size(24_000, 1 << 19));
         let mut map = SkipMap::new(&rig.device()).unwrap();
         fill(&mut map, &keys, 12);

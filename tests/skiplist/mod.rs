@@ -5,5 +5,7 @@ mod memory;
 mod merges;
 mod mixed;
 mod ranges;
+mod row_numbers;
+mod two_parts;
 mod values;
 mod views;

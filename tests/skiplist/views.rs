@@ -8,10 +8,10 @@ use rand::RngExt;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use view_kernels::{Answer, Call, Calls, FULL, ViewJob, answer, digest, flag};
+use view_kernels::{Answer, Call, Calls, FULL, Numbered, ViewJob, answer, digest, flag};
 use warpwright::Device;
 use warpwright::skiplist::view::{Mode, SkipMapView};
-use warpwright::skiplist::{Heights, MAX_LEN, SkipMap, SkipOptions, SkipSet};
+use warpwright::skiplist::{Heights, Key, MAX_LEN, Pair, SkipMap, SkipOptions, SkipSet};
 
 use crate::rig::{Rig, refusal, rng};
 use fixtures::keys::generate;
@@ -30,9 +30,12 @@ type Map = SkipMap<u64, u64>;
 type Tree = BTreeMap<u64, u64>;
 
 /// Makes all calls at once: in a kernel, or on the host's threads.
-fn perform<'a, M: Mode + Sync>(map: SkipMapView<'a, u64, u64, M>, calls: &[Call]) -> Vec<Answer>
+fn perform<'a, K: Key, M: Mode + Sync>(
+    map: SkipMapView<'a, K, u64, M>,
+    calls: &[Call],
+) -> Vec<Answer>
 where
-    Calls<'a, M>: ViewJob,
+    Calls<'a, K, M>: ViewJob,
 {
     let mut answers = vec![[0; 3]; calls.len()];
     if map.is_on_gpu() {
@@ -76,13 +79,26 @@ fn reads(sorted: &[u64], rng: &mut SmallRng) -> Vec<Call> {
     (0..sorted.len()).map(read).collect()
 }
 
-fn check(map: &Map, tree: &Tree) -> usize {
+fn check<K: Key + Numbered>(map: &SkipMap<K, u64>, tree: &Tree) -> usize {
     assert_eq!(map.len(), tree.len());
-    assert!(map.export().unwrap().to_vec().unwrap().into_iter().eq(tree.clone()));
+    assert!(
+        map.export()
+            .unwrap()
+            .to_vec()
+            .unwrap()
+            .into_iter()
+            .map(|(key, value)| (key.number(), value))
+            .eq(tree.clone())
+    );
     map.check_structure().unwrap()
 }
 
 fn histories(rig: Rig) {
+    histories_of::<u64>(rig);
+    histories_of::<Pair<u32, u64>>(rig);
+}
+
+fn histories_of<K: Key + Numbered>(rig: Rig) {
     for (heights, kind) in
         [(Heights::Learned, "uniform"), (Heights::Learned, "composite"), (Heights::Random, "words")]
     {
@@ -92,7 +108,8 @@ fn histories(rig: Rig) {
         keys.sort_unstable();
         keys.dedup();
         let mut map =
-            Map::with_options(&rig.device(), SkipOptions::new().heights(heights)).unwrap();
+            SkipMap::<K, u64>::with_options(&rig.device(), SkipOptions::new().heights(heights))
+                .unwrap();
         let mut tree = Tree::new();
         for round in 0..6 {
             let change = |&key: &u64| match rng.random_range(0..6) {

@@ -180,3 +180,14 @@ pub unsafe fn write_key_and_link(at: *mut u64, key: u64, link: u32, next_word: u
     store(at.add(1).cast(), link);
     store(at.cast::<u32>().add(3), next_word);
 }
+
+/// As [`write_pair`], for a link, the word that follows it, and a value.
+#[inline(always)]
+pub unsafe fn write_link_and_value(at: *mut u32, link: u32, next_word: u32, value: u64) {
+    if cfg!(target_arch = "nvptx64") {
+        return write_pair(at.cast(), u64::from(next_word) << 32 | u64::from(link), value);
+    }
+    store(at, link);
+    store(at.add(1), next_word);
+    store_u64(at.add(2).cast(), value);
+}

@@ -11,6 +11,7 @@ macro_rules! with_ptx_modules {
         $apply! {
             Primitives "primitives",
             Skiplist "skiplist",
+            WideSkiplist "wide_skiplist",
             Graph "graph",
             Text "text",
             MultiPass "multipass",

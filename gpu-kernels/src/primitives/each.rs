@@ -1,6 +1,7 @@
 //! Thread-per-item kernels. The GPU runs them in a grid-stride loop, and the CPU on rayon.
 
 use super::tuning::TABLE_THREADS;
+use super::word::Word;
 use crate::device::{Kernel, SharedMemory, Span, Thread};
 
 /// Work on items that need no cooperation.
@@ -24,33 +25,39 @@ pub trait ForEach: Copy + Send + Sync {
 pub trait ForEachWithTable: Copy + Send + Sync {
     /// What the first phase passes to the second.
     type Located;
+    /// An element of the table.
+    type Word: Word;
     /// The table, in global memory.
-    fn table(&self) -> Span<u64>;
+    fn table(&self) -> Span<Self::Word>;
     /// The first phase of one item.
-    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Located;
+    unsafe fn find(&self, i: usize, table: &impl Table<Self::Word>) -> Self::Located;
     /// The second phase of one item.
     unsafe fn act(&self, i: usize, found: Self::Located);
 }
 
 /// A read-only table, wherever it is kept.
-pub trait Table {
+pub trait Table<W> {
     /// One word.
-    unsafe fn word(&self, index: u32) -> u64;
+    unsafe fn word(&self, index: u32) -> W;
 }
 
-impl Table for Span<u64> {
+impl<W: Word> Table<W> for Span<W> {
     #[inline(always)]
-    unsafe fn word(&self, index: u32) -> u64 {
+    unsafe fn word(&self, index: u32) -> W {
         self.get(index as usize)
     }
 }
 
 struct SharedTable<'a, S>(&'a S);
 
-impl<S: SharedMemory> Table for SharedTable<'_, S> {
+impl<W: Word, S: SharedMemory> Table<W> for SharedTable<'_, S> {
     #[inline(always)]
-    unsafe fn word(&self, index: u32) -> u64 {
-        self.0.shared_load_u64(index * 8)
+    unsafe fn word(&self, index: u32) -> W {
+        if !W::IS_WIDE {
+            return self.0.shared_load_u64(index * 8).into();
+        }
+        let [a, b, c, d] = self.0.shared_load(index * 16);
+        W::join(u64::from(d) << 32 | u64::from(c), u64::from(b) << 32 | u64::from(a))
     }
 }
 
@@ -97,7 +104,7 @@ impl<F: ForEachWithTable> Kernel for EachWithTable<F> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         thread.launch_bounds::<TABLE_THREADS, 1>();
-        let table = self.work.table();
+        let table = self.work.table().cast::<u64>();
         let mut index = thread.thread_idx();
         while index < table.len() as u32 {
             thread.shared_store_u64(index * 8, table.word(index));

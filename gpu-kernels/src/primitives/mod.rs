@@ -3,9 +3,11 @@
 pub mod column;
 pub mod each;
 pub mod hash;
+pub mod key_column;
 pub mod scan;
 pub mod sort;
 pub mod tuning;
+pub mod word;
 
 use crate::device::{Span, exports};
 use each::{Each, ForEach};
@@ -60,4 +62,6 @@ exports!(Primitives, "primitives", {
     sort_survey: Each<sort::SurveyDigits>,
     sort_count: sort::CountDigits,
     sort_scatter: sort::Scatter,
+    sort_take_halves: Each<sort::TakeHalves>,
+    sort_permute: Each<sort::Permute>,
 });

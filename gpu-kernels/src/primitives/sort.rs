@@ -6,10 +6,14 @@
 //! memory, so that its writes are coalesced. If the chunks are [few](FEW_CHUNKS), each block of
 //! [`Scatter`] computes the prefix sum itself. [`SurveyDigits`] finds out beforehand which passes are
 //! needed.
+//!
+//! Keys of 128 bits are sorted by their low halves and then by their high ones, with positions as the
+//! values ([`TakeHalves`]). [`Permute`] then moves each key and its value once.
 
 use super::each::ForEach;
 use super::scan::{self, block_scan};
 use super::tuning::{FEW_CHUNKS, RADIX_BITS, SORT_ITEMS, SURVEY_ITEMS};
+use super::word::Word;
 use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
 
 /// The values that a digit can take. A block has a thread for each.
@@ -286,6 +290,62 @@ impl ForEach for SurveyDigits {
         }
         if found & !atomic::load(self.findings.at(0)) != 0 {
             atomic::fetch_or(self.findings.at(0), found);
+        }
+    }
+}
+
+/// Prepares one of the two sorts of wide keys, with an item for each key.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TakeHalves {
+    /// The keys.
+    pub keys: Span<u128>,
+    /// Empty for the sort by low halves. For that by high halves: the positions that the first left.
+    pub by_low: Span<u64>,
+    /// Receives the halves to sort.
+    pub halves: Span<u64>,
+    /// Receives 0, 1, 2 and so on.
+    pub positions: Span<u64>,
+}
+
+impl ForEach for TakeHalves {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let half = if self.by_low.is_empty() {
+            self.keys.get(i).low()
+        } else {
+            self.keys.get(self.by_low.get(i) as usize).high()
+        };
+        self.halves.set(i, half);
+        self.positions.set(i, i as u64);
+    }
+}
+
+/// Puts wide keys and their values in the order that the two sorts found.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Permute {
+    /// The keys.
+    pub keys: Span<u128>,
+    /// Optional: their values.
+    pub values: Span<u64>,
+    /// The positions that the sort by low halves left.
+    pub by_low: Span<u64>,
+    /// The positions in `by_low` that the sort by high halves left.
+    pub by_high: Span<u64>,
+    /// Receives the keys.
+    pub keys_out: Span<u128>,
+    /// Receives the values.
+    pub values_out: Span<u64>,
+}
+
+impl ForEach for Permute {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let from = self.by_low.get(self.by_high.get(i) as usize) as usize;
+        self.keys_out.set(i, self.keys.get(from));
+        if !self.values.is_empty() {
+            self.values_out.set(i, self.values.get(from));
         }
     }
 }

@@ -15,7 +15,9 @@ use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::GOLDEN;
+use crate::primitives::key_column::KeyColumn;
 use crate::primitives::scan::Scan;
+use crate::primitives::word::Word;
 
 /// The code of a look-up.
 pub const GET: u8 = 0;
@@ -98,13 +100,13 @@ impl LogEntry {
 /// A batch of operations, and the memory that its launches share.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ChangeBatch {
+pub struct ChangeBatch<W> {
     /// The list.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// For a mixed batch: the code of each operation.
     pub codes: Span<u8>,
     /// The key of each operation.
-    pub keys: Column,
+    pub keys: KeyColumn<W>,
     /// The value of each operation that inserts.
     pub values: Column,
     /// The free nodes that inserts may use.
@@ -128,7 +130,7 @@ pub struct ChangeBatch {
     pub code: u8,
 }
 
-impl ChangeBatch {
+impl<W: Word> ChangeBatch<W> {
     /// The node, value and sequence number of insert `i`. An insert lacks a node only if its key is
     /// present and the batch has no removals.
     #[inline(always)]
@@ -193,9 +195,9 @@ impl Scan for ListDeferred {
 /// writer, and returns nodes to the pool. Its total is the number of nodes returned.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Commit {
+pub struct Commit<W> {
     /// The list.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The batch's log.
     pub log: Span<LogEntry>,
     /// The value of each operation.
@@ -210,7 +212,7 @@ pub struct Commit {
     pub counters: Span<u32>,
 }
 
-impl Scan for Commit {
+impl<W: Word> Scan for Commit<W> {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
         if self.counters.is_empty() || self.counters.get(ANY_DEFERRED) == 0 { launched } else { 0 }
@@ -251,11 +253,11 @@ impl Scan for Commit {
 /// each checks whether its number was kept.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct FindFirstOccurrences {
+pub struct FindFirstOccurrences<W> {
     /// The list, at rest.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The keys.
-    pub keys: Column,
+    pub keys: KeyColumn<W>,
     /// The first launch writes each key's node here, for the second to read.
     pub holders: Span<u32>,
     /// Optional: the operations to ignore.
@@ -268,7 +270,7 @@ pub struct FindFirstOccurrences {
     pub highest_sequence: u64,
 }
 
-impl ForEach for FindFirstOccurrences {
+impl<W: Word> ForEach for FindFirstOccurrences<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let sequence = self.highest_sequence - i as u64;

@@ -2,11 +2,15 @@
 //!
 //! Each number is first *bracketed*: it either equals a number of the target type, or lies between two
 //! neighbouring ones. A key or a value must be equal. An ordered query need not be: it is replaced by
-//! the neighbour that gives the same answer, as 2 does for the predecessor of 2.5 among integers.
+//! the neighbour that gives the same answer, as 2 does for the predecessor of 2.5 among integers. A
+//! key of two parts is bracketed part by part.
 
+use super::batch::REMOVE;
 use crate::device::{Span, atomic};
 use crate::primitives::column::{Column, Encoding, Format};
 use crate::primitives::each::ForEach;
+use crate::primitives::key_column::KeyColumn;
+use crate::primitives::word::Word;
 
 /// Numbers, and the type to convert them to.
 #[repr(C)]
@@ -22,13 +26,25 @@ pub struct Conversion {
     pub to: Format,
     /// A zeroed word. It receives the complement of the first index whose number is refused.
     pub refused: Span<u64>,
+    /// 1, or 0 if a single number stands for all.
+    pub step: usize,
+}
+
+/// The conversions of the parts of keys.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct KeyConversion {
+    /// That of the first part. Only wide keys use it.
+    pub high: Conversion,
+    /// That of the last part.
+    pub low: Conversion,
 }
 
 /// Where a number lies among those of the target type.
 #[derive(Clone, Copy)]
-struct Bracket {
+struct Bracket<W = u64> {
     /// The equal number of that type, or one of its two neighbours there, encoded.
-    near: u64,
+    near: W,
     /// The sign of the number minus `near`.
     residual: i8,
 }
@@ -92,7 +108,7 @@ impl Conversion {
     /// Brackets number `i`. A NaN has no place in the order, so it is refused.
     #[inline(always)]
     unsafe fn bracket(&self, i: usize) -> Bracket {
-        let bits = self.numbers.get(i);
+        let bits = self.numbers.get(i * self.step);
         let mut bracket = if self.from.encoding != Encoding::Float {
             self.bracket_integer(self.from.integer(bits))
         } else if self.from.float(bits).is_nan() {
@@ -102,26 +118,19 @@ impl Conversion {
             self.bracket_float(self.from.float(bits))
         };
         if bracket.residual == 0 && !self.residuals.is_empty() {
-            bracket.residual = self.residuals.get(i);
+            bracket.residual = self.residuals.get(i * self.step);
         }
         bracket
     }
 
-    /// The greatest encoded key below number `i`, or equal to it if `inclusive`.
+    /// Number `i`, encoded. It is refused unless the target type holds it exactly.
     #[inline(always)]
-    unsafe fn round_down(&self, i: usize, inclusive: bool) -> Option<u64> {
+    unsafe fn exactly(&self, i: usize) -> u64 {
         let Bracket { near, residual } = self.bracket(i);
-        if residual > 0 || residual == 0 && inclusive { Some(near) } else { near.checked_sub(1) }
-    }
-
-    /// The least encoded key above number `i`, or equal to it if `inclusive`.
-    #[inline(always)]
-    unsafe fn round_up(&self, i: usize, inclusive: bool) -> Option<u64> {
-        let Bracket { near, residual } = self.bracket(i);
-        if residual < 0 || residual == 0 && inclusive {
-            return Some(near);
+        if residual != 0 {
+            self.refuse(i);
         }
-        (near < self.to.greatest_encoded()).then_some(near.wrapping_add(1))
+        near
     }
 
     /// Reading the word first keeps threads from queueing on it when most numbers are refused.
@@ -133,44 +142,95 @@ impl Conversion {
     }
 }
 
-/// Converts keys or values, and refuses those that the target type cannot hold exactly.
+impl KeyConversion {
+    /// Brackets key `i`. If its first part lies between two numbers, its last part makes no difference.
+    #[inline(always)]
+    unsafe fn bracket<W: Word>(&self, i: usize) -> Bracket<W> {
+        let low = self.low.bracket(i);
+        let high = if W::IS_WIDE { self.high.bracket(i) } else { Bracket { near: 0, residual: 0 } };
+        match high.residual {
+            0 => Bracket { near: W::join(high.near, low.near), residual: low.residual },
+            ..0 => Bracket { near: W::join(high.near, 0), residual: -1 },
+            _ => Bracket { near: W::join(high.near, u64::MAX), residual: 1 },
+        }
+    }
+
+    /// The greatest encoded key below key `i`, or equal to it if `inclusive`.
+    #[inline(always)]
+    unsafe fn round_down<W: Word>(&self, i: usize, inclusive: bool) -> Option<W> {
+        let Bracket { near, residual } = self.bracket::<W>(i);
+        if residual > 0 || residual == 0 && inclusive { Some(near) } else { near.previous() }
+    }
+
+    /// The least encoded key above key `i`, or equal to it if `inclusive`.
+    #[inline(always)]
+    unsafe fn round_up<W: Word>(&self, i: usize, inclusive: bool) -> Option<W> {
+        let Bracket { near, residual } = self.bracket::<W>(i);
+        if residual < 0 || residual == 0 && inclusive {
+            return Some(near);
+        }
+        let greatest = W::join(u64::MAX, self.low.to.greatest_encoded());
+        if near < greatest { Some(near + W::ONE) } else { None }
+    }
+}
+
+/// Converts values, and refuses those that the target type cannot hold exactly. A float may be NaN,
+/// and keeps the sign of a zero.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ConvertExactly {
-    /// The numbers.
+pub struct ConvertValues {
+    /// The values.
     pub conversion: Conversion,
     /// Receives the bits of each in the target type.
     pub output: Column,
-    /// Whether they are values. A float value may be NaN, and keeps the sign of a zero.
-    pub are_values: bool,
+    /// Whether they are the codes of operations, so that any other number is refused too.
+    pub are_codes: bool,
 }
 
-impl ForEach for ConvertExactly {
+impl ForEach for ConvertValues {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Conversion { numbers, from, to, .. } = self.conversion;
-        if self.are_values && from.encoding == Encoding::Float && to.encoding == Encoding::Float {
-            let float = from.float(numbers.get(i));
+        let Conversion { numbers, from, to, step, .. } = self.conversion;
+        if from.encoding == Encoding::Float && to.encoding == Encoding::Float {
+            let float = from.float(numbers.get(i * step));
             if float.is_nan() || float == 0.0 {
                 return self.output.set_bits(i, to.float_bits(float));
             }
         }
-        let Bracket { near, residual } = self.conversion.bracket(i);
-        if residual != 0 {
+        let value = self.conversion.exactly(i);
+        if self.are_codes && value > REMOVE.into() {
             self.conversion.refuse(i);
         }
-        self.output.set_bits(i, to.decode(near));
+        self.output.set_bits(i, to.decode(value));
+    }
+}
+
+/// Converts keys, and refuses those that the target type cannot hold exactly.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ConvertKeys<W> {
+    /// The keys.
+    pub conversion: KeyConversion,
+    /// Receives them.
+    pub keys: KeyColumn<W>,
+}
+
+impl<W: Word> ForEach for ConvertKeys<W> {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let high = if W::IS_WIDE { self.conversion.high.exactly(i) } else { 0 };
+        self.keys.set(i, W::join(high, self.conversion.low.exactly(i)));
     }
 }
 
 /// Converts the queries for successors or predecessors to inclusive ones of the key type.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ConvertQueries {
+pub struct ConvertQueries<W> {
     /// The queries.
-    pub conversion: Conversion,
+    pub conversion: KeyConversion,
     /// Receives their encoded keys.
-    pub keys: Span<u64>,
+    pub keys: Span<W>,
     /// Receives whether no key of the type could answer each.
     pub unanswerable: Span<bool>,
     /// Whether they ask for successors.
@@ -179,7 +239,7 @@ pub struct ConvertQueries {
     pub inclusive: bool,
 }
 
-impl ForEach for ConvertQueries {
+impl<W: Word> ForEach for ConvertQueries<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let key = if self.forwards {
@@ -187,7 +247,7 @@ impl ForEach for ConvertQueries {
         } else {
             self.conversion.round_down(i, self.inclusive)
         };
-        self.keys.set(i, key.unwrap_or(0));
+        self.keys.set(i, key.unwrap_or(W::ZERO));
         self.unanswerable.set(i, key.is_none());
     }
 }
@@ -195,25 +255,25 @@ impl ForEach for ConvertQueries {
 /// Converts ranges to those of the key type that include both their bounds, and take the same keys.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ConvertRanges {
+pub struct ConvertRanges<W> {
     /// The start of each.
-    pub starts: Conversion,
+    pub starts: KeyConversion,
     /// The end of each.
-    pub ends: Conversion,
+    pub ends: KeyConversion,
     /// Receives the least key of each.
-    pub firsts: Column,
+    pub firsts: KeyColumn<W>,
     /// Receives the greatest key of each.
-    pub lasts: Column,
+    pub lasts: KeyColumn<W>,
     /// Whether a range includes its end.
     pub inclusive: bool,
 }
 
-impl ForEach for ConvertRanges {
+impl<W: Word> ForEach for ConvertRanges<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let bounds = self.starts.round_up(i, true).zip(self.ends.round_down(i, self.inclusive));
         // A range that ends before it starts is empty.
-        let (first, last) = bounds.unwrap_or((1, 0));
+        let (first, last) = bounds.unwrap_or((W::ONE, W::ZERO));
         self.firsts.set(i, first);
         self.lasts.set(i, last);
     }

@@ -8,25 +8,26 @@
 use super::model::Model;
 use super::tuning::{DENSE_FACTOR, PACE_KEYS, REFINERS, WIDE_GAP};
 use crate::device::{Span, atomic, partition_point};
-use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::Generator;
+use crate::primitives::key_column::KeyColumn;
 use crate::primitives::scan::Scan;
+use crate::primitives::word::Word;
 
 /// Takes a stratified sample: it cuts the keys into equal parts, and each item draws one key from its
 /// part.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SampleKeys {
+pub struct SampleKeys<W> {
     /// The keys.
-    pub keys: Column,
+    pub keys: KeyColumn<W>,
     /// The number of keys, which is at least the number drawn.
     pub len: u64,
     /// Receives the encoded keys.
-    pub drawn: Span<u64>,
+    pub drawn: Span<W>,
 }
 
-impl ForEach for SampleKeys {
+impl<W: Word> ForEach for SampleKeys<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let draws = (self.drawn.len() as u64).max(1);
@@ -41,9 +42,9 @@ impl ForEach for SampleKeys {
 /// gap. Gap `i` lies before key `i`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Streams {
+pub struct Streams<W> {
     /// The keys, ascending. There is at least one.
-    pub keys: Span<u64>,
+    pub keys: Span<W>,
     /// Optional: whether each is recent. Without it there are no streams.
     pub recent: Span<bool>,
     /// If `recent` is given: receives, for each gap, the recent keys in the streams of all earlier
@@ -54,13 +55,13 @@ pub struct Streams {
 /// The keys on one side of a gap, numbered from the nearest. Keys above the gap are complemented, so
 /// that one piece of code handles rising and falling streams.
 #[derive(Clone, Copy)]
-struct GapSide<'a> {
-    streams: &'a Streams,
+struct GapSide<'a, W> {
+    streams: &'a Streams<W>,
     gap: usize,
     is_below: bool,
 }
 
-impl GapSide<'_> {
+impl<W: Word> GapSide<'_, W> {
     #[inline(always)]
     fn len(self) -> usize {
         if self.is_below { self.gap } else { self.streams.keys.len() - self.gap }
@@ -72,12 +73,12 @@ impl GapSide<'_> {
     }
 
     #[inline(always)]
-    fn mirrored(self, key: u64) -> u64 {
+    fn mirrored(self, key: W) -> W {
         if self.is_below { key } else { !key }
     }
 
     #[inline(always)]
-    unsafe fn key(self, back: usize) -> u64 {
+    unsafe fn key(self, back: usize) -> W {
         self.mirrored(self.streams.keys.get(self.index(back)))
     }
 
@@ -93,8 +94,8 @@ impl GapSide<'_> {
 
     /// The width of the gap.
     #[inline(always)]
-    unsafe fn width(self) -> u64 {
-        (if self.opposite().len() == 0 { u64::MAX } else { !self.opposite().key(0) }) - self.key(0)
+    unsafe fn width(self) -> W {
+        (if self.opposite().len() == 0 { W::MAX } else { !self.opposite().key(0) }) - self.key(0)
     }
 
     /// Estimates, by galloping search, how many consecutive keys from the gap are recent. The nearest
@@ -115,24 +116,24 @@ impl GapSide<'_> {
     }
 }
 
-impl Streams {
+impl<W: Word> Streams<W> {
     /// The side of a gap from which a stream could run into it: the lower if its nearest key is recent,
     /// and otherwise the upper.
     #[inline(always)]
-    unsafe fn upstream(&self, gap: usize) -> GapSide<'_> {
+    unsafe fn upstream(&self, gap: usize) -> GapSide<'_, W> {
         let below = GapSide { streams: self, gap, is_below: true };
         if below.is_recent(0) { below } else { below.opposite() }
     }
 }
 
-impl Scan for Streams {
+impl<W: Word> Scan for Streams<W> {
     #[inline(always)]
     unsafe fn count(&self, gap: usize) -> u64 {
         let side = self.upstream(gap);
         let is_tip = side.len() > PACE_KEYS
             && side.is_recent(0)
             && !side.opposite().is_recent(0)
-            && side.width() / WIDE_GAP > side.key(0) - side.key(PACE_KEYS);
+            && side.width() >> WIDE_GAP.ilog2() > side.key(0) - side.key(PACE_KEYS);
         if !is_tip {
             return 0;
         }
@@ -151,19 +152,19 @@ impl Scan for Streams {
 /// Places the knots of both levels of the model, with an item for each knot of the lower level.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct PlaceKnots {
+pub struct PlaceKnots<W> {
     /// The model, whose table starts with every bit set.
-    pub model: Model,
+    pub model: Model<W>,
     /// The keys, and their streams.
-    pub streams: Streams,
+    pub streams: Streams<W>,
     /// The most keys to forecast.
     pub spare: u64,
 }
 
-impl PlaceKnots {
+impl<W: Word> PlaceKnots<W> {
     /// The `part / parts` quantile of the present and forecast keys together.
     #[inline(always)]
-    unsafe fn quantile(&self, part: u64, parts: u64) -> u64 {
+    unsafe fn quantile(&self, part: u64, parts: u64) -> W {
         let Streams { keys, before, .. } = self.streams;
         let last = keys.len() as u64 - 1;
         if before.is_empty() || before.get(keys.len() + 1) == 0 {
@@ -182,13 +183,13 @@ impl PlaceKnots {
         let recent = ((before.get(gap + 1) - before.get(gap)) as usize).max(PACE_KEYS);
         // The forecast runs an eighth faster than the stream, so that the pool fills before the stream
         // outruns it.
-        let pace = (side.key(0) - side.key(recent)) as f64 / recent as f64 * 1.125;
-        let reach = (wanted.abs_diff(position(side.index(0))) as f64 * pace) as u64;
+        let pace = (side.key(0) - side.key(recent)).to_float() / recent as f64 * 1.125;
+        let reach = W::from_float(wanted.abs_diff(position(side.index(0))) as f64 * pace);
         side.mirrored(side.key(0) + reach.min(side.width()))
     }
 }
 
-impl ForEach for PlaceKnots {
+impl<W: Word> ForEach for PlaceKnots<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let Model { table, detail, detail_bits, .. } = self.model;
@@ -205,15 +206,15 @@ impl ForEach for PlaceKnots {
 /// are much denser than it predicts.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct RefineSegments {
+pub struct RefineSegments<W> {
     /// The model, with its knots.
-    pub model: Model,
+    pub model: Model<W>,
     /// The number of knots over which density is measured. They span enough keys not to be dense by
     /// chance.
     pub window: u32,
 }
 
-impl ForEach for RefineSegments {
+impl<W: Word> ForEach for RefineSegments<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let Model { table, detail, knots, detail_bits, .. } = self.model;
@@ -224,17 +225,18 @@ impl ForEach for RefineSegments {
         let least = detail.get(first);
         let mut at = first + i % REFINERS;
         let width = detail.get(end) - least;
-        let rounding = 1 << detail_bits;
-        let line = |knots: usize| knots as u64 * (width >> detail_bits);
+        let rounding = W::from(1 << detail_bits);
+        let line = |knots: usize| W::from(knots as u64) * (width >> detail_bits);
         let mut is_linear = true;
         while at < end {
             let knot = detail.get(at);
             let ahead = end.min(at + window);
-            is_linear &= (knot - least).abs_diff(line(at - first)) <= width / 4 + rounding
-                && (ahead < at + window || detail.get(ahead) - knot >= line(window) / DENSE_FACTOR);
+            is_linear &= (knot - least).distance(line(at - first)) <= (width >> 2) + rounding
+                && (ahead < at + window
+                    || detail.get(ahead) - knot >= line(window) >> DENSE_FACTOR.ilog2());
             at += REFINERS;
         }
-        let word = table.skip(knots as usize).cast::<u32>().at(segment / 32);
+        let word = table.at(knots as usize + segment / 64).cast::<u32>().add(segment / 32 % 2);
         let bit = 1 << (segment % 32);
         if !is_linear && atomic::load(word) & bit != 0 {
             atomic::fetch_and(word, !bit);

@@ -7,6 +7,7 @@ use super::model::Model;
 use super::node::Node;
 use super::occupancy::Occupancy;
 use crate::device::Span;
+use crate::primitives::word::Word;
 
 /// The link that ends a list. No node or tower has this index, so zeroed heads are empty lists.
 pub const END: u32 = 0;
@@ -40,11 +41,11 @@ pub const fn tower_of(node: u32) -> u32 {
 }
 
 /// The upper links of one node.
-#[repr(C, align(64))]
+#[repr(C, align(16))]
 #[derive(Clone, Copy, Debug)]
-pub struct Tower {
+pub struct Tower<W> {
     /// The node's key.
-    pub key: u64,
+    pub key: W,
     /// The node's predicted slot.
     pub slot: u32,
     /// The node, or [`END`] if the record is free.
@@ -56,11 +57,11 @@ pub struct Tower {
 /// The device view of a skip list.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct SkipList {
+pub struct SkipList<W> {
     /// The pool. Element 0 is unused.
-    pub nodes: Span<Node>,
+    pub nodes: Span<Node<W>>,
     /// The tower records, indexed by [`tower_of`].
-    pub towers: Span<Tower>,
+    pub towers: Span<Tower<W>>,
     /// The level 0 link of each slot's head.
     pub heads: Span<u32>,
     /// The heads' links in levels 1 and up. Their number is [`SkipList::upper_len`].
@@ -68,12 +69,12 @@ pub struct SkipList {
     /// Which heads have nodes.
     pub occupancy: Occupancy,
     /// The model, whose slots are below `heads.len()`.
-    pub model: Model,
+    pub model: Model<W>,
     /// Varies the hash that gives heights, so that no set of keys is always left without towers.
     pub salt: u64,
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// How many upper links a list with `slots` heads has.
     #[inline(always)]
     pub fn upper_len(slots: usize) -> usize {
@@ -95,13 +96,13 @@ impl SkipList {
 
     /// The address of a node.
     #[inline(always)]
-    pub unsafe fn node(&self, node: u32) -> *mut Node {
+    pub unsafe fn node(&self, node: u32) -> *mut Node<W> {
         self.nodes.at(node as usize)
     }
 
     /// The address of a tower.
     #[inline(always)]
-    pub unsafe fn tower(&self, tower: u32) -> *mut Tower {
+    pub unsafe fn tower(&self, tower: u32) -> *mut Tower<W> {
         self.towers.at(tower as usize)
     }
 

@@ -12,35 +12,42 @@
 
 use super::layout::{END, LEVELS, MARK, SkipList, height_of, level_zeros, tower_of};
 use super::memory::{AtRest, Concurrent, ListMemory};
-use super::node::Node;
+use super::node::{Node, store_key};
 use super::tuning::{NEAR_STEPS, NEAR_TOWERS};
 use crate::device::atomic;
-use crate::primitives::hash::mix;
+use crate::primitives::each::Table;
+use crate::primitives::word::Word;
 
 /// A key and its predicted slot.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
-pub struct SearchKey {
-    pub key: u64,
+pub struct SearchKey<W> {
+    pub key: W,
     pub slot: u32,
 }
 
-impl SkipList {
+impl<W: Word> SkipList<W> {
     /// Pairs `key` with its predicted slot, reading the model from global memory.
     #[inline(always)]
-    pub unsafe fn target(&self, key: u64) -> SearchKey {
-        SearchKey { key, slot: self.model.predict_slot(key, &self.model.table) }
+    pub unsafe fn target(&self, key: W) -> SearchKey<W> {
+        self.target_by(key, &self.model.table)
+    }
+
+    /// The same, with the model's upper level in `table`.
+    #[inline(always)]
+    pub unsafe fn target_by(&self, key: W, table: &impl Table<W>) -> SearchKey<W> {
+        SearchKey { key, slot: self.model.predict_slot(key, table) }
     }
 
     /// The list, while nothing changes it.
     #[inline(always)]
-    pub fn at_rest(&self) -> ListAccess<'_, AtRest> {
+    pub fn at_rest(&self) -> ListAccess<'_, AtRest, W> {
         ListAccess { list: self, memory: AtRest }
     }
 
     /// The list, while other threads change it.
     #[inline(always)]
-    pub fn concurrent(&self) -> ListAccess<'_, Concurrent> {
+    pub fn concurrent(&self) -> ListAccess<'_, Concurrent, W> {
         ListAccess { list: self, memory: Concurrent }
     }
 }
@@ -60,17 +67,22 @@ pub struct ListPlace {
 
 /// A list, and the memory operations that suit whether other threads are changing it.
 #[derive(Clone, Copy)]
-pub struct ListAccess<'a, M> {
+pub struct ListAccess<'a, M, W> {
     /// The list.
-    pub list: &'a SkipList,
+    pub list: &'a SkipList<W>,
     /// The memory operations.
     pub memory: M,
 }
 
-impl<M: ListMemory> ListAccess<'_, M> {
+impl<M: ListMemory, W: Word> ListAccess<'_, M, W> {
     /// The link that follows `before` in `level`.
     #[inline(always)]
-    pub(super) unsafe fn link_after(&self, level: u32, before: u32, target: SearchKey) -> *mut u32 {
+    pub(super) unsafe fn link_after(
+        &self,
+        level: u32,
+        before: u32,
+        target: SearchKey<W>,
+    ) -> *mut u32 {
         if before == END {
             self.list.head_link(level, target.slot)
         } else {
@@ -79,11 +91,11 @@ impl<M: ListMemory> ListAccess<'_, M> {
     }
 
     #[inline(always)]
-    unsafe fn key_and_link(&self, level: u32, at: u32) -> (u64, u32) {
+    unsafe fn key_and_link(&self, level: u32, at: u32) -> (W, u32) {
         if level == 0 {
             self.memory.load_node(self.list.node(at))
         } else {
-            let key = self.memory.load_u64(&raw mut (*self.list.tower(at)).key);
+            let key = self.memory.load_key(&raw mut (*self.list.tower(at)).key);
             (key, self.memory.load_link(self.list.link(level, at)))
         }
     }
@@ -96,7 +108,7 @@ impl<M: ListMemory> ListAccess<'_, M> {
         &self,
         level: u32,
         mut before: u32,
-        target: SearchKey,
+        target: SearchKey<W>,
         steps: u32,
     ) -> Option<ListPlace> {
         let mut link = self.link_after(level, before, target);
@@ -131,7 +143,7 @@ impl<M: ListMemory> ListAccess<'_, M> {
     pub unsafe fn search(
         &self,
         level: u32,
-        target: SearchKey,
+        target: SearchKey<W>,
         may_descend: bool,
     ) -> Option<ListPlace> {
         // Without a model all nodes share one head, so a short walk from it would rarely find the key.
@@ -166,7 +178,7 @@ impl<M: ListMemory> ListAccess<'_, M> {
     /// Where the search goes on in `level`, after it has reached `tower` in the level above. That is
     /// the tower, or in level 0 its node; or [`END`] if the target's own head comes later.
     #[inline(always)]
-    pub(super) unsafe fn step_down(&self, level: u32, tower: u32, target: SearchKey) -> u32 {
+    pub(super) unsafe fn step_down(&self, level: u32, tower: u32, target: SearchKey<W>) -> u32 {
         if tower == END {
             return END;
         }
@@ -181,15 +193,15 @@ impl<M: ListMemory> ListAccess<'_, M> {
 
     /// The place of `target` in `level`.
     #[inline(always)]
-    pub unsafe fn locate(&self, level: u32, target: SearchKey) -> ListPlace {
+    pub unsafe fn locate(&self, level: u32, target: SearchKey<W>) -> ListPlace {
         // A search that may descend goes on until it has a place.
         self.search(level, target, true).unwrap_unchecked()
     }
 
     /// The key of a node.
     #[inline(always)]
-    pub unsafe fn key(&self, node: u32) -> u64 {
-        self.memory.load_u64(&raw mut (*self.list.node(node)).key)
+    pub unsafe fn key(&self, node: u32) -> W {
+        self.memory.load_key(&raw mut (*self.list.node(node)).key)
     }
 
     /// Reads the value of a node, and acquires what the user's thread wrote before it stored that
@@ -218,13 +230,13 @@ impl ListPlace {
     }
 }
 
-impl SearchKey {
+impl<W: Word> SearchKey<W> {
     /// The height of the key's tower if it is inserted at `place`. The first key in a slot gets its
     /// height from the slot's trailing zeros. Further keys there would all get the same height, so they
     /// use a hash of the key instead.
     #[inline(always)]
     pub fn height(self, place: ListPlace, salt: u64) -> u32 {
-        height_of(if place.is_vacant() { self.slot + 1 } else { mix(self.key ^ salt) as u32 })
+        height_of(if place.is_vacant() { self.slot + 1 } else { self.key.hash(salt) as u32 })
     }
 }
 
@@ -237,12 +249,12 @@ pub struct NewNode {
     pub sequence: u64,
 }
 
-impl ListAccess<'_, Concurrent> {
+impl<W: Word> ListAccess<'_, Concurrent, W> {
     /// Tries once to link a node into level 0 at `place`, where its key is absent.
     #[inline(always)]
     pub unsafe fn try_link(
         &self,
-        target: SearchKey,
+        target: SearchKey<W>,
         place: ListPlace,
         new: NewNode,
         height: u32,
@@ -265,7 +277,7 @@ impl ListAccess<'_, Concurrent> {
     #[inline(always)]
     pub unsafe fn insert(
         &self,
-        target: SearchKey,
+        target: SearchKey<W>,
         new: NewNode,
         attempts: u32,
         removals: bool,
@@ -298,13 +310,13 @@ impl ListAccess<'_, Concurrent> {
 
     /// Takes and fills the node's tower record. Returns `height`, or 0 if the record is taken.
     #[inline(always)]
-    unsafe fn claim_tower(&self, target: SearchKey, node: u32, height: u32) -> u32 {
+    unsafe fn claim_tower(&self, target: SearchKey<W>, node: u32, height: u32) -> u32 {
         let tower = tower_of(node);
         let record = self.list.tower(tower);
         if height == 0 || !self.memory.claim(&raw mut (*record).owner, END, node) {
             return 0;
         }
-        atomic::store_u64(&raw mut (*record).key, target.key);
+        store_key(&raw mut (*record).key, target.key);
         atomic::store(&raw mut (*record).slot, target.slot);
         for level in 1..height + 1 {
             atomic::store(self.list.link(level, tower), END);
@@ -314,7 +326,7 @@ impl ListAccess<'_, Concurrent> {
 
     /// Links a tower, lowest level first, and stops if its node is removed meanwhile.
     #[inline(always)]
-    unsafe fn raise(&self, target: SearchKey, tower: u32, height: u32, removals: bool) {
+    unsafe fn raise(&self, target: SearchKey<W>, tower: u32, height: u32, removals: bool) {
         let mut level = 1;
         let mut own_next = END;
         let mut removed = false;
@@ -351,7 +363,12 @@ impl ListAccess<'_, Concurrent> {
     /// Removes the node at `place`, which holds the key and has this height. Returns the link that
     /// followed it, or `None` if another thread removed it first.
     #[inline(always)]
-    pub unsafe fn remove(&self, target: SearchKey, place: ListPlace, height: u32) -> Option<u32> {
+    pub unsafe fn remove(
+        &self,
+        target: SearchKey<W>,
+        place: ListPlace,
+        height: u32,
+    ) -> Option<u32> {
         let node = place.at;
         for level in (1..height + 1).rev() {
             self.memory.mark_link(self.list.link(level, tower_of(node)), MARK);

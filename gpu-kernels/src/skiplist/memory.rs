@@ -2,6 +2,7 @@
 
 use super::node::Node;
 use crate::device::atomic;
+use crate::primitives::word::Word;
 
 /// How the list's code reaches memory.
 pub trait ListMemory: Copy {
@@ -10,12 +11,22 @@ pub trait ListMemory: Copy {
 
     /// Reads a word, relaxed.
     unsafe fn load(self, at: *mut u32) -> u32;
-    /// Reads a key or value, relaxed.
+    /// Reads a value, relaxed.
     unsafe fn load_u64(self, at: *mut u64) -> u64;
     /// Reads a link. It acquires the fields of what the link points to.
     unsafe fn load_link(self, at: *mut u32) -> u32;
     /// Reads a node's key and link.
-    unsafe fn load_node(self, node: *mut Node) -> (u64, u32);
+    unsafe fn load_node<W: Word>(self, node: *mut Node<W>) -> (W, u32);
+
+    /// Reads a key, relaxed. A key does not change while a search can reach it, so its halves agree.
+    #[inline(always)]
+    unsafe fn load_key<W: Word>(self, at: *mut W) -> W {
+        if !Self::CHANGES {
+            return at.read();
+        }
+        let low = at.cast::<u64>();
+        W::join(if W::IS_WIDE { self.load_u64(low.add(1)) } else { 0 }, self.load_u64(low))
+    }
 
     /// Tries to point a link past a removed node; see [`Concurrent::swap_link`]. A list at rest has no
     /// removed nodes.
@@ -48,8 +59,12 @@ impl ListMemory for AtRest {
     }
 
     #[inline(always)]
-    unsafe fn load_node(self, node: *mut Node) -> (u64, u32) {
-        atomic::read_key_and_link(node.cast())
+    unsafe fn load_node<W: Word>(self, node: *mut Node<W>) -> (W, u32) {
+        if W::IS_WIDE {
+            return (self.load_key(&raw mut (*node).key), self.load_link(&raw mut (*node).next));
+        }
+        let (key, link) = atomic::read_key_and_link(node.cast());
+        (key.into(), link)
     }
 }
 
@@ -76,8 +91,12 @@ impl ListMemory for Concurrent {
     }
 
     #[inline(always)]
-    unsafe fn load_node(self, node: *mut Node) -> (u64, u32) {
-        atomic::load_key_and_link_acquire(node.cast())
+    unsafe fn load_node<W: Word>(self, node: *mut Node<W>) -> (W, u32) {
+        if W::IS_WIDE {
+            return (self.load_key(&raw mut (*node).key), self.load_link(&raw mut (*node).next));
+        }
+        let (key, link) = atomic::load_key_and_link_acquire(node.cast());
+        (key.into(), link)
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ use super::tuning::FAN_IN;
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
+use crate::primitives::word::Word;
 
 /// The base-2 logarithm of the values under a full node of `level`. The values are level 0.
 #[inline(always)]
@@ -49,11 +50,11 @@ pub fn level_start(len: usize, level: u32) -> usize {
 /// Writes the entry to insert for each distinct key, with an item for each.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct MergeByKey {
+pub struct MergeByKey<W> {
     /// The list, at rest.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The last operation on each key.
-    pub lasts: OperationSubset,
+    pub lasts: OperationSubset<W>,
     /// The value of each operation of the batch.
     pub values: Column,
     /// How values are merged.
@@ -64,10 +65,10 @@ pub struct MergeByKey {
     /// whose key's sum does.
     pub overflow: Span<u32>,
     /// Receives the entries, with the keys encoded.
-    pub output: EntryColumns,
+    pub output: EntryColumns<W>,
 }
 
-impl MergeByKey {
+impl<W: Word> MergeByKey<W> {
     /// The sorted positions of distinct key `i`.
     #[inline(always)]
     unsafe fn positions(&self, i: usize) -> core::ops::Range<usize> {
@@ -104,7 +105,7 @@ impl MergeByKey {
     }
 }
 
-impl ForEach for MergeByKey {
+impl<W: Word> ForEach for MergeByKey<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let list = self.list.at_rest();
@@ -133,14 +134,14 @@ impl ForEach for MergeByKey {
 /// Computes an inner level of the trees, with an item for each of its [`level_len`] accumulators.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ReduceLevel {
+pub struct ReduceLevel<W> {
     /// The merge, whose lower levels are complete.
-    pub merge: MergeByKey,
+    pub merge: MergeByKey<W>,
     /// The level, from 1.
     pub level: u32,
 }
 
-impl ForEach for ReduceLevel {
+impl<W: Word> ForEach for ReduceLevel<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let Self { merge, level } = self;

@@ -13,11 +13,15 @@
 //! | [`batch`], [`update`] | concurrent changes |
 //! | [`sorted`], [`splice`] | inserts that are sorted first, because they crowd heads |
 //! | [`replay`], [`merge`], [`reduce`] | batches that are sorted first, so as to act in order |
-//! | [`order`], [`query`], [`ranges`], [`runs`] | reading |
+//! | [`order`], [`query`], [`ranges`], [`runs`], [`asof`], [`rank`] | reading |
+//! | [`assign`] | numbering the absent keys of a batch |
+//! | [`parts`] | joining and splitting keys of two parts |
 //! | [`fit`], [`rebuild`] | fitting a new model, and filling a new pool |
 //! | [`convert`] | keys, values and queries of another type than the map's |
 //! | [`raw_view`] | changes from a user's kernel |
 
+pub mod asof;
+pub mod assign;
 pub mod batch;
 pub mod convert;
 pub mod fit;
@@ -29,8 +33,10 @@ pub mod model;
 pub mod node;
 pub mod occupancy;
 pub mod order;
+pub mod parts;
 pub mod query;
 pub mod ranges;
+pub mod rank;
 pub mod raw_view;
 pub mod rebuild;
 pub mod reduce;
@@ -41,48 +47,87 @@ pub mod splice;
 pub mod tuning;
 pub mod update;
 
-use crate::device::exports;
+use crate::device::{export_functions, exports, name_exports};
 use crate::primitives::each::{Each, EachWithTable};
 use crate::primitives::scan::ScanPass;
+use crate::primitives::word::Word;
 
+// These kernels read no keys, so maps of both words use them.
 exports!(Skiplist, "skiplist", {
-    skiplist_insert: EachWithTable<update::FastPath<{ batch::INSERT }>>,
-    skiplist_remove: EachWithTable<update::FastPath<{ batch::REMOVE }>>,
-    skiplist_apply: EachWithTable<update::FastPath<{ batch::MIXED }>>,
-    skiplist_slow_path: Each<update::SlowPath>,
     skiplist_assign_nodes: ScanPass<batch::AssignNodes>,
     skiplist_deferred: ScanPass<batch::ListDeferred>,
-    skiplist_commit: ScanPass<batch::Commit>,
-    skiplist_first_occurrences: Each<batch::FindFirstOccurrences>,
-    skiplist_list_operations: Each<sorted::ListOperations>,
-    skiplist_splice_locate: Each<splice::SpliceStage<{ splice::LOCATE }>>,
-    skiplist_splice_list: ScanPass<splice::Splice>,
-    skiplist_splice_link: Each<splice::SpliceStage<{ splice::LINK }>>,
-    skiplist_splice_raise: Each<splice::SpliceStage<{ splice::RAISE }>>,
-    skiplist_splice_publish: Each<splice::SpliceStage<{ splice::PUBLISH }>>,
-    skiplist_select: ScanPass<replay::OperationSubset>,
-    skiplist_replay: Each<replay::Replay>,
-    skiplist_net_changes: ScanPass<replay::Replay>,
-    skiplist_reduce: Each<merge::ReduceLevel>,
-    skiplist_merge: Each<merge::MergeByKey>,
-    skiplist_convert: Each<convert::ConvertExactly>,
-    skiplist_convert_queries: Each<convert::ConvertQueries>,
-    skiplist_convert_ranges: Each<convert::ConvertRanges>,
-    skiplist_get: EachWithTable<query::LookUp>,
-    skiplist_neighbor: Each<query::FindNeighbors>,
-    skiplist_seed_runs: Each<runs::SeedRuns>,
-    skiplist_trim_runs: Each<runs::TrimRuns>,
-    skiplist_split_runs: Each<runs::SplitRuns>,
-    skiplist_sum_runs: Each<runs::SumRuns>,
-    skiplist_copy_runs: Each<runs::CopyRuns>,
-    skiplist_find_ranges: Each<ranges::FindRanges>,
-    skiplist_copy_ranges: Each<ranges::CopyRanges>,
-    skiplist_cover: Each<ranges::CoverRanges>,
-    skiplist_covered: ScanPass<ranges::CoverRanges>,
-    skiplist_sample: Each<fit::SampleKeys>,
-    skiplist_streams: ScanPass<fit::Streams>,
-    skiplist_knots: Each<fit::PlaceKnots>,
-    skiplist_refine: Each<fit::RefineSegments>,
-    skiplist_bulk_load: Each<rebuild::BulkLoad>,
-    skiplist_build_occupancy: Each<rebuild::BuildOccupancy>,
+    skiplist_convert_values: Each<convert::ConvertValues>,
+    skiplist_sum_slots: ScanPass<rank::SumSlots>,
+    skiplist_above_values: Each<assign::FindNumberAbove>,
 });
+
+exports!(WideSkiplist, "wide_skiplist", {
+    skiplist_join_parts: Each<parts::JoinParts>,
+    skiplist_take_part: Each<parts::TakePart>,
+});
+
+/// Declares kernels that are generic over the word `W`. Each word has them in a module of its own.
+macro_rules! exports_for_words {
+    ($($name:ident: $kernel:ty,)*) => {
+        name_exports!([W: Word], $($name: $kernel,)*);
+
+        mod narrow {
+            use super::*;
+            type W = u64;
+            export_functions!("skiplist", $($name: $kernel,)*);
+        }
+
+        mod wide {
+            use super::*;
+            type W = u128;
+            export_functions!("wide_skiplist", $($name: $kernel,)*);
+        }
+    };
+}
+
+exports_for_words! {
+    skiplist_insert: EachWithTable<update::FastPath<{ batch::INSERT }, W>>,
+    skiplist_remove: EachWithTable<update::FastPath<{ batch::REMOVE }, W>>,
+    skiplist_apply: EachWithTable<update::FastPath<{ batch::MIXED }, W>>,
+    skiplist_slow_path: Each<update::SlowPath<W>>,
+    skiplist_commit: ScanPass<batch::Commit<W>>,
+    skiplist_first_occurrences: Each<batch::FindFirstOccurrences<W>>,
+    skiplist_list_operations: Each<sorted::ListOperations<W>>,
+    skiplist_splice_locate: Each<splice::SpliceStage<{ splice::LOCATE }, W>>,
+    skiplist_splice_list: ScanPass<splice::Splice<W>>,
+    skiplist_splice_link: Each<splice::SpliceStage<{ splice::LINK }, W>>,
+    skiplist_splice_raise: Each<splice::SpliceStage<{ splice::RAISE }, W>>,
+    skiplist_splice_publish: Each<splice::SpliceStage<{ splice::PUBLISH }, W>>,
+    skiplist_select: ScanPass<replay::OperationSubset<W>>,
+    skiplist_replay: Each<replay::Replay<W>>,
+    skiplist_net_changes: ScanPass<replay::Replay<W>>,
+    skiplist_reduce: Each<merge::ReduceLevel<W>>,
+    skiplist_merge: Each<merge::MergeByKey<W>>,
+    skiplist_convert_keys: Each<convert::ConvertKeys<W>>,
+    skiplist_convert_queries: Each<convert::ConvertQueries<W>>,
+    skiplist_convert_ranges: Each<convert::ConvertRanges<W>>,
+    skiplist_group_absent: EachWithTable<assign::NumberKeys<W>>,
+    skiplist_number_firsts: ScanPass<assign::NumberKeys<W>>,
+    skiplist_number_repeats: Each<assign::NumberKeys<W>>,
+    skiplist_count_slots: Each<rank::CountSlots<W>>,
+    skiplist_rank: EachWithTable<rank::Rank<W>>,
+    skiplist_select_ranks: Each<rank::Select<W>>,
+    skiplist_asof: EachWithTable<asof::AsOfJoin<W>>,
+    skiplist_get: EachWithTable<query::LookUp<W>>,
+    skiplist_neighbor: Each<query::FindNeighbors<W>>,
+    skiplist_seed_runs: Each<runs::SeedRuns<W>>,
+    skiplist_trim_runs: Each<runs::TrimRuns<W>>,
+    skiplist_split_runs: Each<runs::SplitRuns<W>>,
+    skiplist_sum_runs: Each<runs::SumRuns<W>>,
+    skiplist_copy_runs: Each<runs::CopyRuns<W>>,
+    skiplist_find_ranges: Each<ranges::FindRanges<W>>,
+    skiplist_copy_ranges: Each<ranges::CopyRanges<W>>,
+    skiplist_cover: Each<ranges::CoverRanges<W>>,
+    skiplist_covered: ScanPass<ranges::CoverRanges<W>>,
+    skiplist_sample: Each<fit::SampleKeys<W>>,
+    skiplist_streams: ScanPass<fit::Streams<W>>,
+    skiplist_knots: Each<fit::PlaceKnots<W>>,
+    skiplist_refine: Each<fit::RefineSegments<W>>,
+    skiplist_bulk_load: Each<rebuild::BulkLoad<W>>,
+    skiplist_build_occupancy: Each<rebuild::BuildOccupancy<W>>,
+}

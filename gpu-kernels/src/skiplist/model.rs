@@ -8,10 +8,11 @@
 //!
 //! The one floating-point step is a quotient of two converted integers. Conversion and division are
 //! correctly rounded on every back end, and rounding never reverses an order. So the model is monotone
-//! for all 2^64 keys, and the same everywhere.
+//! for all keys, and the same everywhere.
 
 use crate::device::Span;
 use crate::primitives::each::Table;
+use crate::primitives::word::Word;
 
 /// Bits of a position within a segment.
 const FRACTION_BITS: u32 = 24;
@@ -19,11 +20,12 @@ const FRACTION_BITS: u32 = 24;
 /// The device view of a fitted model.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Model {
-    /// `knots` ascending keys, padded with `u64::MAX`; then a bit for each segment, set if it is linear.
-    pub table: Span<u64>,
+pub struct Model<W> {
+    /// `knots` ascending keys, padded with the greatest word; then a bit for each segment, set if it is
+    /// linear, with 64 in the low half of each word.
+    pub table: Span<W>,
     /// The lower level: the knots of every segment, and the last knot.
-    pub detail: Span<u64>,
+    pub detail: Span<W>,
     /// The number of segments. With none, every key has slot 0.
     pub segments: u32,
     /// The padded number of knots in `table`: a power of two above `segments`.
@@ -34,7 +36,7 @@ pub struct Model {
     pub scale: u64,
 }
 
-impl Model {
+impl<W: Word> Model<W> {
     /// The `scale` that spreads `segments` evenly over `slots` slots.
     pub fn scale(slots: usize, segments: u32) -> u64 {
         ((slots as u64) << (32 - FRACTION_BITS)) / u64::from(segments.max(1))
@@ -42,12 +44,12 @@ impl Model {
 
     /// The predicted slot of `key`. `table` is `self.table`, or a copy of it in shared memory.
     #[inline(always)]
-    pub unsafe fn predict_slot(&self, key: u64, table: &impl Table) -> u32 {
+    pub unsafe fn predict_slot(&self, key: W, table: &impl Table<W>) -> u32 {
         if self.segments == 0 {
             return 0;
         }
         let segment = last_at_most(table, 0, self.knots, key).min(self.segments - 1);
-        let is_linear = table.word(self.knots + segment / 64) >> (segment % 64) & 1 == 1;
+        let is_linear = table.word(self.knots + segment / 64).low() >> (segment % 64) & 1 == 1;
         let fraction = if is_linear {
             interpolate(table, segment, key, 1 << FRACTION_BITS)
         } else {
@@ -64,7 +66,7 @@ impl Model {
 /// Binary search among the `count` knots from index `first`, for the last that is at most `key`.
 /// Returns `first` if there is none. `count` is a power of two.
 #[inline(always)]
-unsafe fn last_at_most(knots: &impl Table, first: u32, count: u32, key: u64) -> u32 {
+unsafe fn last_at_most<W: Word>(knots: &impl Table<W>, first: u32, count: u32, key: W) -> u32 {
     let mut at = first;
     let mut step = count / 2;
     while step > 0 {
@@ -76,9 +78,7 @@ unsafe fn last_at_most(knots: &impl Table, first: u32, count: u32, key: u64) -> 
 
 /// Where `key` lies between knot `at` and the next, in `0..steps`.
 #[inline(always)]
-unsafe fn interpolate(knots: &impl Table, at: u32, key: u64, steps: u32) -> u32 {
-    let low = knots.word(at);
-    let high = knots.word(at + 1);
-    let share = key.saturating_sub(low) as f32 / (high - low).max(1) as f32;
+unsafe fn interpolate<W: Word>(knots: &impl Table<W>, at: u32, key: W, steps: u32) -> u32 {
+    let share = key.share_between(knots.word(at), knots.word(at + 1));
     ((share * steps as f32) as u32).min(steps - 1)
 }

@@ -1,13 +1,15 @@
 //! The record of one entry.
 
 use crate::device::atomic;
+use crate::primitives::word::Word;
 
-/// One entry. It fills a 32-byte memory sector, and a search reads only its first half.
-#[repr(C, align(32))]
+/// One entry. With a key of 64 bits it fills a 32-byte memory sector, and a search reads only its
+/// first half. With a wide key it has 48 bytes.
+#[repr(C, align(16))]
 #[derive(Clone, Copy, Debug)]
-pub struct Node {
+pub struct Node<W> {
     /// The encoded key.
-    pub key: u64,
+    pub key: W,
     /// The level 0 link.
     pub next: u32,
     /// The levels of its tower, or 0 if it has none.
@@ -19,11 +21,27 @@ pub struct Node {
     pub sequence: u64,
 }
 
-impl Node {
+impl<W: Word> Node<W> {
     /// Fills a node that no other thread can reach.
     #[inline(always)]
     pub unsafe fn store(self, at: *mut Self) {
-        atomic::write_key_and_link(at.cast(), self.key, self.next, self.height);
-        atomic::write_pair(&raw mut (*at).value, self.value, self.sequence);
+        if !W::IS_WIDE {
+            atomic::write_key_and_link(at.cast(), self.key.low(), self.next, self.height);
+            return atomic::write_pair(&raw mut (*at).value, self.value, self.sequence);
+        }
+        store_key(&raw mut (*at).key, self.key);
+        atomic::write_link_and_value(&raw mut (*at).next, self.next, self.height, self.value);
+        // This fills the padding too, so that no part of a memory sector has to be read first.
+        atomic::write_pair(&raw mut (*at).sequence, self.sequence, 0);
+    }
+}
+
+/// Writes the key of a node or tower that no other thread can reach.
+#[inline(always)]
+pub unsafe fn store_key<W: Word>(at: *mut W, key: W) {
+    if W::IS_WIDE {
+        atomic::write_pair(at.cast(), key.low(), key.high());
+    } else {
+        atomic::store_u64(at.cast(), key.low());
     }
 }

@@ -7,6 +7,7 @@
 use super::layout::{END, MARK};
 use super::list::{ListAccess, SearchKey};
 use super::memory::ListMemory;
+use crate::primitives::word::Word;
 
 /// The position of an iteration.
 #[repr(C, align(8))]
@@ -18,11 +19,10 @@ pub struct ListCursor {
     pub slot: u32,
 }
 
-impl<M: ListMemory> ListAccess<'_, M> {
-    /// The cursor at the first key above `key`, or equal to it if `inclusive`.
+impl<M: ListMemory, W: Word> ListAccess<'_, M, W> {
+    /// The cursor at the first key above that of `target`, or equal to it if `inclusive`.
     #[inline(always)]
-    pub unsafe fn seek(&self, key: u64, inclusive: bool) -> ListCursor {
-        let target = self.list.target(key);
+    pub unsafe fn seek(&self, target: SearchKey<W>, inclusive: bool) -> ListCursor {
         let place = self.locate(0, target);
         let passes = place.found && !inclusive;
         let node = if passes {
@@ -36,7 +36,7 @@ impl<M: ListMemory> ListAccess<'_, M> {
     /// Returns the node and the key at `cursor`, and advances it. Returns `None` past the nodes of
     /// `last_slot`.
     #[inline(always)]
-    pub unsafe fn next(&self, cursor: &mut ListCursor, last_slot: u32) -> Option<(u32, u64)> {
+    pub unsafe fn next(&self, cursor: &mut ListCursor, last_slot: u32) -> Option<(u32, W)> {
         loop {
             if cursor.node == END {
                 let nearest = self.list.occupancy.nearest(self.memory, cursor.slot, true);
@@ -57,7 +57,7 @@ impl<M: ListMemory> ListAccess<'_, M> {
 
     /// The cursor at the last key below that of `target`, or equal to it if `inclusive`.
     #[inline(always)]
-    pub unsafe fn previous(&self, mut target: SearchKey, inclusive: bool) -> Option<ListCursor> {
+    pub unsafe fn previous(&self, mut target: SearchKey<W>, inclusive: bool) -> Option<ListCursor> {
         loop {
             let place = self.locate(0, target);
             let node = if place.found && inclusive { place.at } else { place.before };

@@ -6,19 +6,20 @@
 
 use super::query::EntryColumns;
 use crate::device::{Span, atomic};
-use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
+use crate::primitives::key_column::KeyColumn;
 use crate::primitives::scan::Scan;
 use crate::primitives::segment_of;
+use crate::primitives::word::Word;
 
 /// A batch of ranges.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct RangeBatch {
+pub struct RangeBatch<W> {
     /// The first key of each.
-    pub starts: Column,
+    pub starts: KeyColumn<W>,
     /// The key at which each ends.
-    pub ends: Column,
+    pub ends: KeyColumn<W>,
     /// The number of ranges.
     pub len: usize,
     /// The most entries to take from one range.
@@ -29,11 +30,11 @@ pub struct RangeBatch {
     pub descending: bool,
 }
 
-impl RangeBatch {
+impl<W: Word> RangeBatch<W> {
     /// A single range that covers the whole list.
     pub const ALL: Self = Self {
-        starts: Column::NONE,
-        ends: Column::NONE,
+        starts: KeyColumn::NONE,
+        ends: KeyColumn::NONE,
         len: 1,
         limit: u32::MAX,
         inclusive: true,
@@ -42,9 +43,10 @@ impl RangeBatch {
 
     /// The least and the greatest encoded key of range `i`, or `None` if its bounds leave it empty.
     #[inline(always)]
-    pub(super) unsafe fn bounds(&self, i: usize) -> Option<(u64, u64)> {
+    pub(super) unsafe fn bounds(&self, i: usize) -> Option<(W, W)> {
         let first = self.starts.get(i);
-        let last = self.ends.get(i).checked_sub((!self.inclusive).into())?;
+        let end = self.ends.get(i);
+        let last = if self.inclusive { end } else { end.previous()? };
         (first <= last).then_some((first, last))
     }
 }
@@ -52,11 +54,11 @@ impl RangeBatch {
 /// A batch of ranges, and the sorted export in which they are looked up.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct InExport {
+pub struct InExport<W> {
     /// The ranges.
-    pub ranges: RangeBatch,
+    pub ranges: RangeBatch<W>,
     /// All keys, encoded and sorted.
-    pub keys: Span<u64>,
+    pub keys: Span<W>,
     /// Optional: their values.
     pub values: Span<u64>,
     /// For each range, the index of the least key that it takes.
@@ -68,9 +70,9 @@ pub struct InExport {
 /// Finds each range.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct FindRanges(pub InExport);
+pub struct FindRanges<W>(pub InExport<W>);
 
-impl ForEach for FindRanges {
+impl<W: Word> ForEach for FindRanges<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let InExport { ranges, keys, firsts, sizes, .. } = &self.0;
@@ -89,9 +91,9 @@ impl ForEach for FindRanges {
 /// Copies the entries of the ranges, with an item for each entry. The sizes must have become offsets.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CopyRanges(pub InExport, pub EntryColumns);
+pub struct CopyRanges<W>(pub InExport<W>, pub EntryColumns<W>);
 
-impl ForEach for CopyRanges {
+impl<W: Word> ForEach for CopyRanges<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let InExport { ranges, keys, values, firsts, sizes } = &self.0;
@@ -115,16 +117,16 @@ impl ForEach for CopyRanges {
 /// keys, it then lists those that are covered.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CoverRanges {
+pub struct CoverRanges<W> {
     /// The ranges.
-    pub ranges: InExport,
+    pub ranges: InExport<W>,
     /// The difference array. It starts zeroed, with an element for each key and one more.
     pub depths: Span<u64>,
     /// Receives the covered keys. It is as long as the export.
-    pub covered: Span<u64>,
+    pub covered: Span<W>,
 }
 
-impl ForEach for CoverRanges {
+impl<W: Word> ForEach for CoverRanges<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let first = self.ranges.firsts.get(i) as usize;
@@ -133,7 +135,7 @@ impl ForEach for CoverRanges {
     }
 }
 
-impl Scan for CoverRanges {
+impl<W: Word> Scan for CoverRanges<W> {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         self.depths.get(i + 1).min(1)

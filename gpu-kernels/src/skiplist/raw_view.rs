@@ -8,6 +8,7 @@ use super::batch::{COUNTERS, LogEntry, report_crowding};
 use super::layout::{END, SkipList};
 use super::list::NewNode;
 use crate::device::{Span, atomic};
+use crate::primitives::word::Word;
 
 /// The index of the counter of reserved nodes that have been drawn.
 pub const DRAWN: usize = COUNTERS;
@@ -17,9 +18,9 @@ pub const LOG_LEN: usize = COUNTERS + 1;
 /// The untyped contents of a view. In a view that only reads, all spans but the list's are empty.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct RawView {
+pub struct RawView<W> {
     /// The list.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The free nodes that inserts may draw.
     pub reserved: Span<u32>,
     /// The log. It can hold an entry for each node that is in the list or reserved.
@@ -32,10 +33,10 @@ pub struct RawView {
     pub is_on_gpu: bool,
 }
 
-impl RawView {
+impl<W: Word> RawView<W> {
     /// Returns whether the key is new, or `None`, with nothing changed, if no node is left for it.
     #[inline(always)]
-    pub unsafe fn insert(&self, key: u64, value: u64) -> Option<bool> {
+    pub unsafe fn insert(&self, key: W, value: u64) -> Option<bool> {
         let list = self.list.concurrent();
         let target = self.list.target(key);
         let mut place = list.locate(0, target);
@@ -75,7 +76,7 @@ impl RawView {
 
     /// Returns whether the key was present.
     #[inline(always)]
-    pub unsafe fn remove(&self, key: u64) -> bool {
+    pub unsafe fn remove(&self, key: W) -> bool {
         let list = self.list.concurrent();
         let target = self.list.target(key);
         let place = list.locate(0, target);

@@ -6,15 +6,16 @@ use super::layout::{END, SkipList};
 use super::node::Node;
 use crate::device::Span;
 use crate::primitives::each::ForEach;
+use crate::primitives::word::Word;
 
 /// Stores entry `i` in node `i + 1`, and links that node.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct BulkLoad {
+pub struct BulkLoad<W> {
     /// The list.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The keys, encoded and ascending.
-    pub keys: Span<u64>,
+    pub keys: Span<W>,
     /// Optional: their values.
     pub values: Span<u64>,
     /// Optional: whether each entry is recent. A recent one gets the sequence number 1, and the others
@@ -22,7 +23,7 @@ pub struct BulkLoad {
     pub recent: Span<bool>,
 }
 
-impl ForEach for BulkLoad {
+impl<W: Word> ForEach for BulkLoad<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let list = &self.list;
@@ -48,9 +49,9 @@ impl ForEach for BulkLoad {
 /// Fills the occupancy bitmap, with an item for each 32 heads.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct BuildOccupancy(pub SkipList);
+pub struct BuildOccupancy<W>(pub SkipList<W>);
 
-impl ForEach for BuildOccupancy {
+impl<W: Word> ForEach for BuildOccupancy<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let heads = self.0.heads.skip(32 * i);

@@ -12,13 +12,14 @@ use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
+use crate::primitives::word::Word;
 
 /// A scan over the sorted operations that selects some of them, and lists their positions.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct OperationSubset {
+pub struct OperationSubset<W> {
     /// The operations.
-    pub sorted: SortedBatch,
+    pub sorted: SortedBatch<W>,
     /// Receives, for each operation, how many selected ones come before it.
     pub before: Span<u32>,
     /// Receives the positions of the selected operations. It is as long as the batch.
@@ -30,7 +31,7 @@ pub struct OperationSubset {
     pub lasts: bool,
 }
 
-impl Scan for OperationSubset {
+impl<W: Word> Scan for OperationSubset<W> {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         if self.lasts { self.sorted.is_last(i) } else { self.sorted.operation(i).1 != GET }.into()
@@ -50,11 +51,11 @@ impl Scan for OperationSubset {
 /// its upper 32 bits, and that of inserts in its lower.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Replay {
+pub struct Replay<W> {
     /// The list, at rest.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The inserts and removals.
-    pub changes: OperationSubset,
+    pub changes: OperationSubset<W>,
     /// The value of each operation of the batch.
     pub values: Column,
     /// Receives whether each found its key.
@@ -65,12 +66,12 @@ pub struct Replay {
     pub net: Span<u8>,
     /// Receives the keys to insert, from its start forwards, and the present keys to remove, from its
     /// end backwards.
-    pub net_keys: Span<u64>,
+    pub net_keys: Span<W>,
     /// Optional: receives the values to insert.
     pub net_values: Span<u64>,
 }
 
-impl ForEach for Replay {
+impl<W: Word> ForEach for Replay<W> {
     #[inline(always)]
     unsafe fn item(&self, position: usize) {
         let list = self.list.at_rest();
@@ -106,7 +107,7 @@ impl ForEach for Replay {
     }
 }
 
-impl Scan for Replay {
+impl<W: Word> Scan for Replay<W> {
     #[inline(always)]
     unsafe fn items(&self, _launched: usize) -> usize {
         self.changes.total.get(0) as usize

@@ -17,13 +17,14 @@ use super::tuning::{
 use crate::device::{Span, atomic, unroll};
 use crate::primitives::each::ForEach;
 use crate::primitives::segment_of;
+use crate::primitives::word::Word;
 
 /// The consecutive nodes from `start`, up to the key `last` and the slot `last_slot`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct NodeRun {
+pub struct NodeRun<W> {
     start: ListCursor,
-    last: u64,
+    last: W,
     range: usize,
     last_slot: u32,
     /// The number of its nodes or, if it is too long, of those that were walked.
@@ -38,7 +39,7 @@ pub struct NodeRun {
 const BY_SLOT: u32 = 0;
 const MEASURED: u32 = u32::MAX;
 
-impl NodeRun {
+impl<W: Word> NodeRun<W> {
     #[inline(always)]
     fn slots(&self) -> u32 {
         self.last_slot - self.start.slot + 1
@@ -66,13 +67,13 @@ impl NodeRun {
 /// The runs of a batch of ranges, in order. Each range has at least one.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct NodeRuns {
+pub struct NodeRuns<W> {
     /// The list.
-    pub list: SkipList,
+    pub list: SkipList<W>,
     /// The ranges.
-    pub ranges: RangeBatch,
+    pub ranges: RangeBatch<W>,
     /// The runs.
-    pub runs: Span<NodeRun>,
+    pub runs: Span<NodeRun<W>>,
     /// The number of nodes in each run, and a spare element. The host's prefix sum turns them into
     /// offsets.
     pub counts: Span<u64>,
@@ -82,9 +83,9 @@ pub struct NodeRuns {
     pub too_long: Span<u32>,
 }
 
-impl NodeRuns {
+impl<W: Word> NodeRuns<W> {
     #[inline(always)]
-    unsafe fn record(&self, i: usize, run: NodeRun, parts: u32) {
+    unsafe fn record(&self, i: usize, run: NodeRun<W>, parts: u32) {
         self.runs.set(i, run);
         self.counts.set(i, run.count.into());
         self.parts.set(i, parts.into());
@@ -93,7 +94,7 @@ impl NodeRuns {
     /// Counts up to `most` nodes of a run, and stores it as run `i`. If it has more than `budget`, this
     /// also decides how it is to be split.
     #[inline(always)]
-    unsafe fn measure(&self, i: usize, mut run: NodeRun, budget: u32, most: u32) {
+    unsafe fn measure(&self, i: usize, mut run: NodeRun<W>, budget: u32, most: u32) {
         let list = self.list.at_rest();
         let mut cursor = run.start;
         let mut parts = 1;
@@ -124,10 +125,10 @@ impl NodeRuns {
     /// Chooses the towers at which to split a run that has one head: those of the highest level in which
     /// the run has enough. Stores that level and the first tower in `run`, and returns the number of parts.
     #[inline(always)]
-    unsafe fn choose_splitting_towers(&self, run: &mut NodeRun) -> u32 {
+    unsafe fn choose_splitting_towers(&self, run: &mut NodeRun<W>) -> u32 {
         let list = self.list.at_rest();
         // A run that is too long has a second key, so this addition cannot overflow.
-        let target = SearchKey { key: list.key(run.start.node) + 1, slot: run.start.slot };
+        let target = SearchKey { key: list.key(run.start.node) + W::ONE, slot: run.start.slot };
         let mut level = LEVELS;
         let mut before = END;
         loop {
@@ -181,14 +182,14 @@ impl NodeRuns {
 /// whole list into as many runs as `runs` holds, which must be no more than the list's slots.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SeedRuns {
+pub struct SeedRuns<W> {
     /// Receives the runs.
-    pub runs: NodeRuns,
+    pub runs: NodeRuns<W>,
     /// Whether the limit is so low that one thread walks each range to its end, and nothing is split.
     pub walks: bool,
 }
 
-impl ForEach for SeedRuns {
+impl<W: Word> ForEach for SeedRuns<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let NodeRuns { list, ranges, .. } = &self.runs;
@@ -196,7 +197,7 @@ impl ForEach for SeedRuns {
         let last_slot = list.heads.len() as u32 - 1;
         let mut run = NodeRun {
             start,
-            last: u64::MAX,
+            last: W::MAX,
             range: 0,
             last_slot,
             count: 0,
@@ -221,7 +222,7 @@ impl ForEach for SeedRuns {
                 }
                 return self.runs.record(i, run, 1);
             }
-            run.start = list.at_rest().seek(first, true);
+            run.start = list.at_rest().seek(list.target(first), true);
         } else {
             run = run.part_by_slot(i as u64, self.runs.runs.len() as u64);
         }
@@ -235,9 +236,9 @@ impl ForEach for SeedRuns {
 /// become offsets, and the parts must not have.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct TrimRuns(pub NodeRuns);
+pub struct TrimRuns<W>(pub NodeRuns<W>);
 
-impl ForEach for TrimRuns {
+impl<W: Word> ForEach for TrimRuns<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         if self.0.position(i) >= self.0.ranges.limit.into() {
@@ -249,16 +250,16 @@ impl ForEach for TrimRuns {
 /// Splits the runs that are too long, and counts the nodes of their parts, with an item for each part.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SplitRuns {
+pub struct SplitRuns<W> {
     /// The runs to split.
-    pub whole: Span<NodeRun>,
+    pub whole: Span<NodeRun<W>>,
     /// The index of each run's first part, followed by the total number of parts.
     pub offsets: Span<u64>,
     /// Receives the parts.
-    pub runs: NodeRuns,
+    pub runs: NodeRuns<W>,
 }
 
-impl ForEach for SplitRuns {
+impl<W: Word> ForEach for SplitRuns<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let list = &self.runs.list;
@@ -283,7 +284,7 @@ impl ForEach for SplitRuns {
                     tower = *list.link(level, tower);
                 }
                 if part + 1 < parts {
-                    run.last = (*list.tower(tower)).key - 1;
+                    run.last = (*list.tower(tower)).key - W::ONE;
                 }
                 // A part between two towers of level 1 cannot be split again, so its budget is
                 // unlimited.
@@ -301,14 +302,14 @@ impl ForEach for SplitRuns {
 /// Computes the size of each range from its runs, whose counts must have become offsets.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SumRuns {
+pub struct SumRuns<W> {
     /// The runs.
-    pub runs: NodeRuns,
+    pub runs: NodeRuns<W>,
     /// Receives the size of each range, within the limit.
     pub sizes: Span<u64>,
 }
 
-impl ForEach for SumRuns {
+impl<W: Word> ForEach for SumRuns<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let (first, end) = self.runs.extent(i);
@@ -319,20 +320,20 @@ impl ForEach for SumRuns {
 /// Copies the entries of each run to the output. The counts must have become offsets.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct CopyRuns {
+pub struct CopyRuns<W> {
     /// The runs.
-    pub runs: NodeRuns,
+    pub runs: NodeRuns<W>,
     /// Optional: where each range starts in the output. Without it there is a single range.
     pub offsets: Span<u64>,
     /// Receives the entries.
-    pub output: EntryColumns,
+    pub output: EntryColumns<W>,
     /// Optional, and only for ascending order: receives whether each entry is recent.
     pub recent: Span<bool>,
     /// An entry is recent if its sequence number is above this.
     pub since: u64,
 }
 
-impl ForEach for CopyRuns {
+impl<W: Word> ForEach for CopyRuns<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let list = self.runs.list.at_rest();
@@ -359,7 +360,7 @@ impl ForEach for CopyRuns {
             // Entries are written a whole memory sector at a time. A sector that is written an entry at
             // a time, with a cache miss between entries, is evicted half written and must be read back.
             let count = (WRITE_GROUP - at % WRITE_GROUP).min(end - at);
-            let mut keys = [0; WRITE_GROUP];
+            let mut keys = [W::ZERO; WRITE_GROUP];
             let mut values = [0; WRITE_GROUP];
             for _ in 0..count {
                 unroll!(4: k < WRITE_GROUP - 1 => { (keys[k], values[k]) = (keys[k + 1], values[k + 1]) });

@@ -2,20 +2,21 @@
 
 use super::batch::INSERT;
 use crate::device::Span;
-use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
+use crate::primitives::key_column::KeyColumn;
+use crate::primitives::word::Word;
 
 /// The device view of some sorted operations.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SortedBatch {
+pub struct SortedBatch<W> {
     /// The encoded keys.
-    pub keys: Span<u64>,
+    pub keys: Span<W>,
     /// For each operation: its index in the batch, shifted left by two bits, plus its code.
     pub operations: Span<u64>,
 }
 
-impl SortedBatch {
+impl<W: Word> SortedBatch<W> {
     /// The index and the code of the operation at `position`.
     #[inline(always)]
     pub(super) unsafe fn operation(&self, position: usize) -> (usize, u8) {
@@ -33,18 +34,18 @@ impl SortedBatch {
 /// Writes the keys and indices of a batch's operations, ready to be sorted.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ListOperations {
+pub struct ListOperations<W> {
     /// The keys of the batch.
-    pub keys: Column,
+    pub keys: KeyColumn<W>,
     /// Optional: their codes. Without them, all are inserts.
     pub codes: Span<u8>,
     /// Optional: the operations to take, ascending. Without it, all are taken.
     pub chosen: Span<u32>,
     /// Receives the operations, not yet sorted.
-    pub sorted: SortedBatch,
+    pub sorted: SortedBatch<W>,
 }
 
-impl ForEach for ListOperations {
+impl<W: Word> ForEach for ListOperations<W> {
     #[inline(always)]
     unsafe fn item(&self, position: usize) {
         let i = if self.chosen.is_empty() { position } else { self.chosen.get(position) as usize };

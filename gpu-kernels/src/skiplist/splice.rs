@@ -21,6 +21,7 @@ use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::hash::mix;
 use crate::primitives::scan::Scan;
+use crate::primitives::word::Word;
 
 /// Finds each operation's gap, and finishes those that add no key.
 pub const LOCATE: u8 = 0;
@@ -50,11 +51,11 @@ pub struct InsertionPoint {
 /// their towers.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Splice {
+pub struct Splice<W> {
     /// A batch of inserts.
-    pub batch: ChangeBatch,
+    pub batch: ChangeBatch<W>,
     /// The inserts of that batch that are to run.
-    pub sorted: SortedBatch,
+    pub sorted: SortedBatch<W>,
     /// Receives an element for each of those inserts.
     pub points: Span<InsertionPoint>,
     /// Receives the sorted positions of the inserts that add a key. It is as long as `points`.
@@ -72,9 +73,9 @@ pub struct Splice {
 /// One launch of a splice.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SpliceStage<const STAGE: u8>(pub Splice);
+pub struct SpliceStage<const STAGE: u8, W>(pub Splice<W>);
 
-impl<const STAGE: u8> ForEach for SpliceStage<STAGE> {
+impl<const STAGE: u8, W: Word> ForEach for SpliceStage<STAGE, W> {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
         match STAGE {
@@ -105,7 +106,7 @@ impl<const STAGE: u8> ForEach for SpliceStage<STAGE> {
     }
 }
 
-impl Scan for Splice {
+impl<W: Word> Scan for Splice<W> {
     #[inline(always)]
     unsafe fn count(&self, position: usize) -> u64 {
         if !self.points.get(position).is_new {
@@ -132,7 +133,7 @@ impl Scan for Splice {
     }
 }
 
-impl Splice {
+impl<W: Word> Splice<W> {
     #[inline(always)]
     unsafe fn nodes(&self) -> usize {
         self.total.get(0) as u32 as usize
@@ -158,7 +159,7 @@ impl Splice {
 
     /// The key and the node of a new tower.
     #[inline(always)]
-    unsafe fn tower(&self, tower: usize) -> (SearchKey, u32) {
+    unsafe fn tower(&self, tower: usize) -> (SearchKey<W>, u32) {
         let position = self.tall.get(tower) as usize;
         let target =
             SearchKey { key: self.sorted.keys.get(position), slot: self.points.get(position).slot };

@@ -19,8 +19,8 @@ pub const SLOW_PATH_ATTEMPTS: u32 = 8;
 /// One operation in this many reports a crowded head, so that reports do not queue on the counter.
 pub const CROWDING_SAMPLE: u32 = 16;
 
-/// The most segments of the model: their knots are 32 KiB of shared memory.
-pub const MAX_SEGMENTS: u32 = 4095;
+/// The bytes of the knots of the model's upper level, which a block keeps in shared memory.
+pub const KNOT_BYTES: usize = 32 << 10;
 
 /// Slots for each knot of the model's lower level, which costs a byte an entry. However the keys between
 /// two knots lie, a search among them then takes about four steps.

@@ -15,25 +15,26 @@ use super::memory::Concurrent;
 use super::tuning::{FAST_PATH_ATTEMPTS, SLOW_PATH_ATTEMPTS};
 use crate::device::{Span, WARP, atomic};
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
+use crate::primitives::word::Word;
 
 /// Runs the simple operations of a batch whose code is `CODE`, and logs the others as deferred.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct FastPath<const CODE: u8>(pub ChangeBatch);
+pub struct FastPath<const CODE: u8, W>(pub ChangeBatch<W>);
 
-impl<const CODE: u8> ForEachWithTable for FastPath<CODE> {
-    type Located = (OperationRequest, Option<ListPlace>);
+impl<const CODE: u8, W: Word> ForEachWithTable for FastPath<CODE, W> {
+    type Located = (OperationRequest<W>, Option<ListPlace>);
+    type Word = W;
 
     #[inline(always)]
-    fn table(&self) -> Span<u64> {
+    fn table(&self) -> Span<W> {
         self.0.list.model.table
     }
 
     #[inline(always)]
-    unsafe fn find(&self, i: usize, table: &impl Table) -> Self::Located {
+    unsafe fn find(&self, i: usize, table: &impl Table<W>) -> Self::Located {
         let batch = &self.0;
-        let key = self.0.keys.get(i);
-        let target = SearchKey { key, slot: batch.list.model.predict_slot(key, table) };
+        let target = batch.list.target_by(batch.keys.get(i), table);
         let request = OperationRequest::read(batch, CODE, i, target);
         (request, batch.list.concurrent().search(0, target, false))
     }
@@ -83,14 +84,14 @@ impl SlowPathRound {
 /// Runs one round of operations, of any kind.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SlowPath {
+pub struct SlowPath<W> {
     /// The batch.
-    pub batch: ChangeBatch,
+    pub batch: ChangeBatch<W>,
     /// The round.
     pub round: SlowPathRound,
 }
 
-impl ForEach for SlowPath {
+impl<W: Word> ForEach for SlowPath<W> {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
         match self.round.count {
@@ -154,16 +155,16 @@ impl Outcome {
 
 /// What an operation asks for.
 #[derive(Clone, Copy)]
-pub struct OperationRequest {
-    target: SearchKey,
+pub struct OperationRequest<W> {
+    target: SearchKey<W>,
     code: u8,
     /// Used only by an insert.
     new: NewNode,
 }
 
-impl OperationRequest {
+impl<W: Word> OperationRequest<W> {
     #[inline(always)]
-    unsafe fn read(batch: &ChangeBatch, code: u8, i: usize, target: SearchKey) -> Self {
+    unsafe fn read(batch: &ChangeBatch<W>, code: u8, i: usize, target: SearchKey<W>) -> Self {
         let code = if code == MIXED { batch.codes.get(i) } else { code };
         let new = if code == INSERT {
             batch.new_node(i)
@@ -175,23 +176,23 @@ impl OperationRequest {
 }
 
 /// One operation of a batch.
-pub(super) struct Operation<'a> {
-    batch: &'a ChangeBatch,
-    list: ListAccess<'a, Concurrent>,
+pub(super) struct Operation<'a, W> {
+    batch: &'a ChangeBatch<W>,
+    list: ListAccess<'a, Concurrent, W>,
     index: usize,
-    target: SearchKey,
+    target: SearchKey<W>,
     new: NewNode,
     code: u8,
     mixed: bool,
 }
 
-impl<'a> Operation<'a> {
+impl<'a, W: Word> Operation<'a, W> {
     #[inline(always)]
     fn new(
-        batch: &'a ChangeBatch,
+        batch: &'a ChangeBatch<W>,
         batch_code: u8,
         index: usize,
-        OperationRequest { target, code, new }: OperationRequest,
+        OperationRequest { target, code, new }: OperationRequest<W>,
     ) -> Self {
         let list = batch.list.concurrent();
         let mixed = batch_code == MIXED;
@@ -200,7 +201,11 @@ impl<'a> Operation<'a> {
 
     /// Operation `index` of a batch of inserts.
     #[inline(always)]
-    pub(super) unsafe fn insert(batch: &'a ChangeBatch, index: usize, target: SearchKey) -> Self {
+    pub(super) unsafe fn insert(
+        batch: &'a ChangeBatch<W>,
+        index: usize,
+        target: SearchKey<W>,
+    ) -> Self {
         Self::new(batch, INSERT, index, OperationRequest::read(batch, INSERT, index, target))
     }
 

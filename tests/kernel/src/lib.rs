@@ -5,7 +5,44 @@
 
 use core::ops::Bound::{Excluded, Included};
 
-use gpu_kernels::view::{Mode, Mutable, Shared, SkipMapView};
+use gpu_kernels::view::{Key, Mode, Mutable, Pair, Shared, SkipMapView};
+
+/// A type of keys that calls name by numbers, which have the same order.
+pub trait Numbered: Key {
+    /// The kernels of [`Calls`] through a shared view and through a mutable one.
+    const KERNELS: [&'static core::ffi::CStr; 2];
+
+    fn of(number: u64) -> Self;
+    fn number(self) -> u64;
+}
+
+impl Numbered for u64 {
+    const KERNELS: [&'static core::ffi::CStr; 2] = [c"shared_calls", c"mutable_calls"];
+
+    #[inline(always)]
+    fn of(number: u64) -> Self {
+        number
+    }
+
+    #[inline(always)]
+    fn number(self) -> u64 {
+        self
+    }
+}
+
+impl Numbered for Pair<u32, u64> {
+    const KERNELS: [&'static core::ffi::CStr; 2] = [c"shared_pair_calls", c"mutable_pair_calls"];
+
+    #[inline(always)]
+    fn of(number: u64) -> Self {
+        Pair::new((number >> 56) as u32, number << 8)
+    }
+
+    #[inline(always)]
+    fn number(self) -> u64 {
+        u64::from(self.first()) << 56 | self.second() >> 8
+    }
+}
 
 /// Work with a thread for each item.
 pub trait ViewJob: Copy {
@@ -65,28 +102,29 @@ pub fn digest(entries: impl Iterator<Item = (u64, u64)>) -> Answer {
 /// Makes each call, and records its answer.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Calls<'a, M> {
-    pub map: SkipMapView<'a, u64, u64, M>,
+pub struct Calls<'a, K: Key, M> {
+    pub map: SkipMapView<'a, K, u64, M>,
     pub calls: *const Call,
     pub answers: *mut Answer,
 }
 
 #[inline(always)]
-fn read<M: Mode>(map: &SkipMapView<u64, u64, M>, call: Call) -> Answer {
+fn read<K: Numbered, M: Mode>(map: &SkipMapView<K, u64, M>, call: Call) -> Answer {
+    let numbered = |(key, value): (K, u64)| (key.number(), value);
     match call {
-        Call::Get(key) => answer(map.get(key).map(|value| (key, value))),
-        Call::Contains(key) => flag(map.contains(key)),
-        Call::AtOrAbove(key) => answer(map.successor(Included(key))),
-        Call::Above(key) => answer(map.successor(Excluded(key))),
-        Call::AtOrBelow(key) => answer(map.predecessor(Included(key))),
-        Call::Below(key) => answer(map.predecessor(Excluded(key))),
-        Call::Range(start, end) => digest(map.range(start..end)),
+        Call::Get(key) => answer(map.get(K::of(key)).map(|value| (key, value))),
+        Call::Contains(key) => flag(map.contains(K::of(key))),
+        Call::AtOrAbove(key) => answer(map.successor(Included(K::of(key))).map(numbered)),
+        Call::Above(key) => answer(map.successor(Excluded(K::of(key))).map(numbered)),
+        Call::AtOrBelow(key) => answer(map.predecessor(Included(K::of(key))).map(numbered)),
+        Call::Below(key) => answer(map.predecessor(Excluded(K::of(key))).map(numbered)),
+        Call::Range(start, end) => digest(map.range(K::of(start)..K::of(end)).map(numbered)),
         Call::Insert(..) | Call::Remove(_) => [u64::MAX; 3],
     }
 }
 
-impl ViewJob for Calls<'_, Shared> {
-    const NAME: &'static core::ffi::CStr = c"shared_calls";
+impl<K: Numbered> ViewJob for Calls<'_, K, Shared> {
+    const NAME: &'static core::ffi::CStr = K::KERNELS[0];
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
@@ -95,16 +133,16 @@ impl ViewJob for Calls<'_, Shared> {
     }
 }
 
-impl ViewJob for Calls<'_, Mutable> {
-    const NAME: &'static core::ffi::CStr = c"mutable_calls";
+impl<K: Numbered> ViewJob for Calls<'_, K, Mutable> {
+    const NAME: &'static core::ffi::CStr = K::KERNELS[1];
 
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         // SAFETY: the caller's contract.
         unsafe {
             *self.answers.add(i) = match *self.calls.add(i) {
-                Call::Insert(key, value) => self.map.insert(key, value).map_or(FULL, flag),
-                Call::Remove(key) => flag(self.map.remove(key)),
+                Call::Insert(key, value) => self.map.insert(K::of(key), value).map_or(FULL, flag),
+                Call::Remove(key) => flag(self.map.remove(K::of(key))),
                 call => read(&self.map, call),
             };
         }
@@ -154,7 +192,9 @@ macro_rules! kernels {
 }
 
 kernels! {
-    shared_calls: Calls<Shared>,
-    mutable_calls: Calls<Mutable>,
+    shared_calls: Calls<u64, Shared>,
+    mutable_calls: Calls<u64, Mutable>,
+    shared_pair_calls: Calls<Pair<u32, u64>, Shared>,
+    mutable_pair_calls: Calls<Pair<u32, u64>, Mutable>,
     find: Find,
 }

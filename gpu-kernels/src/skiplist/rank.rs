@@ -1,0 +1,124 @@
+//! Order statistics: the rank of a key, and the entry of a rank.
+//!
+//! Both read a sorted export of the list. The entry of a rank is at that index. For the rank of a key,
+//! a prefix sum over the slots gives where its slot's keys start, and a binary search among those few
+//! gives the rest.
+
+use super::model::Model;
+use super::query::Answers;
+use crate::device::{Span, atomic};
+use crate::primitives::column::Column;
+use crate::primitives::each::{ForEach, ForEachWithTable, Table};
+use crate::primitives::key_column::KeyColumn;
+use crate::primitives::scan::Scan;
+use crate::primitives::word::Word;
+
+/// The device view of the index.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct RankIndex<W> {
+    /// The list's model.
+    pub model: Model<W>,
+    /// All keys, encoded and ascending.
+    pub keys: Span<W>,
+    /// Optional: their values.
+    pub values: Span<u64>,
+    /// For each slot, the number of keys in earlier slots; and then the number of all.
+    pub starts: Span<u32>,
+}
+
+/// Counts the keys of each slot in `starts`, which must be zeroed, with an item for each key.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CountSlots<W>(pub RankIndex<W>);
+
+impl<W: Word> ForEach for CountSlots<W> {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let RankIndex { model, keys, starts, .. } = &self.0;
+        atomic::fetch_add(starts.at(model.predict_slot(keys.get(i), &model.table) as usize), 1);
+    }
+}
+
+/// Replaces the counts of the slots with their exclusive prefix sums.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SumSlots(pub Span<u32>);
+
+impl Scan for SumSlots {
+    #[inline(always)]
+    unsafe fn count(&self, slot: usize) -> u64 {
+        self.0.get(slot).into()
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, slot: usize, before: u64, _count: u64) {
+        self.0.set(slot, before as u32);
+    }
+}
+
+/// Counts the keys below each query.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Rank<W> {
+    /// The index.
+    pub index: RankIndex<W>,
+    /// The queries.
+    pub keys: KeyColumn<W>,
+    /// Optional: the queries that are below every key, whatever their own.
+    pub unanswerable: Span<bool>,
+    /// Receives the counts.
+    pub ranks: Span<u64>,
+    /// Whether a key that equals a query counts too.
+    pub inclusive: bool,
+}
+
+impl<W: Word> ForEachWithTable for Rank<W> {
+    type Located = usize;
+    type Word = W;
+
+    #[inline(always)]
+    fn table(&self) -> Span<W> {
+        self.index.model.table
+    }
+
+    #[inline(always)]
+    unsafe fn find(&self, i: usize, table: &impl Table<W>) -> usize {
+        if !self.unanswerable.is_empty() && self.unanswerable.get(i) {
+            return 0;
+        }
+        let RankIndex { model, keys, starts, .. } = &self.index;
+        let query = self.keys.get(i);
+        let slot = model.predict_slot(query, table) as usize;
+        let start = starts.get(slot) as usize;
+        let own = keys.part(start, starts.get(slot + 1) as usize - start);
+        start + own.partition_point(|key| key < query || self.inclusive && key == query)
+    }
+
+    #[inline(always)]
+    unsafe fn act(&self, i: usize, rank: usize) {
+        self.ranks.set(i, rank as u64);
+    }
+}
+
+/// Finds the entry of each rank.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Select<W> {
+    /// The index.
+    pub index: RankIndex<W>,
+    /// The ranks.
+    pub ranks: Column,
+    /// Receives the entries.
+    pub answers: Answers<W>,
+}
+
+impl<W: Word> ForEach for Select<W> {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let RankIndex { keys, values, .. } = self.index;
+        let rank = self.ranks.get(i) as usize;
+        let value = || if values.is_empty() { 0 } else { values.get(rank) };
+        self.answers.set(i, (rank < keys.len()).then(|| (keys.get(rank), value())));
+    }
+}
