@@ -108,7 +108,7 @@ def test_an_as_of_join_equals_pandas(device, direction, exact, zone):
         (lambda: SkipSet([-1, 2**63]), ValueError, "64 bits"),
         (lambda: SkipSet(["a"]), TypeError, "keys must be int32"),
         (lambda: SkipSet().insert(["1"]), TypeError, "must be of type int64"),
-        (lambda: SkipSet().insert([[1]]), ValueError, "one dimension"),
+        (lambda: SkipSet().insert([[1], 2]), ValueError, "rows of keys differ"),
         (lambda: SkipSet(np.array(["NaT"], "datetime64[s]")), ValueError, "NaT"),
         (lambda: SkipSet().apply([3], [1]), ValueError, "operation 0 is 3"),
         (lambda: SkipMap([1, 2], [1]), ValueError, "expected 2 values"),

@@ -21,9 +21,13 @@ class Kind(NamedTuple):
         """Whether the array is in the host's memory."""
         return self.gpu is None
 
-    def take(self, array: Array, dtype: np.dtype[Any] | None = None) -> Any:
+    def take(
+        self, array: Array, dtype: np.dtype[Any] | None = None, shape: tuple[int, ...] | None = None
+    ) -> Any:
         """Return a result as an array of this kind. NumPy's may have times as its `dtype`."""
         taken = sys.modules[self.library].from_dlpack(array)
+        if shape is not None and len(shape) != 1:
+            taken = taken.reshape(shape)
         return taken.view(dtype) if self.library == "numpy" and dtype is not None else taken
 
 
@@ -79,14 +83,6 @@ def contiguous(array: Any) -> Any:
     if library == "cupy":
         return sys.modules["cupy"].ascontiguousarray(array)
     return np.require(array, requirements=["C", "A"])
-
-
-def to_host(array: Any) -> Any:
-    """Return a copy on the host of an array that is on a GPU, and anything else as it is."""
-    kind = kind_of(array)
-    if kind.gpu is None:
-        return array
-    return array.cpu() if kind.library == "torch" else array.get()
 
 
 def lend(array: Any) -> Any:

@@ -7,24 +7,55 @@ have nulls into floats. So each kind of container is read in its own terms.
 import decimal
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _arrays, _native, _times
 
 
-def read(given: Any, what: str) -> Any:
-    """Return `given` as an array of one dimension: NumPy's, unless it is on a GPU.
+class Column(NamedTuple):
+    """Input of any shape, with its items in one dimension."""
 
-    Items that no type of NumPy holds exactly are left as objects. Messages call the input `what`.
-    """
-    array = _read(given, what)
-    if array.ndim != 1:
-        raise ValueError(f"{what} must have one dimension, not the shape {tuple(array.shape)}")
+    # NumPy's array, unless it is on a GPU. Items that no type of NumPy holds exactly are objects.
+    items: Any
+    shape: tuple[int, ...]
+    # That of the input, and so of the results.
+    kind: _arrays.Kind
+    # What messages call it.
+    name: str
+
+
+def read(given: Any, name: str) -> Column:
+    """Read an array, a column, a list, nested lists or a scalar."""
+    array = _read(given, name)
+    shape = tuple(array.shape)
+    if len(shape) != 1:
+        array = array.reshape(-1)
     if isinstance(array, np.ndarray) and array.dtype == object:
-        return _from_items(array.tolist(), what)
-    return array
+        items = array.tolist()
+        while items and _is_nested(items[0]):
+            shape += (len(items[0]),)
+            if not all(_is_nested(row) and len(row) == shape[-1] for row in items):
+                raise _ragged(name)
+            items = [item for row in items for item in _nested_items(row)]
+        array = _from_items(items, name)
+    return Column(array, shape, _arrays.kind_of(given), name)
+
+
+def _is_nested(item: Any) -> bool:
+    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
+
+
+def _nested_items(row: Any) -> Any:
+    """Return the items of one row of a list. NumPy's own scalars would lose the mark of a zone."""
+    if isinstance(row, np.ndarray) and _times.is_zoned(row.dtype):
+        raise TypeError("a list of arrays of zoned times is not supported: pass them one by one")
+    return row
+
+
+def _ragged(name: str) -> ValueError:
+    return ValueError(f"the rows of {name} differ in length")
 
 
 def _read(given: Any, what: str) -> Any:
@@ -37,7 +68,7 @@ def _read(given: Any, what: str) -> Any:
     if kind.library == "cupy":
         return given
     if isinstance(given, np.ndarray):
-        if type(given) is not np.ndarray and given.ndim == 1:
+        if type(given) is not np.ndarray:
             _refuse_nulls(np.ma.getmaskarray(given), what)
         return np.asarray(given)
     if pd := sys.modules.get("pandas"):
@@ -129,9 +160,8 @@ def _from_items(items: list[Any], what: str) -> Any:
 
 def _plain(item: Any, index: int, what: str) -> Any:
     """Return an item of a list as Python's own number, if it is a scalar of an array library."""
-    dimensions: int = getattr(item, "ndim", 0)
-    if dimensions or isinstance(item, list | tuple):
-        raise ValueError(f"{what} must have one dimension, but item {index} is a sequence")
+    if _is_nested(item):
+        raise _ragged(what)
     if isinstance(item, np.ndarray):
         item = item[()]
     if item is None or item is getattr(sys.modules.get("pandas"), "NA", None):

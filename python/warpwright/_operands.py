@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _arrays, _columns, _times
+from ._columns import Column
 
 _STORED = ("int32", "int64", "uint32", "uint64", "float32", "float64")
 _NUMBERS = int | float | decimal.Decimal | fractions.Fraction | np.longdouble
@@ -24,10 +25,12 @@ class Operand(NamedTuple):
     numbers: Any
     # None, or int8: 1 where the true number is just above the given one, and -1 where just below.
     residuals: Any = None
+    # If it is one number that stands for many: how many.
+    repeats: int | None = None
 
 
 class Field:
-    """The type of a map's keys, or that of its values."""
+    """The type of a map's values, or that of its keys or of one of their parts."""
 
     def __init__(self, dtype: np.dtype[Any], has_zone: bool | None) -> None:
         self._dtype = np.dtype(dtype.str).newbyteorder("=")
@@ -35,12 +38,12 @@ class Field:
         self.has_zone = has_zone
 
     @classmethod
-    def choose(cls, chosen: Any, sample: Any, role: str) -> "Field":
-        """Return the type that a user has `chosen`, or else that of a `sample` from `read`."""
+    def choose(cls, chosen: Any, sample: Column | None, role: str) -> "Field":
+        """Return the type that a user has `chosen`, or else that of a `sample`."""
         if chosen is not None:
             dtype = _as_dtype(chosen)
         else:
-            dtype = np.dtype(np.int64) if sample is None else _dtype_of(sample)
+            dtype = np.dtype(np.int64) if sample is None else _dtype_of(sample.items)
         if dtype.kind not in "mM" and dtype.name not in _STORED:
             raise TypeError(
                 f"{role}s must be {', '.join(_STORED)}, datetime64 or timedelta64, not {dtype}: "
@@ -67,19 +70,19 @@ class Field:
 
     def operand(
         self,
-        given: Any,
-        what: str,
+        column: Column,
         *,
         is_bound: bool = False,
         is_stored: bool = False,
         is_value: bool = False,
     ) -> Operand:
-        """Return input that messages call `what` as an operand for this type.
+        """Return `column` as an operand for this type.
 
         A bound of an ordered query may be any number. Other items must have an equal of this type.
         The first times that are to be stored decide whether all have a zone. Only a value may be NaT.
         """
-        array = _columns.read(given, what)
+        array = column.items
+        what = column.name
         if not len(array):
             return Operand(np.empty(0, self.stored))
         if self.is_time:
@@ -100,6 +103,28 @@ class Field:
             )
         return Operand(_arrays.lend(_arrays.contiguous(numbers)), residuals)
 
+    def tolerance(self, given: Any) -> Operand | None:
+        """Return the greatest distance of this type that is within `given`, or None for any distance."""
+        if given is None:
+            return None
+        column = _columns.read(given, "tolerance")
+        if column.shape:
+            raise ValueError(f"tolerance must be a scalar, not of the shape {column.shape}")
+        most = column.items.tolist()[0]
+        if self.is_time and most != math.inf:
+            durations = np.dtype(self._dtype.str.replace("M8", "m8"))
+            most = int(_times.ticks(column.items, durations, "tolerance").counts[0])
+        elif not isinstance(most, _NUMBERS) or _as_dtype(column.items.dtype).kind in "mM":
+            raise TypeError(f"tolerance must be a number, not {type(given).__name__}")
+        if most != most or most < 0:
+            raise ValueError(f"tolerance must be at least 0, not {given}")
+        if self._dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                return Operand(np.array([_float(most)]).astype(self._dtype))
+        if most >= 2 ** (8 * self._dtype.itemsize) - 1:
+            return None
+        return Operand(np.array([int(most)], np.uint64))
+
     def _check_zone(self, has_zone: bool | None, what: str, is_stored: bool) -> None:
         if self.has_zone is None and is_stored:
             self.has_zone = has_zone
@@ -116,13 +141,13 @@ def _as_dtype(dtype: Any) -> np.dtype[Any]:
     if type(dtype).__module__ == "torch":
         return np.dtype(str(dtype).removeprefix("torch."))
     if (pd := sys.modules.get("pandas")) and isinstance(dtype, pd.api.extensions.ExtensionDtype):
-        dtype = _columns.read(pd.array([], dtype), "the type").dtype
+        dtype = _columns.read(pd.array([], dtype), "the type").items.dtype
     converted: np.dtype[Any] = np.dtype(dtype)
     return converted
 
 
 def _dtype_of(array: Any) -> np.dtype[Any]:
-    """Return the type that suits the items of an array from `read`."""
+    """Return the type that suits the items of a column."""
     if not isinstance(array, np.ndarray) or array.dtype != object:
         return _as_dtype(array.dtype)
     if any(map(_times.is_time, array)):

@@ -14,9 +14,9 @@ __all__ = ["Entries", "Lookup", "Neighbors", "Op", "Ranges", "SkipMap", "SkipSet
 
 def SkipMap(keys: Any, values: Any, *, device: str) -> _map.SkipMap:
     """Load a stored map."""
-    return _map.restore(_map.SkipMap, [(keys, None), (values, None)], device, False)
+    return _map.restore(_map.SkipMap, [(keys, None), (values, None)], device, False, None)
 
 
 def SkipSet(keys: Any, *, device: str) -> _map.SkipSet:
     """Load a stored set."""
-    return _map.restore(_map.SkipSet, [(keys, None)], device, False)
+    return _map.restore(_map.SkipSet, [(keys, None)], device, False, None)

@@ -1,15 +1,20 @@
 //! A map or set whose types are chosen at run time.
 
 mod column;
+mod keys;
 mod operand;
+mod results;
 mod typed;
+mod values;
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use column::arrow_column;
-use operand::{Bounds, Operand, endpoint};
+use keys::{AsOf, Bounds};
+use operand::{Operand, endpoint};
 use pyo3::prelude::*;
-use typed::{MapChange, MapQuery, ResultArrays, Typed};
+use results::ResultArrays;
+use typed::{MapChange, MapQuery, Typed};
 
 use crate::array::Array;
 use crate::device::Device;
@@ -31,7 +36,8 @@ impl Placed {
     }
 }
 
-/// A map, or without a type of values a set. A set's results lack the array of values.
+/// A map, or without a type of values a set. Keys go in and come out as an array for each
+/// part. A set's results lack the array of values.
 #[pyclass(frozen, module = "warpwright._native")]
 pub struct Map {
     /// It is locked only inside [`detached`], so never with the GIL or across a fork.
@@ -80,8 +86,8 @@ impl Map {
 #[pymethods]
 impl Map {
     #[new]
-    fn new(py: Python<'_>, device: Device, key: &str, value: Option<&str>) -> Result<Self> {
-        let typed = detached(py, || typed::new(&device, key, value))?;
+    fn new(py: Python<'_>, device: Device, key: Vec<String>, value: Option<&str>) -> Result<Self> {
+        let typed = detached(py, || typed::new(&device, &key, value))?;
         Ok(Self { placed: RwLock::new(Placed { device, typed }) })
     }
 
@@ -110,24 +116,42 @@ impl Map {
         })
     }
 
-    fn get(&self, py: Python<'_>, keys: Operand, to_host: bool) -> Result<Vec<Array>> {
+    fn get(&self, py: Python<'_>, keys: Vec<Operand>, to_host: bool) -> Result<Vec<Array>> {
         self.query(py, MapQuery::Get(&keys), to_host)
     }
 
-    fn contains(&self, py: Python<'_>, keys: Operand, to_host: bool) -> Result<Vec<Array>> {
+    fn contains(&self, py: Python<'_>, keys: Vec<Operand>, to_host: bool) -> Result<Vec<Array>> {
         self.query(py, MapQuery::Contains(&keys), to_host)
     }
 
     fn neighbors(
         &self,
         py: Python<'_>,
-        keys: Operand,
+        keys: Vec<Operand>,
         forwards: bool,
         inclusive: bool,
         to_host: bool,
     ) -> Result<Vec<Array>> {
         let endpoint = endpoint(inclusive);
         self.query(py, MapQuery::Neighbors { keys: &keys, forwards, endpoint }, to_host)
+    }
+
+    fn asof(&self, py: Python<'_>, join: AsOf, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, MapQuery::AsOf(&join), to_host)
+    }
+
+    fn rank(
+        &self,
+        py: Python<'_>,
+        keys: Vec<Operand>,
+        inclusive: bool,
+        to_host: bool,
+    ) -> Result<Vec<Array>> {
+        self.query(py, MapQuery::Rank(&keys, endpoint(inclusive)), to_host)
+    }
+
+    fn select(&self, py: Python<'_>, ranks: Operand, to_host: bool) -> Result<Vec<Array>> {
+        self.query(py, MapQuery::Select(&ranks), to_host)
     }
 
     fn range(&self, py: Python<'_>, bounds: Bounds, to_host: bool) -> Result<Vec<Array>> {
@@ -145,7 +169,7 @@ impl Map {
     fn insert(
         &self,
         py: Python<'_>,
-        keys: Operand,
+        keys: Vec<Operand>,
         values: Option<Operand>,
         merge: &str,
         of_times: bool,
@@ -153,7 +177,7 @@ impl Map {
         self.change(py, MapChange::Insert { keys: &keys, values: values.as_ref(), merge, of_times })
     }
 
-    fn remove(&self, py: Python<'_>, keys: Operand) -> Result<usize> {
+    fn remove(&self, py: Python<'_>, keys: Vec<Operand>) -> Result<usize> {
         self.change(py, MapChange::Remove(&keys))
     }
 
@@ -165,15 +189,32 @@ impl Map {
         &self,
         py: Python<'_>,
         ops: Operand,
-        keys: Operand,
+        keys: Vec<Operand>,
         values: Option<Operand>,
         to_host: bool,
     ) -> Result<Vec<Array>> {
-        let values = values.as_ref();
-        detached(py, || {
-            let change = MapChange::Apply { ops: &ops.operations()?, keys: &keys, values };
-            Ok(self.exclusive().change(change, to_host)?.1)
-        })
+        let change = MapChange::Apply { ops: &ops, keys: &keys, values: values.as_ref() };
+        detached(py, || Ok(self.exclusive().change(change, to_host)?.1))
+    }
+
+    fn assign(&self, py: Python<'_>, keys: Vec<Operand>, to_host: bool) -> Result<Vec<Array>> {
+        detached(py, || Ok(self.exclusive().change(MapChange::Assign(&keys), to_host)?.1))
+    }
+
+    fn next_number(&self, py: Python<'_>) -> Result<u64> {
+        self.read(py, |placed| placed.typed.next_number())
+    }
+
+    fn skip_numbers_below(&self, py: Python<'_>, number: u64) -> Result<()> {
+        self.change(py, MapChange::SkipNumbersBelow(number)).map(drop)
+    }
+
+    fn capacity(&self, py: Python<'_>) -> Result<usize> {
+        self.read(py, |placed| Ok(placed.typed.capacity()))
+    }
+
+    fn reserve(&self, py: Python<'_>, additional: usize) -> Result<()> {
+        self.change(py, MapChange::Reserve(additional)).map(drop)
     }
 
     fn clear(&self, py: Python<'_>) -> Result<()> {

@@ -1,126 +1,58 @@
 //! The crate's maps of every key and value type, behind one trait.
 
-use std::sync::Arc;
+use std::marker::PhantomData;
 
-use dlpark::ffi::DLDataType;
-use warpwright::skiplist::{Endpoint, Merge, Op, SkipMap, Value};
-use warpwright::{Buffer, Element};
+use warpwright::skiplist::{Endpoint, Neighbors, SkipMap};
 
-use super::operand::{AnyInput, Bounds, KeyRanges, Operand, Scalar};
-use crate::array::{Array, Owner};
+use super::keys::{AsOf, Bounds, KeyRanges, KeyType, OnePart, TwoParts, with_scalar};
+use super::operand::Operand;
+use super::results::{COUNTS, FLAGS, ResultArrays};
+use super::values::Item;
 use crate::device::Device;
 use crate::error::{Result, invalid};
 
-/// The values of a map, or the `()` of a set, which has no array.
-trait Item: Value + Element {
-    const DTYPE: Option<DLDataType>;
-
-    fn input<'a>(
-        values: Option<&'a Operand>,
-        len: usize,
-        device: &'a Device,
-    ) -> Result<AnyInput<'a, Self>>;
-
-    /// The merge with this name, or `None` for the one that replaces values.
-    fn merge(name: &str, of_times: bool) -> Result<Option<Merge<Self>>>;
-}
-
-impl Item for () {
-    const DTYPE: Option<DLDataType> = None;
-
-    fn input<'a>(_: Option<&'a Operand>, len: usize, _: &'a Device) -> Result<AnyInput<'a, ()>> {
-        Ok(Box::new(vec![(); len]))
-    }
-
-    fn merge(_: &str, _: bool) -> Result<Option<Merge<()>>> {
-        Ok(None)
-    }
-}
-
-fn named_merge<V: Scalar>(name: &str, of_times: bool) -> Result<Option<Merge<V>>> {
-    let merge = match name {
-        "replace" => return Ok(None),
-        "keep" => Merge::KEEP,
-        "add" => Merge::ADD,
-        "min" => Merge::MIN,
-        "max" => Merge::MAX,
-        _ => {
-            return Err(invalid(format!(
-                "merge must be replace, keep, add, min, max, not {name:?}"
-            )));
+/// An empty map whose types have these names in NumPy, with one for each part of its keys. Without a
+/// `value` it is a set.
+pub fn new(device: &Device, key: &[String], value: Option<&str>) -> Result<Box<dyn Typed>> {
+    match key {
+        [only] => {
+            with_scalar!(only.as_str(), K => with_value(device, OnePart::<K>(PhantomData), value))
         }
-    };
-    Ok(Some(if of_times { merge.of_times() } else { merge }))
-}
-
-macro_rules! numbers {
-    ($($number:ty: $name:literal),*) => {
-        $(impl Item for $number {
-            const DTYPE: Option<DLDataType> = Some(<Self as dlpark::DlpackElement>::DTYPE);
-
-            fn input<'a>(values: Option<&'a Operand>, _: usize, device: &'a Device) -> Result<AnyInput<'a, Self>> {
-                values.ok_or_else(|| invalid("a map needs values"))?.values(device)
-            }
-
-            fn merge(name: &str, of_times: bool) -> Result<Option<Merge<Self>>> {
-                named_merge(name, of_times)
-            }
-        })*
-
-        /// An empty map whose types have these names in NumPy. Without a `value` it is a set.
-        pub fn new(device: &Device, key: &str, value: Option<&str>) -> Result<Box<dyn Typed>> {
-            match key {
-                $($name => with_value::<$number>(device, value),)*
-                _ => Err(invalid(format!("keys cannot be of type {key}"))),
-            }
-        }
-
-        fn with_value<K: Scalar>(device: &Device, value: Option<&str>) -> Result<Box<dyn Typed>> {
-            match value {
-                None => Ok(Box::new(SkipMap::<K, ()>::new(&device.open)?)),
-                $(Some($name) => Ok(Box::new(SkipMap::<K, $number>::new(&device.open)?)),)*
-                Some(value) => Err(invalid(format!("values cannot be of type {value}"))),
-            }
-        }
-    };
-}
-
-numbers!(i32: "int32", i64: "int64", u32: "uint32", u64: "uint64", f32: "float32", f64: "float64");
-
-/// Gathers the arrays that a call returns.
-pub struct ResultArrays<'a> {
-    device: &'a Device,
-    owner: Arc<Owner>,
-    pub arrays: Vec<Array>,
-}
-
-impl<'a> ResultArrays<'a> {
-    pub fn new(device: &'a Device, to_host: bool) -> Self {
-        let owner = if to_host { Owner::new(&Device::cpu()) } else { Owner::new(device) };
-        Self { device, owner, arrays: Vec::new() }
-    }
-
-    fn add<T: Element>(&mut self, buffer: Buffer<T>, dtype: Option<DLDataType>) -> Result<()> {
-        let array = dtype.map(|dtype| self.owner.array(buffer, dtype));
-        self.arrays.extend(array.transpose()?);
-        Ok(())
+        [first, second] => with_value(device, TwoParts::new(first, second)?, value),
+        _ => Err(invalid(format!("a key has one or two parts, not {}", key.len()))),
     }
 }
 
+fn with_value<T: KeyType>(device: &Device, key: T, value: Option<&str>) -> Result<Box<dyn Typed>> {
+    let Some(value) = value else { return Ok(boxed::<T, ()>(key, SkipMap::new(&device.open)?)) };
+    with_scalar!(value, V => Ok(boxed::<T, V>(key, SkipMap::new(&device.open)?)))
+}
+
+fn boxed<T: KeyType, V: Item>(key: T, map: SkipMap<T::Key, V>) -> Box<dyn Typed> {
+    Box::new(TypedMap { key, map })
+}
+
+/// Keys come as an operand for each part.
 pub enum MapQuery<'a> {
-    Get(&'a Operand),
-    Contains(&'a Operand),
-    Neighbors { keys: &'a Operand, forwards: bool, endpoint: Endpoint },
+    Get(&'a [Operand]),
+    Contains(&'a [Operand]),
+    Neighbors { keys: &'a [Operand], forwards: bool, endpoint: Endpoint },
+    AsOf(&'a AsOf),
+    Rank(&'a [Operand], Endpoint),
+    Select(&'a Operand),
     Range(&'a Bounds),
     RangeCount(&'a Bounds),
     Export,
 }
 
 pub enum MapChange<'a> {
-    Insert { keys: &'a Operand, values: Option<&'a Operand>, merge: &'a str, of_times: bool },
-    Remove(&'a Operand),
+    Insert { keys: &'a [Operand], values: Option<&'a Operand>, merge: &'a str, of_times: bool },
+    Assign(&'a [Operand]),
+    SkipNumbersBelow(u64),
+    Remove(&'a [Operand]),
     RemoveRange(&'a Bounds),
-    Apply { ops: &'a [Op], keys: &'a Operand, values: Option<&'a Operand> },
+    Apply { ops: &'a Operand, keys: &'a [Operand], values: Option<&'a Operand> },
+    Reserve(usize),
     Clear,
     Recover,
 }
@@ -130,97 +62,137 @@ pub trait Typed: Send + Sync {
     /// Returns how many keys were added or removed.
     fn change(&mut self, change: MapChange, results: &mut ResultArrays) -> Result<usize>;
     fn count(&self) -> usize;
+    fn capacity(&self) -> usize;
+    fn next_number(&self) -> Result<u64>;
     fn needs_recovery(&self) -> bool;
     fn duplicate(&self) -> Result<Box<dyn Typed>>;
     fn duplicate_on_cpu(&self) -> Result<Box<dyn Typed>>;
 }
 
-const FLAGS: Option<DLDataType> = Some(DLDataType::BOOL);
-const COUNTS: Option<DLDataType> = Some(DLDataType::I64);
+struct TypedMap<T: KeyType, V> {
+    key: T,
+    map: SkipMap<T::Key, V>,
+}
 
-impl<K: Scalar, V: Item> Typed for SkipMap<K, V> {
+impl<T: KeyType, V: Item> TypedMap<T, V> {
+    fn add_neighbors(&self, near: Neighbors<T::Key, V>, results: &mut ResultArrays) -> Result<()> {
+        self.key.add(near.keys, Some(&near.found), results)?;
+        results.add(near.values, V::DTYPE)?;
+        results.add(near.found, FLAGS)
+    }
+}
+
+impl<T: KeyType, V: Item> Typed for TypedMap<T, V> {
     fn query(&self, query: MapQuery, results: &mut ResultArrays) -> Result<()> {
+        let Self { key, map } = self;
         let device = results.device;
         match query {
             MapQuery::Get(keys) => {
-                let lookup = self.get(&*keys.queries(device)?)?;
-                results.add(lookup.found, FLAGS)?;
-                results.add(lookup.values, V::DTYPE)
+                let lookup = map.get(&*key.queries(keys, device)?)?;
+                results.add(lookup.values, V::DTYPE)?;
+                results.add(lookup.found, FLAGS)
             }
-            MapQuery::Contains(keys) => results.add(self.contains(&*keys.queries(device)?)?, FLAGS),
+            MapQuery::Contains(keys) => {
+                results.add(map.contains(&*key.queries(keys, device)?)?, FLAGS)
+            }
             MapQuery::Neighbors { keys, forwards, endpoint } => {
-                let near = if !keys.are_keys::<K>() {
-                    self.neighbors_of(&keys.numbers(device, "keys")?, forwards, endpoint)?
-                } else if forwards {
-                    self.successor(&*keys.queries(device)?, endpoint)?
-                } else {
-                    self.predecessor(&*keys.queries(device)?, endpoint)?
+                let near = match T::in_place(keys, device)? {
+                    Some(keys) if forwards => map.successor(&*keys, endpoint),
+                    Some(keys) => map.predecessor(&*keys, endpoint),
+                    None => {
+                        map.neighbors_of(&key.numbers(keys, device, "keys")?, forwards, endpoint)
+                    }
                 };
-                results.add(near.found, FLAGS)?;
-                results.add(near.keys, Some(K::DTYPE))?;
-                results.add(near.values, V::DTYPE)
+                self.add_neighbors(near?, results)
+            }
+            MapQuery::AsOf(join) => self.add_neighbors(key.asof(map, join, device)?, results),
+            MapQuery::Rank(keys, endpoint) => {
+                let ranks = match T::in_place(keys, device)? {
+                    Some(keys) => map.rank(&*keys, endpoint),
+                    None => map.ranks_of(&key.numbers(keys, device, "keys")?, endpoint),
+                };
+                results.add(ranks?, COUNTS)
+            }
+            MapQuery::Select(ranks) => {
+                self.add_neighbors(map.select(&*ranks.values(device, "ranks")?)?, results)
             }
             MapQuery::Range(bounds) => {
-                let KeyRanges { starts, ends, options } = bounds.of_keys(device)?;
-                let ranges = self.range(&*starts, &*ends, options)?;
-                results.add(ranges.offsets, COUNTS)?;
-                results.add(ranges.keys, Some(K::DTYPE))?;
-                results.add(ranges.values, V::DTYPE)
+                let KeyRanges { starts, ends, options } = key.ranges(bounds, device)?;
+                let ranges = map.range(&*starts, &*ends, options)?;
+                key.add(ranges.keys, None, results)?;
+                results.add(ranges.values, V::DTYPE)?;
+                results.add(ranges.offsets, COUNTS)
             }
             MapQuery::RangeCount(bounds) => {
-                let KeyRanges { starts, ends, options } = bounds.of_keys(device)?;
-                results.add(self.range_count(&*starts, &*ends, options)?, COUNTS)
+                let KeyRanges { starts, ends, options } = key.ranges(bounds, device)?;
+                results.add(map.range_count(&*starts, &*ends, options)?, COUNTS)
             }
             MapQuery::Export => {
-                let entries = self.export()?;
-                results.add(entries.keys, Some(K::DTYPE))?;
+                let entries = map.export()?;
+                key.add(entries.keys, None, results)?;
                 results.add(entries.values, V::DTYPE)
             }
         }
     }
 
     fn change(&mut self, change: MapChange, results: &mut ResultArrays) -> Result<usize> {
+        let Self { key, map } = self;
         let device = results.device;
         Ok(match change {
             MapChange::Insert { keys, values, merge, of_times } => {
                 let merge = V::merge(merge, of_times)?;
-                let keys = keys.keys::<K>(device)?;
+                let keys = key.keys(keys, device)?;
                 let values = V::input(values, keys.len(), device)?;
                 match merge {
-                    Some(merge) => self.insert_with(&keys, &*values, merge)?,
-                    None => self.insert(&keys, &*values)?,
+                    Some(merge) => map.insert_with(&keys, &*values, merge)?,
+                    None => map.insert(&keys, &*values)?,
                 }
             }
-            MapChange::Remove(keys) => self.remove(keys.keys::<K>(device)?)?,
+            MapChange::Assign(keys) => {
+                results.add(V::assign(map, &key.keys(keys, device)?)?, V::DTYPE).map(|()| 0)?
+            }
+            MapChange::SkipNumbersBelow(number) => {
+                V::skip_numbers_below(map, number).map(|()| 0)?
+            }
+            MapChange::Remove(keys) => map.remove(key.keys(keys, device)?)?,
             MapChange::RemoveRange(bounds) => {
-                let KeyRanges { starts, ends, options } = bounds.of_keys(device)?;
-                self.remove_range(&*starts, &*ends, options)?
+                let KeyRanges { starts, ends, options } = key.ranges(bounds, device)?;
+                map.remove_range(&*starts, &*ends, options)?
             }
             MapChange::Apply { ops, keys, values } => {
-                let values = V::input(values, keys.len(), device)?;
-                let seen = self.apply(ops, keys.keys::<K>(device)?, &*values)?;
-                results.add(seen.found, FLAGS)?;
+                let ops = ops.numbers(device, "ops")?.to_operations()?;
+                let keys = key.keys(keys, device)?;
+                let seen = map.apply(ops, &keys, &*V::input(values, keys.len(), device)?)?;
                 results.add(seen.values, V::DTYPE)?;
-                0
+                results.add(seen.found, FLAGS).map(|()| 0)?
             }
-            MapChange::Clear => self.clear().map(|()| 0)?,
-            MapChange::Recover => self.recover().map(|()| 0)?,
+            MapChange::Reserve(additional) => map.reserve(additional).map(|()| 0)?,
+            MapChange::Clear => map.clear().map(|()| 0)?,
+            MapChange::Recover => map.recover().map(|()| 0)?,
         })
     }
 
     fn count(&self) -> usize {
-        self.len()
+        self.map.len()
+    }
+
+    fn capacity(&self) -> usize {
+        self.map.capacity()
+    }
+
+    fn next_number(&self) -> Result<u64> {
+        V::next_number(&self.map)
     }
 
     fn needs_recovery(&self) -> bool {
-        self.is_interrupted()
+        self.map.is_interrupted()
     }
 
     fn duplicate(&self) -> Result<Box<dyn Typed>> {
-        Ok(Box::new(self.try_clone()?))
+        Ok(boxed(self.key.clone(), self.map.try_clone()?))
     }
 
     fn duplicate_on_cpu(&self) -> Result<Box<dyn Typed>> {
-        Ok(Box::new(self.to_cpu()?))
+        Ok(boxed(self.key.clone(), self.map.to_cpu()?))
     }
 }
