@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gpu_kernels::device::Span;
 use gpu_kernels::primitives::Iota;
 use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::layout::{self, NODES_PER_TOWER, Tower, tower_of};
@@ -171,6 +172,7 @@ impl<W: Word> SkipList<W> {
             occupancy: Occupancy {
                 words: self.occupancy.span(),
                 first_leaf: Occupancy::shape(slots).0,
+                counts: Span::EMPTY,
             },
             model: self.model.view(slots),
             salt: self.salt,

@@ -6,6 +6,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::CROWDED;
+use gpu_kernels::skiplist::occupancy::{CountHeads, Occupancy};
 use gpu_kernels::skiplist::raw_view::{DRAWN, LOG_LEN, RawView};
 use gpu_kernels::view::{SkipMapView, SkipMapViewMut};
 
@@ -27,6 +28,23 @@ impl<W: Word> SkipList<W> {
             first_sequence: 0,
             is_on_gpu: self.device().backend() == Backend::Cuda,
         }
+    }
+
+    /// The counts of [`Occupancy`], for the list as it is.
+    fn count_heads(&self) -> Result<Buffer<u32>> {
+        let counts = Buffer::unfilled(self.device(), self.occupancy.len())?;
+        let occupancy = Occupancy { counts: counts.span(), ..self.view().occupancy };
+        let mut end = counts.len();
+        let mut first_word = occupancy.first_leaf as usize / 32;
+        while first_word > 0 {
+            // SAFETY: there is a count for each word, and the levels run from the lowest up.
+            unsafe {
+                self.device().for_each(end - first_word, CountHeads { occupancy, first_word })
+            }?;
+            end = first_word;
+            first_word /= 32;
+        }
+        Ok(counts)
     }
 }
 
@@ -80,21 +98,24 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         borrow: impl FnOnce(SkipMapViewMut<'_, K, V>) -> T,
     ) -> Result<T> {
         // All memory is allocated, and all launches have ended, before the user gets the view.
-        let (raw_view, log, counters, scanner) = self.write(|raw, device| {
+        let (raw_view, log, counters, heads, scanner) = self.write(|raw, device| {
             raw.numbering.has_other_values = true;
             raw.ensure_capacity(additional, None)?;
             let log = Buffer::unfilled(device, raw.list.len + additional)?;
             let counters = Buffer::zeroed(device, LOG_LEN + 1)?;
-            let raw_view = RawView {
+            let heads =
+                if additional > 0 { raw.list.count_heads()? } else { Buffer::empty(device) };
+            let mut raw_view = RawView {
                 reserved: raw.list.free.span().part(raw.list.len, additional),
                 log: log.span(),
                 counters: counters.span(),
                 first_sequence: raw.list.last_sequence + 1,
                 ..raw.list.raw_view()
             };
-            Ok((raw_view, log, counters, Scanner::new(device)?))
+            raw_view.list.occupancy.counts = heads.span();
+            Ok((raw_view, log, counters, heads, Scanner::new(device)?))
         })?;
-        // SAFETY: the map is exclusively borrowed, and the log and counters are held, until the view's
+        // SAFETY: the map is exclusively borrowed, and the buffers are held, until the view's
         // kernels have finished.
         let result =
             catch_unwind(AssertUnwindSafe(|| borrow(unsafe { SkipMapView::of(raw_view) })));
@@ -114,7 +135,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         let value = result.unwrap_or_else(|panic| resume_unwind(panic));
         let crowded = committed?;
         let capacity = self.capacity();
-        drop(log);
+        drop((log, heads));
         self.write(|raw, _| {
             raw.shrink_or_refit(crowded, capacity);
             Ok(value)

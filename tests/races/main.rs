@@ -80,6 +80,7 @@ for_both_words!(
     three_operations,
     a_view_publishes_values,
     ordered_reads_through_a_view,
+    a_head_that_empties_and_fills,
 );
 
 type Tree = BTreeMap<u64, u64>;
@@ -215,4 +216,11 @@ fn ordered_reads_through_a_view<W: RaceKey>() {
     explore::<W>(CodePath::View, true, &[], &[&[Insert(a)], &[Above(0)]]);
     explore::<W>(CodePath::View, true, &[a, b], &[&[Remove(a)], &[Above(0)]]);
     explore::<W>(CodePath::View, true, &[a], &[&[Remove(a)], &[Above(0)]]);
+}
+
+/// A head is emptied while it gains a key, and the inserter must still find that in order.
+fn a_head_that_empties_and_fills<W: RaceKey>() {
+    let [a, b, c] = keys_of_height::<W>(0);
+    explore::<W>(CodePath::View, true, &[b], &[&[Remove(b)], &[Insert(a), Above(0)]]);
+    explore::<W>(CodePath::View, true, &[b], &[&[Remove(b)], &[Insert(c), Above(b)]]);
 }

@@ -70,6 +70,7 @@ struct WorldMemory<W> {
     heads: [u32; SLOTS],
     upper: [u32; 8 + LEVELS as usize],
     occupancy: [u32; 3],
+    counts: [u32; 3],
     counters: [u32; LOG_LEN + 1],
     reserved: [u32; STEPS],
     codes: [u8; STEPS],
@@ -118,6 +119,7 @@ impl<W: Word + Key<Word = W>> World<W> {
             occupancy: Occupancy {
                 words: span(&mut memory.occupancy),
                 first_leaf: Occupancy::shape(SLOTS).0,
+                counts: if path == CodePath::View { span(&mut memory.counts) } else { Span::EMPTY },
             },
             model: Model {
                 table,
@@ -153,6 +155,7 @@ impl<W: Word + Key<Word = W>> World<W> {
             list.heads.skip(SLOTS - 1),
             list.upper,
             list.occupancy.words,
+            list.occupancy.counts,
             batch.counters,
         ];
         crate::shadow::watch(nodes.chain(towers).chain(heads.into_iter().flat_map(words)));
@@ -276,6 +279,10 @@ impl<W: Word + Key<Word = W>> World<W> {
                 [u32::from(!nodes.is_empty()); 2],
                 "occupancy is exact"
             );
+            if self.path == CodePath::View {
+                let count = list.occupancy.counts.get(1 + slot as usize / 32);
+                assert_eq!(count, u32::from(!nodes.is_empty()), "the count of heads is exact");
+            }
             nodes
         }
     }

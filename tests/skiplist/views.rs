@@ -232,6 +232,27 @@ fn the_model_follows(rig: Rig) {
     assert!(check(&map, &keys.iter().map(|&key| (key, 0)).collect()) < 32);
 }
 
+/// If each search passed every slot that has been emptied, this would take 10^11 steps.
+#[test]
+fn a_priority_queue_skips_what_it_has_emptied() {
+    const LEN: u64 = 1 << 19;
+    let keys = Vec::from_iter((0..LEN).map(|i| 2 * i));
+    let mut map = Map::from_entries(&Device::cpu(), &keys, &keys).unwrap();
+    map.with_view_mut(LEN as usize / 8, |view| {
+        for key in 0..2 * LEN - 2 {
+            if key % 16 == 0 {
+                view.insert(key + 1, 0).unwrap();
+            }
+            if key % 2 == 0 || key % 16 == 1 {
+                assert_eq!(view.successor(Unbounded).unwrap().0, key);
+                assert!(view.remove(key));
+            }
+        }
+    })
+    .unwrap();
+    check(&map, &Tree::from([(2 * LEN - 2, 2 * LEN - 2)]));
+}
+
 #[test]
 fn other_types_and_the_set() {
     let mut map =

@@ -125,6 +125,9 @@ impl<M: ListMemory, W: Word> ListAccess<'_, M, W> {
             let (key, next) = self.key_and_link(level, at);
             if next & MARK != 0 {
                 let unlinked = self.memory.unlink(link, at, next & !MARK);
+                if unlinked && level == 0 && before == END && next == END | MARK {
+                    self.list.occupancy.leave(target.slot);
+                }
                 at = if unlinked { next & !MARK } else { self.memory.load_link(link) };
             } else if key < target.key {
                 before = at;
@@ -292,9 +295,15 @@ impl<W: Word> ListAccess<'_, Concurrent, W> {
             if lost == 0 {
                 height = self.claim_tower(target, new.node, target.height(place, self.list.salt));
             }
+            if place.is_vacant() {
+                self.list.occupancy.enter(target.slot);
+            }
             if self.try_link(target, place, new, height) {
                 self.raise(target, tower_of(new.node), height, removals);
                 return Some(place);
+            }
+            if place.is_vacant() {
+                self.list.occupancy.leave(target.slot);
             }
             lost += 1;
         };
@@ -380,6 +389,9 @@ impl<W: Word> ListAccess<'_, Concurrent, W> {
         // If this swap fails, a search for the key unlinks the node instead. Searches also unlink its
         // tower.
         let unlinked = self.memory.swap_link(self.link_after(0, place.before, target), node, next);
+        if unlinked && place.before == END && next == END {
+            self.list.occupancy.leave(target.slot);
+        }
         if height == 0 && !place.far {
             // The node was near its head a moment ago, so this needs no descent.
             while !unlinked && self.walk(0, END, target, u32::MAX).is_none() {}

@@ -57,6 +57,7 @@ exports!(Skiplist, "skiplist", {
     skiplist_assign_nodes: ScanPass<batch::AssignNodes>,
     skiplist_deferred: ScanPass<batch::ListDeferred>,
     skiplist_convert_values: Each<convert::ConvertValues>,
+    skiplist_count_heads: Each<occupancy::CountHeads>,
     skiplist_sum_slots: ScanPass<rank::SumSlots>,
     skiplist_above_values: Each<assign::FindNumberAbove>,
 });

@@ -3,9 +3,15 @@
 //! Positions are numbered as in a heap: the children of `p` are `32p + 1` to `32p + 32`, and word `p`
 //! has a bit for each. Launches that may insert only set bits. A later launch clears the bits of the
 //! heads that removals emptied, so setting and clearing never race.
+//!
+//! A user's kernel may empty long stretches and go on to search them, as a priority queue does. So a view
+//! that inserts also *counts* the heads with nodes under each word, and a search skips a word whose count
+//! is zero. A count rises before its head gains a node, and falls after the head has lost its last. It is
+//! thus never too low, whatever the threads do.
 
 use super::memory::ListMemory;
 use crate::device::{Span, atomic};
+use crate::primitives::each::ForEach;
 
 /// The device view of the tree.
 #[repr(C)]
@@ -15,6 +21,8 @@ pub struct Occupancy {
     pub words: Span<u32>,
     /// The position of slot 0.
     pub first_leaf: u64,
+    /// Optional: the count of each word. That of the root is not kept.
+    pub counts: Span<u32>,
 }
 
 #[inline(always)]
@@ -66,18 +74,33 @@ impl Occupancy {
         }
     }
 
-    /// Records that the head of `slot` is about to have nodes, and sets every bit from there to the
-    /// root itself. So any thread that acquires the link which the caller then writes can also find
-    /// that head through the tree.
+    /// If counts are kept, records that the empty head of `slot` is about to gain a node. It sets every
+    /// bit from there to the root itself. So any thread that acquires the link which the caller then
+    /// writes can also find that head through the tree.
     #[inline(always)]
-    pub unsafe fn set_whole_path(&self, slot: u32) {
+    pub unsafe fn enter(&self, slot: u32) {
         let mut position = self.first_leaf + u64::from(slot);
-        while position > 0 {
+        while position > 0 && !self.counts.is_empty() {
             let (parent, bit) = parent_and_bit(position);
             if atomic::load(self.words.at(parent)) >> bit & 1 == 0 {
                 atomic::fetch_or(self.words.at(parent), 1 << bit);
             }
+            if parent > 0 {
+                atomic::fetch_add(self.counts.at(parent), 1);
+            }
             position = parent as u64;
+        }
+    }
+
+    /// If counts are kept, records that the caller has unlinked the last node of `slot`, or has failed to
+    /// link one after [`enter`](Self::enter). The unlinking acquired the link that made the head
+    /// occupied, so this follows the matching increments, though both are relaxed.
+    #[inline(always)]
+    pub unsafe fn leave(&self, slot: u32) {
+        let (mut word, _) = parent_and_bit(self.first_leaf + u64::from(slot));
+        while word > 0 && !self.counts.is_empty() {
+            atomic::fetch_add(self.counts.at(word), u32::MAX);
+            (word, _) = parent_and_bit(word as u64);
         }
     }
 
@@ -97,9 +120,9 @@ impl Occupancy {
     /// The nearest slot after `slot`, or before it unless `forwards`, whose head has nodes. While the
     /// list is changing, the head that it finds may be empty.
     #[inline(always)]
-    pub unsafe fn nearest(
+    pub unsafe fn nearest<M: ListMemory>(
         &self,
-        memory: impl ListMemory,
+        memory: M,
         slot: u32,
         forwards: bool,
     ) -> Option<u32> {
@@ -125,7 +148,40 @@ impl Occupancy {
             if position >= self.first_leaf {
                 return Some((position - self.first_leaf) as u32);
             }
-            candidates = memory.load(self.words.at(position as usize));
+            let word = position as usize;
+            let is_emptied =
+                M::CHANGES && !self.counts.is_empty() && memory.load(self.counts.at(word)) == 0;
+            candidates = if is_emptied { 0 } else { memory.load(self.words.at(word)) };
         }
+    }
+}
+
+/// Computes the counts of one level of the tree, with an item for each of its words. Those of the level
+/// below must be complete.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CountHeads {
+    /// The tree, at rest.
+    pub occupancy: Occupancy,
+    /// The level's first word.
+    pub first_word: usize,
+}
+
+impl ForEach for CountHeads {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let Occupancy { words, first_leaf, counts } = self.occupancy;
+        let word = self.first_word + i;
+        let first_child = 32 * word + 1;
+        let mut children = words.get(word);
+        if first_child as u64 >= first_leaf {
+            return counts.set(word, children.count_ones());
+        }
+        let mut count = 0;
+        while children != 0 {
+            count += counts.get(first_child + children.trailing_zeros() as usize);
+            children &= children - 1;
+        }
+        counts.set(word, count);
     }
 }

@@ -19,7 +19,7 @@ pub const LOG_LEN: usize = COUNTERS + 1;
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct RawView<W> {
-    /// The list.
+    /// The list. Its occupancy has counts if any nodes are reserved.
     pub list: SkipList<W>,
     /// The free nodes that inserts may draw.
     pub reserved: Span<u32>,
@@ -48,10 +48,6 @@ impl<W: Word> RawView<W> {
                 // drawn.
                 atomic::fetch_min(self.counters.at(DRAWN), capacity);
                 return None;
-            }
-            // Only an empty head needs its occupancy bits: whoever gave a head its nodes has set them.
-            if place.is_vacant() {
-                self.list.occupancy.set_whole_path(target.slot);
             }
             let new = NewNode {
                 node: self.reserved.get(drawn as usize),
