@@ -25,6 +25,7 @@
 mod asof;
 mod assign;
 mod batch;
+mod bucket_sort;
 #[cfg(feature = "_testing")]
 mod check;
 mod convert;

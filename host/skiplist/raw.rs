@@ -14,7 +14,7 @@ use super::list::SkipList;
 use super::model::Model;
 use super::options::SkipOptions;
 use super::rank::RankIndex;
-use super::tuning::{CONTENDED_SHARE, SMALLEST_POOL};
+use super::tuning::{BUILT_SHARE, CONTENDED_SHARE, SMALLEST_POOL};
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Result, check_limit};
@@ -140,8 +140,21 @@ impl<W: Word> RawMap<W> {
     fn add(&mut self, removed: MapKeys<W>, changes: Changes<W>) -> Result<()> {
         self.numbering.has_other_values = true;
         let old_capacity = self.list.capacity();
+        // The model of such a list is about to be fitted to the batch.
+        let is_new =
+            self.list.len == 0 && (self.list.model.is_none() || changes.reserve > old_capacity);
         self.ensure_capacity(changes.reserve.saturating_sub(removed.len()), Some(changes.keys))?;
-        let crowded = self.run_whole(&[Changes::removals(removed), changes])?;
+        // A bucket sort visits every head, so it needs a batch that fills much of the pool.
+        let is_build = is_new
+            && !self.list.model.is_none()
+            && changes.code == INSERT
+            && changes.keys.len() >= self.list.capacity() / BUILT_SHARE;
+        let built =
+            if is_build { self.list.bucket_sort(changes.keys, changes.values)? } else { None };
+        let crowded = match built {
+            Some(crowded) => crowded,
+            None => self.run_whole(&[Changes::removals(removed), changes])?,
+        };
         self.is_contended = crowded * CONTENDED_SHARE > changes.keys.len();
         self.shrink_or_refit(crowded, old_capacity);
         Ok(())

@@ -18,6 +18,8 @@ pub const MOST_FORECAST: usize = 4;
 pub const SAMPLE_SLOTS: usize = 4;
 /// If a batch is this many times as large as the list, the model is fitted to the batch.
 pub const DOMINANT_BATCH: usize = 2;
+/// The first batch of a list is bucket sorted if it fills one in this many of the pool's entries.
+pub const BUILT_SHARE: usize = 4;
 
 /// A batch counts as contended if more than one in this many of its inserts leave the fast path, or
 /// meet a crowded head. Even without contention, one insert in 16 leaves the fast path to build a

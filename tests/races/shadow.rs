@@ -27,7 +27,8 @@ macro_rules! updates {
     ($($name:ident: $result:expr,)*) => {$(
         pub fn $name(&self, value: T, order: Ordering) -> T {
             let old = self.1.$name(value.into(), order);
-            self.write($result(old, value.into()));
+            let result: fn(u64, u64) -> u64 = $result;
+            self.write(result(old, value.into()));
             Self::narrow(old)
         }
     )*};
@@ -70,6 +71,7 @@ impl<T: Copy + Into<u64> + TryFrom<u64>> Shadow<T> {
 
     updates! {
         fetch_add: u64::wrapping_add,
+        swap: |_, new| new,
         fetch_min: u64::min,
         fetch_max: u64::max,
         fetch_and: std::ops::BitAnd::bitand,

@@ -11,6 +11,7 @@ use fixtures::keys::{HARD_CASES, generate};
 
 on_every_backend!(
     hard_cases_from_new,
+    hard_cases_in_one_batch,
     an_unrelated_sample,
     a_burst_between_two_keys,
     sorted_runs_without_a_model,
@@ -44,6 +45,22 @@ fn hard_cases_from_new(rig: Rig) {
         map.compact().unwrap();
         let crowd = check(&map, &keys);
         assert!(crowd <= 32, "{name}: {crowd} keys share a slot after a refit");
+    }
+}
+
+/// These are bucket sorted, unless some key is frequent. Each other key comes twice.
+fn hard_cases_in_one_batch(rig: Rig) {
+    for name in HARD_CASES {
+        let keys = generate(name, rig.size(6000, 1 << 18));
+        let keys = Vec::from_iter(keys.iter().chain(keys.iter().step_by(2)).copied());
+        let device = rig.fresh(DeviceOptions::new());
+        let mut map = SkipMap::new(&device).unwrap();
+        fill(&mut map, &keys, 1);
+        let is_inserted = device.faults().launches().contains(&"skiplist_insert");
+        if rig != Rig::Cpu && ["equal", "lognormal"].contains(&name) {
+            assert_eq!(is_inserted, name == "equal");
+        }
+        check(&map, &keys);
     }
 }
 

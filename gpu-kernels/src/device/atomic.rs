@@ -97,6 +97,7 @@ update!(
     Relaxed,
     "atom.relaxed.gpu.global.add.u64"
 );
+update!(swap, u32, AtomicU32, reg32, swap, Relaxed, "atom.relaxed.gpu.global.exch.b32");
 update!(fetch_min, u32, AtomicU32, reg32, fetch_min, Relaxed, "atom.relaxed.gpu.global.min.u32");
 update!(fetch_max, u32, AtomicU32, reg32, fetch_max, Relaxed, "atom.relaxed.gpu.global.max.u32");
 update!(

@@ -16,13 +16,14 @@
 //! | [`order`], [`query`], [`ranges`], [`runs`], [`asof`], [`rank`] | reading |
 //! | [`assign`] | numbering the absent keys of a batch |
 //! | [`parts`] | joining and splitting keys of two parts |
-//! | [`fit`], [`rebuild`] | fitting a new model, and filling a new pool |
+//! | [`fit`], [`rebuild`], [`bucket_sort`] | fitting a new model, and filling a new pool |
 //! | [`convert`] | keys, values and queries of another type than the map's |
 //! | [`raw_view`] | changes from a user's kernel |
 
 pub mod asof;
 pub mod assign;
 pub mod batch;
+pub mod bucket_sort;
 pub mod convert;
 pub mod fit;
 pub mod layout;
@@ -129,6 +130,9 @@ exports_for_words! {
     skiplist_streams: ScanPass<fit::Streams<W>>,
     skiplist_knots: Each<fit::PlaceKnots<W>>,
     skiplist_refine: Each<fit::RefineSegments<W>>,
+    skiplist_frequent_keys: Each<bucket_sort::FindFrequentKeys<W>>,
+    skiplist_distribute: EachWithTable<bucket_sort::Distribute<W>>,
+    skiplist_sort_buckets: Each<bucket_sort::SortBuckets<W>>,
     skiplist_bulk_load: Each<rebuild::BulkLoad<W>>,
     skiplist_build_occupancy: Each<rebuild::BuildOccupancy<W>>,
 }

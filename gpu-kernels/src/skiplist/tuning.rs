@@ -52,6 +52,10 @@ pub const WIDE_GAP: u64 = 64;
 /// it. The fast path would have given up on it.
 pub const CROWD: usize = FAST_PATH_ATTEMPTS as usize + 1;
 
+/// The most nodes that one thread of a bucket sort puts in order. That takes quadratic time, and a search
+/// among them has no towers to use.
+pub const LONGEST_BUCKET: u32 = 96;
+
 /// The number of slots in a run that is made by cutting evenly.
 pub const RUN_SLOTS: u32 = 16;
 
