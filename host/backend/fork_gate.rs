@@ -5,9 +5,13 @@
 //! waits until none does.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard};
 
 static GATE: RwLock<()> = RwLock::new(());
+static HANDLERS: Once = Once::new();
+/// This process's id, or 0 until it is asked for. It guards no other memory.
+static PROCESS_ID: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
     /// Whether this thread is inside a section. A nested one must not queue behind a waiting fork.
@@ -19,10 +23,22 @@ pub struct Section(Option<RwLockReadGuard<'static, ()>>);
 
 /// Starts a section. It must be short, and must not wait for another thread that may start one.
 pub fn enter() -> Section {
-    static HANDLERS: Once = Once::new();
     HANDLERS.call_once(register_handlers);
     let is_outermost = !IS_INSIDE.replace(true);
     Section(is_outermost.then(|| GATE.read().unwrap_or_else(PoisonError::into_inner)))
+}
+
+/// The id of this process. Asking the system each time would cost more than most calls of the driver do.
+pub fn process_id() -> u32 {
+    if !cfg!(target_os = "linux") {
+        return std::process::id();
+    }
+    if PROCESS_ID.load(Relaxed) == 0 {
+        // This registers the handler by which a child forgets the id.
+        let _section = enter();
+        PROCESS_ID.store(std::process::id(), Relaxed);
+    }
+    PROCESS_ID.load(Relaxed)
 }
 
 impl Drop for Section {
@@ -51,7 +67,12 @@ pub fn register_handlers() {
             CLOSED.take();
         }
 
-        // SAFETY: the handlers only lock and unlock the gate, on the thread that forks.
-        unsafe { libc::pthread_atfork(Some(close), Some(open), Some(open)) };
+        extern "C" fn open_in_child() {
+            PROCESS_ID.store(0, Relaxed);
+            open();
+        }
+
+        // SAFETY: the handlers only lock and unlock the gate and write an atomic, on the thread that forks.
+        unsafe { libc::pthread_atfork(Some(close), Some(open), Some(open_in_child)) };
     }
 }

@@ -33,7 +33,7 @@ pub(super) use driver;
 /// The driver's functions, if this process may call them.
 pub fn functions() -> Result<&'static Functions> {
     let started_in = STARTED_IN.load(Relaxed);
-    if started_in != 0 && started_in != std::process::id() {
+    if started_in != 0 && started_in != fork_gate::process_id() {
         return Err(unavailable(status::FORKED));
     }
     FUNCTIONS.as_ref().map_err(unavailable)
@@ -50,7 +50,8 @@ pub fn start() -> Result<()> {
         return Err(unavailable("the GPU needs a 64-bit, little-endian host"));
     }
     // This is noted first, so that a child of a fork in the meantime leaves the driver alone.
-    let is_first = STARTED_IN.compare_exchange(0, std::process::id(), Relaxed, Relaxed).is_ok();
+    let is_first =
+        STARTED_IN.compare_exchange(0, fork_gate::process_id(), Relaxed, Relaxed).is_ok();
     // The driver registers fork handlers here. That waits for any fork, so it cannot be in the fork gate.
     // SAFETY: the call takes no pointer.
     let started = functions().and_then(|table| check("cuInit", unsafe { (table.cuInit)(0) }));
