@@ -1,10 +1,16 @@
 //! Data survives the trip to a device and back.
 
+use warpwright::PinnedSlice;
 use warpwright::{Buffer, DeviceOptions, Error};
 
 use crate::rig::{Rig, refusal};
 
-on_every_backend!(round_trips, slices, memory_is_counted_and_capped);
+on_every_backend!(
+    pinned_slices_are_read_and_written,
+    round_trips,
+    slices,
+    memory_is_counted_and_capped
+);
 
 fn round_trips(rig: Rig) {
     let device = rig.device();
@@ -45,4 +51,15 @@ fn memory_is_counted_and_capped(rig: Rig) {
     drop(held);
     assert_eq!(Buffer::new(&device, [3_u8; 4096]).unwrap().to_vec().unwrap(), [3; 4096]);
     assert_eq!(device.memory_in_use(), 0);
+}
+
+/// They are long enough for a GPU to copy them directly.
+fn pinned_slices_are_read_and_written(rig: Rig) {
+    let device = rig.device();
+    let mut numbers = PinnedSlice::new(&device, Vec::from_iter(0..1_u32 << 19)).unwrap();
+    let buffer = Buffer::new(&device, &numbers[1..]).unwrap();
+    numbers.fill(0);
+    buffer.download_into(&mut numbers[..buffer.len()]).unwrap();
+    assert!(numbers.iter().copied().eq((1..1 << 19).chain([0])));
+    assert!(PinnedSlice::<u64>::new(&device, []).unwrap().is_empty());
 }

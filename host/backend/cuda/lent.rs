@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 
 /// The handle that names another stream on each thread.
 const PER_THREAD_STREAM: usize = 2;
+/// The attribute that says where an address's memory is.
+const MEMORY_TYPE: u32 = 2;
 
 /// A stream of the caller's.
 #[derive(Clone, Debug)]
@@ -62,10 +64,30 @@ pub(super) unsafe fn is_capturing(stream: Handle) -> Result<bool> {
     unsafe { driver!(cuStreamIsCapturing(stream, &mut status)) }.map(|()| status != 0)
 }
 
+/// Whether all of `span` lies in one allocation of pinned host memory. Some context must be current.
+pub(super) fn is_pinned(span: Span<u8>) -> bool {
+    const RANGE_START: u32 = 11;
+    const RANGE_SIZE: u32 = 12;
+    const HOST_MEMORY: u32 = 1;
+    let address = span.start().addr();
+    let mut kind: u32 = 0;
+    let mut start: usize = 0;
+    let mut size: usize = 0;
+    let mut asked = [MEMORY_TYPE, RANGE_START, RANGE_SIZE];
+    let mut answers = [(&raw mut kind).cast(), (&raw mut start).cast(), (&raw mut size).cast()];
+    // SAFETY: each answer has its attribute's size. An unknown address gets no memory type.
+    let status = unsafe {
+        driver!(cuPointerGetAttributes(3, asked.as_mut_ptr(), answers.as_mut_ptr(), address as u64))
+    };
+    status.is_ok()
+        && kind == HOST_MEMORY
+        && start <= address
+        && address - start + span.len() <= size
+}
+
 /// Checks that both ends of `span` are memory of this GPU, in `context` if in any.
 pub(super) fn check_memory(span: Span<u8>, context: &Context, ordinal: usize) -> Result<()> {
     const CONTEXT: u32 = 1;
-    const MEMORY_TYPE: u32 = 2;
     const DEVICE_ORDINAL: u32 = 9;
     for address in [0, span.len() - 1].map(|at| span.start().addr().wrapping_add(at) as u64) {
         let mut owner: Handle = ptr::null_mut();

@@ -1,4 +1,4 @@
-//! The pinned host memory that every transfer goes through.
+//! The pinned host memory that a transfer goes through, unless the caller's own is pinned.
 //!
 //! The driver may read ordinary memory at any time until an asynchronous copy ends, and moves it on
 //! one core. So it is only ever given these slots, which outlive its copies, and which any number of

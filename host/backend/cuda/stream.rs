@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::context::Context;
 use super::driver::{self, driver};
 use super::functions::Handle;
+use super::lent;
 use super::modules::Modules;
 use super::staging::{SLOT_BYTES, Slot, Staging};
 use crate::backend::host_memory;
@@ -114,7 +115,29 @@ impl Stream<'_> {
         })
     }
 
+    /// Whether a copy from or to `on_host` had better skip the slots. A short one is not worth asking about.
+    pub fn reaches(&self, on_host: Span<u8>) -> bool {
+        on_host.len() >= SLOT_BYTES / 4
+            && self.context.bind().is_ok_and(|_bound| lent::is_pinned(on_host))
+    }
+
+    /// Uploads from memory that this [`reaches`](Self::reaches), and waits for the copy.
+    pub unsafe fn upload_pinned(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
+        let _bound = self.context.bind()?;
+        // SAFETY: the caller's contract, and the copy ends before this returns.
+        unsafe { driver!(cuMemcpyHtoDAsync_v2(address(to), from.start(), to.len(), self.handle)) }?;
+        self.synchronize()
+    }
+
     pub unsafe fn download(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
+        if self.reaches(to) {
+            let _bound = self.context.bind()?;
+            // SAFETY: the caller's contract, and the copy ends before this returns.
+            unsafe {
+                driver!(cuMemcpyDtoHAsync_v2(to.start(), address(from), to.len(), self.handle))
+            }?;
+            return self.synchronize();
+        }
         if to.len() > SLOT_BYTES {
             // One thread waits for the kernels, which leaves the others free for other streams.
             self.synchronize()?;
