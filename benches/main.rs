@@ -1,6 +1,7 @@
 //! The benchmark: `bench [--json] [NAME-PREFIX]...`. docs/performance.md gives the method.
 
 mod align;
+mod changing_tables;
 mod crossover;
 mod data;
 mod graph;
@@ -48,6 +49,7 @@ fn main() -> Result<()> {
     scorers::run(&bench)?;
     skiplist::run(&bench)?;
     real_keys::run(&bench)?;
+    changing_tables::run(&bench)?;
     graph::run(&bench)?;
     reading::run(&bench)?;
     crossover::run(&bench)?;

@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use view_kernels::Find;
 use warpwright::skiplist::{Heights, Lookup, Op, RangeOptions, SkipMap, SkipOptions, SkipSet};
-use warpwright::{Buffer, Device};
+use warpwright::{Buffer, Device, PinnedSlice};
 
 use crate::harness::{Bench, Unit, median, median_after};
 use fixtures::keys::generate;
@@ -302,7 +302,20 @@ fn from_the_host(bench: &Bench) -> Result<()> {
     if !bench.wants_group("host.map.") {
         return Ok(());
     }
-    build_and_find(bench, "host.map.", bench.gpu()?, KEYS)
+    let gpu = bench.gpu()?;
+    build_and_find(bench, "host.map.", gpu, KEYS)?;
+
+    let keys = generate("uniform", KEYS);
+    let map = Map::from_entries(gpu, &keys, complements(&keys))?;
+    let picks = PinnedSlice::new(gpu, random_picks(&keys))?;
+    let mut found = PinnedSlice::new(gpu, vec![false; KEYS])?;
+    let mut values = PinnedSlice::new(gpu, vec![0; KEYS])?;
+    let (seconds, ()) = median(|| map.get_into(&picks, &mut found, &mut values))?;
+    ensure!(
+        !found.contains(&false) && *values == complements(&picks),
+        "host.map.find.pinned gave a wrong result"
+    );
+    bench.report("host.map.find.pinned", seconds, Unit::rate(KEYS), &gpu.name())
 }
 
 /// The CPU back end and its peers. They get fewer keys, because the peers take seconds even so.

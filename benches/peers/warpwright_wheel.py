@@ -16,6 +16,7 @@ from warpwright import fuzz, process
 from warpwright.pyg import NeighborLoader
 
 NODES, EDGES = 2_449_029, 123_718_280
+OPERATIONS = 1_000_000
 
 
 def strings(device: str) -> None:
@@ -68,6 +69,22 @@ def beside_a_busy_stream(work: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
+def mixed_batch(device: str) -> None:
+    """Time a million gets, inserts and removals in order, on a map of as many keys."""
+    torch.manual_seed(1)
+    known = torch.randint(2**62, (2 * OPERATIONS,), device="cuda")
+    table = warpwright.SkipMap(known[:OPERATIONS], ~known[:OPERATIONS])
+    ops = torch.randint(3, (OPERATIONS,), device="cuda")
+    keys = known[torch.randint(len(known), (OPERATIONS,), device="cuda")]
+    values = ~keys
+    seconds = median_seconds(lambda: table.apply(ops, keys, values), 101)
+    seen = table.apply(ops, keys, values)
+    has_read = seen.found & (ops == warpwright.Op.GET)
+    assert has_read.any() and torch.equal(seen.values, values * has_read)
+    report("map.apply", seconds * 1e3, "ms", device)
+
+
 if __name__ == "__main__":
     strings(warpwright.device_name("cuda"))
     loader(warpwright.device_name("cuda"))
+    mixed_batch(warpwright.device_name("cuda"))

@@ -80,10 +80,6 @@ impl<'py> FromPyObject<'_, 'py> for Lent {
 }
 
 impl Lent {
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
     /// Whether the elements are of type `T`.
     pub fn holds<T: DlpackElement>(&self) -> bool {
         self.dtype.is::<T>()
