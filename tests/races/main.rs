@@ -182,6 +182,7 @@ fn pairs_through_a_view<W: RaceKey>() {
 fn the_last_writer_wins<W: RaceKey>() {
     let [a, b, _] = keys_of_height::<W>(0);
     explore::<W>(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(a)]]);
+    explore::<W>(CodePath::Inserts, true, &[], &[&[Insert(b)], &[Insert(a)]]);
     explore::<W>(CodePath::Inserts, true, &[], &[&[Insert(0)], &[Insert(0)]]);
     explore::<W>(CodePath::Inserts, true, &[a], &[&[Insert(b), Insert(a)], &[Insert(b)]]);
     explore::<W>(CodePath::Inserts, true, &[a], &[&[Insert(a), Insert(0)], &[Insert(a)]]);

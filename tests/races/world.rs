@@ -263,6 +263,14 @@ impl<W: Word + Key<Word = W>> World<W> {
                 links
             };
             let nodes = level(0);
+            let has_hashed_height = |&&node: &&u32| {
+                let Node { key, height, .. } = *list.node(node);
+                height == height_of_key::<W>(key.low())
+            };
+            if self.path == CodePath::Inserts {
+                let hashed = nodes.iter().filter(has_hashed_height).count();
+                assert!(hashed + 1 >= nodes.len(), "only one node has its slot's height");
+            }
             for upper in 1..=3 {
                 let tall = nodes.iter().filter(|&&node| (*list.node(node)).height >= upper);
                 let towers =

@@ -285,16 +285,15 @@ impl<W: Word> ListAccess<'_, Concurrent, W> {
         attempts: u32,
         removals: bool,
     ) -> Option<ListPlace> {
-        let mut height = 0;
         let mut lost = 0;
-        let outcome = loop {
+        loop {
             let place = self.locate(0, target);
             if place.found || lost == attempts {
-                break Some(place).filter(|place| place.found);
+                return Some(place).filter(|place| place.found);
             }
-            if lost == 0 {
-                height = self.claim_tower(target, new.node, target.height(place, self.list.salt));
-            }
+            // Each attempt chooses its own height. Thousands of threads may find one head empty, and
+            // only the one that wins it may have that slot's height.
+            let height = self.claim_tower(target, new.node, target.height(place, self.list.salt));
             if place.is_vacant() {
                 self.list.occupancy.enter(target.slot);
             }
@@ -305,16 +304,15 @@ impl<W: Word> ListAccess<'_, Concurrent, W> {
             if place.is_vacant() {
                 self.list.occupancy.leave(target.slot);
             }
+            if height > 0 {
+                // The tower was never linked, so its record is freed. This swap releases and a claim
+                // acquires, so this thread's writes to the record cannot land after those of its next
+                // owner.
+                let owner = &raw mut (*self.list.tower(tower_of(new.node))).owner;
+                self.memory.swap_link(owner, new.node, END);
+            }
             lost += 1;
-        };
-        if height > 0 {
-            // The tower was never linked, so its record is freed. This swap releases and a claim
-            // acquires, so this thread's writes to the record cannot land after those of its next
-            // owner.
-            let owner = &raw mut (*self.list.tower(tower_of(new.node))).owner;
-            self.memory.swap_link(owner, new.node, END);
         }
-        outcome
     }
 
     /// Takes and fills the node's tower record. Returns `height`, or 0 if the record is taken.
