@@ -121,30 +121,33 @@ impl<W: Word> Launches<'_, W> {
             }?;
             *self.has_begun = true;
             let pending = pending.span();
-            let pending_count = scanner.own_total();
             let list_deferred = ListDeferred { log: batch.log, pending };
-            scanner.run(batch.len, list_deferred, pending_count)?;
             let most = if self.may_splice {
                 (batch.len / CONTENDED_SHARE).max(FEWEST_SPLICED)
             } else {
-                batch.len
+                usize::MAX
             };
-            let engine = self.device.engine();
-            let threads = if engine.is_cpu() {
-                0
-            } else {
-                (2 * batch.len).min(SPREAD_THREADS * engine.multiprocessors())
-            };
-            let round = SlowPathRound {
-                pending,
-                pending_count,
+            let mut round = SlowPathRound {
+                pending: Span::EMPTY,
+                pending_count: Span::EMPTY,
                 most: most as u64,
-                threads: threads as u32,
+                threads: 0,
                 first: 0,
                 stride: 1,
                 count: 0,
             };
-            self.device.for_each(most.min(batch.len).max(threads), SlowPath { batch, round })?;
+            let mut items = batch.len;
+            // Listing the deferred operations takes two launches. That pays only if the device cannot
+            // give every operation a thread at once.
+            let engine = self.device.engine();
+            let threads = SPREAD_THREADS * engine.multiprocessors();
+            if !engine.is_cpu() && batch.len > threads {
+                let pending_count = scanner.own_total();
+                scanner.run(batch.len, list_deferred, pending_count)?;
+                round = SlowPathRound { pending, pending_count, threads: threads as u32, ..round };
+                items = most.clamp(threads, batch.len);
+            }
+            self.device.for_each(items, SlowPath { batch, round })?;
             self.commit.map_or(Ok(()), |commit| scanner.run(batch.len, commit, Span::EMPTY))?;
             let counts = counters.download()?;
             if counts[ANY_DEFERRED] == 0 {

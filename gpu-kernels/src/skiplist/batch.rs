@@ -10,7 +10,7 @@
 
 use super::layout::{END, MARK, SkipList, tower_of};
 use super::list::NewNode;
-use super::tuning::CROWDING_SAMPLE;
+use super::tuning::COUNTED_SAMPLE;
 use crate::device::{Span, atomic};
 use crate::primitives::column::Column;
 use crate::primitives::each::ForEach;
@@ -37,19 +37,27 @@ pub const NEEDS_COMMIT: usize = 1;
 pub const CROWDED: usize = 2;
 /// The index of the counter in which [`Commit`] reports how many nodes it returned to the pool.
 pub const RETURNED: usize = 3;
+/// The index of the counter that estimates how many operations the fast path deferred.
+pub const DEFERRED: usize = 4;
 
 /// The number of counters.
-pub const COUNTERS: usize = 4;
+pub const COUNTERS: usize = 5;
 
 /// Stands in `assignments` for an operation that has no node reserved.
 const UNASSIGNED: u32 = u32::MAX;
 
+/// Adds the operation with this sequence number to the estimate in `counter`.
+#[inline(always)]
+pub(super) unsafe fn estimate(counter: *mut u32, sequence: u64) {
+    if sequence.wrapping_mul(GOLDEN) < u64::MAX / u64::from(COUNTED_SAMPLE) {
+        atomic::fetch_add(counter, COUNTED_SAMPLE);
+    }
+}
+
 /// Adds an insert that met a crowded head to the estimate in `counters`.
 #[inline(always)]
 pub(super) unsafe fn report_crowding(counters: Span<u32>, new: NewNode) {
-    if new.sequence.wrapping_mul(GOLDEN) < u64::MAX / u64::from(CROWDING_SAMPLE) {
-        atomic::fetch_add(counters.at(CROWDED), CROWDING_SAMPLE);
-    }
+    estimate(counters.at(CROWDED), new.sequence);
 }
 
 /// The work that an operation leaves for [`Commit`].

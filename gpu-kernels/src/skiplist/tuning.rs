@@ -16,8 +16,9 @@ pub const FAST_PATH_ATTEMPTS: u32 = 3;
 /// would otherwise succeed one at a time, which takes quadratic work.
 pub const SLOW_PATH_ATTEMPTS: u32 = 8;
 
-/// One operation in this many reports a crowded head, so that reports do not queue on the counter.
-pub const CROWDING_SAMPLE: u32 = 16;
+/// One operation in this many adds to a count that is only estimated, so that threads do not queue
+/// on the counter.
+pub const COUNTED_SAMPLE: u32 = 16;
 
 /// The bytes of the knots of the model's upper level, which a block keeps in shared memory.
 pub const KNOT_BYTES: usize = 32 << 10;

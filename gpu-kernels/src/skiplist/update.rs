@@ -7,7 +7,8 @@
 //! neighbouring keys apart.
 
 use super::batch::{
-    ANY_DEFERRED, ChangeBatch, INSERT, LogEntry, MIXED, NEEDS_COMMIT, REMOVE, report_crowding,
+    ANY_DEFERRED, ChangeBatch, DEFERRED, INSERT, LogEntry, MIXED, NEEDS_COMMIT, REMOVE, estimate,
+    report_crowding,
 };
 use super::layout::END;
 use super::list::{ListAccess, ListPlace, NewNode, SearchKey};
@@ -44,7 +45,10 @@ impl<const CODE: u8, W: Word> ForEachWithTable for FastPath<CODE, W> {
         let operation = Operation::new(&self.0, CODE, i, request);
         match operation.run_fast_path(place) {
             Some(outcome) => operation.finish(outcome),
-            None => self.0.log.set(i, LogEntry::deferred(request.target.slot)),
+            None => {
+                self.0.log.set(i, LogEntry::deferred(request.target.slot));
+                estimate(self.0.counters.at(DEFERRED), i as u64);
+            }
         }
     }
 }
@@ -53,12 +57,12 @@ impl<const CODE: u8, W: Word> ForEachWithTable for FastPath<CODE, W> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SlowPathRound {
-    /// Optional: the operations that are still to run. Without it, all are.
+    /// Optional: the operations that are still to run. Without it, all are if `count` is given, and
+    /// otherwise each item runs its own operation if the log shows that as deferred.
     pub pending: Span<u32>,
-    /// Optional: the number of pending operations, where an earlier launch left it. With it, the launch
-    /// runs them all in the order of the batch, and may defer them again.
+    /// Optional: the number of pending operations, where an earlier launch left it.
     pub pending_count: Span<u64>,
-    /// With `pending_count`: if more than this many are pending, the launch defers them all.
+    /// Without `count`: if more than about this many are pending, the launch defers them all.
     pub most: u64,
     /// With `pending_count`: the number of threads over which the operations may be spread. Lanes that
     /// diverge run one after another, so a few operations finish sooner if each warp has only some.
@@ -67,7 +71,8 @@ pub struct SlowPathRound {
     pub first: u64,
     /// See `first`. It has no factor in common with `count`.
     pub stride: u64,
-    /// The number of pending operations, or 0 if `pending_count` gives it.
+    /// The number of pending operations. If it is 0, the launch runs them all in the order of the
+    /// batch, and may defer them again.
     pub count: u64,
 }
 
@@ -94,14 +99,21 @@ pub struct SlowPath<W> {
 impl<W: Word> ForEach for SlowPath<W> {
     #[inline(always)]
     unsafe fn items(&self, launched: usize) -> usize {
-        match self.round.count {
-            0 if self.round.pending_count.get(0) > self.round.most => {
-                atomic::raise(self.batch.counters.at(ANY_DEFERRED));
-                0
-            }
-            0 => (self.round.pending_count.get(0) as usize) << self.round.spread(),
-            _ => launched,
+        let Self { batch, round } = self;
+        if round.count > 0 {
+            return launched;
         }
+        let is_listed = !round.pending.is_empty();
+        let pending = if is_listed {
+            round.pending_count.get(0)
+        } else {
+            batch.counters.get(DEFERRED).into()
+        };
+        if pending > round.most {
+            atomic::raise(batch.counters.at(ANY_DEFERRED));
+            return 0;
+        }
+        if is_listed { (pending as usize) << round.spread() } else { launched }
     }
 
     #[inline(always)]
@@ -114,11 +126,13 @@ impl<W: Word> ForEach for SlowPath<W> {
         let item = item >> round.spread();
         let scattered = ((round.first + item as u64) * round.stride).checked_rem(round.count);
         let at = scattered.map_or(item, |at| at as usize);
-        let (i, target) = if round.pending.is_empty() {
-            (at, batch.list.target(batch.keys.get(at)))
+        let i = if round.pending.is_empty() { at } else { round.pending.get(at) as usize };
+        let target = if round.pending.is_empty() && round.count > 0 {
+            batch.list.target(batch.keys.get(i))
+        } else if batch.log.get(i).is_deferred() {
+            SearchKey { key: batch.keys.get(i), slot: batch.log.get(i).detail }
         } else {
-            let i = round.pending.get(at) as usize;
-            (i, SearchKey { key: batch.keys.get(i), slot: batch.log.get(i).detail })
+            return;
         };
         let operation = Operation::new(
             batch,
