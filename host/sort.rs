@@ -4,10 +4,13 @@ use std::any::Any;
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
+use gpu_kernels::primitives::merge_sort::{MergeRuns, Reorder, SortTies};
 use gpu_kernels::primitives::sort::{
     self, CountDigits, DIGITS, Permute, RadixPass, Scatter, SurveyDigits, TakeHalves, UNSORTED,
 };
-use gpu_kernels::primitives::tuning::{RADIX_BITS, SORT_BLOCKS, SURVEY_ITEMS};
+use gpu_kernels::primitives::tuning::{
+    MERGED_RUNS, MOST_TIES, RADIX_BITS, SORT_BLOCKS, SURVEY_ITEMS,
+};
 use gpu_kernels::primitives::word::Word;
 use rayon::prelude::*;
 
@@ -23,7 +26,51 @@ const COUNTED_FROM: usize = 1 << 15;
 const PART_BITS: u32 = 10;
 /// The most items in a part that one thread sorts by counting.
 const LONGEST_COUNTED: usize = 1 << 18;
+/// The most keys that a GPU sorts by merging. The emulator's limit is low, so that tests take both ways.
+const MOST_MERGED: usize = 1 << 21;
+const MOST_MERGED_EMULATED: usize = 1 << 10;
+/// Up to this many passes, a radix sort is faster than merging however few the keys are.
+const FEW_PASSES: u32 = 2;
 const LOW_HALF: u64 = u32::MAX as u64;
+
+/// What [`SurveyDigits`] found.
+struct Survey {
+    /// A bit for each digit that needs a pass, or 0 if the keys are in order.
+    digits: u32,
+    /// The lowest digits, if the others are likely to tell nearly all keys apart; and otherwise 0.
+    minor_digits: u32,
+}
+
+/// The second pair of buffers of a sort, into which each pass moves the entries.
+struct Spare<W> {
+    keys: Buffer<W>,
+    values: Buffer<u64>,
+}
+
+impl<W: Word> Spare<W> {
+    fn like(keys: &Buffer<W>, values: &Buffer<u64>) -> Result<Self> {
+        let device = keys.device();
+        Ok(Self {
+            keys: Buffer::unfilled(device, keys.len())?,
+            values: Buffer::unfilled(device, values.len())?,
+        })
+    }
+
+    /// The view of a pass from `keys` and `values` to these buffers. `T` is `W` under another name.
+    fn reorder<T: Word>(&self, keys: &Buffer<W>, values: &Buffer<u64>) -> Reorder<T> {
+        Reorder {
+            keys: keys.span().cast(),
+            values: values.span(),
+            keys_out: self.keys.span().cast(),
+            values_out: self.values.span(),
+        }
+    }
+
+    fn swap(&mut self, keys: &mut Buffer<W>, values: &mut Buffer<u64>) {
+        std::mem::swap(keys, &mut self.keys);
+        std::mem::swap(values, &mut self.values);
+    }
+}
 
 impl Device {
     /// Sorts keys that are below 2^`bits`, and their `values` unless those are empty. Among equal keys
@@ -49,10 +96,20 @@ impl Device {
         }
         // Users' keys can use all 64 bits, but are often sorted already or equal in most digits.
         let digits = if bits == u64::BITS {
-            self.survey(keys)?
+            self.survey(keys)?.digits
         } else {
             (1 << bits.div_ceil(RADIX_BITS)) - 1
         };
+        self.sort_digits(keys, values, digits)
+    }
+
+    /// A pass of the radix sort for each digit whose bit is set in `digits`.
+    fn sort_digits(
+        &self,
+        keys: &mut Buffer<u64>,
+        values: &mut Buffer<u64>,
+        digits: u32,
+    ) -> Result<()> {
         if digits == 0 {
             return Ok(());
         }
@@ -60,8 +117,7 @@ impl Device {
         let chunk_count = keys.len().div_ceil(chunk);
         let shape = |shared_bytes| Shape { blocks: chunk_count, threads: DIGITS, shared_bytes };
         let places = Buffer::unfilled(self, chunk_count * DIGITS as usize)?;
-        let mut keys_out = Buffer::unfilled(self, keys.len())?;
-        let mut values_out = Buffer::unfilled(self, values.len())?;
+        let mut spare = Spare::like(keys, values)?;
         let scanner = Scanner::for_items(self, places.len())?;
         for digit in (0..u64::BITS / RADIX_BITS).filter(|digit| digits >> digit & 1 == 1) {
             let pass = RadixPass {
@@ -73,8 +129,8 @@ impl Device {
             let scatter = Scatter {
                 pass,
                 values: values.span(),
-                keys_out: keys_out.span(),
-                values_out: values_out.span(),
+                keys_out: spare.keys.span(),
+                values_out: spare.values.span(),
             };
             // SAFETY: `places` has an element for each digit and chunk, and the outputs are as long as
             // the inputs.
@@ -85,37 +141,95 @@ impl Device {
                 }
                 self.queue().launch(&scatter, shape(sort::SCATTER_BYTES))?;
             }
-            std::mem::swap(keys, &mut keys_out);
-            std::mem::swap(values, &mut values_out);
+            spare.swap(keys, values);
         }
         Ok(())
     }
 
-    /// As [`sort`](Self::sort), for encoded keys of either width.
+    /// As [`sort`](Self::sort), for a map's encoded keys of either width.
     pub(crate) fn sort_words<W: Word>(
         &self,
         keys: &mut Buffer<W>,
         values: &mut Buffer<u64>,
     ) -> Result<()> {
-        if let Some(narrow) = (keys as &mut dyn Any).downcast_mut() {
+        let engine = self.engine();
+        let most = if engine.is_emulated() { MOST_MERGED_EMULATED } else { MOST_MERGED };
+        let are_few = !engine.is_cpu() && keys.len() <= most;
+        let Some(narrow) = (keys as &mut dyn Any).downcast_mut() else {
+            return if are_few {
+                self.merge_sort(keys, values)
+            } else {
+                self.sort_by_halves(keys, values)
+            };
+        };
+        if engine.is_cpu() {
             return self.sort(narrow, values, u64::BITS);
         }
+        let survey = self.survey(narrow)?;
+        if are_few && survey.digits.count_ones() > FEW_PASSES {
+            return self.merge_sort(keys, values);
+        }
+        let minor_passes = survey.digits & ((1 << survey.minor_digits) - 1);
+        if minor_passes.count_ones() > FEW_PASSES {
+            self.sort_digits(narrow, values, survey.digits & !minor_passes)?;
+            if self.sort_ties(narrow, values, survey.minor_digits * RADIX_BITS)? {
+                return Ok(());
+            }
+        }
+        self.sort_digits(narrow, values, survey.digits)
+    }
+
+    fn merge_sort<W: Word>(&self, keys: &mut Buffer<W>, values: &mut Buffer<u64>) -> Result<()> {
+        let mut spare = Spare::like(keys, values)?;
+        let mut run = 1;
+        while (run as usize) < keys.len() {
+            // SAFETY: the runs are sorted, and the outputs are as long as the inputs.
+            unsafe {
+                self.for_each(
+                    keys.len(),
+                    MergeRuns::<W> { entries: spare.reorder(keys, values), run },
+                )
+            }?;
+            spare.swap(keys, values);
+            run *= MERGED_RUNS;
+        }
+        Ok(())
+    }
+
+    /// Finishes sorting keys that are in order above their lowest `shift` bits. Returns false, with nothing
+    /// changed, if too many of them are equal there.
+    fn sort_ties(
+        &self,
+        keys: &mut Buffer<u64>,
+        values: &mut Buffer<u64>,
+        shift: u32,
+    ) -> Result<bool> {
+        let mut spare = Spare::like(keys, values)?;
+        let too_long = Buffer::zeroed(self, 1)?;
+        let sort =
+            SortTies { entries: spare.reorder(keys, values), too_long: too_long.span(), shift };
+        // SAFETY: the outputs are as long as the inputs.
+        unsafe { self.for_each(keys.len(), sort) }?;
+        let is_sorted = too_long.download()?[0] == 0;
+        if is_sorted {
+            spare.swap(keys, values);
+        }
+        Ok(is_sorted)
+    }
+
+    fn sort_by_halves<W: Word>(
+        &self,
+        keys: &mut Buffer<W>,
+        values: &mut Buffer<u64>,
+    ) -> Result<()> {
         let by_low = self.order_by_half(keys, &Buffer::empty(self))?;
         let by_high = self.order_by_half(keys, &by_low)?;
-        let keys_out = Buffer::<W>::unfilled(self, keys.len())?;
-        let values_out = Buffer::unfilled(self, values.len())?;
-        let permute = Permute {
-            keys: keys.span().cast(),
-            values: values.span(),
-            by_low: by_low.span(),
-            by_high: by_high.span(),
-            keys_out: keys_out.span().cast(),
-            values_out: values_out.span(),
-        };
+        let mut spare = Spare::like(keys, values)?;
+        let entries = spare.reorder(keys, values);
+        let permute = Permute { entries, by_low: by_low.span(), by_high: by_high.span() };
         // SAFETY: both orders are permutations, and the outputs are as long as the inputs.
         unsafe { self.for_each(keys.len(), permute) }?;
-        *keys = keys_out;
-        *values = values_out;
+        spare.swap(keys, values);
         Ok(())
     }
 
@@ -135,16 +249,26 @@ impl Device {
         };
         // SAFETY: both outputs have an element for each key.
         unsafe { self.for_each(keys.len(), take) }?;
-        self.sort(&mut halves, &mut positions, u64::BITS).map(|()| positions)
+        self.sort_words::<u64>(&mut halves, &mut positions).map(|()| positions)
     }
 
-    /// Returns a bit for each digit that needs a pass, or 0 if the keys are in order.
-    fn survey(&self, keys: &Buffer<u64>) -> Result<u32> {
-        let findings = Buffer::zeroed(self, 1)?;
-        let survey = SurveyDigits { keys: keys.span(), findings: findings.span() };
+    fn survey(&self, keys: &Buffer<u64>) -> Result<Survey> {
+        // Evenly spread keys rarely tie in digits that have four values for each key.
+        let major_bits = (4 * keys.len()).next_power_of_two().ilog2().max(1);
+        let minor_digits = (u64::BITS - major_bits) / RADIX_BITS;
+        let findings = Buffer::zeroed(self, 2)?;
+        let survey = SurveyDigits {
+            keys: keys.span(),
+            findings: findings.span(),
+            shift: minor_digits * RADIX_BITS,
+        };
         // SAFETY: both buffers are live.
         unsafe { self.for_each(keys.len().div_ceil(SURVEY_ITEMS), survey) }?;
-        Ok(findings.download()?[0].saturating_sub(UNSORTED))
+        let findings = findings.download()?;
+        Ok(Survey {
+            digits: findings[0].saturating_sub(UNSORTED),
+            minor_digits: if findings[1] <= MOST_TIES { minor_digits } else { 0 },
+        })
     }
 }
 

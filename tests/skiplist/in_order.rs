@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use rand::RngExt;
-use warpwright::skiplist::{Op, SkipMap, SkipSet};
+use warpwright::skiplist::{Merge, Op, SkipMap, SkipSet};
 
 use crate::rig::{Rig, rng};
+use fixtures::keys::mix;
 
-on_every_backend!(
+on_every_backend!(every_way_of_sorting, 
     an_order_book_is_replayed,
     one_key_comes_and_goes,
     an_empty_batch,
@@ -71,5 +72,30 @@ fn batches_on_each_side_of_a_large_sort(rig: Rig) {
         map.apply(vec![Op::Insert; len], &keys, &values).unwrap();
         let last = BTreeMap::from_iter(keys.into_iter().zip(values));
         assert_eq!(map.export().unwrap().to_vec().unwrap(), Vec::from_iter(last), "{len}");
+    }
+}
+
+/// Few keys are merged. Of many, those that are spread evenly are sorted by their highest digits and then
+/// within ties, and those of a few series have ties that prove too long.
+fn every_way_of_sorting(rig: Rig) {
+    let spread = |i: u64| mix(i / 4 * 2 + i % 2);
+    let in_series = |i: u64| mix(i % 7) >> 32 << 32 | mix(i % 900) >> 32;
+    for len in [2, 5, 1000, rig.size(6000, 2_200_000) as u64] {
+        for key in [spread, in_series] {
+            let keys = Vec::from_iter((0..len).map(|i| key(i * 1009 % len)));
+            let mut firsts = std::collections::BTreeMap::new();
+            keys.iter().zip(0_u32..).for_each(|(&key, i)| _ = firsts.entry(key).or_insert(i));
+            let indices = Vec::from_iter(0..len as u32);
+            let mut map = SkipMap::new(&rig.device()).unwrap();
+            map.insert_with(&keys, &indices, Merge::KEEP).unwrap();
+            assert!(map.export().unwrap().to_vec().unwrap().into_iter().eq(firsts.clone()));
+
+            let widen = |key: u64| u128::from(key) << 40;
+            let wide = Vec::from_iter(keys.into_iter().map(widen));
+            let mut map = SkipMap::new(&rig.device()).unwrap();
+            map.insert_with(&wide, &indices, Merge::KEEP).unwrap();
+            let expected = firsts.into_iter().map(|(key, i)| (widen(key), i));
+            assert!(map.export().unwrap().to_vec().unwrap().into_iter().eq(expected));
+        }
     }
 }

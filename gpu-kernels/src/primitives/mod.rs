@@ -4,6 +4,7 @@ pub mod column;
 pub mod each;
 pub mod hash;
 pub mod key_column;
+pub mod merge_sort;
 pub mod scan;
 pub mod sort;
 pub mod tuning;
@@ -62,6 +63,7 @@ exports!(Primitives, "primitives", {
     sort_survey: Each<sort::SurveyDigits>,
     sort_count: sort::CountDigits,
     sort_scatter: sort::Scatter,
+    sort_ties: Each<merge_sort::SortTies>,
     sort_take_halves: Each<sort::TakeHalves>,
     sort_permute: Each<sort::Permute>,
 });

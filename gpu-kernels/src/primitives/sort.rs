@@ -11,8 +11,9 @@
 //! values ([`TakeHalves`]). [`Permute`] then moves each key and its value once.
 
 use super::each::ForEach;
+use super::merge_sort::Reorder;
 use super::scan::{self, block_scan};
-use super::tuning::{FEW_CHUNKS, RADIX_BITS, SORT_ITEMS, SURVEY_ITEMS};
+use super::tuning::{FEW_CHUNKS, MOST_TIES, RADIX_BITS, SORT_ITEMS, SURVEY_ITEMS};
 use super::word::Word;
 use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
 
@@ -262,9 +263,11 @@ impl Kernel for Scatter {
 pub struct SurveyDigits {
     /// The keys.
     pub keys: Span<u64>,
-    /// One zeroed word. It receives a bit for each digit in which keys differ, and perhaps
-    /// [`UNSORTED`].
+    /// Two zeroed words. The first receives a bit for each digit in which keys differ, and perhaps
+    /// [`UNSORTED`]. The second counts the keys that tie with the next, until it passes [`MOST_TIES`].
     pub findings: Span<u32>,
+    /// Two keys tie if they are equal above so many bits.
+    pub shift: u32,
 }
 
 /// The bit that says that some key is less than the one before it.
@@ -276,17 +279,22 @@ impl ForEach for SurveyDigits {
         let stride = self.keys.len().div_ceil(SURVEY_ITEMS);
         let mut changed = 0;
         let mut found = 0;
+        let mut ties = 0;
         for k in 0..SURVEY_ITEMS {
             if i + k * stride + 1 < self.keys.len() {
                 let key = self.keys.get(i + k * stride);
                 let next = self.keys.get(i + k * stride + 1);
                 changed |= key ^ next;
+                ties += u32::from((key ^ next) >> self.shift == 0);
                 found |= u32::from(next < key) * UNSORTED;
             }
         }
         for digit in 0..u64::BITS / RADIX_BITS {
             found |= u32::from(!((changed >> (digit * RADIX_BITS)) as u32).is_multiple_of(DIGITS))
                 << digit;
+        }
+        if ties > 0 && atomic::load(self.findings.at(1)) <= MOST_TIES {
+            atomic::fetch_add(self.findings.at(1), ties);
         }
         if found & !atomic::load(self.findings.at(0)) != 0 {
             atomic::fetch_or(self.findings.at(0), found);
@@ -325,27 +333,17 @@ impl ForEach for TakeHalves {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Permute {
-    /// The keys.
-    pub keys: Span<u128>,
-    /// Optional: their values.
-    pub values: Span<u64>,
+    /// The arrays.
+    pub entries: Reorder<u128>,
     /// The positions that the sort by low halves left.
     pub by_low: Span<u64>,
     /// The positions in `by_low` that the sort by high halves left.
     pub by_high: Span<u64>,
-    /// Receives the keys.
-    pub keys_out: Span<u128>,
-    /// Receives the values.
-    pub values_out: Span<u64>,
 }
 
 impl ForEach for Permute {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let from = self.by_low.get(self.by_high.get(i) as usize) as usize;
-        self.keys_out.set(i, self.keys.get(from));
-        if !self.values.is_empty() {
-            self.values_out.set(i, self.values.get(from));
-        }
+        self.entries.copy(self.by_low.get(self.by_high.get(i) as usize) as usize, i);
     }
 }

@@ -32,3 +32,13 @@ pub const FEW_CHUNKS: usize = 128;
 
 /// Keys that a thread surveys, so that threads do not queue on the word of findings.
 pub const SURVEY_ITEMS: usize = 16;
+
+/// The runs that a round of a merge sort joins. It is a power of two.
+pub const MERGED_RUNS: u32 = 4;
+
+/// The longest tie that is sorted by comparing all its keys with each other.
+pub const LONGEST_TIE: usize = 64;
+
+/// The most neighbouring keys that may tie in their highest digits, for a sort to rely on those. Among
+/// shuffled keys, that count estimates the length of a key's tie.
+pub const MOST_TIES: u32 = 6;

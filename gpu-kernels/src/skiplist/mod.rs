@@ -50,6 +50,7 @@ pub mod update;
 
 use crate::device::{export_functions, exports, name_exports};
 use crate::primitives::each::{Each, EachWithTable};
+use crate::primitives::merge_sort::MergeRuns;
 use crate::primitives::scan::ScanPass;
 use crate::primitives::word::Word;
 
@@ -94,6 +95,7 @@ exports_for_words! {
     skiplist_slow_path: Each<update::SlowPath<W>>,
     skiplist_commit: ScanPass<batch::Commit<W>>,
     skiplist_first_occurrences: Each<batch::FindFirstOccurrences<W>>,
+    skiplist_merge_runs: Each<MergeRuns<W>>,
     skiplist_list_operations: Each<sorted::ListOperations<W>>,
     skiplist_splice_locate: Each<splice::SpliceStage<{ splice::LOCATE }, W>>,
     skiplist_splice_list: ScanPass<splice::Splice<W>>,
