@@ -29,6 +29,7 @@ mod bucket_sort;
 #[cfg(feature = "_testing")]
 mod check;
 mod convert;
+mod export;
 mod in_order;
 mod key;
 mod list;

@@ -107,7 +107,7 @@ impl<W: Word> SkipList<W> {
         // SAFETY: the sizes are now offsets, and the entries are as many as their total.
         unsafe {
             match located {
-                Located::NodeRuns(runs) => runs.copy(sizes.span(), entries.output(), Span::EMPTY),
+                Located::NodeRuns(runs) => runs.copy(sizes.span(), entries.output()),
                 Located::InExport(export) => {
                     self.device().for_each(total, CopyRanges(export.view(&sizes), entries.output()))
                 }
@@ -135,7 +135,7 @@ impl<W: Word> SkipList<W> {
                 let output =
                     EntryColumns { keys: KeyColumn::encoded(covered.span()), values: Column::NONE };
                 // SAFETY: the sizes are now offsets, and the keys are as many as their total.
-                return unsafe { runs.copy(sizes.span(), output, Span::EMPTY) }.map(|()| covered);
+                return unsafe { runs.copy(sizes.span(), output) }.map(|()| covered);
             }
             (Located::NodeRuns(_), _) => self.in_export(bounds, false)?,
             (Located::InExport(export), sizes) => (export, sizes),

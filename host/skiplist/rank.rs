@@ -3,8 +3,9 @@
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::word::Word;
-use gpu_kernels::skiplist::rank::{self, CountSlots, Rank, Select, SumSlots};
+use gpu_kernels::skiplist::rank::{self, Rank, Select};
 
+use super::export::Groups;
 use super::key::{Key, MapKeys, Value};
 use super::list::{Contents, SkipList};
 use super::map::SkipMap;
@@ -14,26 +15,16 @@ use super::results::Neighbors;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::input::Input;
-use crate::primitives::Scanner;
 
 /// The arrays of [`rank::RankIndex`].
 pub(super) struct RankIndex<W> {
     contents: Contents<W>,
-    starts: Buffer<u32>,
+    groups: Groups,
 }
 
 impl<W: Word> RankIndex<W> {
     fn new(list: &SkipList<W>, with_values: bool) -> Result<Self> {
-        let device = list.device();
-        let contents = list.sorted(with_values, false)?.0;
-        let index = Self { contents, starts: Buffer::zeroed(device, list.heads.len() + 1)? };
-        let starts = index.starts.span();
-        // SAFETY: the list is borrowed, and there is a count for each of its slots.
-        unsafe {
-            device.for_each(list.len, CountSlots(index.view(list)))?;
-            Scanner::new(device)?.run(starts.len(), SumSlots(starts), Span::EMPTY)?;
-        }
-        Ok(index)
+        list.sorted_in_groups(with_values).map(|(contents, groups)| Self { contents, groups })
     }
 
     fn view(&self, list: &SkipList<W>) -> rank::RankIndex<W> {
@@ -41,7 +32,8 @@ impl<W: Word> RankIndex<W> {
             model: list.view().model,
             keys: self.contents.keys.span(),
             values: self.contents.values.span(),
-            starts: self.starts.span(),
+            starts: self.groups.starts.span(),
+            group_bits: self.groups.bits,
         }
     }
 }

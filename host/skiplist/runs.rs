@@ -1,21 +1,17 @@
-//! Cutting ranges into runs that threads can walk, and the ordered export.
+//! Cutting ranges into runs that threads can walk.
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
-use gpu_kernels::primitives::column::Column;
-use gpu_kernels::primitives::key_column::KeyColumn;
 use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::query::EntryColumns;
 use gpu_kernels::skiplist::ranges::RangeBatch;
 use gpu_kernels::skiplist::runs::{
     self, CopyRuns, NodeRun, SeedRuns, SplitRuns, SumRuns, TrimRuns,
 };
-use gpu_kernels::skiplist::tuning::{RUN_SLOTS, WALKED_NODES};
+use gpu_kernels::skiplist::tuning::WALKED_NODES;
 
-use super::key::{Key, Value};
-use super::list::{Contents, SkipList};
-use super::results::Entries;
-use super::tuning::{ENTRIES_PER_RUN, GPU_WALK_COST, RECENT_SHARE};
+use super::list::SkipList;
+use super::tuning::{ENTRIES_PER_RUN, GPU_WALK_COST};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::primitives::Scanner;
@@ -69,14 +65,6 @@ impl<'a, W: Word> NodeRuns<'a, W> {
         // SAFETY: the caller's contract, and there is a run for each range.
         unsafe { list.device().for_each(ranges.len, SeedRuns { runs: runs.view(), walks }) }?;
         runs.shortened(ranges.len + list.len / ENTRIES_PER_RUN)
-    }
-
-    fn of_whole(list: &'a SkipList<W>) -> Result<Self> {
-        let len = list.heads.len().min(ENTRIES_PER_RUN * list.len + 1).div_ceil(RUN_SLOTS as usize);
-        let runs = Self::unfilled(list, RangeBatch::ALL, len)?;
-        // SAFETY: the list is borrowed, and has a slot for each run.
-        unsafe { list.device().for_each(len, SeedRuns { runs: runs.view(), walks: false }) }?;
-        Ok(runs.shortened(usize::MAX)?.expect("there may be any number of runs"))
     }
 
     /// Splits the runs until none is too long, and then turns their counts into offsets. Returns `None`
@@ -134,48 +122,9 @@ impl<'a, W: Word> NodeRuns<'a, W> {
     /// # Safety
     ///
     /// The arguments are as [`CopyRuns`] needs them, with the offsets made of [`sizes`](Self::sizes).
-    pub unsafe fn copy(
-        &self,
-        offsets: Span<u64>,
-        output: EntryColumns<W>,
-        recent: Span<bool>,
-    ) -> Result<()> {
-        let since = self.list.last_sequence.saturating_sub((self.list.len / RECENT_SHARE) as u64);
-        let copy = CopyRuns { runs: self.view(), offsets, output, recent, since };
+    pub unsafe fn copy(&self, offsets: Span<u64>, output: EntryColumns<W>) -> Result<()> {
+        let copy = CopyRuns { runs: self.view(), offsets, output };
         // SAFETY: the caller's contract, and the list is borrowed.
         unsafe { self.list.device().for_each(self.runs.len(), copy) }
-    }
-}
-
-impl<W: Word> SkipList<W> {
-    pub fn export<K: Key<Word = W>, V: Value>(&self) -> Result<Entries<K, V>> {
-        let entries = Entries::unfilled(self.device(), self.len)?;
-        // SAFETY: the output has an element for every entry.
-        unsafe { NodeRuns::of_whole(self)?.copy(Span::EMPTY, entries.output(), Span::EMPTY) }?;
-        Ok(entries)
-    }
-
-    /// Exports the entries with their keys still encoded. With `with_recent`, it also flags those that
-    /// were among the latest inserts.
-    pub fn sorted(
-        &self,
-        with_values: bool,
-        with_recent: bool,
-    ) -> Result<(Contents<W>, Buffer<bool>)> {
-        let contents = Contents::unfilled(self.device(), self.len, with_values)?;
-        let recent = Buffer::unfilled(self.device(), if with_recent { self.len } else { 0 })?;
-        if self.len > 0 {
-            let keys = KeyColumn::encoded(contents.keys.span());
-            let values = Column::plain(contents.values.span());
-            // SAFETY: the outputs have an element for every entry.
-            unsafe {
-                NodeRuns::of_whole(self)?.copy(
-                    Span::EMPTY,
-                    EntryColumns { keys, values },
-                    recent.span(),
-                )
-            }?;
-        }
-        Ok((contents, recent))
     }
 }

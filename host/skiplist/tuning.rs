@@ -38,3 +38,5 @@ pub const SPREAD_THREADS: usize = 768;
 pub const GPU_WALK_COST: usize = 4096;
 /// Once the ranges need one run for every this many entries of the list, an export is cheaper.
 pub const ENTRIES_PER_RUN: usize = 4;
+/// The most groups of slots that an export has for each entry.
+pub const GROUPS_PER_ENTRY: usize = 4;

@@ -8,7 +8,8 @@ use warpwright::skiplist::{Merge, Op, SkipMap, SkipSet};
 use crate::rig::{Rig, rng};
 use fixtures::keys::mix;
 
-on_every_backend!(every_way_of_sorting, 
+on_every_backend!(
+    every_way_of_sorting,
     an_order_book_is_replayed,
     one_key_comes_and_goes,
     an_empty_batch,

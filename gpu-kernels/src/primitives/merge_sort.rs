@@ -54,12 +54,12 @@ impl<W: Word> ForEach for MergeRuns<W> {
         let key = keys.get(i);
         let own = i as u32 & !(self.run - 1);
         let first = i as u32 & !(MERGED_RUNS * self.run - 1);
-        // Of equal keys, those of earlier runs come first.
+        let last = keys.len() as u32 - 1;
+        // Of equal keys, those of earlier runs come first. This has no branch, which would keep the next
+        // load waiting.
         let precedes = |at: u32| {
-            at < keys.len() as u32 && {
-                let other = keys.get(at as usize);
-                other < key || other == key && at < own
-            }
+            let other = keys.get(at.min(last) as usize);
+            (at <= last) & ((other < key) | (other == key) & (at < own))
         };
         // The binary searches in the other runs go in step, so that their loads overlap.
         let start = |k: usize| own ^ ((k as u32 + 1) * self.run);

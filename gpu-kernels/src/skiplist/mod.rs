@@ -13,7 +13,7 @@
 //! | [`batch`], [`update`] | concurrent changes |
 //! | [`sorted`], [`splice`] | inserts that are sorted first, because they crowd heads |
 //! | [`replay`], [`merge`], [`reduce`] | batches that are sorted first, so as to act in order |
-//! | [`order`], [`query`], [`ranges`], [`runs`], [`asof`], [`rank`] | reading |
+//! | [`order`], [`query`], [`ranges`], [`runs`], [`export`], [`asof`], [`rank`] | reading |
 //! | [`assign`] | numbering the absent keys of a batch |
 //! | [`parts`] | joining and splitting keys of two parts |
 //! | [`fit`], [`rebuild`], [`bucket_sort`] | fitting a new model, and filling a new pool |
@@ -25,6 +25,7 @@ pub mod assign;
 pub mod batch;
 pub mod bucket_sort;
 pub mod convert;
+pub mod export;
 pub mod fit;
 pub mod layout;
 pub mod list;
@@ -60,7 +61,7 @@ exports!(Skiplist, "skiplist", {
     skiplist_deferred: ScanPass<batch::ListDeferred>,
     skiplist_convert_values: Each<convert::ConvertValues>,
     skiplist_count_heads: Each<occupancy::CountHeads>,
-    skiplist_sum_slots: ScanPass<rank::SumSlots>,
+    skiplist_sum_counts: ScanPass<export::SumCounts>,
     skiplist_above_values: Each<assign::FindNumberAbove>,
 });
 
@@ -113,7 +114,9 @@ exports_for_words! {
     skiplist_group_absent: EachWithTable<assign::NumberKeys<W>>,
     skiplist_number_firsts: ScanPass<assign::NumberKeys<W>>,
     skiplist_number_repeats: Each<assign::NumberKeys<W>>,
-    skiplist_count_slots: Each<rank::CountSlots<W>>,
+    skiplist_list_towers: ScanPass<export::ListTowers<W>>,
+    skiplist_count_sublists: Each<export::Sublists<W>>,
+    skiplist_copy_sublists: Each<export::CopySublists<W>>,
     skiplist_rank: EachWithTable<rank::Rank<W>>,
     skiplist_select_ranks: Each<rank::Select<W>>,
     skiplist_asof: EachWithTable<asof::AsOfJoin<W>>,

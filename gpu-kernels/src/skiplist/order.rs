@@ -39,6 +39,9 @@ impl<M: ListMemory, W: Word> ListAccess<'_, M, W> {
     pub unsafe fn next(&self, cursor: &mut ListCursor, last_slot: u32) -> Option<(u32, W)> {
         loop {
             if cursor.node == END {
+                if cursor.slot >= last_slot {
+                    return None;
+                }
                 let nearest = self.list.occupancy.nearest(self.memory, cursor.slot, true);
                 cursor.slot = nearest.filter(|&slot| slot <= last_slot)?;
                 cursor.node = self.memory.load_link(self.list.head_link(0, cursor.slot));

@@ -31,16 +31,6 @@ pub struct RangeBatch<W> {
 }
 
 impl<W: Word> RangeBatch<W> {
-    /// A single range that covers the whole list.
-    pub const ALL: Self = Self {
-        starts: KeyColumn::NONE,
-        ends: KeyColumn::NONE,
-        len: 1,
-        limit: u32::MAX,
-        inclusive: true,
-        descending: false,
-    };
-
     /// The least and the greatest encoded key of range `i`, or `None` if its bounds leave it empty.
     #[inline(always)]
     pub(super) unsafe fn bounds(&self, i: usize) -> Option<(W, W)> {

@@ -1,16 +1,15 @@
 //! Order statistics: the rank of a key, and the entry of a rank.
 //!
 //! Both read a sorted export of the list. The entry of a rank is at that index. For the rank of a key,
-//! a prefix sum over the slots gives where its slot's keys start, and a binary search among those few
-//! gives the rest.
+//! the [export](super::export)'s prefix sum gives where the keys of its slot's group start, and a binary
+//! search among those few gives the rest.
 
 use super::model::Model;
 use super::query::Answers;
-use crate::device::{Span, atomic};
+use crate::device::Span;
 use crate::primitives::column::Column;
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 use crate::primitives::key_column::KeyColumn;
-use crate::primitives::scan::Scan;
 use crate::primitives::word::Word;
 
 /// The device view of the index.
@@ -23,38 +22,10 @@ pub struct RankIndex<W> {
     pub keys: Span<W>,
     /// Optional: their values.
     pub values: Span<u64>,
-    /// For each slot, the number of keys in earlier slots; and then the number of all.
+    /// For each group of slots, the number of keys in earlier ones; and then the number of all.
     pub starts: Span<u32>,
-}
-
-/// Counts the keys of each slot in `starts`, which must be zeroed, with an item for each key.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct CountSlots<W>(pub RankIndex<W>);
-
-impl<W: Word> ForEach for CountSlots<W> {
-    #[inline(always)]
-    unsafe fn item(&self, i: usize) {
-        let RankIndex { model, keys, starts, .. } = &self.0;
-        atomic::fetch_add(starts.at(model.predict_slot(keys.get(i), &model.table) as usize), 1);
-    }
-}
-
-/// Replaces the counts of the slots with their exclusive prefix sums.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct SumSlots(pub Span<u32>);
-
-impl Scan for SumSlots {
-    #[inline(always)]
-    unsafe fn count(&self, slot: usize) -> u64 {
-        self.0.get(slot).into()
-    }
-
-    #[inline(always)]
-    unsafe fn emit(&self, slot: usize, before: u64, _count: u64) {
-        self.0.set(slot, before as u32);
-    }
+    /// The base-2 logarithm of the slots in a group.
+    pub group_bits: u32,
 }
 
 /// Counts the keys below each query.
@@ -87,11 +58,11 @@ impl<W: Word> ForEachWithTable for Rank<W> {
         if !self.unanswerable.is_empty() && self.unanswerable.get(i) {
             return 0;
         }
-        let RankIndex { model, keys, starts, .. } = &self.index;
+        let RankIndex { model, keys, starts, group_bits, .. } = &self.index;
         let query = self.keys.get(i);
-        let slot = model.predict_slot(query, table) as usize;
-        let start = starts.get(slot) as usize;
-        let own = keys.part(start, starts.get(slot + 1) as usize - start);
+        let group = (model.predict_slot(query, table) >> group_bits) as usize;
+        let start = starts.get(group) as usize;
+        let own = keys.part(start, starts.get(group + 1) as usize - start);
         start + own.partition_point(|key| key < query || self.inclusive && key == query)
     }
 

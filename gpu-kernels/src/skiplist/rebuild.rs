@@ -56,8 +56,16 @@ impl<W: Word> ForEach for BuildOccupancy<W> {
     unsafe fn item(&self, i: usize) {
         let heads = self.0.heads.skip(32 * i);
         let mut occupied = 0;
-        for bit in 0..32 {
-            occupied |= u32::from(bit < heads.len() && heads.get(bit) != END) << bit;
+        if heads.len() < 32 {
+            (0..heads.len()).for_each(|bit| occupied |= u32::from(heads.get(bit) != END) << bit);
+        } else {
+            // Neighbouring threads read far apart, so each takes four heads in one access.
+            for quad in 0..8 {
+                let four = heads.cast::<u128>().get(quad);
+                for k in 0..4 {
+                    occupied |= u32::from((four >> (32 * k)) as u32 != END) << (4 * quad + k);
+                }
+            }
         }
         if occupied != 0 {
             self.0.occupancy.set_word(32 * i as u32, occupied);

@@ -178,8 +178,7 @@ impl<W: Word> NodeRuns<W> {
     }
 }
 
-/// Makes the first run of each range, and counts its nodes. For [`RangeBatch::ALL`] it instead cuts the
-/// whole list into as many runs as `runs` holds, which must be no more than the list's slots.
+/// Makes the first run of each range, and counts its nodes.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SeedRuns<W> {
@@ -193,39 +192,33 @@ impl<W: Word> ForEach for SeedRuns<W> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let NodeRuns { list, ranges, .. } = &self.runs;
-        let start = ListCursor { node: list.heads.get(0), slot: 0 };
-        let last_slot = list.heads.len() as u32 - 1;
+        let start = ListCursor { node: END, slot: 0 };
         let mut run = NodeRun {
             start,
-            last: W::MAX,
-            range: 0,
-            last_slot,
+            last: W::ZERO,
+            range: i,
+            last_slot: 0,
             count: 0,
             tower: END,
             level: MEASURED,
         };
-        if ranges.starts.is_present() {
-            run.range = i;
-            let Some((first, last)) = ranges.bounds(i) else { return self.runs.record(i, run, 1) };
-            let mut target = list.target(last);
-            run.last = last;
-            run.last_slot = target.slot;
-            if self.walks && ranges.descending {
-                while run.count < ranges.limit
-                    && let Some(cursor) = list.at_rest().previous(target, run.count == 0)
-                    && let key = list.at_rest().key(cursor.node)
-                    && key >= first
-                {
-                    run.start = cursor;
-                    run.count += 1;
-                    target = SearchKey { key, slot: cursor.slot };
-                }
-                return self.runs.record(i, run, 1);
+        let Some((first, last)) = ranges.bounds(i) else { return self.runs.record(i, run, 1) };
+        let mut target = list.target(last);
+        run.last = last;
+        run.last_slot = target.slot;
+        if self.walks && ranges.descending {
+            while run.count < ranges.limit
+                && let Some(cursor) = list.at_rest().previous(target, run.count == 0)
+                && let key = list.at_rest().key(cursor.node)
+                && key >= first
+            {
+                run.start = cursor;
+                run.count += 1;
+                target = SearchKey { key, slot: cursor.slot };
             }
-            run.start = list.at_rest().seek(list.target(first), true);
-        } else {
-            run = run.part_by_slot(i as u64, self.runs.runs.len() as u64);
+            return self.runs.record(i, run, 1);
         }
+        run.start = list.at_rest().seek(list.target(first), true);
         let budget = if self.walks { u32::MAX } else { run.budget() };
         let most = if self.walks { ranges.limit } else { u32::MAX };
         self.runs.measure(i, run, budget, most);
@@ -323,14 +316,10 @@ impl<W: Word> ForEach for SumRuns<W> {
 pub struct CopyRuns<W> {
     /// The runs.
     pub runs: NodeRuns<W>,
-    /// Optional: where each range starts in the output. Without it there is a single range.
+    /// Where each range starts in the output.
     pub offsets: Span<u64>,
     /// Receives the entries.
     pub output: EntryColumns<W>,
-    /// Optional, and only for ascending order: receives whether each entry is recent.
-    pub recent: Span<bool>,
-    /// An entry is recent if its sequence number is above this.
-    pub since: u64,
 }
 
 impl<W: Word> ForEach for CopyRuns<W> {
@@ -341,7 +330,7 @@ impl<W: Word> ForEach for CopyRuns<W> {
         let position = self.runs.position(i);
         let wanted =
             u64::from(self.runs.ranges.limit).saturating_sub(position).min(run.count.into());
-        let start = if self.offsets.is_empty() { 0 } else { self.offsets.get(run.range) };
+        let start = self.offsets.get(run.range);
         let mut at = (start + position) as usize;
         let end = (start + position + wanted) as usize;
         let mut cursor = run.start;
@@ -367,9 +356,6 @@ impl<W: Word> ForEach for CopyRuns<W> {
                 if let Some((node, key)) = list.next(&mut cursor, u32::MAX) {
                     keys[WRITE_GROUP - 1] = key;
                     values[WRITE_GROUP - 1] = list.value(node);
-                    if !self.recent.is_empty() {
-                        self.recent.set(at, (*self.runs.list.node(node)).sequence > self.since);
-                    }
                 }
                 at += 1;
             }
