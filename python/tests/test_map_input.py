@@ -194,7 +194,7 @@ def test_other_columns():
         (lambda: SkipSet([1]).contains([np.timedelta64(1, "ns")]), TypeError, "of type int64"),
         (lambda: SkipSet([1]).successor([1.0, math.nan]), ValueError, "item 1 of keys is NaN"),
         (lambda: SkipSet([1]).range([0], [Decimal("NaN")]), ValueError, "item 0 of ends is NaN"),
-        (lambda: SkipSet([1]).range([0.5], [1, 2]), ValueError, "expected 1 range ends"),
+        (lambda: SkipSet([1]).range([0.5], [1, 2]), ValueError, "expected 1 ends, but got 2"),
         (lambda: SkipMap([1], [math.nan], value_dtype=int), ValueError, "of values is NaN"),
         (lambda: SkipSet(key_dtype="datetime64"), TypeError, "needs a unit"),
         (lambda: SkipSet([dt.date.min]).contains([1]), TypeError, "of type datetime64"),

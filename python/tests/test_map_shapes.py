@@ -43,6 +43,7 @@ def test_a_scalar_stands_for_every_item(device, convert):
         counts.insert([[1, 2]], [1, 2])
     quotes = SkipSet((5, convert(np.array([1, 2]))), device=device)
     assert ((5, 2) in quotes, (2, 5) in quotes) == (True, False)
+    assert SkipSet(([5], 2), key_dtype="int32").key_dtype == ("int32", "int32")
     assert SkipSet((5, 2), device=device).keys().tolist() == [2, 5]
 
 

@@ -141,9 +141,10 @@ def test_a_sliding_median_of_repeated_values(device):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: SkipSet(([1], [2], [3])), TypeError, "one or two parts, not 3"),
-        (lambda: SkipSet(key_dtype=("int64",)), TypeError, "one or two parts, not 1"),
+        (lambda: SkipSet(([1], [2], [3])), TypeError, "two parts, not of 3"),
+        (lambda: SkipSet(key_dtype=("int64",)), TypeError, "two parts, not of 1"),
         (lambda: SkipSet(([1], [2])).contains([(1, 2)]), TypeError, "tuple of two arrays"),
+        (lambda: SkipSet([1]).contains(([1], [2])), TypeError, "have one part"),
         (lambda: SkipSet(([1, 2], [2])), ValueError, r"expected 2 keys\[1\], but got 1"),
         (lambda: SkipSet(([1], [2])).insert(([1, 1.5], 2)), ValueError, r"1 of keys\[0\] is 1.5"),
         (lambda: SkipSet(([1], [math.nan])), ValueError, r"item 0 of keys\[1\] is NaN"),

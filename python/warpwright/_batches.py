@@ -15,6 +15,8 @@ from ._operands import Field, Operand
 def split(keys: Any, count: int, name: str) -> list[tuple[Any, str]]:
     """Return the `count` parts of some keys, each with what messages call it."""
     if count == 1:
+        if _has_parts(keys):
+            raise TypeError(f"the keys have one part, so {name} must not be a tuple of arrays")
         return [(keys, name)]
     if not isinstance(keys, tuple) or len(keys) != 2:
         raise TypeError(f"the keys have two parts, so {name} must be a tuple of two arrays")
@@ -35,14 +37,16 @@ def read_bounds(bounds: Any, count: int, name: str) -> list[Column | None]:
 
 
 def count_parts(keys: Any, key_dtype: Any) -> int:
-    """Return how many parts the keys of a new map have. A tuple of scalars is a list of keys."""
-    if key_dtype is not None:
-        return 2 if isinstance(key_dtype, tuple) else 1
-    if not isinstance(keys, tuple) or not any(map(_is_array, keys)):
-        return 1
-    if len(keys) != 2:
-        raise TypeError(f"a key has one or two parts, not {len(keys)}")
-    return 2
+    """Return how many parts the keys of a new map have."""
+    parts = key_dtype if isinstance(key_dtype, tuple) else keys if _has_parts(keys) else None
+    if parts is not None and len(parts) != 2:
+        raise TypeError(f"a tuple stands for a key of two parts, not of {len(parts)}")
+    return 1 if parts is None else 2
+
+
+def _has_parts(keys: Any) -> bool:
+    """A tuple of scalars is a list of keys, as it is to NumPy."""
+    return isinstance(keys, tuple) and any(map(_is_array, keys))
 
 
 def _is_array(given: Any) -> bool:
@@ -73,7 +77,8 @@ class Batch:
 
     def operands(self, fields: list[Field], parts: list[Column], **roles: bool) -> list[Operand]:
         """The same for each part of some keys."""
-        return [self.operand(*pair, **roles) for pair in zip(fields, parts, strict=True)]
+        pairs = zip(fields, parts, strict=True)
+        return [self.operand(field, part, **roles) for field, part in pairs]
 
     def bounds(
         self, fields: list[Field], parts: Sequence[Column | None], side: int

@@ -122,8 +122,6 @@ class _Ordered:
     ) -> None:
         count = _batches.count_parts(keys, key_dtype)
         parts = None if keys is None else _batches.read_keys(keys, count)
-        if isinstance(key_dtype, tuple) and len(key_dtype) != 2:
-            raise TypeError(f"a key has one or two parts, not {len(key_dtype)}")
         chosen = key_dtype if isinstance(key_dtype, tuple) else [key_dtype] * count
         key = [Field.choose(chosen[i], parts[i] if parts else None, "key") for i in range(count)]
         self._open(key, value, Batch(parts or []).kind.gpu if device is None else device)
