@@ -100,8 +100,10 @@ impl Queue {
     pub unsafe fn upload(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
         // SAFETY: the caller's contract.
         unsafe {
-            if let Some(stream) = self.stream().filter(|stream| stream.reaches(from)) {
-                return stream.upload_pinned(from, to);
+            if let Some(stream) = self.stream()
+                && stream.upload_directly(from, to)?
+            {
+                return Ok(());
             }
             self.upload_with(to, |at, part| {
                 host_memory::copy_part(

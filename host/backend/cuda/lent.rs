@@ -64,25 +64,17 @@ pub(super) unsafe fn is_capturing(stream: Handle) -> Result<bool> {
     unsafe { driver!(cuStreamIsCapturing(stream, &mut status)) }.map(|()| status != 0)
 }
 
-/// Whether all of `span` lies in one allocation of pinned host memory. Some context must be current.
-pub(super) fn is_pinned(span: Span<u8>) -> bool {
-    const RANGE_START: u32 = 11;
-    const RANGE_SIZE: u32 = 12;
+/// Whether `address` is in pinned host memory. Some context must be current.
+pub(super) fn is_pinned(address: *mut u8) -> bool {
     const HOST_MEMORY: u32 = 1;
-    let address = span.start().addr();
     let mut kind: u32 = 0;
-    let mut start: usize = 0;
-    let mut size: usize = 0;
-    let mut asked = [MEMORY_TYPE, RANGE_START, RANGE_SIZE];
-    let mut answers = [(&raw mut kind).cast(), (&raw mut start).cast(), (&raw mut size).cast()];
-    // SAFETY: each answer has its attribute's size. An unknown address gets no memory type.
+    let mut asked = MEMORY_TYPE;
+    let mut answer = (&raw mut kind).cast();
+    // SAFETY: the answer has its attribute's size. An unknown address gets no memory type.
     let status = unsafe {
-        driver!(cuPointerGetAttributes(3, asked.as_mut_ptr(), answers.as_mut_ptr(), address as u64))
+        driver!(cuPointerGetAttributes(1, &mut asked, &mut answer, address.addr() as u64))
     };
-    status.is_ok()
-        && kind == HOST_MEMORY
-        && start <= address
-        && address - start + span.len() <= size
+    status.is_ok() && kind == HOST_MEMORY
 }
 
 /// Checks that both ends of `span` are memory of this GPU, in `context` if in any.

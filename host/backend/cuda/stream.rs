@@ -115,28 +115,34 @@ impl Stream<'_> {
         })
     }
 
-    /// Whether a copy from or to `on_host` had better skip the slots. A short one is not worth asking about.
-    pub fn reaches(&self, on_host: Span<u8>) -> bool {
-        on_host.len() >= SLOT_BYTES / 4
-            && self.context.bind().is_ok_and(|_bound| lent::is_pinned(on_host))
+    /// Uploads pinned memory without the slots. Returns false, with nothing done, for any other.
+    pub unsafe fn upload_directly(&self, from: Span<u8>, to: Span<u8>) -> Result<bool> {
+        // SAFETY: the caller's contract, and the copy is waited for.
+        self.copy_directly(from, || unsafe {
+            driver!(cuMemcpyHtoDAsync_v2(address(to), from.start(), to.len(), self.handle))
+        })
     }
 
-    /// Uploads from memory that this [`reaches`](Self::reaches), and waits for the copy.
-    pub unsafe fn upload_pinned(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
+    /// If `on_host` is pinned, queues `copy`, waits for it and returns true. A short copy is not worth asking
+    /// about, and the driver refuses one that runs past the pinned memory.
+    fn copy_directly(&self, on_host: Span<u8>, copy: impl FnOnce() -> Result<()>) -> Result<bool> {
+        if on_host.len() < SLOT_BYTES / 4 {
+            return Ok(false);
+        }
         let _bound = self.context.bind()?;
-        // SAFETY: the caller's contract, and the copy ends before this returns.
-        unsafe { driver!(cuMemcpyHtoDAsync_v2(address(to), from.start(), to.len(), self.handle)) }?;
-        self.synchronize()
+        if !lent::is_pinned(on_host.start()) || copy().is_err() {
+            return Ok(false);
+        }
+        self.synchronize().map(|()| true)
     }
 
     pub unsafe fn download(&self, from: Span<u8>, to: Span<u8>) -> Result<()> {
-        if self.reaches(to) {
-            let _bound = self.context.bind()?;
-            // SAFETY: the caller's contract, and the copy ends before this returns.
-            unsafe {
-                driver!(cuMemcpyDtoHAsync_v2(to.start(), address(from), to.len(), self.handle))
-            }?;
-            return self.synchronize();
+        // SAFETY: the caller's contract, and the copy is waited for.
+        let copy = || unsafe {
+            driver!(cuMemcpyDtoHAsync_v2(to.start(), address(from), to.len(), self.handle))
+        };
+        if self.copy_directly(to, copy)? {
+            return Ok(());
         }
         if to.len() > SLOT_BYTES {
             // One thread waits for the kernels, which leaves the others free for other streams.
