@@ -74,10 +74,11 @@ def mixed_batch(device: str) -> None:
     torch.manual_seed(1)
     known = torch.randint(2**62, (2 * OPERATIONS,), device="cuda")
     table = warpwright.SkipMap(known[:OPERATIONS], ~known[:OPERATIONS])
-    ops = torch.randint(3, (OPERATIONS,), device="cuda")
     keys = known[torch.randint(len(known), (OPERATIONS,), device="cuda")]
     values = ~keys
-    seconds = median_seconds(lambda: table.apply(ops, keys, values), 101)
+    # The same operations twice would leave the second batch nothing to add or to remove.
+    *batches, ops = torch.randint(3, (103, OPERATIONS), device="cuda")
+    seconds = median_seconds(lambda: table.apply(batches.pop(), keys, values), 101)
     seen = table.apply(ops, keys, values)
     has_read = seen.found & (ops == warpwright.Op.GET)
     assert has_read.any() and torch.equal(seen.values, values * has_read)
