@@ -69,8 +69,16 @@ impl<T: Copy + Into<u64> + TryFrom<u64>> Shadow<T> {
             .inspect(|_| self.write(new.into()))
     }
 
+    /// The kernels subtract by adding a negative number. A count that fell below zero would not fit its word.
+    pub fn fetch_add(&self, value: T, order: Ordering) -> T {
+        let unused = 64 - 8 * size_of::<T>();
+        let signed = ((value.into() << unused) as i64 >> unused) as u64;
+        let old = self.1.fetch_add(signed, order);
+        self.write(old.wrapping_add(signed));
+        Self::narrow(old)
+    }
+
     updates! {
-        fetch_add: u64::wrapping_add,
         swap: |_, new| new,
         fetch_min: u64::min,
         fetch_max: u64::max,
