@@ -67,6 +67,6 @@ pub const MAX_NODE_TYPES: usize = 1 << 12;
 /// The limit on a batch's nodes plus one hop's edges. Local ids and positions have 31 bits.
 pub const MAX_BATCH: usize = 2_000_000_000;
 
-/// The largest fan-out of weighted draws without replacement, which one thread makes for each node. A
+/// The largest fan-out of weighted draws without replacement, which a node makes one after another. A
 /// fan-out that no degree exceeds draws nothing, and may be any size.
-pub const MAX_WEIGHTED_FANOUT: usize = 4096;
+pub const MAX_WEIGHTED_FANOUT: usize = 1 << gpu_kernels::graph::tuning::HEAP_LEVELS;

@@ -1,17 +1,20 @@
 //! One hop of sampling: the parts that a sampler uses for each hop, and the public call for a
 //! single one.
 
-use gpu_kernels::device::Span;
+use gpu_kernels::device::{Span, WARP};
 use gpu_kernels::graph::exclude::Excluded;
 use gpu_kernels::graph::gather::{ALL_TYPES, IdsToIndices};
 use gpu_kernels::graph::sample::{ALL, CountEdges, DrawEdges, DrawOutput, DrawWeighted, HopView};
+use gpu_kernels::graph::tuning::{SHUFFLED_FANOUT, WIDE_WARPS};
 use gpu_kernels::graph::weighted::WeightedScratch;
+use gpu_kernels::graph::wide::DrawWide;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::options::{Fanout, SampleOptions};
 use super::store::{Adjacency, Graph, Id};
 use super::{MAX_BATCH, MAX_WEIGHTED_FANOUT};
+use crate::backend::Shape;
 use crate::buffer::Buffer;
 use crate::error::{Error, Result, check_limit};
 use crate::input::Input;
@@ -34,6 +37,8 @@ pub struct Sampled<I> {
 pub(super) struct HopPlan {
     fanouts: Buffer<u64>,
     options: SampleOptions,
+    /// The largest fan-out that some node may have to draw, as against taking all its edges.
+    max_drawn: usize,
     /// An upper bound on the edges that one node gets.
     pub max_per_node: usize,
     /// Multiplies the bound on the edges when deciding whether to allocate by it. A hop that takes
@@ -52,15 +57,13 @@ impl HopPlan {
             ));
         }
         let fanouts = fanout.resolve(store.type_count)?;
+        let is_drawn =
+            |&&fanout: &&u64| fanout < if options.replace { ALL } else { store.max_degree };
+        let max_drawn = fanouts.iter().filter(is_drawn).max().map_or(0, |&most| most as usize);
         if options.weighted && !options.replace {
-            let drawn = fanouts
-                .iter()
-                .filter(|&&fanout| fanout < store.max_degree)
-                .max()
-                .map_or(0, |&most| most as usize);
             check_limit(
                 "the fan-out of weighted draws without replacement",
-                drawn,
+                max_drawn,
                 MAX_WEIGHTED_FANOUT,
             )?;
         }
@@ -72,6 +75,7 @@ impl HopPlan {
         Ok(Self {
             fanouts: Buffer::upload(store.device(), &fanouts)?,
             options,
+            max_drawn,
             max_per_node,
             bound_penalty,
         })
@@ -132,11 +136,33 @@ impl HopPlan {
         // SAFETY: the caller's contract.
         unsafe {
             if !predrawn.is_empty() {
-                device.for_each(hop.offsets.len(), DrawWeighted { hop, scratch })?;
+                self.predraw(hop, scratch)?;
             }
             device.for_each(edges, DrawEdges { hop, predrawn: predrawn.span(), drawn })?;
         }
         Ok(edge_ids)
+    }
+
+    /// Makes the weighted draws that depend on each other, or share a sum.
+    unsafe fn predraw(&self, hop: HopView, scratch: WeightedScratch) -> Result<()> {
+        let device = self.fanouts.device();
+        let has_warps = !device.engine().is_cpu() && self.max_drawn as u64 > SHUFFLED_FANOUT;
+        let draws = DrawWeighted {
+            hop,
+            scratch,
+            max_fanout: if has_warps { SHUFFLED_FANOUT } else { ALL },
+        };
+        // SAFETY: the caller vouches for the spans, and each block is one warp.
+        unsafe {
+            device.for_each(hop.offsets.len(), draws)?;
+            if has_warps {
+                let blocks = hop.offsets.len().min(WIDE_WARPS);
+                device
+                    .queue()
+                    .launch(&DrawWide(draws), Shape { blocks, threads: WARP, shared_bytes: 0 })?;
+            }
+        }
+        Ok(())
     }
 }
 

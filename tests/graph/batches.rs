@@ -1,6 +1,6 @@
 //! Multi-hop batches and epochs.
 
-use warpwright::graph::{Fanout, Graph, GraphOptions, SampleOptions, Sampler};
+use warpwright::graph::{Fanout, Graph, GraphOptions, SampleOptions, Sampler, Seeds};
 use warpwright::{Device, Error};
 
 use super::oracle::{EdgeList, MODES, download};
@@ -12,6 +12,8 @@ on_every_backend!(
     an_epoch_covers_each_seed_once,
     draws_never_change,
     batches_never_change,
+    wide_weighted_draws_never_change,
+    batches_of_many_types_never_change,
     a_failed_batch_leaves_no_trace
 );
 
@@ -82,10 +84,51 @@ fn draws_never_change(rig: Rig) {
     );
 }
 
+fn hash_of(hash: u64, numbers: impl IntoIterator<Item = u64>) -> u64 {
+    numbers.into_iter().fold(hash, |hash, number| hash.wrapping_mul(0x100_0000_01B3) ^ number)
+}
+
+/// The rows start at odd positions, and have weights of zero and of very different sizes.  The heap of
+/// the largest fan-out has all levels.
+fn wide_weighted_draws_never_change(rig: Rig) {
+    let sources = [vec![0_u32; 77], vec![1; 600], vec![2; 9001]].concat();
+    let targets = Vec::from_iter((0..sources.len() as u32).map(|edge| edge % 97));
+    let weight = |edge: usize| (edge % 11) as f32 * 0.37 * [1.0, 1e9, 1e-9][edge * edge % 7 % 3];
+    let single = Vec::from_iter((0..sources.len()).map(weight));
+    let double = Vec::from_iter(single.iter().map(|&weight| f64::from(weight) / 3.0));
+    let digest = |options: GraphOptions<'_>| {
+        let graph = Graph::from_edges(&rig.device(), &sources, &targets, options).unwrap();
+        let draws = MODES[2].options().edge_ids(true);
+        let plain =
+            [65, 128, 3100].map(|fanout| graph.sample_neighbors([2, 0, 1], fanout, draws, 7));
+        let hiding = [false, true].map(|replace| {
+            let mut sampler = Sampler::new(&graph, [100], draws.replace(replace)).unwrap();
+            sampler
+                .sample_around(Seeds::links(&[2, 1], &[1, 50]), 7)
+                .unwrap()
+                .edges(0)
+                .unwrap()
+                .edge_ids
+        });
+        let ids = plain.into_iter().map(|drawn| drawn.unwrap().edge_ids).chain(hiding);
+        hash_of(0, ids.flat_map(|ids| ids.unwrap().to_vec().unwrap()))
+    };
+    let options = GraphOptions::new();
+    assert_eq!(
+        [options.weights(&single), options.weights_f64(&double)].map(digest),
+        [0x9CE41BD3AE39A99D, 0x9CE41BD3AE39A99D]
+    );
+}
+
 /// A hash of two batches and an epoch, over three hops and so many edge types.
 fn digest(device: &Device, types: u32, options: SampleOptions) -> u64 {
     let edge = |i: u32| {
-        (i * i % 997 % (1 + i % 300), i * 7919 % 401, i % 7 % types, (i % 13) as f32 * 0.37)
+        (
+            i * i % 997 % (1 + i % 300),
+            i * 7919 % 401,
+            if types > 7 { i * i % types } else { i % 7 % types },
+            (i % 13) as f32 * 0.37,
+        )
     };
     let (sources, targets, kinds, weights): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
         (0..6000).map(edge).collect();
@@ -93,9 +136,11 @@ fn digest(device: &Device, types: u32, options: SampleOptions) -> u64 {
         device,
         sources,
         targets,
-        GraphOptions::new().types(&kinds).weights(&weights),
+        GraphOptions::new().types(&kinds).type_count(types as usize).weights(&weights),
     );
-    let first = Fanout::per_type([Some(64), None, Some(1)].into_iter().take(types as usize));
+    let first = Fanout::per_type(
+        [Some(64), None, Some(1), Some(0)].into_iter().cycle().take(types as usize),
+    );
     let mut sampler =
         Sampler::new(&graph.unwrap(), [first, 3.into(), 2.into()], options.edge_ids(true)).unwrap();
     let mut batches =
@@ -106,7 +151,7 @@ fn digest(device: &Device, types: u32, options: SampleOptions) -> u64 {
         let edges =
             batch.hops.iter().flat_map(|hop| hop.edge_ids.as_ref().unwrap().to_vec().unwrap());
         let numbers = batch.nodes.to_vec().unwrap().into_iter().map(u64::from).chain(edges);
-        hash = numbers.fold(hash, |hash, number| hash.wrapping_mul(0x100_0000_01B3) ^ number);
+        hash = hash_of(hash, numbers);
     }
     hash
 }
@@ -119,6 +164,19 @@ fn batches_never_change(rig: Rig) {
         [
             [0x1F3085B53836F6D2, 0xA8E9E996FE398F23, 0x98211768C757102C, 0x1C0D49792520ABE2],
             [0x39E9A46E602B3331, 0xFFA3F8A2BF5D261D, 0xCFEFF816ED83AFD9, 0x84C46AE88EAD66B6]
+        ]
+    );
+}
+
+/// The graph has an offset for each node and type with 11 types, and for each node with 53.
+fn batches_of_many_types_never_change(rig: Rig) {
+    let digests =
+        [11, 53].map(|types| MODES.map(|mode| digest(&rig.device(), types, mode.options())));
+    assert_eq!(
+        digests,
+        [
+            [0x60746399C29A2CF7, 0xAC29404BA2D8B5FF, 0x00957A17F3E6CCB8, 0x7F7F3728B09CFC7D],
+            [0xBFD6BE85984A976D, 0x9C3E931FCB0CA3B7, 0x7D9D57A8D6F15B0D, 0x7C272B390017A2C9]
         ]
     );
 }

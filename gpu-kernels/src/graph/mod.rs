@@ -7,8 +7,8 @@
 //!
 //! A *segment* is the work of one node and one edge type in a hop. A hop counts each segment's
 //! edges and takes their prefix sum ([`sample`]), draws each edge with a thread of its own
-//! ([`choose`], [`weighted`]), and gives the new nodes their local ids ([`reindex`]). Every size
-//! stays in device memory, so hops follow each other with no wait on the host.
+//! ([`choose`], [`weighted`], [`wide`]), and gives the new nodes their local ids ([`reindex`]). Every
+//! size stays in device memory, so hops follow each other with no wait on the host.
 //!
 //! Before the hops, [`seeds`] checks the seeds and draws negatives, and [`exclude`] finds the edges
 //! to hide. After them, [`by_type`] groups the nodes by type. [`build`] makes the [`layout`] that
@@ -27,6 +27,7 @@ pub mod sample;
 pub mod seeds;
 pub mod tuning;
 pub mod weighted;
+pub mod wide;
 
 use crate::device::exports;
 use crate::primitives::each::Each;
@@ -59,7 +60,8 @@ exports!(Graph, "graph", {
     graph_find_at_times: ScanPass<exclude::FindAtTimes>,
     graph_count: ScanPass<sample::CountEdges>,
     graph_draw_weighted: Each<sample::DrawWeighted>,
-    graph_draw: Each<sample::DrawEdges>,
+    graph_draw_wide: wide::DrawWide,
+ graph_draw: Each<sample::DrawEdges>,
     graph_intern: Each<reindex::Intern>,
     graph_intern_by_root: Each<reindex::InternByRoot>,
     graph_assign_local_ids: ScanPass<reindex::AssignLocalIds>,

@@ -6,8 +6,8 @@
 //! search over those sums. So a hub costs no more than any other node.
 //!
 //! Some weighted draws depend on each other, or share a sum. [`DrawWeighted`] makes those
-//! beforehand, with a thread for each segment. A seed's time cuts a row short, and draws step over
-//! excluded edges.
+//! beforehand, with a thread for each segment, or with a [warp](super::wide) if it has many. A seed's
+//! time cuts a row short, and draws step over excluded edges.
 
 use super::choose::distinct;
 use super::exclude::Excluded;
@@ -61,17 +61,20 @@ pub struct HopView {
 
 /// The work of one node and one edge type.
 #[derive(Clone, Copy)]
-struct Segment {
+pub(super) struct Segment {
     /// The local id of the node that draws.
-    destination: usize,
-    edge_type: u32,
-    row: RowRange,
+    pub destination: usize,
+    pub edge_type: u32,
+    /// The edge type times the nodes that draw, plus this node's place among them. It selects the
+    /// segment's random numbers.
+    key: u64,
+    pub row: RowRange,
     /// The positions in the row that are excluded.
-    excluded: Span<u64>,
+    pub excluded: Span<u64>,
     /// The number of edges that can be drawn: those that are not excluded and, in weighted draws,
     /// have a positive weight.
     degree: u64,
-    fanout: u64,
+    pub fanout: u64,
 }
 
 impl HopView {
@@ -83,7 +86,7 @@ impl HopView {
     }
 
     #[inline(always)]
-    unsafe fn segments(&self) -> usize {
+    pub(super) unsafe fn segments(&self) -> usize {
         self.frontier().1 as usize * self.fanouts.len()
     }
 
@@ -99,7 +102,7 @@ impl HopView {
     }
 
     #[inline(always)]
-    unsafe fn segment(&self, index: usize) -> Segment {
+    pub(super) unsafe fn segment(&self, index: usize) -> Segment {
         let (first, nodes) = self.frontier();
         let index = index as u32;
         let nodes = nodes.max(1);
@@ -124,11 +127,17 @@ impl HopView {
         Segment {
             destination,
             edge_type,
+            key: index.into(),
             row,
             excluded,
             degree: drawable - excluded.len() as u64,
             fanout: self.fanouts.get(edge_type as usize),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn random_of(&self, segment: &Segment) -> Generator {
+        self.random.child(segment.key)
     }
 
     /// Returns where in its row a segment's `edge`th drawable edge is, stepping over excluded edges
@@ -165,21 +174,15 @@ impl HopView {
 
     /// Whether the segment gets each of its edges once, in order.
     #[inline(always)]
-    fn takes_all(&self, segment: &Segment) -> bool {
+    pub(super) fn takes_all(&self, segment: &Segment) -> bool {
         segment.fanout == ALL || segment.degree <= if self.replace { 0 } else { segment.fanout }
     }
 
     /// Returns where in its row draw `j` of a segment falls. `predrawn` reads what [`DrawWeighted`]
     /// wrote for it.
     #[inline(always)]
-    unsafe fn choose(
-        &self,
-        index: usize,
-        segment: &Segment,
-        j: u64,
-        predrawn: impl FnOnce() -> u64,
-    ) -> u64 {
-        let random = self.random.child(index as u64);
+    unsafe fn choose(&self, segment: &Segment, j: u64, predrawn: impl FnOnce() -> u64) -> u64 {
+        let random = self.random_of(segment);
         let edge = if self.takes_all(segment) {
             j
         } else if self.is_predrawn() {
@@ -236,6 +239,15 @@ pub struct DrawWeighted {
     pub hop: HopView,
     /// Memory for each sampled edge.
     pub scratch: WeightedScratch,
+    /// Segments with a larger fan-out are left to [`DrawWide`](super::wide::DrawWide).
+    pub max_fanout: u64,
+}
+
+impl DrawWeighted {
+    #[inline(always)]
+    pub(super) unsafe fn scratch_of(&self, index: usize, segment: &Segment) -> WeightedScratch {
+        self.scratch.part(self.hop.offsets.get(index) as usize, segment.fanout as usize)
+    }
 }
 
 impl ForEach for DrawWeighted {
@@ -248,12 +260,12 @@ impl ForEach for DrawWeighted {
     unsafe fn item(&self, i: usize) {
         let hop = &self.hop;
         let segment = self.hop.segment(i);
-        if !hop.takes_all(&segment) {
-            let scratch = self.scratch.part(hop.offsets.get(i) as usize, segment.fanout as usize);
+        if segment.fanout <= self.max_fanout && !hop.takes_all(&segment) {
+            let scratch = self.scratch_of(i, &segment);
             let Segment { row, excluded, .. } = segment;
-            let random = hop.random.child(i as u64);
+            let random = hop.random_of(&segment);
             if hop.replace {
-                scratch.independent(&hop.graph, row, excluded, random);
+                scratch.independent(&hop.graph, row, excluded, random, 0, 1);
             } else {
                 scratch.distinct(&hop.graph, row, excluded, random);
             }
@@ -316,7 +328,7 @@ impl ForEach for DrawEdges {
         let segment = hop.segment(index);
         let j = i as u64 - hop.offsets.get(index);
         let position =
-            segment.row.start + hop.choose(index, &segment, j, || self.predrawn.get(i)) as usize;
+            segment.row.start + hop.choose(&segment, j, || self.predrawn.get(i)) as usize;
         let neighbor = graph.neighbors.get(position);
         drawn.neighbors.set_if_present(i, neighbor);
         drawn.destinations.set_if_present(i, segment.destination as u32);

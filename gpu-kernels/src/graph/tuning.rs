@@ -17,6 +17,12 @@ pub const WEIGHT_BITS: u32 = 20;
 /// sector, and the tree then takes 2 bytes for each edge.
 pub const TREE_BITS: u32 = 3;
 
+/// The most levels below the root of a heap of gaps, which has a leaf for each weighted draw.
+pub const HEAP_LEVELS: usize = 12;
+
+/// The most warps that make wide draws. That is several for each that a large GPU runs at once.
+pub const WIDE_WARPS: usize = 1 << 15;
+
 /// How often a negative pair is drawn before concluding that only its own link can be. If any other
 /// pair can, an attempt finds one at least one time in three, so all fail less often than 2^-74.
 pub const NEGATIVE_ATTEMPTS: u32 = 128;

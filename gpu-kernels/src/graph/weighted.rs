@@ -63,7 +63,7 @@ impl RowSums {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SumTree {
-    weights: EdgeWeights,
+    pub(super) weights: EdgeWeights,
     sums: Span<f64>,
     /// Positions that count as having no weight, ascending.
     excluded: Span<u64>,
@@ -100,6 +100,23 @@ impl SumTree {
         }
     }
 
+    /// The first sum of `level`, unless that is a level of weights in single precision.
+    #[inline(always)]
+    pub(super) fn doubles_of(&self, level: u32) -> *const f64 {
+        if level == 0 {
+            self.weights.double.start()
+        } else {
+            self.sums.start().wrapping_add(self.weights.len() >> (level * TREE_BITS))
+        }
+    }
+
+    /// Whether some position of `gap` is excluded.
+    #[inline(always)]
+    pub(super) unsafe fn has_excluded(&self, gap: Gap) -> bool {
+        let next = self.excluded.partition_point(|position| position < gap.start as u64);
+        next < self.excluded.len() && self.excluded.get(next) < gap.end as u64
+    }
+
     /// Adds up a gap from left to right, and stops once the total exceeds `point`. It uses the fewest
     /// sums that cover the gap, all from levels below `top`.
     #[inline(always)]
@@ -134,15 +151,16 @@ impl SumTree {
         sweep
     }
 
+    /// The sum over a gap.
     #[inline(always)]
-    unsafe fn weight(&self, gap: Gap) -> f64 {
+    pub(super) unsafe fn weight(&self, gap: Gap) -> f64 {
         self.sweep(gap, u32::MAX, f64::INFINITY).total
     }
 
     /// Descends the tree to the position whose weight covers `point`. The gap has a positive
     /// weight.
     #[inline(always)]
-    unsafe fn position_at(&self, mut gap: Gap, mut point: f64) -> usize {
+    pub(super) unsafe fn position_at(&self, mut gap: Gap, mut point: f64) -> usize {
         let mut top = u32::MAX;
         while top > 0 {
             let sweep = self.sweep(gap, top, point);
@@ -179,8 +197,22 @@ impl ForEach for SumLevel {
 #[repr(C, align(16))]
 #[derive(Clone, Copy)]
 pub struct Gap {
-    start: usize,
-    end: usize,
+    pub(super) start: usize,
+    pub(super) end: usize,
+}
+
+impl Gap {
+    /// The part before `position`, or the part after it.
+    #[inline(always)]
+    pub(super) fn beside(self, position: usize, is_after: bool) -> Self {
+        if is_after { Self { start: position + 1, ..self } } else { Self { end: position, ..self } }
+    }
+}
+
+/// Whether the second of two sums covers `point`. Rounding must not lead to a side without weight.
+#[inline(always)]
+pub(super) fn goes_right([left, right]: [f64; 2], point: f64) -> bool {
+    (point >= left) & (right > 0.0)
 }
 
 /// The memory of weighted draws. Each array has one element for each draw.
@@ -197,7 +229,7 @@ pub struct WeightedScratch {
 
 /// Turns random bits into a uniform number that is at least 0 and below 1.
 #[inline(always)]
-fn fraction(bits: u64) -> f64 {
+pub(super) fn fraction(bits: u64) -> f64 {
     (bits >> 11) as f64 / (1_u64 << 53) as f64
 }
 
@@ -219,7 +251,7 @@ impl WeightedScratch {
     }
 
     /// Draws with replacement, among the edges of `row` that are not `excluded`. At least one of
-    /// those has a positive weight.
+    /// those has a positive weight. This thread makes every `step`th draw from the `first` on.
     #[inline(always)]
     pub unsafe fn independent(
         &self,
@@ -227,13 +259,16 @@ impl WeightedScratch {
         row: RowRange,
         excluded: Span<u64>,
         random: Generator,
+        first: usize,
+        step: usize,
     ) {
         let sums = RowSums::of(graph.cumulative, row);
         let tree = SumTree::of(graph, excluded);
         let whole = Gap { start: row.start, end: row.start + row.len };
         let by_sums = excluded.is_empty() && is_precise(sums.total(), row);
         let weight = if by_sums { 0.0 } else { tree.weight(whole) };
-        for j in 0..self.edges.len() {
+        let mut j = first;
+        while j < self.edges.len() {
             let edge = match by_sums {
                 true => sums.edge_at(random.below(j as u64, sums.total())),
                 false => {
@@ -242,6 +277,7 @@ impl WeightedScratch {
                 }
             };
             self.edges.set(j, edge);
+            j += step;
         }
     }
 
@@ -325,12 +361,11 @@ impl WeightedScratch {
             let mut at = 1;
             let mut point = fraction(random.bits(j as u64)) * self.heap.get(0)[1];
             while at < draws {
-                // Rounding must not lead to a side without weight.
-                let [left, right] = self.heap.get(at);
-                let goes_right = point >= left && right > 0.0;
-                at = 2 * at + usize::from(goes_right);
-                if goes_right {
-                    point -= left;
+                let children = self.heap.get(at);
+                at *= 2;
+                if goes_right(children, point) {
+                    at += 1;
+                    point -= children[0];
                 }
             }
             let gap = self.gaps.get(at - draws);
@@ -338,12 +373,7 @@ impl WeightedScratch {
             self.edges.set(j, (position - row.start) as u64);
             for side in 0..if j + 1 < draws { 2 } else { 0 } {
                 let slot = if side == 0 { at - draws } else { j + 1 };
-                let part = if side == 0 {
-                    Gap { end: position, ..gap }
-                } else {
-                    Gap { start: position + 1, ..gap }
-                };
-                self.set_gap(tree, slot, part);
+                self.set_gap(tree, slot, gap.beside(position, side == 1));
             }
         }
     }
