@@ -10,7 +10,7 @@ use gpu_kernels::graph::gather::IdsToIndices;
 use gpu_kernels::graph::reindex::{
     AssignToNeighbors, ChainedIds, FinishBatch, InternByRoot, Occurrences, Relabel, sizes,
 };
-use gpu_kernels::graph::sample::{CountEdges, DrawOutput, HopView};
+use gpu_kernels::graph::sample::{DrawOutput, HopView};
 use gpu_kernels::primitives::Iota;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
@@ -21,6 +21,7 @@ use super::neighbors::HopPlan;
 use super::options::SampleOptions;
 use super::prepared::PreparedSeeds;
 use super::reindex::{assign_local_ids, vacant_table};
+use super::segments::Segments;
 use super::store::{Graph, Id};
 use crate::buffer::Buffer;
 use crate::error::{Result, check_limit};
@@ -162,9 +163,13 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
         // SAFETY: the table and the nodes so far are valid. Each launch below has capacity for the
         // upper bound on its output, or for the size that was read from the device.
         unsafe {
-            let nodes = self.bound_or_count(self.nodes.len(), store.type_count, self.count)?;
+            let nodes = self.bound_or_count(
+                self.nodes.len(),
+                Segments::per_node(store.type_count),
+                self.count,
+            )?;
             let frontier = self.frontier.min(nodes);
-            let offsets = plan.offsets(frontier)?;
+
             let hop = HopView {
                 nodes: self.nodes.span(),
                 node_count: self.count,
@@ -176,16 +181,17 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
                 // in disjoint subgraphs the same node can occur again with any local id.
                 excluded_below: excluded
                     .map_or(0, |_| if is_disjoint { u32::MAX } else { seeds as u32 }),
-                offsets: offsets.span(),
+
                 edge_count: own_sizes.part(sizes::EDGES, 1),
                 ..plan.hop(store, random)
             };
-            scanner.run(offsets.len(), CountEdges { hop, counts: Span::EMPTY }, hop.edge_count)?;
+            let segments = Segments::count(plan, scanner, hop, frontier)?;
+            let hop = segments.hop;
 
             let most =
                 if options.replace || is_disjoint { usize::MAX } else { store.neighbors.len() };
             let edges = self.bound_or_count(
-                frontier.saturating_mul(plan.max_per_node).min(most),
+                plan.max_edges(frontier, hop.offsets.len()).min(most),
                 plan.bound_penalty,
                 hop.edge_count,
             )?;

@@ -39,6 +39,7 @@ mod reindex;
 mod reverses;
 mod sampler;
 mod seeds;
+mod segments;
 mod store;
 mod times;
 mod weights;

@@ -4,7 +4,9 @@
 use gpu_kernels::device::{Span, WARP};
 use gpu_kernels::graph::exclude::Excluded;
 use gpu_kernels::graph::gather::{ALL_TYPES, IdsToIndices};
-use gpu_kernels::graph::sample::{ALL, CountEdges, DrawEdges, DrawOutput, DrawWeighted, HopView};
+use gpu_kernels::graph::sample::{
+    ALL, CountEdges, DrawEdges, DrawOutput, DrawWeighted, HopView, SegmentList,
+};
 use gpu_kernels::graph::tuning::{SHUFFLED_FANOUT, WIDE_WARPS};
 use gpu_kernels::graph::weighted::WeightedScratch;
 use gpu_kernels::graph::wide::DrawWide;
@@ -16,6 +18,7 @@ use super::store::{Adjacency, Graph, Id};
 use super::{MAX_BATCH, MAX_WEIGHTED_FANOUT};
 use crate::backend::Shape;
 use crate::buffer::Buffer;
+use crate::device::Device;
 use crate::error::{Error, Result, check_limit};
 use crate::input::Input;
 use crate::primitives::Scanner;
@@ -40,7 +43,9 @@ pub(super) struct HopPlan {
     /// The largest fan-out that some node may have to draw, as against taking all its edges.
     max_drawn: usize,
     /// An upper bound on the edges that one node gets.
-    pub max_per_node: usize,
+    max_per_node: usize,
+    /// An upper bound on the edges that one segment gets.
+    max_per_segment: usize,
     /// Multiplies the bound on the edges when deciding whether to allocate by it. A hop that takes
     /// all edges has a bound from the greatest degree, which is usually far too high.
     pub bound_penalty: usize,
@@ -71,14 +76,25 @@ impl HopPlan {
             if options.replace && fanout != ALL { fanout } else { fanout.min(store.max_degree) }
         };
         let max_per_node = fanouts.iter().map(most).fold(0, u64::saturating_add) as usize;
+        let max_per_segment = fanouts.iter().map(most).max().unwrap_or(0) as usize;
         let bound_penalty = if fanouts.contains(&ALL) { 256 } else { 1 };
         Ok(Self {
             fanouts: Buffer::upload(store.device(), &fanouts)?,
             options,
             max_drawn,
             max_per_node,
+            max_per_segment,
             bound_penalty,
         })
+    }
+
+    pub fn device(&self) -> &Device {
+        self.fanouts.device()
+    }
+
+    /// An upper bound on the edges that so many nodes get, in so many segments.
+    pub fn max_edges(&self, nodes: usize, segments: usize) -> usize {
+        nodes.saturating_mul(self.max_per_node).min(segments.saturating_mul(self.max_per_segment))
     }
 
     /// Allocates an offset for each segment of up to `nodes` nodes.
@@ -86,7 +102,7 @@ impl HopPlan {
         let segments = nodes * self.fanouts.len();
         // With 32 bits for the segments and 32 for a fan-out, their sum cannot wrap.
         check_limit("the number of nodes times that of edge types", segments, MAX_BATCH)?;
-        Buffer::unfilled(self.fanouts.device(), segments)
+        Buffer::unfilled(self.device(), segments)
     }
 
     /// The hop, with its spans of nodes, offsets and edge count still to be filled in.
@@ -101,6 +117,7 @@ impl HopPlan {
             excluded: Excluded::NONE,
             excluded_below: 0,
             fanouts: self.fanouts.span(),
+            list: SegmentList::NONE,
             offsets: Span::EMPTY,
             edge_count: Span::EMPTY,
             random,
@@ -122,7 +139,7 @@ impl HopPlan {
         edges: usize,
         drawn: DrawOutput,
     ) -> Result<Option<Buffer<u64>>> {
-        let device = self.fanouts.device();
+        let device = self.device();
         let len = if hop.is_predrawn() { edges } else { 0 };
         let predrawn = Buffer::unfilled(device, len)?;
         let gaps = Buffer::unfilled(device, len)?;
@@ -145,7 +162,7 @@ impl HopPlan {
 
     /// Makes the weighted draws that depend on each other, or share a sum.
     unsafe fn predraw(&self, hop: HopView, scratch: WeightedScratch) -> Result<()> {
-        let device = self.fanouts.device();
+        let device = self.device();
         let has_warps = !device.engine().is_cpu() && self.max_drawn as u64 > SHUFFLED_FANOUT;
         let draws = DrawWeighted {
             hop,

@@ -14,6 +14,7 @@ use crate::rig::{Rig, public_data, rng};
 on_every_backend!(
     one_node_type,
     several_node_types,
+    many_edge_types,
     times_on_nodes,
     undirected_graphs,
     types_without_times,
@@ -100,6 +101,19 @@ fn several_node_types(rig: Rig) {
             &Network::random(&[90, 0, 150, 7], &ENDS, edges),
             rig.size(4, 20),
             8,
+        );
+    }
+}
+
+/// Such a hop lists its segments. The first graph has an offset for each node and type.
+fn many_edge_types(rig: Rig) {
+    for (nodes, types) in [(12, 10), (300, 70)] {
+        let ends = Vec::from_iter((0..types).map(|kind| (kind % 3, kind / 3 % 3)));
+        check_all(
+            &rig.device(),
+            &Network::random(&[nodes, nodes / 2, nodes / 3], &ends, 2000),
+            4,
+            6,
         );
     }
 }

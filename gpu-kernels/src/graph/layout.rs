@@ -229,6 +229,21 @@ impl Adjacency {
         }
     }
 
+    /// For one of a node's edges, at `position`: its type, and where its row ends.
+    #[inline(always)]
+    pub unsafe fn row_from(&self, node: u32, position: usize) -> (u32, usize) {
+        if self.types.is_empty() {
+            let types = self.type_count as usize;
+            let ends = self.offsets.part(node as usize * types + 1, types);
+            let edge_type = ends.partition_point(|end| end <= position as u64);
+            return (edge_type as u32, ends.get(edge_type) as usize);
+        }
+        let rest =
+            self.types.part(position, self.offsets.get(node as usize + 1) as usize - position);
+        let edge_type = rest.get(0);
+        (edge_type, position + rest.partition_point(|other| other == edge_type))
+    }
+
     /// The row that holds the edge at `position`.
     #[inline(always)]
     pub unsafe fn row_around(&self, position: usize) -> RowRange {

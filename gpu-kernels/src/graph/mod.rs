@@ -8,7 +8,8 @@
 //! A *segment* is the work of one node and one edge type in a hop. A hop counts each segment's
 //! edges and takes their prefix sum ([`sample`]), draws each edge with a thread of its own
 //! ([`choose`], [`weighted`], [`wide`]), and gives the new nodes their local ids ([`reindex`]). Every
-//! size stays in device memory, so hops follow each other with no wait on the host.
+//! size stays in device memory, so hops follow each other with no wait on the host. With many
+//! edge types, a hop first lists the [`segments`] that have edges, and waits for their number.
 //!
 //! Before the hops, [`seeds`] checks the seeds and draws negatives, and [`exclude`] finds the edges
 //! to hide. After them, [`by_type`] groups the nodes by type. [`build`] makes the [`layout`] that
@@ -25,6 +26,7 @@ pub mod layout;
 pub mod reindex;
 pub mod sample;
 pub mod seeds;
+pub mod segments;
 pub mod tuning;
 pub mod weighted;
 pub mod wide;
@@ -58,6 +60,8 @@ exports!(Graph, "graph", {
     graph_find_pairs: ScanPass<exclude::FindPairs>,
     graph_timed_links: ScanPass<exclude::TimedLinks>,
     graph_find_at_times: ScanPass<exclude::FindAtTimes>,
+    graph_count_segments: ScanPass<segments::CountSegments>,
+    graph_list_segments: Each<segments::ListSegments>,
     graph_count: ScanPass<sample::CountEdges>,
     graph_draw_weighted: Each<sample::DrawWeighted>,
     graph_draw_wide: wide::DrawWide,

@@ -264,9 +264,7 @@ impl ForEach for Relabel {
         let edges = self.sizes.get(sizes::EDGES);
         let type_ends = self.sizes.skip(sizes::TYPE_ENDS);
         if i < type_ends.len() {
-            let nodes = self.hop.frontier().1 as usize;
-            let is_last = i + 1 == type_ends.len() || nodes == 0;
-            type_ends.set(i, if is_last { edges } else { self.hop.offsets.get((i + 1) * nodes) });
+            type_ends.set(i, self.hop.type_end(i));
         }
         if i == 0 {
             self.sizes

@@ -22,6 +22,23 @@ use crate::primitives::scan::Scan;
 /// The fan-out that takes every edge.
 pub const ALL: u64 = u64::MAX;
 
+/// The [segments](super::segments) of a hop that have edges.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SegmentList {
+    /// The edge type of each.
+    pub types: Span<u64>,
+    /// The place of its node among those that draw.
+    pub places: Span<u64>,
+    /// Without the list, each of those nodes has a segment for each type.
+    pub is_used: bool,
+}
+
+impl SegmentList {
+    /// No list.
+    pub const NONE: Self = Self { types: Span::EMPTY, places: Span::EMPTY, is_used: false };
+}
+
 /// What the launches of one hop share. Segments are ordered by type, and then by node. There are
 /// fewer than 2^31, so finding one takes 32-bit arithmetic, which is half the instructions.
 #[repr(C)]
@@ -45,6 +62,8 @@ pub struct HopView {
     pub excluded_below: u32,
     /// The fan-out of each type.
     pub fanouts: Span<u64>,
+    /// The segments, if they are listed.
+    pub list: SegmentList,
     /// Where each segment's edges start, once [`CountEdges`] has run.
     pub offsets: Span<u64>,
     /// One element, the number of sampled edges, once [`CountEdges`] has run.
@@ -87,7 +106,22 @@ impl HopView {
 
     #[inline(always)]
     pub(super) unsafe fn segments(&self) -> usize {
-        self.frontier().1 as usize * self.fanouts.len()
+        if self.list.is_used {
+            self.list.types.len()
+        } else {
+            self.frontier().1 as usize * self.fanouts.len()
+        }
+    }
+
+    /// The number of sampled edges that have this type or an earlier one, once they are counted.
+    #[inline(always)]
+    pub(super) unsafe fn type_end(&self, edge_type: usize) -> u64 {
+        let next = if self.list.is_used {
+            self.list.types.partition_point(|other| other <= edge_type as u64)
+        } else {
+            (edge_type + 1) * self.frontier().1 as usize
+        };
+        if next < self.segments() { self.offsets.get(next) } else { self.edge_count.get(0) }
     }
 
     /// Whether [`DrawWeighted`] makes the draws.
@@ -104,10 +138,14 @@ impl HopView {
     #[inline(always)]
     pub(super) unsafe fn segment(&self, index: usize) -> Segment {
         let (first, nodes) = self.frontier();
-        let index = index as u32;
-        let nodes = nodes.max(1);
-        let edge_type = if index < nodes { 0 } else { index / nodes };
-        let destination = (first + index - edge_type * nodes) as usize;
+        let (edge_type, place) = if self.list.is_used {
+            (self.list.types.get(index) as u32, self.list.places.get(index) as u32)
+        } else {
+            let index = index as u32;
+            let edge_type = if index < nodes { 0 } else { index / nodes.max(1) };
+            (edge_type, index - edge_type * nodes)
+        };
+        let destination = (first + place) as usize;
         let mut row = self.graph.row(self.nodes.get(destination), edge_type);
         if !self.seed_times.is_empty() {
             let time = self.seed_times.get(self.roots.get(destination) as usize);
@@ -127,7 +165,7 @@ impl HopView {
         Segment {
             destination,
             edge_type,
-            key: index.into(),
+            key: u64::from(edge_type) * u64::from(nodes) + u64::from(place),
             row,
             excluded,
             degree: drawable - excluded.len() as u64,

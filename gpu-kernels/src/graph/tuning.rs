@@ -17,6 +17,10 @@ pub const WEIGHT_BITS: u32 = 20;
 /// sector, and the tree then takes 2 bytes for each edge.
 pub const TREE_BITS: u32 = 3;
 
+/// With up to this many edge types, a hop has a segment for each node and type. With more it lists
+/// those that have edges, which takes a sort and a wait.
+pub const UNLISTED_TYPES: usize = 8;
+
 /// The most levels below the root of a heap of gaps, which has a leaf for each weighted draw.
 pub const HEAP_LEVELS: usize = 12;
 
