@@ -68,6 +68,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     edges.rows(bench, &uniform_rows, plain, FANOUTS, SampleOptions::new())?;
     edges.crossover(bench)?;
     crate::training::run(bench, &edges)?;
+    crate::walks::run(bench, &edges)?;
     if bench.wants("graph.weighted") {
         let weights = column(EDGES, 3, |bits| (0.01 + uniform(bits)) as f32);
         edges.rows(
@@ -96,12 +97,13 @@ fn heavy_tails(bench: &Bench) -> Result<()> {
     const LEN: usize = 60_000_000;
     let plain = GraphOptions::new().node_count(NODES);
     let weighted = SampleOptions::new().weighted(true);
-    if bench.wants_group("graph.pareto") {
+    if bench.wants_group("graph.pareto") || bench.wants("graph.weighted.wide") {
         let hubs = column(LEN, 5, |bits| (NODES as f64).powf(uniform(bits)) as u32 - 1);
         let others = column(LEN, 6, |bits| (uniform(bits) * NODES as f64) as u32);
         let [sources, targets] = [[&hubs, &others], [&others, &hubs]]
             .map(|[a, b]| [&a[..LEN / 2], &b[LEN / 2..]].concat());
         let edges = Edges { sources, targets, types: Vec::new() };
+        edges.wide_hop(bench)?;
         let weights = column(LEN, 7, |bits| (1.0 - uniform(bits)).powf(-1.0 / 0.7) as f32);
         edges.rows(
             bench,
@@ -189,6 +191,37 @@ impl Edges {
             eprintln!("{name}: {sampled} edges in the last batch");
         }
         Ok(())
+    }
+
+    /// One weighted hop from random seeds whose degrees exceed its fan-out.
+    fn wide_hop(&self, bench: &Bench) -> Result<()> {
+        const NAME: &str = "graph.weighted.wide";
+        const FANOUT: u32 = 1000;
+        if !bench.wants(NAME) {
+            return Ok(());
+        }
+        let gpu = bench.gpu()?;
+        let weights = column(self.sources.len(), 3, |bits| (0.01 + uniform(bits)) as f32);
+        let options = GraphOptions::new().node_count(NODES).weights(&weights);
+        let graph = Graph::from_edges(gpu, &self.sources, &self.targets, options)?;
+        let mut sampler =
+            Sampler::new(&graph, [FANOUT], SampleOptions::new().weighted(true).edge_ids(true))?;
+        let degrees = self.degrees(1);
+        let mut hubs =
+            Vec::from_iter((0..NODES as u32).filter(|&node| degrees[node as usize] > FANOUT));
+        let some_hubs = |batch: u64| {
+            hubs.sort_by_key(|&node| Generator::new(batch).bits(node.into()));
+            Buffer::new(gpu, &hubs[..1024])
+        };
+        let seeds: Vec<_> = (0..102).map(some_hubs).collect::<Result<_, _>>()?;
+        let mut run = 0;
+        let sample = || {
+            run = (run + 1) % seeds.len();
+            sampler.sample(&seeds[run], run as u64)
+        };
+        bench.row(NAME, Unit::Milliseconds, gpu, sample, |batch| {
+            self.is_right(&batch, &degrees, [FANOUT, 0, 0])
+        })
     }
 
     /// The degree of each node in each type.

@@ -16,6 +16,7 @@ mod scorers;
 mod shapes;
 mod skiplist;
 mod training;
+mod walks;
 
 use anyhow::Result;
 use clap::Parser;

@@ -71,7 +71,26 @@ pub struct Edges {
     pub counts: Vec<usize>,
 }
 
-fn part_of(ends: &[usize], index: u32) -> Range<usize> {
+impl Hop {
+    /// A hop whose counts are not yet known.
+    pub(super) fn of_edges(
+        src: Buffer<u32>,
+        dst: Buffer<u32>,
+        edge_ids: Option<Buffer<u64>>,
+    ) -> Self {
+        Self {
+            src,
+            dst,
+            edge_ids,
+            type_ends: Vec::new(),
+            nodes_before: 0,
+            nodes_after: 0,
+            new_nodes: Vec::new(),
+        }
+    }
+}
+
+pub(super) fn part_of(ends: &[usize], index: u32) -> Range<usize> {
     let end = |index: usize| ends.get(index).copied().unwrap_or(0);
     end((index as usize).wrapping_sub(1))..end(index as usize)
 }

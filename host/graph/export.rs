@@ -1,6 +1,6 @@
-//! Exporting a graph's degrees and its compressed rows.
+//! Exporting a graph's degrees, its compressed rows and its edge list.
 
-use gpu_kernels::graph::export::{CountDegrees, ExportRows};
+use gpu_kernels::graph::export::{CountDegrees, ExportEdges, ExportRows};
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Graph, Id, choose_type};
@@ -43,6 +43,31 @@ impl<I: Id> Graph<I> {
                 CountDegrees { graph: self.store.view(), edge_type, degrees: degrees.span() };
             // SAFETY: there is a degree for each node.
             unsafe { device.for_each(degrees.len(), count) }.map(|()| degrees)
+        })
+    }
+
+    /// The sources and the targets of the edges, in the order of the input. They must fit on the device.
+    ///
+    /// ```
+    /// # use warpwright::{Device, graph::{Graph, GraphOptions}};
+    /// let graph = Graph::<u32>::from_edges(&Device::auto(), [2, 0], [3, 1], GraphOptions::new().incoming(true))?;
+    /// let [sources, targets] = graph.to_edges()?;
+    /// assert_eq!((sources.to_vec()?, targets.to_vec()?), (vec![2, 0], vec![3, 1]));
+    /// # Ok::<(), warpwright::Error>(())
+    /// ```
+    pub fn to_edges(&self) -> Result<[Buffer<I>; 2]> {
+        let device = self.device();
+        device.call(|| {
+            let nodes = Buffer::unfilled(device, self.edge_count())?;
+            let neighbors = Buffer::unfilled(device, self.edge_count())?;
+            let edges = ExportEdges {
+                graph: self.store.view(),
+                nodes: Column::plain(nodes.span()),
+                neighbors: Column::plain(neighbors.span()),
+            };
+            // SAFETY: each array has an element for each edge.
+            unsafe { device.for_each(nodes.len(), edges) }?;
+            Ok(if self.store.schema.incoming { [neighbors, nodes] } else { [nodes, neighbors] })
         })
     }
 

@@ -17,6 +17,7 @@ use gpu_kernels::primitives::hash::Generator;
 
 use super::MAX_BATCH;
 use super::batch::{Batch, Hop};
+use super::induced::InducedSearch;
 use super::neighbors::HopPlan;
 use super::options::SampleOptions;
 use super::prepared::PreparedSeeds;
@@ -36,6 +37,8 @@ pub(super) const MAX_BY_BOUND: usize = 1 << 24;
 pub(super) struct SamplerState<I> {
     pub graph: Graph<I>,
     pub plans: Vec<HopPlan>,
+    /// For induced subgraphs: the last hop, whose candidates are all edges.
+    pub induced: Option<HopPlan>,
     pub options: SampleOptions,
     /// The table of `gpu_kernels::graph::reindex`, with a word for each node.
     pub table: Buffer<u32>,
@@ -112,7 +115,10 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
                 IdsToIndices { count, table, ..store.ids_to_indices(seeds, hops.nodes.span()) },
             )?;
             let hop = |index: usize| hops.hop(index, random.child(index as u64));
-            let drawn: Vec<Hop> = (0..state.plans.len()).map(hop).collect::<Result<_>>()?;
+            let mut drawn: Vec<Hop> = (0..state.plans.len()).map(hop).collect::<Result<_>>()?;
+            if let Some(plan) = &state.induced {
+                drawn.push(hops.induce(plan, random)?);
+            }
 
             let ids = Buffer::unfilled(device, hops.nodes.len())?;
             let finish = FinishBatch {
@@ -138,6 +144,45 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
         sizes::TYPE_ENDS + self.state.graph.type_count()
     }
 
+    fn sizes_of(&self, hop: usize) -> Span<u64> {
+        self.state.sizes.span().part(1 + hop * self.sizes_per_hop(), self.sizes_per_hop())
+    }
+
+    /// The next hop, with its segments and its edge count still to be filled in.
+    fn view(&self, plan: &HopPlan, random: Generator) -> HopView {
+        let excluded = self.prepared.excluded.as_ref();
+        // An excluded edge is in the row of a seed. The seeds have the first local ids, but in disjoint
+        // subgraphs the same node can occur again with any local id.
+        let seeds_below =
+            if self.roots.is_some() { u32::MAX } else { self.prepared.ids().1 as u32 };
+        HopView {
+            nodes: self.nodes.span(),
+            node_count: self.count,
+            first_node: self.first,
+            roots: self.roots(),
+            seed_times: self.prepared.times.as_ref().map_or(Span::EMPTY, Buffer::span),
+            excluded: excluded.map_or(Excluded::NONE, |edges| edges.view()),
+            excluded_below: excluded.map_or(0, |_| seeds_below),
+            ..plan.hop(&self.state.graph.store, random)
+        }
+    }
+
+    /// Finds the edges between all nodes that have been reached.
+    unsafe fn induce(&self, plan: &HopPlan, random: Generator) -> Result<Hop> {
+        let SamplerState { plans, scanner, .. } = self.state;
+        // SAFETY: the nodes so far are valid, and the sizes have a place for this last hop.
+        unsafe {
+            // The bound after a hop is far too high for a hash table that every candidate reads.
+            let nodes = match plans.is_empty() {
+                true => self.nodes.len(),
+                false => plan.device().download(self.count)?[0] as usize,
+            };
+            let hop = HopView { first_node: Span::EMPTY, ..self.view(plan, random) };
+            InducedSearch { plan, scanner, hop, nodes, max_by_bound: self.max_by_bound }
+                .run(self.sizes_of(plans.len()))
+        }
+    }
+
     /// Returns `bound` if allocating `each` elements for that many is cheap, and otherwise reads
     /// the exact `count` from the device.
     unsafe fn bound_or_count(&self, bound: usize, each: usize, count: Span<u64>) -> Result<usize> {
@@ -156,9 +201,7 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
         let device = graph.device();
         let plan = &plans[index];
         let seeds = self.prepared.ids().1;
-        let own_sizes =
-            self.state.sizes.span().part(1 + index * self.sizes_per_hop(), self.sizes_per_hop());
-        let excluded = self.prepared.excluded.as_ref();
+        let own_sizes = self.sizes_of(index);
         let is_disjoint = self.roots.is_some();
         // SAFETY: the table and the nodes so far are valid. Each launch below has capacity for the
         // upper bound on its output, or for the size that was read from the device.
@@ -170,21 +213,8 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
             )?;
             let frontier = self.frontier.min(nodes);
 
-            let hop = HopView {
-                nodes: self.nodes.span(),
-                node_count: self.count,
-                first_node: self.first,
-                roots: self.roots(),
-                seed_times: self.prepared.times.as_ref().map_or(Span::EMPTY, Buffer::span),
-                excluded: excluded.map_or(Excluded::NONE, |edges| edges.view()),
-                // An excluded edge is in the row of a seed. The seeds have the first local ids, but
-                // in disjoint subgraphs the same node can occur again with any local id.
-                excluded_below: excluded
-                    .map_or(0, |_| if is_disjoint { u32::MAX } else { seeds as u32 }),
-
-                edge_count: own_sizes.part(sizes::EDGES, 1),
-                ..plan.hop(store, random)
-            };
+            let hop =
+                HopView { edge_count: own_sizes.part(sizes::EDGES, 1), ..self.view(plan, random) };
             let segments = Segments::count(plan, scanner, hop, frontier)?;
             let hop = segments.hop;
 
@@ -237,9 +267,7 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
             self.first = if options.new_nodes_only { self.count } else { Span::EMPTY };
             self.frontier = if options.new_nodes_only { edges } else { capacity };
             self.count = own_sizes.part(sizes::NODES, 1);
-            let type_ends = Vec::new();
-            let new_nodes = Vec::new();
-            Ok(Hop { src, dst, edge_ids, type_ends, nodes_before: 0, nodes_after: 0, new_nodes })
+            Ok(Hop::of_edges(src, dst, edge_ids))
         }
     }
 
@@ -253,14 +281,19 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
         let all = self.state.sizes.download()?;
         let seeds = all[0] as usize;
         let mut nodes = seeds;
-        let cut = |(hop, own): (Hop, &[u64])| {
-            let edges = own[sizes::EDGES] as usize;
+        // In an induced subgraph, the last hop has all the edges.
+        let first_with_edges =
+            if self.state.induced.is_some() { self.state.plans.len() } else { 0 };
+        let cut = |(index, (hop, own)): (usize, (Hop, &[u64]))| {
+            let edges = if index < first_with_edges { 0 } else { own[sizes::EDGES] as usize };
             let type_ends = &own[sizes::TYPE_ENDS..];
             Ok(Hop {
                 src: hop.src.shrink(edges)?,
                 dst: hop.dst.shrink(edges)?,
                 edge_ids: hop.edge_ids.map(|ids| ids.shrink(edges)).transpose()?,
-                type_ends: reserve::from_fn(type_ends.len(), |at| type_ends[at] as usize)?,
+                type_ends: reserve::from_fn(type_ends.len(), |at| {
+                    edges.min(type_ends[at] as usize)
+                })?,
                 nodes_before: std::mem::replace(&mut nodes, own[sizes::NODES] as usize),
                 nodes_after: nodes,
                 new_nodes: vec![own[sizes::NEW_NODES] as usize],
@@ -269,6 +302,7 @@ impl<'a, I: Id, S: Id> BatchBuilder<'a, I, S> {
         let hops = hops
             .into_iter()
             .zip(all[1..].chunks(self.sizes_per_hop()))
+            .enumerate()
             .map(cut)
             .collect::<Result<_>>()?;
         Ok(Batch {

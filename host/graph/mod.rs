@@ -3,6 +3,7 @@
 //! A [`Graph`] is built once. A [`Sampler`] then draws [`Batch`]es from it, hop after hop, without
 //! leaving the device. [`Graph::sample_neighbors`] and [`reindex`] are the two steps of a hop, for
 //! callers who want them apart. [`Seeds`] can also be links, or have types and times.
+//! [`Graph::subgraph`] gives induced subgraphs, and [`Graph::random_walk`] gives walks.
 //!
 //! ```
 //! use warpwright::Device;
@@ -26,13 +27,16 @@
 mod batch;
 mod build;
 mod builder;
+mod coo;
 mod epoch;
 mod exclude;
 mod export;
 mod fingerprint;
 mod gather;
 mod hops;
+mod induced;
 mod neighbors;
+mod node_weights;
 mod options;
 mod prepared;
 mod reindex;
@@ -42,19 +46,23 @@ mod seeds;
 mod segments;
 mod store;
 mod times;
+mod walk;
 mod weights;
 
 pub use batch::{Batch, Edges, Hop};
+pub use coo::Coo;
 pub use epoch::Epoch;
 pub use export::Csr;
 #[doc(hidden)]
 pub use fingerprint::fingerprint;
 pub use neighbors::Sampled;
+pub use node_weights::NodeWeights;
 pub use options::{Fanout, GraphOptions, SampleOptions};
 pub use reindex::{Reindexed, reindex};
 pub use sampler::Sampler;
 pub use seeds::{Negatives, Seeds};
 pub use store::{Graph, Id};
+pub use walk::WalkOptions;
 
 /// The most nodes in a graph. Only memory limits its edges.
 pub const MAX_NODES: usize = u32::MAX as usize;

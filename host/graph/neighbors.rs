@@ -105,6 +105,11 @@ impl HopPlan {
         Buffer::unfilled(self.device(), segments)
     }
 
+    /// Allocates the ids of so many edges, if those are wanted.
+    pub fn edge_ids(&self, edges: usize) -> Result<Option<Buffer<u64>>> {
+        self.options.edge_ids.then(|| Buffer::unfilled(self.device(), edges)).transpose()
+    }
+
     /// The hop, with its spans of nodes, offsets and edge count still to be filled in.
     pub fn hop(&self, store: &Adjacency, random: Generator) -> HopView {
         HopView {
@@ -146,8 +151,7 @@ impl HopPlan {
         let heap = Buffer::unfilled(device, len)?;
         let scratch =
             WeightedScratch { edges: predrawn.span(), gaps: gaps.span(), heap: heap.span() };
-        let edge_ids =
-            self.options.edge_ids.then(|| Buffer::unfilled(device, edges)).transpose()?;
+        let edge_ids = self.edge_ids(edges)?;
         let drawn =
             DrawOutput { edge_ids: edge_ids.as_ref().map_or(Span::EMPTY, Buffer::span), ..drawn };
         // SAFETY: the caller's contract.

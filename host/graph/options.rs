@@ -182,6 +182,7 @@ pub struct SampleOptions {
     pub(super) new_nodes_only: bool,
     pub(super) disjoint: bool,
     pub(super) known_seeds: bool,
+    pub(super) induced: bool,
 }
 
 impl SampleOptions {
@@ -228,6 +229,15 @@ impl SampleOptions {
     /// then in the batch twice, and so is a repeated seed.
     pub fn disjoint(mut self, disjoint: bool) -> Self {
         self.disjoint = disjoint;
+        self
+    }
+
+    /// Makes a sampler's batch the subgraph that its nodes induce. The hops then only find the nodes, and have
+    /// no edges. A further hop at the end has every edge between two of them that could have been drawn: none
+    /// that is hidden, later than its seed or, in weighted draws, of weight zero. With
+    /// [`disjoint`](Self::disjoint), each seed's subgraph is induced on its own, as in ShaDow.
+    pub fn induced(mut self, induced: bool) -> Self {
+        self.induced = induced;
         self
     }
 

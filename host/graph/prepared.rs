@@ -2,12 +2,14 @@
 //! to hide.
 
 use gpu_kernels::device::Span;
+use gpu_kernels::graph::negatives::WeighNegatives;
 use gpu_kernels::graph::seeds::{BAD_TIME, PlaceSeeds, SeedLayout, SeedSide};
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::MAX_BATCH;
 use super::exclude::{Excluded, HiddenTypes, LinkSearch};
+use super::node_weights::NodeWeights;
 use super::options::SampleOptions;
 use super::seeds::{Negatives, Seeds};
 use super::store::{Adjacency, Id, choose_type, printable};
@@ -91,6 +93,15 @@ impl<'a, I: Id> PreparedSeeds<'a, I> {
         // SAFETY: the inputs are staged and equally long, the types exist, and the outputs have an
         // element for each seed.
         unsafe { device.for_each(ids.len(), place) }?;
+        if seeds.source_weights.is_some() || seeds.target_weights.is_some() {
+            let weigh = WeighNegatives {
+                seeds: place,
+                sources: NodeWeights::tree(seeds.source_weights, store, source_type)?,
+                targets: NodeWeights::tree(seeds.target_weights, store, target_type)?,
+            };
+            // SAFETY: as above, and each tree has a weight for each node of its type.
+            unsafe { device.for_each(targets - inputs, weigh) }?;
+        }
         let report = report.download()?;
         let input = if are_links { "link" } else { "seed" };
         let first_bad = usize::from(report[1] > report[0]);
@@ -141,6 +152,16 @@ impl<'a, I: Id> PreparedSeeds<'a, I> {
     }
 }
 
+impl PreparedSeeds<'_, u32> {
+    /// The nodes with these indices, in a graph with dense ids. They may be of several types.
+    pub fn of_indices(indices: Buffer<u32>) -> Result<Self> {
+        check_limit("the size of a batch", indices.len(), MAX_BATCH)?;
+        let layout = SeedLayout { inputs: indices.len(), sources: indices.len() };
+        let given = Staged::Uploaded(indices);
+        Ok(Self { given, placed: None, times: None, layout, are_links: false, excluded: None })
+    }
+}
+
 /// Checks what needs no look at an id. Returns the node type of the nodes, or the edge type of the links.
 fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<u32> {
     let schema = &store.schema;
@@ -148,6 +169,11 @@ fn check<I: Id>(store: &Adjacency, seeds: &Seeds<I>) -> Result<u32> {
     check_length("seed times", seeds.times.map_or(inputs, |times| times.len()), inputs)?;
     if seeds.times.is_some() && !schema.has_times {
         return Err(Error::invalid("seeds with times need a graph that was built with times"));
+    }
+    if seeds.source_weights.or(seeds.target_weights).is_some() && seeds.negatives.is_none() {
+        return Err(Error::invalid(
+            "the weights of nodes are for negatives, and none were asked for",
+        ));
     }
     let Some(targets) = seeds.targets else {
         if seeds.negatives.is_some() || seeds.exclusion.is_some() {

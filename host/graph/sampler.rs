@@ -32,27 +32,31 @@ impl<I: Id> Sampler<I> {
         fanouts: impl IntoIterator<Item = impl Into<Fanout>>,
         options: SampleOptions,
     ) -> Result<Self> {
+        graph.device().call(|| Self::within_call(graph, fanouts, options))
+    }
+
+    /// As [`new`](Self::new), inside a call on the graph's device.
+    pub(super) fn within_call(
+        graph: &Graph<I>,
+        fanouts: impl IntoIterator<Item = impl Into<Fanout>>,
+        options: SampleOptions,
+    ) -> Result<Self> {
         let device = graph.device();
-        device.call(|| {
-            let plan = |fanout: Fanout| HopPlan::new(&graph.store, fanout, options);
-            let plans: Vec<HopPlan> =
-                fanouts.into_iter().map(Into::into).map(plan).collect::<Result<_>>()?;
-            let state = SamplerState {
-                graph: graph.clone(),
-                options,
-                table: Buffer::unfilled(
-                    device,
-                    if options.disjoint { 0 } else { graph.node_count() },
-                )?,
-                sizes: Buffer::unfilled(
-                    device,
-                    1 + plans.len() * (sizes::TYPE_ENDS + graph.type_count()),
-                )?,
-                scanner: Scanner::new(device)?,
-                plans,
-            };
-            Ok(Self { state, table_is_vacant: false })
-        })
+        let plan = |fanout: Fanout| HopPlan::new(&graph.store, fanout, options);
+        let plans: Vec<HopPlan> =
+            fanouts.into_iter().map(Into::into).map(plan).collect::<Result<_>>()?;
+        let hops = plans.len() + usize::from(options.induced);
+        let needs_table = !options.disjoint && !plans.is_empty();
+        let state = SamplerState {
+            graph: graph.clone(),
+            options,
+            induced: options.induced.then(|| plan(Fanout::all())).transpose()?,
+            table: Buffer::unfilled(device, if needs_table { graph.node_count() } else { 0 })?,
+            sizes: Buffer::unfilled(device, 1 + hops * (sizes::TYPE_ENDS + graph.type_count()))?,
+            scanner: Scanner::new(device)?,
+            plans,
+        };
+        Ok(Self { state, table_is_vacant: false })
     }
 
     /// Draws a batch around `seeds`, with the random numbers of `seed`.
@@ -103,14 +107,23 @@ impl<I: Id> Sampler<I> {
             random.child(u64::MAX - 1),
             &self.state.scanner,
         )?;
+        self.draw_prepared(&prepared, random)
+    }
+
+    pub(super) fn draw_prepared<S: Id>(
+        &mut self,
+        prepared: &PreparedSeeds<'_, S>,
+        random: Generator,
+    ) -> Result<Batch<I>> {
+        let store = &*self.state.graph.store;
         let mut attempt = |max_by_bound: usize| {
             if !std::mem::take(&mut self.table_is_vacant) {
                 self.state.table.fill_bytes(0xFF)?;
             }
             // SAFETY: the table is vacant.
-            let batch = unsafe { BatchBuilder::run(&self.state, &prepared, random, max_by_bound) }?;
+            let batch = unsafe { BatchBuilder::run(&self.state, prepared, random, max_by_bound) }?;
             self.table_is_vacant = true;
-            if store.schema.node_types() > 1 { batch.by_type(&store) } else { Ok(batch) }
+            if store.schema.node_types() > 1 { batch.by_type(store) } else { Ok(batch) }
         };
         // If buffers sized by upper bounds do not fit in memory, those of exact size may.
         optional(attempt(MAX_BY_BOUND))?.map_or_else(|| attempt(0), Ok)

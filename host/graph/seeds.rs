@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::node_weights::NodeWeights;
 use crate::input::{Input, Source};
 use crate::slice::Element;
 
@@ -15,6 +16,8 @@ pub struct Seeds<'a, I> {
     pub(super) kind: Option<u32>,
     pub(super) times: Option<Source<'a, i64>>,
     pub(super) negatives: Option<Negatives>,
+    pub(super) source_weights: Option<&'a NodeWeights>,
+    pub(super) target_weights: Option<&'a NodeWeights>,
     pub(super) exclusion: Option<Exclusion<'a>>,
 }
 
@@ -50,6 +53,8 @@ impl<'a, I: Element> Seeds<'a, I> {
             kind: None,
             times: None,
             negatives: None,
+            source_weights: None,
+            target_weights: None,
             exclusion: None,
         }
     }
@@ -80,6 +85,19 @@ impl<'a, I: Element> Seeds<'a, I> {
     /// Draws negatives for the links. Their ends are seeds too.
     pub fn negatives(mut self, negatives: Negatives) -> Self {
         self.negatives = Some(negatives);
+        self
+    }
+
+    /// Draws the sources of [`Negatives::Pairs`] by weight; see [`target_weights`](Self::target_weights).
+    pub fn source_weights(mut self, weights: &'a NodeWeights) -> Self {
+        self.source_weights = Some(weights);
+        self
+    }
+
+    /// Draws the targets of negatives in proportion to their weights. Where the weights leave nothing but the
+    /// link itself, its negatives are drawn as without them.
+    pub fn target_weights(mut self, weights: &'a NodeWeights) -> Self {
+        self.target_weights = Some(weights);
         self
     }
 

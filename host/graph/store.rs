@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use gpu_kernels::graph::layout;
 
 use super::reverses::EdgeHashes;
+use super::walk::SortedRows;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -135,6 +136,8 @@ pub(super) struct Adjacency {
     pub max_degree: u64,
     /// For each edge type, once [`reverses_of`](Self::reverses_of) has been called.
     pub edge_hashes: OnceLock<Vec<EdgeHashes>>,
+    /// Once a walk of node2vec has needed them.
+    pub sorted_rows: OnceLock<SortedRows>,
 }
 
 impl Adjacency {
@@ -161,6 +164,7 @@ impl Adjacency {
             type_count,
             max_degree: 0,
             edge_hashes: OnceLock::new(),
+            sorted_rows: OnceLock::new(),
         }
     }
 

@@ -12,6 +12,7 @@ on_every_backend!(
     malformed_requests,
     bad_types_and_times,
     bad_seeds,
+    bad_node_weights,
     past_the_limits
 );
 
@@ -196,6 +197,34 @@ fn bad_seeds(rig: Rig) {
     assert!(
         refusal(Sampler::new(&plain, [2], options.latest(true))).contains("a graph with times")
     );
+}
+
+fn bad_node_weights(rig: Rig) {
+    let options = GraphOptions::new().node_types(&[2, 3], &[(0, 1)]);
+    let [graph, other] =
+        [(); 2].map(|()| Graph::<u32>::from_edges(&rig.device(), [0], [1], options).unwrap());
+    let refused = |weights: &[f64]| refusal(graph.node_weights(Some(1), weights));
+    assert_eq!(refused(&[1.0; 2]), "expected 3 weights, one for each node, but got 2");
+    assert_eq!(refused(&[0.0; 3]), "no node has a positive weight");
+    for bad in [-1.0, f64::NAN, f64::INFINITY] {
+        assert!(
+            refused(&[1.0, bad, bad]).starts_with("the node at position 1 has a weight that is")
+        );
+    }
+    let weights = graph.node_weights(Some(1), [1.0; 3]).unwrap();
+    let refused = |graph: &Graph<u32>, seeds: Seeds<'_, u32>| {
+        refusal(Sampler::new(graph, [1], SampleOptions::new()).unwrap().sample_around(seeds, 0))
+    };
+    let link = Seeds::links(&[0], &[1]).target_weights(&weights);
+    assert!(refused(&graph, link).ends_with("none were asked for"));
+    let link = link.negatives(Negatives::Pairs(2));
+    assert!(refused(&other, link).ends_with("those of another graph"));
+    assert!(
+        refused(&graph, link.source_weights(&weights))
+            .ends_with("that end of the links has type 0")
+    );
+    let unknown = Seeds::links(&[0], &[3]).negatives(Negatives::Pairs(2)).target_weights(&weights);
+    assert!(refused(&graph, unknown).ends_with("which is not in the graph"));
 }
 
 fn past_the_limits(rig: Rig) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use warpwright::graph::{Graph, GraphOptions, Negatives, SampleOptions, Sampler};
+use warpwright::graph::{Graph, GraphOptions, Negatives, SampleOptions, Sampler, Seeds};
 
 use super::network::{Network, Request};
 use super::oracle::{MODES, download};
@@ -22,12 +22,13 @@ on_every_backend!(
     large_weighted_fanouts,
     before_a_time_and_without_some_edges,
     negatives,
+    weighted_negatives,
 );
 
 const TRIALS: usize = 30_000;
 
 /// Fails if a fair source would fit this badly less than once in 30,000 seeds.
-fn assert_fits<T: Ord + Debug>(
+pub fn assert_fits<T: Ord + Debug>(
     outcomes: impl Iterator<Item = T>,
     probabilities: impl IntoIterator<Item = (T, f64)>,
 ) {
@@ -305,6 +306,49 @@ fn negatives(rig: Rig) {
 }
 
 /// Each of `nodes` nodes has three neighbours, which have none.
+/// The link is 0 → 1, whose ends are by far the heaviest. Node 4 is later than it, and node 3 has no weight.
+fn weighted_negatives(rig: Rig) {
+    const NEGATIVES: usize = 6000;
+    let options = GraphOptions::new().node_times(&[7, 5, 5, 1, 9, 5]);
+    let graph = Graph::<u32>::from_edges(&rig.device(), [0, 1, 5], [1, 0, 5], options).unwrap();
+    let of_sources = [2e9, 3.0, 1.0, 0.0, 4.0, 2.0];
+    let of_targets = [4e-300, 1e-291, 1e-300, 0.0, 2e-300, 3e-300];
+    let [sources, targets] =
+        [of_sources, of_targets].map(|given| graph.node_weights(None, given).unwrap());
+    let mut sampler = Sampler::new(&graph, [0], SampleOptions::new()).unwrap();
+    let mut drawn = |seeds: Seeds<'_, u32>| {
+        let batch = sampler.sample_around(seeds, 5).unwrap();
+        let nodes = batch.nodes.to_vec().unwrap();
+        let [from, to] = batch.links().unwrap().map(|ends| ends.to_vec().unwrap());
+        let node = |local_id: u32| nodes[local_id as usize];
+        Vec::from_iter((1..to.len()).map(|at| (node(from[at % from.len()]), node(to[at]))))
+    };
+    // Outcomes that are too rare to occur are left out.
+    let expected = |weight: &dyn Fn(usize, usize) -> f64| {
+        let pairs = pairs_of(6).filter(|&pair| pair != (0, 1) && pair != (1, 0));
+        let weights = Vec::from_iter(pairs.map(|(a, b)| ((a, b), weight(a as usize, b as usize))));
+        let most = weights.iter().map(|pair| pair.1).fold(0.0, f64::max);
+        let likely = weights.into_iter().filter(|pair| pair.1 > most * 1e-6);
+        let total: f64 = likely.clone().map(|pair| pair.1).sum();
+        Vec::from_iter(likely.map(|(pair, weight)| (pair, weight / total)))
+    };
+    let link = Seeds::links(&[0], &[1]);
+    for (link, late) in [(link, 6), (link.times(&[8]), 4)] {
+        let early = |weights: [f64; 6], node: usize| if node == late { 0.0 } else { weights[node] };
+        let others = link.negatives(Negatives::Targets(NEGATIVES)).target_weights(&targets);
+        let weight = |a: usize, b: usize| if a == 0 { early(of_targets, b) } else { 0.0 };
+        assert_fits(drawn(others).into_iter(), expected(&weight));
+        let pairs = link.negatives(Negatives::Pairs(NEGATIVES)).source_weights(&sources);
+        let weight = |a: usize, b: usize| early(of_sources, a) * early([1.0; 6], b);
+        assert_fits(drawn(pairs).into_iter(), expected(&weight));
+        let weight = |a: usize, b: usize| early(of_sources, a) * early(of_targets, b);
+        assert_fits(drawn(pairs.target_weights(&targets)).into_iter(), expected(&weight));
+    }
+    let only_own = graph.node_weights(None, [0.0, 1.0, 0.0, 0.0, 0.0, 0.0]).unwrap();
+    let others = link.negatives(Negatives::Targets(20));
+    assert_eq!(drawn(others.target_weights(&only_own)), drawn(others));
+}
+
 fn sampler(rig: Rig, nodes: u32) -> Sampler<u32> {
     let (sources, targets): (Vec<u32>, Vec<u32>) =
         (0..3 * nodes).map(|edge| (edge / 3, nodes + edge % 3)).unzip();

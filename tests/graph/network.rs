@@ -42,14 +42,18 @@ pub struct Request {
     pub latest: bool,
     pub new_only: bool,
     pub disjoint: bool,
+    pub induced: bool,
 }
 
 impl Request {
     pub fn sample(&self, graph: &Graph<i64>, seed: u64) -> Result<Batch<i64>> {
         let options =
             SampleOptions::new().edge_ids(true).weighted(self.weighted).replace(self.replace);
-        let options =
-            options.latest(self.latest).new_nodes_only(self.new_only).disjoint(self.disjoint);
+        let options = options
+            .latest(self.latest)
+            .new_nodes_only(self.new_only)
+            .disjoint(self.disjoint)
+            .induced(self.induced);
         let fanouts = self.fanouts.iter().map(|fanout| fanout.map_or(Fanout::all(), Fanout::each));
         let mut seeds = self
             .targets

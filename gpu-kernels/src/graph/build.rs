@@ -367,7 +367,7 @@ impl ForEach for QuantizeWeights {
 /// Multiplies a positive weight by the power of two that brings its row's greatest weight, whose bits
 /// are `row_max`, just below 2^960. Any sum is then finite, and the small weights keep their digits.
 #[inline(always)]
-fn rescaled(weight: f64, row_max: u64) -> f64 {
+pub(super) fn rescaled(weight: f64, row_max: u64) -> f64 {
     const BIAS: i64 = f64::MAX_EXP as i64 - 1;
     const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
     let power_of_two = |exponent: i64| f64::from_bits(((exponent + BIAS) as u64) << FRACTION_BITS);

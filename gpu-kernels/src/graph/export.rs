@@ -1,4 +1,4 @@
-//! Exporting a graph's degrees and its compressed rows.
+//! Exporting a graph's degrees, its compressed rows and its edge list.
 
 use super::layout::Adjacency;
 use crate::device::Span;
@@ -59,5 +59,27 @@ impl ForEach for ExportRows {
                 self.types.set(i, graph.edge_type(i));
             }
         }
+    }
+}
+
+/// Writes the two ends of each edge at its index in the input, with an item for each position.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ExportEdges {
+    /// The graph.
+    pub graph: Adjacency,
+    /// Receives the node in whose row each edge is.
+    pub nodes: Column,
+    /// Receives its neighbour.
+    pub neighbors: Column,
+}
+
+impl ForEach for ExportEdges {
+    #[inline(always)]
+    unsafe fn item(&self, i: usize) {
+        let graph = &self.graph;
+        let edge = graph.edge_id(i) as usize;
+        self.nodes.set(edge, graph.id_in_type(graph.owner_of(i).0));
+        self.neighbors.set(edge, graph.id_in_type(graph.neighbors.get(i)));
     }
 }

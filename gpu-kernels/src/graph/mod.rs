@@ -11,23 +11,28 @@
 //! size stays in device memory, so hops follow each other with no wait on the host. With many
 //! edge types, a hop first lists the [`segments`] that have edges, and waits for their number.
 //!
-//! Before the hops, [`seeds`] checks the seeds and draws negatives, and [`exclude`] finds the edges
-//! to hide. After them, [`by_type`] groups the nodes by type. [`build`] makes the [`layout`] that
-//! all of this reads.
+//! Before the hops, [`seeds`] checks the seeds and draws negatives, by weight in [`negatives`], and
+//! [`exclude`] finds the edges to hide. After them, [`induced`] may find all edges between the nodes,
+//! [`by_type`] groups the nodes by type, and [`coo`] joins the hops. [`build`] makes the [`layout`]
+//! that all of this reads, and so does a random [`walk`].
 
 pub mod build;
 pub mod by_type;
 pub mod choose;
+pub mod coo;
 pub mod exclude;
 pub mod export;
 pub mod gather;
 pub mod hash;
+pub mod induced;
 pub mod layout;
+pub mod negatives;
 pub mod reindex;
 pub mod sample;
 pub mod seeds;
 pub mod segments;
 pub mod tuning;
+pub mod walk;
 pub mod weighted;
 pub mod wide;
 
@@ -51,10 +56,13 @@ exports!(Graph, "graph", {
     graph_hash_words: Each<hash::HashWords>,
     graph_degrees: Each<export::CountDegrees>,
     graph_rows: Each<export::ExportRows>,
+    graph_edges: Each<export::ExportEdges>,
     graph_ids_to_indices: Each<gather::IdsToIndices>,
     graph_gather: Each<gather::GatherRows>,
     graph_shuffle_keys: Each<gather::ShuffleKeys>,
     graph_place_seeds: Each<seeds::PlaceSeeds>,
+    graph_order_node_weights: Each<negatives::OrderNodeWeights>,
+    graph_weigh_negatives: Each<negatives::WeighNegatives>,
     graph_pair_keys: Each<exclude::PairKeys>,
     graph_pair_rows: ScanPass<exclude::NodePairs>,
     graph_find_pairs: ScanPass<exclude::FindPairs>,
@@ -79,4 +87,11 @@ exports!(Graph, "graph", {
     graph_remap_local_ids: Each<by_type::RemapLocalIds>,
     graph_count_offsets: ScanPass<reindex::CountOffsets>,
     graph_destinations: Each<reindex::EdgeDestinations>,
+    graph_join_hop: Each<coo::JoinHop>,
+    graph_intern_members: Each<induced::InternMembers>,
+    graph_keep_induced: ScanPass<induced::KeepInduced>,
+    graph_write_induced: Each<induced::WriteInduced>,
+    graph_sort_rows: Each<walk::SortRows>,
+    graph_walk: Each<walk::Walks>,
+    graph_walk_biased: Each<walk::BiasedWalks>,
 });

@@ -82,7 +82,12 @@ pub struct Intern {
 /// Finds or takes the slot for the id that `claim` stands for, lowers its word to `claim`, and
 /// returns the slot. `id_of` gives the id that a word stands for.
 #[inline(always)]
-unsafe fn intern(table: Span<u32>, salt: u64, claim: u32, id_of: impl Fn(u32) -> u64) -> u32 {
+pub(super) unsafe fn intern(
+    table: Span<u32>,
+    salt: u64,
+    claim: u32,
+    id_of: impl Fn(u32) -> u64,
+) -> u32 {
     let id = id_of(claim);
     let mut slot = below(mix(id ^ salt), table.len() as u64) as usize;
     loop {
@@ -100,6 +105,24 @@ unsafe fn intern(table: Span<u32>, salt: u64, claim: u32, id_of: impl Fn(u32) ->
         } else {
             slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
         }
+    }
+}
+
+/// Returns the word for `id` in a table that [`intern`] has filled, or [`VACANT`] if it has none.
+#[inline(always)]
+pub(super) unsafe fn find_interned(
+    table: Span<u32>,
+    salt: u64,
+    id: u64,
+    id_of: impl Fn(u32) -> u64,
+) -> u32 {
+    let mut slot = below(mix(id ^ salt), table.len() as u64) as usize;
+    loop {
+        let word = table.get(slot);
+        if word == VACANT || id_of(word) == id {
+            return word;
+        }
+        slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
     }
 }
 

@@ -181,7 +181,7 @@ impl HopView {
     /// Returns where in its row a segment's `edge`th drawable edge is, stepping over excluded edges
     /// and those of weight zero.
     #[inline(always)]
-    unsafe fn drawable(&self, segment: &Segment, edge: u64) -> u64 {
+    pub(super) unsafe fn drawable(&self, segment: &Segment, edge: u64) -> u64 {
         let Segment { row, excluded, .. } = *segment;
         let skips_zeros = self.skips_zeros();
         let comes_before = |i: usize| {
@@ -199,7 +199,7 @@ impl HopView {
 
     /// The segment that holds sampled edge `edge`: the last that starts at or before it.
     #[inline(always)]
-    unsafe fn segment_around(&self, edge: u64) -> usize {
+    pub(super) unsafe fn segment_around(&self, edge: u64) -> usize {
         let mut first = 0_u32;
         let mut len = self.segments() as u32;
         while len > 1 {

@@ -83,7 +83,7 @@ pub struct PlaceSeeds {
 
 /// The nodes that may take the place of one end of a link in its negatives.
 #[derive(Clone, Copy)]
-struct Replacements {
+pub(super) struct Replacements {
     /// The index of the link's own end.
     own: u32,
     /// The index of the first node of its type.
@@ -91,7 +91,7 @@ struct Replacements {
     /// The number of nodes of that type.
     all: u64,
     /// How many of those are no later than the link.
-    early: u64,
+    pub early: u64,
     /// Whether the link's own end is among those.
     has_own: bool,
     /// If the nodes and the link have times: the ids within the type, in order of time.
@@ -100,7 +100,7 @@ struct Replacements {
 
 impl Replacements {
     #[inline(always)]
-    unsafe fn new(graph: &Adjacency, node_type: u32, own: u32, time: Option<i64>) -> Self {
+    pub unsafe fn new(graph: &Adjacency, node_type: u32, own: u32, time: Option<i64>) -> Self {
         let (first, all) = graph.nodes_of(node_type);
         let any = Self { own, first, all, early: all, has_own: true, by_time: Span::EMPTY };
         let Some(time) = time.filter(|_| !graph.node_times.is_empty()) else { return any };
@@ -112,9 +112,23 @@ impl Replacements {
 
     /// The index of the node at `rank` in order of time, or else of id.
     #[inline(always)]
-    unsafe fn node(&self, rank: u64) -> u32 {
+    pub unsafe fn node(&self, rank: u64) -> u32 {
         let id = if self.by_time.is_empty() { rank } else { self.by_time.get(rank as usize) };
         (self.first + id) as u32
+    }
+
+    /// The rank of the link's own end. Nodes with equal times are in order of id.
+    #[inline(always)]
+    pub unsafe fn own_rank(&self, graph: &Adjacency) -> usize {
+        let own_id = u64::from(self.own) - self.first;
+        if self.by_time.is_empty() {
+            return own_id as usize;
+        }
+        let own_time = graph.node_times.get(self.own as usize);
+        self.by_time.partition_point(|id| {
+            let time = graph.node_times.get((self.first + id) as usize);
+            time < own_time || time == own_time && id < own_id
+        })
     }
 
     /// The earliest node but the link's own. The host refuses a batch that needs one and has none.

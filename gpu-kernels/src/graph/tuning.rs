@@ -31,6 +31,10 @@ pub const WIDE_WARPS: usize = 1 << 15;
 /// pair can, an attempt finds one at least one time in three, so all fail less often than 2^-74.
 pub const NEGATIVE_ATTEMPTS: u32 = 128;
 
+/// A step of node2vec is proposed this often, and once more for each edge of its node, before it adds
+/// up its row instead. Those attempts have then cost about as much as that does.
+pub const WALK_ATTEMPTS: usize = 16;
+
 /// The consecutive edges that one thread hashes. Each run costs a search for its first row.
 pub const HASHED_EDGES: usize = 64;
 

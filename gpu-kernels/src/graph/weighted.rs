@@ -83,6 +83,12 @@ struct TreeSweep {
 }
 
 impl SumTree {
+    /// The tree of some weights.
+    #[inline(always)]
+    pub fn new(weights: EdgeWeights, sums: Span<f64>) -> Self {
+        Self { weights, sums, excluded: Span::EMPTY }
+    }
+
     /// The tree of a graph, without the `excluded` positions.
     #[inline(always)]
     pub fn of(graph: &Adjacency, excluded: Span<u64>) -> Self {

@@ -127,9 +127,13 @@ const ON_THE_DEVICE: &[Described] = &[
     ("graph.weighted", "`graph.1024`, weighted", "wholegraph.weighted"),
     ("graph.typed", "`graph.1024` with 5 types, fan-out 3,2,1 of each", ""),
     ("graph.pareto", "`graph.weighted` on 60,000,000 edges with weights u^(−1/0.7)", ""),
+    ("graph.weighted.wide", "one weighted hop of 1,000 from 1,024 hubs of that graph, with the weights of `graph.weighted`", ""),
     ("graph.link", "1,024 excluded links and a negative for each, new nodes only", ""),
     ("graph.temporal", "1,024 seeds with times, and a subgraph for each", ""),
     ("graph.spilled", "`graph.1024` and 100 f32 for each node, all from host memory", ""),
+    ("graph.induced", "the subgraph that 20,000 random nodes induce", ""),
+    ("graph.walk", "1,000,000 uniform walks of 80 steps", ""),
+    ("graph.walk.biased", "the same by node2vec, with p = 0.25 and q = 4", ""),
     ("py.loader", "a PyG batch of 1,024 seeds with 100 f32 for each node, from Python", ""),
     ("py.loader.busy", "the host's time for that, while another stream has 5 ms of work queued", ""),
 ];
