@@ -3,6 +3,7 @@
 use gpu_kernels::device::Span;
 use gpu_kernels::graph::induced::{InternMembers, KeepInduced, Members, WriteInduced};
 use gpu_kernels::graph::sample::HopView;
+use gpu_kernels::graph::tuning::INDUCED_DEGREE;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::batch::{Batch, Hop};
@@ -28,7 +29,7 @@ pub(super) struct InducedSearch<'a> {
     pub hop: HopView,
     /// An upper bound on those nodes.
     pub nodes: usize,
-    /// With more candidates than this, the edges are counted before memory is allocated for them.
+    /// The most edges that memory is allocated for before they are counted.
     pub max_by_bound: usize,
 }
 
@@ -44,18 +45,21 @@ impl InducedSearch<'_> {
         // Most look-ups miss, and a miss ends sooner in a table that is mostly vacant.
         let table = vacant_table(device, 4 * nodes)?;
         let total = Buffer::unfilled(device, 1)?;
-        // SAFETY: the caller's contract. Each output is as long as was counted, or as the candidates.
+        // SAFETY: the caller's contract. Each output is as long as was counted.
         unsafe {
             let hop = HopView { edge_count: total.span(), ..self.hop };
             let segments = Segments::count(plan, scanner, hop, nodes)?;
             let members = Members { hop: segments.hop, table: table.span(), salt: salt() };
             device.for_each(nodes, InternMembers(members))?;
-            let candidates = total.download()?[0] as usize;
+            let candidates = plan.max_edges(nodes, members.hop.offsets.len());
             let keep = |kept| scanner.total(candidates, KeepInduced { members, kept });
-            let capacity =
-                if candidates <= self.max_by_bound { candidates } else { keep(Span::EMPTY)? };
-            let kept = Buffer::unfilled(device, capacity)?;
+            let mut kept =
+                Buffer::unfilled(device, (INDUCED_DEGREE * nodes).min(self.max_by_bound))?;
             let len = keep(kept.span())?;
+            if len > kept.len() {
+                kept = Buffer::unfilled(device, len)?;
+                keep(kept.span())?;
+            }
 
             let src = Buffer::unfilled(device, len)?;
             let dst = Buffer::unfilled(device, len)?;

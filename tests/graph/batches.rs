@@ -1,10 +1,11 @@
 //! Multi-hop batches and epochs.
 
+use rand::RngExt;
 use warpwright::graph::{Fanout, Graph, GraphOptions, SampleOptions, Sampler, Seeds};
 use warpwright::{Device, Error};
 
 use super::oracle::{EdgeList, MODES, download};
-use crate::rig::Rig;
+use crate::rig::{Rig, rng};
 
 on_every_backend!(
     dense_ids,
@@ -13,6 +14,7 @@ on_every_backend!(
     draws_never_change,
     batches_never_change,
     wide_weighted_draws_never_change,
+    wide_draws_are_those_of_the_cpu,
     batches_of_many_types_never_change,
     a_failed_batch_leaves_no_trace
 );
@@ -118,6 +120,37 @@ fn wide_weighted_draws_never_change(rig: Rig) {
         [options.weights(&single), options.weights_f64(&double)].map(digest),
         [0x9CE41BD3AE39A99D, 0x9CE41BD3AE39A99D]
     );
+}
+
+/// One thread makes the CPU's draws. With these spreads of weights a warp certifies all of them, some or
+/// none, and so takes each of its two ways.
+fn wide_draws_are_those_of_the_cpu(rig: Rig) {
+    let degree = rig.size(2500, 1_000_000);
+    let seeds = vec![0; rig.size(1, 200)];
+    let rng = &mut rng(5);
+    for spread in [1, 20, 60, 2000] {
+        let weight = |_| rng.random::<f64>() * 2_f64.powi(rng.random_range(0..spread) - 1000);
+        let weights = Vec::from_iter((0..degree).map(weight));
+        let [own, on_cpu] = [rig.device(), Device::cpu()].map(|device| {
+            let options = GraphOptions::new().weights_f64(&weights);
+            let graph = Graph::from_edges(
+                &device,
+                vec![0; degree],
+                Vec::from_iter(0..degree as u32),
+                options,
+            )
+            .unwrap();
+            [65, 128, 1025].map(|fanout| {
+                graph
+                    .sample_neighbors(&seeds, fanout, MODES[2].options(), 3)
+                    .unwrap()
+                    .neighbors
+                    .to_vec()
+                    .unwrap()
+            })
+        });
+        assert!(own == on_cpu, "a spread of {spread} bits");
+    }
 }
 
 /// A hash of two batches and an epoch, over three hops and so many edge types.

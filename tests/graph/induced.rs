@@ -16,13 +16,13 @@ on_every_backend!(
     joined_edges
 );
 
-/// One node type with one edge type and with three, and three node types with many edge types.
+/// One node type with one edge type, a dense one with three, and three node types with many edge types.
 fn networks(rig: Rig) -> Vec<Network> {
     let many = Vec::from_iter((0..20).map(|kind| (kind % 3, kind / 3 % 3)));
     let edges = rig.size(1500, 60_000);
     let plain = [
         Network::random(&[200], &[(0, 0)], edges),
-        Network::random(&[200], &[(0, 0); 3], edges),
+        Network::random(&[20], &[(0, 0); 3], edges),
         Network::random(&[90, 150, 7], &many, edges),
     ];
     let both_ways =

@@ -82,11 +82,16 @@ impl ForEach for InternMembers {
 pub struct KeepInduced {
     /// The members, with their candidates counted.
     pub members: Members,
-    /// Optional: receives the index of each candidate that is kept.
+    /// Receives the index of each candidate that is kept, as far as it reaches.
     pub kept: Span<u64>,
 }
 
 impl Scan for KeepInduced {
+    #[inline(always)]
+    unsafe fn items(&self, _launched: usize) -> usize {
+        self.members.hop.edge_count.get(0) as usize
+    }
+
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
         (self.members.candidate(i as u64).source != VACANT).into()
@@ -94,8 +99,8 @@ impl Scan for KeepInduced {
 
     #[inline(always)]
     unsafe fn emit(&self, i: usize, before: u64, count: u64) {
-        if count == 1 {
-            self.kept.set_if_present(before as usize, i as u64);
+        if count == 1 && before < self.kept.len() as u64 {
+            self.kept.set(before as usize, i as u64);
         }
     }
 }

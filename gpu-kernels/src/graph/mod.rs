@@ -18,6 +18,7 @@
 
 pub mod build;
 pub mod by_type;
+pub mod certified;
 pub mod choose;
 pub mod coo;
 pub mod exclude;

@@ -24,12 +24,19 @@ pub const UNLISTED_TYPES: usize = 8;
 /// The most levels below the root of a heap of gaps, which has a leaf for each weighted draw.
 pub const HEAP_LEVELS: usize = 12;
 
+/// Rounding moves a weighted draw's point by less than its row's weight over 2 to this power. Under 2^10
+/// roundings of 2^-53 each lie on the way to any sum, and the rest is to spare.
+pub const ROUNDING_BITS: u32 = 40;
+
 /// The most warps that make wide draws. That is several for each that a large GPU runs at once.
 pub const WIDE_WARPS: usize = 1 << 15;
 
 /// How often a negative pair is drawn before concluding that only its own link can be. If any other
 /// pair can, an attempt finds one at least one time in three, so all fail less often than 2^-74.
 pub const NEGATIVE_ATTEMPTS: u32 = 128;
+
+/// An induced subgraph first has memory for this many edges a node. A denser one is searched twice.
+pub const INDUCED_DEGREE: usize = 64;
 
 /// A step of node2vec is proposed this often, and once more for each edge of its node, before it adds
 /// up its row instead. Those attempts have then cost about as much as that does.

@@ -15,7 +15,7 @@ use super::layout::{Adjacency, EdgeWeights, RowRange};
 use super::tuning::{SHUFFLED_FANOUT, TREE_BITS, WEIGHT_BITS};
 use crate::device::Span;
 use crate::primitives::each::ForEach;
-use crate::primitives::hash::Generator;
+use crate::primitives::hash::{Generator, below};
 
 /// The prefix sums of one row. They are differences within a prefix sum over the whole graph, which
 /// may wrap.
@@ -237,6 +237,12 @@ pub struct WeightedScratch {
 #[inline(always)]
 pub(super) fn fraction(bits: u64) -> f64 {
     (bits >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+/// That [`fraction`] of `total`, rounded down.
+#[inline(always)]
+pub(super) fn fraction_of(bits: u64, total: u64) -> u64 {
+    below(bits >> 11 << 11, total)
 }
 
 /// Whether integer weights with this sum are precise enough for a draw from `row`.

@@ -1,12 +1,16 @@
 //! Weighted draws with a wide fan-out, by a warp for each segment.
 //!
 //! Draws without replacement depend on each other, so a segment's draws stay in order, and the lanes
-//! share the work of each one. The sums that cover a gap form *runs* of siblings in the [`SumTree`],
+//! share the work of each one. Most segments get [certified](super::certified) draws. This file has
+//! the draws of the others, whose weights differ too widely or which have excluded edges.
+//!
+//! The sums that cover a gap form *runs* of siblings in the [`SumTree`],
 //! at most two for each level, and each lane reads one run. To descend the heap of gaps, each lane
 //! tries one path, and to climb it each writes one level. So a draw waits for memory only a few times.
 //! All sums are added in the order of [`weighted`](super::weighted), so the draws are the same, bit
 //! for bit, as those that one thread makes.
 
+use super::certified::draw_certified;
 use super::layout::RowRange;
 use super::sample::{DrawWeighted, Segment};
 use super::tuning::{HEAP_LEVELS, SHUFFLED_FANOUT, TREE_BITS};
@@ -42,7 +46,10 @@ impl Kernel for DrawWide {
                 if hop.replace {
                     let lane = thread.lane_id() as usize;
                     scratch.independent(&hop.graph, row, excluded, random, lane, WARP as usize);
-                } else {
+                } else if !(excluded.is_empty()
+                    && draw_certified(thread, scratch, hop.graph.cumulative, row, random))
+                {
+                    thread.sync_warp();
                     let tree = SumTree::of(&hop.graph, excluded);
                     WarpDraws { thread, tree, scratch }.distinct(row, random);
                 }
@@ -51,6 +58,20 @@ impl Kernel for DrawWide {
             i += thread.grid_dim() as usize;
         }
     }
+}
+
+/// The mask of the lanes in which `test` holds.
+#[inline(always)]
+pub(super) unsafe fn ballot(thread: &impl Thread, test: bool) -> u32 {
+    let alike = thread.match_any(test.into());
+    if test { alike } else { !alike }
+}
+
+/// The `value` of `lane`.
+#[inline(always)]
+pub(super) unsafe fn shuffle_u64(thread: &impl Thread, value: u64, lane: u32) -> u64 {
+    let low = thread.shuffle(value as u32, lane);
+    u64::from(thread.shuffle((value >> 32) as u32, lane)) << 32 | u64::from(low)
 }
 
 /// Consecutive sums of one level of the tree, padded with zeros.
@@ -133,24 +154,15 @@ struct WarpDraws<'a, T> {
 }
 
 impl<T: Thread> WarpDraws<'_, T> {
-    /// The mask of the lanes in which `test` holds.
-    #[inline(always)]
-    unsafe fn ballot(&self, test: bool) -> u32 {
-        let alike = self.thread.match_any(test.into());
-        if test { alike } else { !alike }
-    }
-
     #[inline(always)]
     unsafe fn shuffle_float(&self, value: f64, lane: u32) -> f64 {
-        let low = self.thread.shuffle(value.to_bits() as u32, lane);
-        let high = self.thread.shuffle((value.to_bits() >> 32) as u32, lane);
-        f64::from_bits(u64::from(high) << 32 | u64::from(low))
+        f64::from_bits(shuffle_u64(self.thread, value.to_bits(), lane))
     }
 
     /// The highest lane in which `test` holds. There is one.
     #[inline(always)]
     unsafe fn last_lane(&self, test: bool) -> u32 {
-        u32::BITS - 1 - (self.ballot(test) | 1).leading_zeros()
+        u32::BITS - 1 - (ballot(self.thread, test) | 1).leading_zeros()
     }
 
     /// Descends the heap to the leaf whose weight covers `point`. Returns that leaf, and the point
@@ -237,7 +249,7 @@ impl<T: Thread> WarpDraws<'_, T> {
     #[inline(always)]
     unsafe fn add_runs<const N: usize>(&self, run: &SiblingRun<N>) -> (f64, f64) {
         let lane = self.thread.lane_id();
-        let present = self.ballot(run.len > 0);
+        let present = ballot(self.thread, run.len > 0);
         let mut turns = (present | present >> HALF) & ((1 << HALF) - 1);
         let mut before = 0.0;
         let mut total = 0.0;
