@@ -4,6 +4,7 @@ mod api;
 mod artifacts;
 mod bundle;
 mod ptx;
+mod pyg;
 mod python;
 mod rapidfuzz;
 mod report;
@@ -35,6 +36,17 @@ enum Task {
         /// A Python that has our wheel, that version of RapidFuzz, pytest and Hypothesis
         #[arg(long, default_value = "python3")]
         python: PathBuf,
+    },
+    /// Run PyG's own loader tests with our loaders
+    Pyg {
+        /// A checkout of pytorch_geometric
+        checkout: PathBuf,
+        /// A Python that has our wheel, that version of PyG, and pytest
+        #[arg(long, default_value = "python3")]
+        python: PathBuf,
+        /// Where the loaders sample
+        #[arg(long, default_value = "cpu")]
+        device: String,
     },
     /// Regenerate the PTX that is checked in
     Ptx {
@@ -69,6 +81,7 @@ fn main() -> ExitCode {
         Task::Python { build_only: true } => python::build().map(drop),
         Task::Python { build_only: false } => python::test(),
         Task::Rapidfuzz { sdist, python } => rapidfuzz::test(&sdist, &python),
+        Task::Pyg { checkout, python, device } => pyg::test(&checkout, &python, &device),
         Task::Ptx { check, assemble } => ptx::generate(check, assemble),
         Task::Api { check } => api::update(check),
         Task::Report { results } => report::write(&results),
