@@ -24,6 +24,9 @@ pub fn run(bench: &Bench) -> Result<()> {
         let script = folder.join("beside_rapidfuzz.py");
         relay(bench, group, || output(Command::new("python3").arg(script).arg(group)))?;
     }
+    if bench.wants_group("py.loader") {
+        relay(bench, "py.", || python("warpwright_loaders.py"))?;
+    }
     relay(bench, "peer.thrust.", thrust)?;
     relay(bench, "peer.cpu.rapidfuzz.", || python("rapidfuzz_wheel.py"))?;
     relay(bench, "peer.cpu.matcher.", || python("rapidfuzz_matcher.py"))?;

@@ -3,19 +3,12 @@
 It needs `pip install '.[pyg]'`, a GPU, and the folder of public data in WARPWRIGHT_DATA.
 """
 
-import statistics
-import time
-from collections.abc import Callable
-
 import torch
 import warpwright
 from public_data import lines
 from timing import median_seconds, report
-from torch_geometric.data import Data
 from warpwright import fuzz, process
-from warpwright.pyg import NeighborLoader
 
-NODES, EDGES = 2_449_029, 123_718_280
 OPERATIONS = 1_000_000
 
 
@@ -31,42 +24,6 @@ def strings(device: str) -> None:
     some = places[::20][:10_000]
     seconds = median_seconds(lambda: process.cdist(some, some, scorer=fuzz.WRatio), 3)
     report("places.cdist", seconds * 1e3, "ms", device)
-
-
-def loader(device: str) -> None:
-    """Time a batch of the graph of the `graph.*` rows, until it is complete on the GPU."""
-    torch.manual_seed(1)
-    ends = (NODES * torch.rand(2, EDGES, dtype=torch.float64, device="cuda") ** 1.5).long()
-    data = Data(x=torch.rand(NODES, 100, device="cuda"), edge_index=ends * 1_000_003 % NODES)
-    batches = iter(NeighborLoader(data, [15, 10, 5], batch_size=1024, shuffle=True))
-
-    def batch() -> None:
-        drawn = next(batches)
-        torch.cuda.synchronize()
-        assert drawn.x.is_cuda and drawn.x.shape == (sum(drawn.num_sampled_nodes), 100)
-
-    report("loader", median_seconds(batch, 501) * 1e3, "ms", device)
-    report("loader.busy", beside_a_busy_stream(lambda: next(batches)) * 1e3, "ms", device)
-
-
-def beside_a_busy_stream(work: Callable[[], object]) -> float:
-    """Return the host's median time for `work`, while another stream has 5 ms of work queued."""
-
-    def probe() -> None:
-        torch.cuda._sleep(10**7)
-        torch.cuda.synchronize()
-
-    cycles = int(10**7 * 5e-3 / median_seconds(probe, 5))
-    other = torch.cuda.Stream()
-    times = []
-    for _ in range(101):
-        with torch.cuda.stream(other):
-            torch.cuda._sleep(cycles)
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-        torch.cuda.synchronize()
-    return statistics.median(times)
 
 
 def mixed_batch(device: str) -> None:
@@ -87,5 +44,4 @@ def mixed_batch(device: str) -> None:
 
 if __name__ == "__main__":
     strings(warpwright.device_name("cuda"))
-    loader(warpwright.device_name("cuda"))
     mixed_batch(warpwright.device_name("cuda"))

@@ -49,7 +49,7 @@ mod _native {
         error::DeviceMemoryError,
         extract::extract,
         find::find,
-        graph::{Graph, Sampler, fingerprint},
+        graph::{Graph, NodeWeights, Sampler, fingerprint},
         items::is_missing,
         lcs::{rouge_l, rouge_lsum, subsequence},
         map::{Map, arrow_column},

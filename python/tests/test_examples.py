@@ -24,7 +24,8 @@ def figure(example, folder, device):
 
 
 @pytest.mark.parametrize(
-    ("example", "least"), [("classify_nodes.py", 0.85), ("predict_links.py", 0.7)]
+    ("example", "least"),
+    [("classify_nodes.py", 0.85), ("predict_links.py", 0.7), ("embed_nodes.py", 0.85)],
 )
 def test_on_planted_communities(device, tmp_path, example, least):
     rng, nodes = np.random.default_rng(1), np.arange(400)
@@ -46,7 +47,8 @@ def test_on_planted_communities(device, tmp_path, example, least):
     "WARPWRIGHT_DATA" not in os.environ, reason="needs the public data in WARPWRIGHT_DATA"
 )
 @pytest.mark.parametrize(
-    ("example", "least"), [("classify_nodes.py", 0.76), ("predict_links.py", 0.8)]
+    ("example", "least"),
+    [("classify_nodes.py", 0.76), ("predict_links.py", 0.8), ("embed_nodes.py", 0.68)],
 )
 def test_on_cora(device, example, least):
     assert figure(example, Path(os.environ["WARPWRIGHT_DATA"]) / "graphs", device) > least

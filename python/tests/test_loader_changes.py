@@ -194,7 +194,7 @@ def test_further_ways_to_change_a_loader(device):
     [
         ("num_neighbors", [1.5], TypeError),
         ("num_neighbors", {BUYS: [1]}, ValueError),
-        ("subgraph_type", "induced", NotImplementedError),
+        ("subgraph_type", "whole", ValueError),
         ("temporal_strategy", "first", ValueError),
         ("weight_attr", "edge_attr", ValueError),
         ("time_attr", "weight", TypeError),

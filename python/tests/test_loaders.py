@@ -201,7 +201,7 @@ def test_gradients_reach_features(device):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"subgraph_type": "induced"}, NotImplementedError, "'directional' or 'bidirectional'"),
+        ({"subgraph_type": "whole"}, ValueError, "'bidirectional' or 'induced'"),
         ({"input_nodes": torch.tensor([23])}, ValueError, "23"),
         ({"input_nodes": torch.tensor([-1]), "time_attr": "born"}, ValueError, "-1"),
         ({"input_nodes": torch.tensor([1.5])}, TypeError, "whole numbers"),
@@ -215,14 +215,6 @@ def test_gradients_reach_features(device):
 def test_errors_name_their_cause(options, error, message):
     with pytest.raises(error, match=message):
         list(NeighborLoader(graph(8, False), [2], **options, device="cpu"))
-
-
-def test_what_links_do_not_support():
-    negatives = {"mode": "binary", "dst_weight": torch.ones(17)}
-    with pytest.raises(NotImplementedError, match="dst_weight"):
-        list(
-            LinkNeighborLoader(graph(9, True), [2], TYPES[0], neg_sampling=negatives, device="cpu")
-        )
 
 
 def test_two_ranks_train_one_model(tmp_path):

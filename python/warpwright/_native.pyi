@@ -4,14 +4,12 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._graph_arguments import DrawOptions, EdgeArrays, SeedArrays, WalkRequest
 from ._jobs import JobOptions
 from ._map import AsOf, Bounds
 from ._operands import Operand
 from ._scorers import Cells, Scoring
 from .process._find import FindOptions
-from .pyg._graph import EdgeArrays
-from .pyg._sampler import SeedArrays
-from .pyg._settings import DrawOptions
 
 __all__ = [
     "VERSION",
@@ -20,6 +18,7 @@ __all__ = [
     "DeviceMemoryError",
     "Graph",
     "Map",
+    "NodeWeights",
     "Sampler",
     "Texts",
     "arrow_column",
@@ -162,17 +161,26 @@ class Map:
 @final
 class Graph:
     def __new__(cls, device: Device, edges: EdgeArrays, pinned: bool) -> Self: ...
+    @property
+    def node_count(self) -> int: ...
+    @property
+    def edge_count(self) -> int: ...
+    def edges(self, downloads: bool) -> tuple[Array, Array]: ...
+    def node_weights(self, kind: int, weights: _Lent) -> NodeWeights: ...
+    def subgraph(self, nodes: _Lent, downloads: bool) -> _BatchArrays: ...
+    def random_walk(self, walks: WalkRequest, downloads: bool) -> Array: ...
+
+@final
+class NodeWeights: ...
+
+_BatchArrays: TypeAlias = tuple[
+    list[tuple[Array, Array | None, list[int]]], Array, Array, list[list[int]], Array
+]
 
 @final
 class Sampler:
     def __new__(cls, graph: Graph, draws: DrawOptions) -> Self: ...
-    def sample(
-        self, given: SeedArrays, seed: int
-    ) -> tuple[
-        list[tuple[Array, Array | None, list[int]]],
-        list[tuple[Array, Array, Array, list[int]]],
-        Array,
-    ]: ...
+    def sample(self, given: SeedArrays, seed: int, downloads: bool) -> _BatchArrays: ...
 
 def fingerprint(device: Device, bytes: _Lent) -> int: ...
 def arrow_column(

@@ -1,6 +1,5 @@
 """A native batch, as tensors and as the output of a PyG sampler."""
 
-import itertools
 from typing import Any
 
 import torch
@@ -19,8 +18,9 @@ def _tensor(array: Array) -> Tensor:
 class BatchTensors:
     """Nodes and edges by type. `seed_ids` has the local ids of the seeds, the sources of links first."""
 
-    def __init__(self, graph: DataGraph, drawn: Any) -> None:
-        nodes, edges, seed_ids = drawn
+    def __init__(self, graph: DataGraph, drawn: Any, is_induced: bool) -> None:
+        nodes, index, edge_ids, edge_counts, seed_ids = drawn
+        self._is_induced = is_induced
         self._graph = graph
         self.seed_ids: Tensor = _tensor(seed_ids)
         self.node = {}
@@ -31,18 +31,15 @@ class BatchTensors:
             self.node_counts[name] = counts
             if subgraphs is not None:
                 self.batch[name] = _tensor(subgraphs).long()
-        self.row = {}
-        self.col = {}
-        self.edge = {}
-        self.edge_counts = {}
-        firsts = itertools.accumulate(graph.edge_counts, initial=0)
-        for name, first, (row, col, ids, counts) in zip(
-            graph.edge_types, firsts, edges, strict=False
-        ):
-            self.row[name] = _tensor(row).long()
-            self.col[name] = _tensor(col).long()
-            self.edge[name] = _tensor(ids) - first if first else _tensor(ids)
-            self.edge_counts[name] = counts
+        sizes = list(map(sum, edge_counts))
+        # Unlike other views, these count their writes apart, as separate tensors do.
+        ends = _tensor(index).unsafe_split_with_sizes([size for size in sizes for _ in range(2)])
+        ids = _tensor(edge_ids).unsafe_split_with_sizes(sizes)
+        # The native graph may have one more type, without edges.
+        self.row, self.col, self.edge, self.edge_counts = (
+            dict(zip(graph.edge_types, by_type, strict=False))
+            for by_type in (ends[::2], ends[1::2], ids, edge_counts)
+        )
 
     def repeat_seeds(self, node_type: Any) -> None:
         """Give a seed that was asked for again a row of its own, with the edges that it has already."""
@@ -70,7 +67,7 @@ class BatchTensors:
         """Copy the first hop's edges of one type for each repeat of a seed. They are in order of seed."""
         seed_ids = self.seed_ids.long()
         col = self.col[name]
-        first_hop = self.edge_counts[name][0]
+        first_hop = int((col < distinct).sum()) if self._is_induced else self.edge_counts[name][0]
         degrees = col[:first_hop].bincount(minlength=distinct)
         # For each edge of the new first hop: its seed's position, and the old edge that it copies.
         seeds = torch.repeat_interleave(degrees[seed_ids])
@@ -89,8 +86,8 @@ class BatchTensors:
             "col": self.col,
             "edge": self.edge,
             "batch": self.batch or None,
-            "num_sampled_nodes": self.node_counts,
-            "num_sampled_edges": self.edge_counts,
+            "num_sampled_nodes": None if self._is_induced else self.node_counts,
+            "num_sampled_edges": None if self._is_induced else self.edge_counts,
         }
         if self._graph.is_typed:
             return HeteroSamplerOutput(**fields, metadata=metadata)

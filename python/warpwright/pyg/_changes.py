@@ -14,6 +14,12 @@ from .. import _arrays, _native
 from ._home import CPU, Home, native
 
 
+def attributes(store: Any) -> dict[str, Any]:
+    """Return the dict within one of PyG's stores. Its own views are several times as slow."""
+    mapping: dict[str, Any] = store._mapping
+    return mapping
+
+
 def version(value: Any) -> int:
     """Return the number of writes to a value that PyTorch has counted."""
     return value._version if isinstance(value, Tensor) and not value.is_inference() else 0

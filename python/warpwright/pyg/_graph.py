@@ -1,33 +1,21 @@
 """The edges of `Data` or `HeteroData`, as one list with types."""
 
+import itertools
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch_geometric.data import Data, HeteroData
+from torch_geometric.data import HeteroData
 
+from .._graph_arguments import EdgeArrays
+from . import _sparse
 from ._changes import fingerprint, unwrapped
 from ._home import CPU
 
 # PyG counts nodes by these attributes, and by any whose name contains "node".
 _COUNTING_ATTRIBUTES = {"x", "feat", "pos", "batch", "n_id", "tf"}
-
-
-class EdgeArrays(NamedTuple):
-    """What the native graph is built from."""
-
-    sources: Tensor
-    targets: Tensor
-    types: Tensor | None
-    weights: Tensor | None
-    weights_f64: Tensor | None
-    times: Tensor | None
-    node_times: Tensor | None
-    untimed_types: list[int]
-    node_counts: list[int]
-    ends: list[tuple[int, int]]
 
 
 def _as_tensor(values: Any) -> Tensor:
@@ -49,21 +37,14 @@ def whole_numbers(values: Any, what: str) -> Tensor:
     return signed
 
 
-def is_typed(data: Any) -> bool:
-    """Return whether `data` is `HeteroData`, and refuse anything but that and `Data`."""
-    if not isinstance(data, Data | HeteroData):
-        raise NotImplementedError(f"the data must be Data or HeteroData, not {type(data).__name__}")
-    return isinstance(data, HeteroData)
-
-
-def states_node_count(store: Any) -> bool:
+def _states_node_count(store: Any) -> bool:
     """Return whether an attribute gives the number of nodes. Otherwise PyG guesses it."""
     return any(name in _COUNTING_ATTRIBUTES or "node" in name for name in store.keys())
 
 
 def _node_count(name: Any, store: Any, earlier: int | None) -> int:
     count = store.num_nodes
-    if earlier is not None and not states_node_count(store):
+    if earlier is not None and not _states_node_count(store):
         # Deleting a loader's features does not delete its nodes.
         return max(earlier, int(count or 0))
     if count is None:
@@ -73,10 +54,9 @@ def _node_count(name: Any, store: Any, earlier: int | None) -> int:
 
 def _edge_index(store: Any) -> Tensor:
     if "edge_index" not in store:
-        if "adj_t" in store or "adj" in store:
-            raise NotImplementedError(
-                "sparse adjacency matrices are not supported: give the data an edge_index"
-            )
+        for name in _sparse.NAMES:
+            if name in store:
+                return _sparse.edge_index_of(name, store[name])
         return torch.empty(2, 0, dtype=torch.long)
     index = _as_tensor(store.edge_index)
     if index.dim() != 2 or len(index) != 2:
@@ -123,7 +103,7 @@ def _joined(parts: list[Tensor], device: torch.device) -> Tensor:
 
 
 class DataGraph:
-    """The types of a graph, and the tensors that sampling reads. It copies none of them.
+    """The types of a graph, and the tensors that sampling reads. It copies only sparse matrices.
 
     `Data` has one node type and one edge type, whose names are None. `earlier` is the last reading of
     the same data.
@@ -137,7 +117,7 @@ class DataGraph:
         weight_attr: str | None,
         earlier: "DataGraph | None",
     ) -> None:
-        self.is_typed = is_typed(data)
+        self.is_typed = isinstance(data, HeteroData)
         nodes = dict(data.node_items()) if self.is_typed else {None: data}
         edges = dict(data.edge_items()) if self.is_typed else {None: data}
         self.edge_types = list(edges)
@@ -228,4 +208,5 @@ class DataGraph:
                 (self.node_kind(source), self.node_kind(target))
                 for source, target in map(self.ends, self.edge_kinds)
             ],
+            first_ids=list(itertools.accumulate(self.edge_counts, initial=0))[:-1],
         )

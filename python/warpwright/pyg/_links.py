@@ -20,10 +20,6 @@ def negatives_for(links: int, neg_sampling: Any) -> NegativeCounts:
     """Return the negatives that PyG's `neg_sampling` asks of a batch of so many links."""
     if neg_sampling is None:
         return NegativeCounts()
-    if neg_sampling.src_weight is not None or neg_sampling.dst_weight is not None:
-        raise NotImplementedError(
-            "negatives are drawn uniformly: src_weight and dst_weight are not supported"
-        )
     if neg_sampling.is_binary():
         return NegativeCounts(pairs=math.ceil(links * neg_sampling.amount))
     return NegativeCounts(targets=neg_sampling.amount)

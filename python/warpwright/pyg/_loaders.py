@@ -1,32 +1,33 @@
-"""The loaders. PyG's own turn the sampler's output into batches."""
+"""The loaders. Each is a subclass of PyG's own, with our sampler and our collation."""
 
-import array
 import copy
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
 import torch
+import torch_geometric.loader
 from torch import Tensor
-from torch.utils.data import DataLoader
-from torch_geometric.loader import LinkLoader, NodeLoader
+from torch_geometric.data import HeteroData
 from torch_geometric.loader.utils import get_edge_label_index
 
 from .._devices import DeviceLike
-from ._graph import is_typed
+from . import _collate
 from ._home import CPU
-from ._placement import PlacedData
-from ._sampler import NeighborSampler
+from ._order import Order, OverPositions
+from ._placement import PlacedData, contents
+from ._sampler import NeighborSampler, Request
+from ._stores import are_stores
 
-# A batch takes less time than handing it over from a worker would, and a fork cannot use the GPU.
-_OF_WORKERS = (
+# A fork cannot use the GPU, and a batch there takes less time than handing it over from a worker would.
+_OF_THE_HOST = (
     "num_workers",
     "persistent_workers",
     "prefetch_factor",
     "worker_init_fn",
     "multiprocessing_context",
     "timeout",
+    "pin_memory",
 )
 
 
@@ -38,41 +39,18 @@ def _ours(sampler: object) -> NeighborSampler:
     return sampler
 
 
-def _without_workers(options: dict[str, Any], sampler: NeighborSampler) -> dict[str, Any]:
-    dropped = _OF_WORKERS if _ours(sampler).device == CPU else (*_OF_WORKERS, "pin_memory")
-    return {name: value for name, value in options.items() if name not in dropped}
+def _usable(options: dict[str, Any], sampler: NeighborSampler, data: Any) -> dict[str, Any]:
+    """Return the options of PyTorch's loader, without those for the host if a GPU is involved."""
+    if _ours(sampler).device == CPU and (are_stores(data) or not data.is_cuda):
+        return options
+    return {name: value for name, value in options.items() if name not in _OF_THE_HOST}
 
 
-class _Positions(Sequence[int]):
-    """The positions of a loader's inputs. A batch of them comes as one tensor, which is faster than a list."""
-
-    def __init__(self, positions: range) -> None:
-        self._positions = positions
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._positions[index]
-
-    def __getitems__(self, indices: Iterable[int]) -> Tensor:
-        return torch.from_numpy(np.asarray(array.array("q", indices), np.int64))
-
-
-class _OverPositions(DataLoader[int]):
-    """Stands between PyG's loader and PyTorch's, to which that hands a range."""
-
-    def __init__(self, positions: Any, *arguments: Any, **options: Any) -> None:
-        dataset: Any = _Positions(positions)
-        super().__init__(dataset, *arguments, **options)
-
-
-def _move(batch: Any, device: torch.device) -> None:
-    """Move all tensors of a batch but `input_id` to `device`."""
-    for store in batch.stores:
-        for name, value in list(store.items()):
-            if isinstance(value, Tensor) and value.device != device and name != "input_id":
-                store[name] = value.to(device, non_blocking=device != CPU)
+def _link_type(data: Any, edge_label_index: Any) -> Any:
+    """Return the edge type of some links. It is None if the graph has no types."""
+    if are_stores(data) and not isinstance(edge_label_index, tuple | list):
+        raise ValueError("for stores, edge_label_index must be an edge type, or one and its links")
+    return get_edge_label_index(data, edge_label_index)[0]
 
 
 class _Gathering:
@@ -81,6 +59,12 @@ class _Gathering:
     data: Any
     transform: Callable[[Any], Any] | None
     transform_sampler_output: Callable[[Any], Any] | None
+    input_data: Any
+    filter_per_worker: bool
+    num_workers: int
+    persistent_workers: bool
+    generator: torch.Generator | None
+    _iterator: Any
 
     @property
     def _sampler(self) -> NeighborSampler:
@@ -88,6 +72,7 @@ class _Gathering:
 
     def _start(self, owns_sampler: bool) -> None:
         self._placed = PlacedData()
+        self._known_to_workers: Any = None
         self._own_sampler = self._sampler if owns_sampler else None
         if not owns_sampler:
             self._sampler.refresh()
@@ -102,9 +87,25 @@ class _Gathering:
     def __iter__(self) -> Any:
         sampler = self._sampler_for_data()
         sampler.begin_epoch()
-        self._placed.refresh(self.data, sampler.home)
+        if not are_stores(self.data):
+            self._placed.refresh(self.data, sampler.home)
+        if self.persistent_workers:
+            self._renew_workers(sampler)
         loader: Any = super()
         return loader.__iter__()
+
+    def _renew_workers(self, sampler: NeighborSampler) -> None:
+        """Have persistent workers start again if the data has changed since they copied it."""
+        present = sampler.contents(), None if are_stores(self.data) else contents(self.data)
+        if present != self._known_to_workers:
+            self._known_to_workers = present
+            self._iterator = None
+        else:
+            # Starting takes one random number, so the draws are the same either way.
+            torch.empty((), dtype=torch.int64, device="cpu").random_(generator=self.generator)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_iterator": None, "_known_to_workers": None}
 
     def __call__(self, index: Tensor | list[int]) -> Any:
         """Return the batch for some of the inputs."""
@@ -112,39 +113,67 @@ class _Gathering:
         loader: Any = super()
         return loader.__call__(index)
 
-    def enable_cpu_affinity(self, loader_cores: Any = None) -> AbstractContextManager[None]:
-        """Do nothing, since there are no workers to bind to cores."""
-        return nullcontext()
+    def enable_cpu_affinity(self, loader_cores: Any = None) -> Any:
+        """Bind the workers to cores, if there are any."""
+        loader: Any = super()
+        return loader.enable_cpu_affinity(loader_cores) if self.num_workers else nullcontext()
+
+    def enable_multithreading(self, worker_threads: int | None = None) -> Any:
+        """Give each worker several threads, if there are any workers."""
+        loader: Any = super()
+        return loader.enable_multithreading(worker_threads) if self.num_workers else nullcontext()
+
+    def _sample(self, inputs: Any) -> Any:
+        """Return the sampler's output for some inputs."""
+        raise NotImplementedError
+
+    def _label(self, batch: Any, out: Any) -> None:
+        """Add what a batch says of its inputs."""
+        raise NotImplementedError
+
+    def collate_fn(self, index: Tensor | list[int] | Order) -> Any:
+        """Return the batch for some of the inputs, or the sampler's output if that is filtered later."""
+        positions, seed = index if isinstance(index, Order) else (index, None)
+        inputs = self.input_data[positions]
+        inputs.request = Request(seed, stays_on_device=not are_stores(self.data))
+        out = self._sample(inputs)
+        return self.filter_fn(out) if self.filter_per_worker else out
 
     def filter_fn(self, out: Any) -> Any:
         """Return the batch for a sampler's output."""
         if self.transform_sampler_output:
             out = self.transform_sampler_output(out)
         home = self._sampler.home
-        placed, site = self._placed.of(self.data, home)
-        # PyG's own code gathers, as a loader that has the placed data and no transforms.
-        twin = copy.copy(self)
-        twin.transform = twin.transform_sampler_output = None
-        loader: Any = super(_Gathering, twin)
+        placed, site = (None, home) if are_stores(self.data) else self._placed.of(self.data, home)
 
         def gather(device: torch.device) -> Any:
-            twin.data = self.data if device == CPU else placed
-            batch = loader.filter_fn(out)
+            if placed is None:
+                batch = self._fetch(out)
+            else:
+                batch = _collate.cut(self.data if device == CPU else placed, out)
+                self._label(batch, out)
             if home.device != CPU:
-                _move(batch, device)
+                _collate.move(batch, device)
             return batch
 
         batch = site.run(gather)
         return batch if self.transform is None else self.transform(batch)
 
+    def _fetch(self, out: Any) -> Any:
+        """Have PyG's own code ask the feature store, as a loader that has no transforms."""
+        twin = copy.copy(self)
+        twin.transform = twin.transform_sampler_output = None
+        loader: Any = super(_Gathering, twin)
+        return loader.filter_fn(out)
 
-class NeighborLoader(_Gathering, NodeLoader, _OverPositions):
+
+class NeighborLoader(_Gathering, torch_geometric.loader.NeighborLoader, OverPositions):
     """PyG's `NeighborLoader`, with its arguments and its batches.
 
     Batches are on `device`: by default the GPU that the data is on, or else PyTorch's current GPU,
     or the CPU if there is none or it is full. `pinned` keeps the graph and the attributes in pinned
-    host memory, which is also done with those that are too large for the GPU. Options for workers
-    have no effect. Each epoch sees the data as it is when the epoch starts.
+    host memory, which is also done with those that are too large for the GPU. Workers are
+    used only on the CPU. Each epoch sees the data as it is when the epoch starts.
     """
 
     def __init__(
@@ -170,9 +199,7 @@ class NeighborLoader(_Gathering, NodeLoader, _OverPositions):
         pinned: bool = False,
         **kwargs: Any,
     ) -> None:
-        if input_time is not None and time_attr is None:
-            raise ValueError("input_time needs a time_attr")
-        if is_typed(data) and not isinstance(input_nodes, str | tuple | list):
+        if isinstance(data, HeteroData) and not isinstance(input_nodes, str | tuple | list):
             raise ValueError(
                 "for HeteroData, input_nodes must be a node type, or one and its nodes"
             )
@@ -191,18 +218,26 @@ class NeighborLoader(_Gathering, NodeLoader, _OverPositions):
         )
         super().__init__(
             data,
-            sampler,
+            num_neighbors,
             input_nodes,
             input_time,
-            transform,
-            transform_sampler_output,
-            filter_per_worker=True,
-            **_without_workers(kwargs, sampler),
+            time_attr=time_attr,
+            transform=transform,
+            transform_sampler_output=transform_sampler_output,
+            filter_per_worker=filter_per_worker is not False,
+            neighbor_sampler=sampler,
+            **_usable(kwargs, sampler, data),
         )
         self._start(owns_sampler=neighbor_sampler is None)
 
+    def _sample(self, inputs: Any) -> Any:
+        return self._sampler.sample_from_nodes(inputs)
 
-class LinkNeighborLoader(_Gathering, LinkLoader, _OverPositions):
+    def _label(self, batch: Any, out: Any) -> None:
+        _collate.label_nodes(batch, out, self.input_data.input_type)
+
+
+class LinkNeighborLoader(_Gathering, torch_geometric.loader.LinkNeighborLoader, OverPositions):
     """PyG's `LinkNeighborLoader`, with its arguments and its batches; see `NeighborLoader`.
 
     Beyond PyG, `exclude_links` keeps a batch's own links out of its edges, so that a model cannot
@@ -239,11 +274,9 @@ class LinkNeighborLoader(_Gathering, LinkLoader, _OverPositions):
         reverse_type: bool | tuple[str, str, str] = False,
         **kwargs: Any,
     ) -> None:
-        if (edge_label_time is None) != (time_attr is None):
-            raise ValueError("edge_label_time and time_attr go together")
         if reverse_type and not exclude_links:
             raise ValueError("reverse_type needs exclude_links=True")
-        if is_typed(data) and not isinstance(edge_label_index, tuple | list):
+        if isinstance(data, HeteroData) and not isinstance(edge_label_index, tuple | list):
             raise ValueError(
                 "for HeteroData, edge_label_index must be an edge type, or one and its links"
             )
@@ -259,29 +292,32 @@ class LinkNeighborLoader(_Gathering, LinkLoader, _OverPositions):
             directed=directed,
             device=device,
             pinned=pinned,
-            link_type=get_edge_label_index(data, edge_label_index)[0],
+            link_type=_link_type(data, edge_label_index),
         )
         super().__init__(
             data,
-            sampler,
+            num_neighbors,
             edge_label_index,
             edge_label,
             edge_label_time,
-            neg_sampling,
-            neg_sampling_ratio,
-            transform,
-            transform_sampler_output,
-            filter_per_worker=True,
-            **_without_workers(kwargs, sampler),
+            neg_sampling=neg_sampling,
+            neg_sampling_ratio=neg_sampling_ratio,
+            time_attr=time_attr,
+            transform=transform,
+            transform_sampler_output=transform_sampler_output,
+            filter_per_worker=filter_per_worker is not False,
+            neighbor_sampler=sampler,
+            **_usable(kwargs, sampler, data),
         )
         self._start(owns_sampler=neighbor_sampler is None)
         self.exclude_links = exclude_links
         self.reverse_type = reverse_type
 
-    def collate_fn(self, index: Tensor | list[int]) -> Any:
-        """Return the batch for some of the links."""
-        links = self.input_data[index]
-        out = self._sampler.sample_from_edges(
-            links, self.neg_sampling, self.exclude_links, self.reverse_type
+    def _sample(self, inputs: Any) -> Any:
+        return self._sampler.sample_from_edges(
+            inputs, self.neg_sampling, self.exclude_links, self.reverse_type
         )
-        return self.filter_fn(out)
+
+    def _label(self, batch: Any, out: Any) -> None:
+        is_triplet = self.neg_sampling is not None and self.neg_sampling.is_triplet()
+        _collate.label_links(batch, out, self.input_data.input_type, is_triplet)

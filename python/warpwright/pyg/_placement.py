@@ -2,16 +2,16 @@
 
 import copy
 import weakref
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
-from torch_geometric.data import Data
 
 from .. import _native
-from ._changes import Fingerprint, Stamp, bytes_of, fingerprint, version
-from ._graph import states_node_count
+from ._changes import Fingerprint, Stamp, attributes, bytes_of, fingerprint, version
+from ._frames import map_tensors, tensors_of
 from ._home import CPU, Home, fits, native
 
 # For each tensor on the host, its copies by contents and place. Loaders share them, and keep them alive.
@@ -34,18 +34,26 @@ def _readable(tensor: Tensor, device: torch.device, pinned: bool) -> Tensor:
     return mapped.view(tensor.dtype).view(tensor.shape)
 
 
-def _needs_copy(name: str, value: Any, device: torch.device) -> bool:
-    if not isinstance(value, Tensor) or value.device == device or name == "edge_index":
+def _needs_copy(name: str, tensor: Tensor, device: torch.device) -> bool:
+    if tensor.device == device or name == "edge_index":
         return False
     # These are gathered where they are: a copy would lose gradients, or miss changes.
-    return not (value.requires_grad or value.is_inference() or value.layout != torch.strided)
+    return not (tensor.requires_grad or tensor.is_inference() or tensor.layout != torch.strided)
 
 
-def _edge_stand_in(data: Any, edge_index: Tensor, device: torch.device) -> Tensor:
-    """PyG reads only the shape of an `edge_index`, its device and, to count the nodes, its maximum."""
-    counts_nodes = isinstance(data, Data) and not states_node_count(data)
-    highest = int(edge_index.max()) if counts_nodes and edge_index.numel() else 0
-    return torch.tensor([highest], device=device).expand(edge_index.shape)
+def _parts(data: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each attribute with its name, and likewise the tensors within it."""
+    for store in data.stores:
+        for name, value in attributes(store).items():
+            yield name, value
+            if not isinstance(value, Tensor):
+                yield from ((name, tensor) for tensor in tensors_of(value))
+
+
+def contents(data: Any) -> tuple[Stamp, list[Fingerprint]]:
+    """Return a value that is the same as a later one unless an attribute has changed."""
+    arrays = (value for _, value in _parts(data) if isinstance(value, Tensor))
+    return Stamp(_parts(data)), [fingerprint(one) for one in arrays if one.layout == torch.strided]
 
 
 class PlacedData:
@@ -69,7 +77,7 @@ class PlacedData:
         """Return the stand-in for `data`, and where it is: the CPU, if the GPU was full."""
         if home.device == CPU:
             return data, home
-        wanted = home, Stamp(item for store in data.stores for item in store.items())
+        wanted = home, Stamp(_parts(data))
         result = self._result
         if result is not None and wanted == self._made_for:
             return result
@@ -90,11 +98,10 @@ class PlacedData:
         """Replace the tensors of `data` with copies. If that fails, it replaces none."""
         if device == CPU:
             return
-        items = [(store, name, value) for store in data.stores for name, value in store.items()]
         self._originals = {
             id(value): self._hashed(value)
-            for _, name, value in items
-            if _needs_copy(name, value, device)
+            for name, value in _parts(data)
+            if isinstance(value, Tensor) and _needs_copy(name, value, device)
         }
         shared = {
             key: _copies.setdefault(original.tensor, weakref.WeakValueDictionary())
@@ -107,11 +114,6 @@ class PlacedData:
         for key, original in self._originals.items():
             if copies[key] is None:
                 copies[key] = shared[key][labels[key]] = _readable(original.tensor, device, pinned)
-        replacements = [
-            _edge_stand_in(data, value, device)
-            if name == "edge_index" and value.device != device
-            else copies.get(id(value), value)
-            for _, name, value in items
-        ]
-        for (store, name, _), replacement in zip(items, replacements, strict=True):
-            store[name] = replacement
+        for store in data.stores:
+            for name, value in list(store.items()):
+                store[name] = map_tensors(value, lambda tensor: copies.get(id(tensor), tensor))

@@ -1,21 +1,26 @@
 """The native sampler, behind PyG's interface."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
+from torch.utils.data import get_worker_info
 from torch_geometric.sampler import BaseSampler
 from torch_geometric.sampler.base import SubgraphType
 
 from .._devices import DeviceLike
+from .._graph_arguments import DrawOptions, SeedArrays
+from . import _sparse
 from ._batch import BatchTensors
 from ._built import BuiltGraph
-from ._changes import Stamp
-from ._graph import DataGraph, is_typed, whole_numbers
-from ._home import Home, choose_home
+from ._changes import Stamp, attributes
+from ._graph import DataGraph, whole_numbers
+from ._home import CPU, Home, choose_home
 from ._links import hidden_types, link_metadata, negatives_for
-from ._settings import DrawOptions, SamplerSettings
+from ._order import next_seed
+from ._settings import SamplerSettings
+from ._stores import are_stores, graph_of
 
 # PyG's sampler keeps these in an order of its own, and reads them for each batch.
 _REFUSED = {
@@ -26,24 +31,21 @@ _REFUSED = {
 }
 
 
-class SeedArrays(NamedTuple):
-    """What one batch is drawn around."""
+class Request(NamedTuple):
+    """What our own loaders attach to a batch's inputs, as their `request`."""
 
-    kind: int
-    sources: Any
-    targets: Any = None
-    times: Any = None
-    negative_pairs: int | None = None
-    negative_targets: int | None = None
-    exclude: bool = False
-    forward_types: Sequence[int] = ()
-    backward_types: Sequence[int] = ()
+    # By default the sampler draws one.
+    seed: int | None = None
+    # Otherwise the output is on the host, where PyG's sampler leaves its own.
+    stays_on_device: bool = False
 
 
 class _State(NamedTuple):
     """All that a batch is drawn by. It is replaced whole, so a refused change leaves it as it was."""
 
     settings: SamplerSettings
+    # For a pair of stores: their graph, as it was last read.
+    snapshot: Any
     built: BuiltGraph
     draws: DrawOptions
     # The graph's home, or the CPU if that GPU was too full to build it.
@@ -59,11 +61,24 @@ def _lent(values: Any, what: str) -> Any:
 
 
 def _stamp(data: Any, *names: str | None) -> Stamp:
-    return Stamp((name, store[name]) for store in data.stores for name in names if name in store)
+    stores = map(attributes, data.stores)
+    return Stamp((name, store[name]) for store in stores for name in names if name in store)
+
+
+def _edges_stamp(data: Any) -> Stamp:
+    return _stamp(data, "edge_index", *_sparse.NAMES)
 
 
 def _columns_stamp(data: Any, settings: SamplerSettings) -> Stamp:
     return _stamp(data, "num_nodes", settings.time_attr, settings.weight_attr)
+
+
+def _seed_times(times: Any, what: str, settings: SamplerSettings) -> Any:
+    if times is not None and settings.time_attr is None:
+        raise ValueError("seeds can have times only if the sampler has a time_attr")
+    if times is None and settings.time_attr is not None:
+        raise ValueError(f"the seeds need times: pass {what}")
+    return _lent(times, what)
 
 
 class _Setting:
@@ -125,11 +140,10 @@ class NeighborSampler(BaseSampler):
             pinned=pinned,
             link_type=link_type,
         ).checked()
-        is_typed(data)
         self.data = data
         self.keep_orig_edges = False
         self._has_epochs = False
-        self._read(settings, choose_home(device, data, pinned), None)
+        self._read(settings, None, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy builds its graph again.
@@ -178,6 +192,21 @@ class NeighborSampler(BaseSampler):
         return counts.get(None, dict(counts))
 
     @property
+    def is_hetero(self) -> bool:
+        """Whether the graph has types."""
+        return self._state.built.graph.is_typed
+
+    @property
+    def node_types(self) -> list[Any]:
+        """The names of the node types. That of `Data` is None."""
+        return list(self._state.built.graph.node_kinds)
+
+    @property
+    def edge_types(self) -> list[Any]:
+        """The names of the edge types. That of `Data` is None."""
+        return list(self._state.built.graph.edge_types)
+
+    @property
     def edge_permutation(self) -> None:
         """None, since edges keep the ids that they have in the data."""
         return None
@@ -191,15 +220,39 @@ class NeighborSampler(BaseSampler):
         self.refresh()
         self._has_epochs = True
 
+    def contents(self) -> list[Any]:
+        """Return a value that is the same as a later one unless the graph or a setting has changed."""
+        state = self._state
+        return [
+            state.built.contents,
+            state.draws,
+            state.settings.subgraph_type,
+            self.keep_orig_edges,
+        ]
+
     def follow_columns(self) -> None:
         """Refresh the graph if its times or weights were replaced, or written to by PyTorch."""
-        if self._state.columns != _columns_stamp(self.data, self._state.settings):
+        if self._state.columns != _columns_stamp(self._source(), self._state.settings):
             self.refresh()
 
-    def _read(self, settings: SamplerSettings, home: Home, earlier: BuiltGraph | None) -> None:
-        """Read the data, and build its graph unless that is the same as `earlier`."""
+    def _source(self) -> Any:
+        """Return the `Data` or `HeteroData` that has the graph."""
+        snapshot = self._state.snapshot
+        return self.data if snapshot is None else snapshot
+
+    def _read(
+        self, settings: SamplerSettings, home: Home | None, earlier: BuiltGraph | None
+    ) -> None:
+        """Read the data, and build its graph unless that is the same as `earlier`.
+
+        Without a `home`, one is chosen.
+        """
         data = self.data
-        edges = _stamp(data, "edge_index")
+        snapshot = None
+        if are_stores(data):
+            data = snapshot = graph_of(data, [settings.time_attr, settings.weight_attr])
+        home = home or choose_home(settings.device, data, settings.pinned)
+        edges = _edges_stamp(data)
         columns = _columns_stamp(data, settings)
         graph = DataGraph(
             data,
@@ -208,32 +261,39 @@ class NeighborSampler(BaseSampler):
             settings.weight_attr,
             earlier.graph if earlier else None,
         )
-        self._prepare(settings, BuiltGraph(graph, home, earlier), edges, columns)
+        self._prepare(settings, snapshot, BuiltGraph(graph, home, earlier), edges, columns)
 
     def _prepare(
-        self, settings: SamplerSettings, built: BuiltGraph, edges: Stamp, columns: Stamp
+        self,
+        settings: SamplerSettings,
+        snapshot: Any,
+        built: BuiltGraph,
+        edges: Stamp,
+        columns: Stamp,
     ) -> None:
         draws = settings.draws(built.graph)
         site = built.home.settle(lambda device: built.sampler(device, draws))
         self._state: _State = _State(
-            settings, built, draws, site, settings.asked_counts(), edges, columns
+            settings, snapshot, built, draws, site, settings.asked_counts(), edges, columns
         )
 
     def _change(self, **changes: Any) -> None:
         state = self._state
         settings = state.settings._replace(**changes).checked()
         if changes.keys() & {"device", "pinned"}:
-            home = choose_home(settings.device, self.data, settings.pinned)
-            self._read(settings, home, state.built)
+            self._read(settings, None, state.built)
         elif changes.keys() & {"time_attr", "weight_attr", "link_type"}:
             self._read(settings, self.home, state.built)
         else:
-            self._prepare(settings, state.built, state.edges, state.columns)
+            self._prepare(settings, state.snapshot, state.built, state.edges, state.columns)
 
     def _current(self) -> _State:
         """Return the state for a batch, after the checks that are cheap enough for each."""
+        if get_worker_info() is not None and self.device != CPU:
+            # A forked worker cannot use the GPU. The CPU makes the same draws.
+            self._read(self._state.settings, Home(CPU), None)
         # Even within an epoch, the ids of edges must be those by which their attributes are gathered.
-        if self._state.edges != _stamp(self.data, "edge_index"):
+        if self._state.edges != _edges_stamp(self._source()):
             self.refresh()
         if not self._has_epochs:
             self.follow_columns()
@@ -241,18 +301,21 @@ class NeighborSampler(BaseSampler):
             self._change()
         return self._state
 
-    def _draw(self, state: _State, seeds: SeedArrays, finish: Callable[[BatchTensors], Any]) -> Any:
-        """Draw a batch, and return it as `finish` and the subgraph type leave it."""
-        is_temporal = state.settings.time_attr is not None
-        if seeds.times is not None and not is_temporal:
-            raise ValueError("seeds can have times only if the sampler has a time_attr")
-        if seeds.times is None and is_temporal:
-            raise ValueError("the seeds need times: pass input_time or edge_label_time")
-        seed = int(torch.randint(2**63 - 1, (), device="cpu"))
+    def _draw(
+        self,
+        state: _State,
+        index: Any,
+        seeds_on: Callable[[torch.device], SeedArrays],
+        finish: Callable[[BatchTensors], Any],
+    ) -> Any:
+        """Draw the batch of some inputs, and return it as `finish` and the subgraph type leave it."""
+        request = getattr(index, "request", Request())
+        seed = next_seed() if request.seed is None else request.seed
 
         def draw(device: torch.device) -> Any:
-            drawn = state.built.sampler(device, state.draws).sample(seeds, seed)
-            out = finish(BatchTensors(state.built.graph, drawn))
+            sampler = state.built.sampler(device, state.draws)
+            drawn = sampler.sample(seeds_on(device), seed, not request.stays_on_device)
+            out = finish(BatchTensors(state.built.graph, drawn, state.draws.induced))
             if state.settings.subgraph_type == SubgraphType.bidirectional:
                 return out.to_bidirectional(self.keep_orig_edges)
             return out
@@ -274,7 +337,8 @@ class NeighborSampler(BaseSampler):
             batch.repeat_seeds(index.input_type)
             return batch.output((index.input_id, index.time))
 
-        return self._draw(state, SeedArrays(kind, nodes, times=_lent(times, "input_time")), finish)
+        seeds = SeedArrays(kind, nodes, times=_seed_times(times, "input_time", state.settings))
+        return self._draw(state, index, lambda _: seeds, finish)
 
     def sample_from_edges(
         self, index: Any, neg_sampling: Any = None, exclude: bool = False, reverse_type: Any = None
@@ -287,7 +351,7 @@ class NeighborSampler(BaseSampler):
             kind=graph.edge_kind(index.input_type),
             sources=_lent(index.row, "edge_label_index"),
             targets=_lent(index.col, "edge_label_index"),
-            times=_lent(index.time, "edge_label_time"),
+            times=_seed_times(index.time, "edge_label_time", state.settings),
             negative_pairs=negatives.pairs,
             negative_targets=negatives.targets,
         )
@@ -296,7 +360,17 @@ class NeighborSampler(BaseSampler):
             forward, backward = hidden_types(graph, index.input_type, reverse_type, bidirectional)
             seeds = seeds._replace(exclude=True, forward_types=forward, backward_types=backward)
 
+        def seeds_on(device: torch.device) -> SeedArrays:
+            if neg_sampling is None:
+                return seeds
+            source, target = graph.ends(index.input_type)
+            weigh = functools.partial(state.built.node_weights, device)
+            return seeds._replace(
+                source_weights=weigh("src_weight", source, neg_sampling.src_weight),
+                target_weights=weigh("dst_weight", target, neg_sampling.dst_weight),
+            )
+
         def finish(batch: BatchTensors) -> Any:
             return batch.output(link_metadata(index, batch.seed_ids.long(), negatives))
 
-        return self._draw(state, seeds, finish)
+        return self._draw(state, index, seeds_on, finish)

@@ -7,16 +7,8 @@ from torch_geometric.sampler import NumNeighbors
 from torch_geometric.sampler.base import SubgraphType
 
 from .._devices import DeviceLike
+from .._graph_arguments import DrawOptions, fanout_of
 from ._graph import DataGraph
-
-
-class DrawOptions(NamedTuple):
-    """How the native sampler draws. A fan-out of None takes all edges."""
-
-    fanouts: list[list[int | None]]
-    replace: bool
-    latest: bool
-    disjoint: bool
 
 
 class SamplerSettings(NamedTuple):
@@ -36,10 +28,10 @@ class SamplerSettings(NamedTuple):
     def checked(self) -> "SamplerSettings":
         """Return the same settings in PyG's types, or refuse them."""
         subgraph_type = getattr(self.subgraph_type, "value", self.subgraph_type)
-        if subgraph_type not in ("directional", "bidirectional"):
-            error = NotImplementedError if subgraph_type == "induced" else ValueError
-            raise error(
-                f"subgraph_type must be 'directional' or 'bidirectional', not {subgraph_type!r}"
+        if subgraph_type not in ("directional", "bidirectional", "induced"):
+            raise ValueError(
+                "subgraph_type must be 'directional', 'bidirectional' or 'induced', "
+                f"not {subgraph_type!r}"
             )
         if self.temporal_strategy not in ("uniform", "last"):
             raise ValueError(
@@ -64,9 +56,11 @@ class SamplerSettings(NamedTuple):
         is_temporal = self.time_attr is not None
         return DrawOptions(
             fanouts=self._fanouts(graph),
+            weighted=self.weight_attr is not None,
             replace=bool(self.replace),
             latest=is_temporal and self.temporal_strategy == "last",
             disjoint=is_temporal or bool(self.disjoint),
+            induced=self.subgraph_type == SubgraphType.induced,
         )
 
     def _fanouts(self, graph: DataGraph) -> list[list[int | None]]:
@@ -77,7 +71,6 @@ class SamplerSettings(NamedTuple):
         by_type = asked.get_values(graph.edge_types) if graph.is_typed else {None: asked.values}
 
         def fanout(edge_type: Any, hop: int) -> int | None:
-            count = operator.index(by_type[edge_type][hop]) if edge_type in by_type else 0
-            return min(count, 2**32 - 1) if count >= 0 else None
+            return fanout_of(operator.index(by_type[edge_type][hop])) if edge_type in by_type else 0
 
         return [[fanout(name, hop) for name in graph.edge_kinds] for hop in range(asked.num_hops)]

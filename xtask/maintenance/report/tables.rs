@@ -135,7 +135,10 @@ const ON_THE_DEVICE: &[Described] = &[
     ("graph.walk", "1,000,000 uniform walks of 80 steps", ""),
     ("graph.walk.biased", "the same by node2vec, with p = 0.25 and q = 4", ""),
     ("py.loader", "a PyG batch of 1,024 seeds with 100 f32 for each node, from Python", ""),
-    ("py.loader.busy", "the host's time for that, while another stream has 5 ms of work queued", ""),
+    ("py.loader.busy", "the host's time for it, while another stream has 5 ms of work", ""),
+    ("py.loader.links.first", "the first batch of an epoch over 2,000,000 shuffled links", ""),
+    ("py.loader.types.30", "a PyG batch of 512 seeds, fan-out 10,10, with 10 node types and 30 edge types", ""),
+    ("py.loader.types.100", "the same with 100 edge types", ""),
 ];
 
 /// The same, at its easiest.
