@@ -2,10 +2,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use xtask::cargo;
 
 /// The files of a checkout that test the loaders, or something that is built on them. A file that a
 /// version of PyG lacks is passed over.
@@ -32,28 +30,8 @@ pub fn test(checkout: &Path, python: &Path, device: &str) -> Result<()> {
         checkout.display(),
         SELECTED[0]
     );
-    let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
-    let folders = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
-    let path = std::env::join_paths(folders.chain([cargo::root().join("python/tests")]))?;
-    let mut pytest = Command::new(python);
-    pytest.env("PYTHONPATH", path).args([
-        "-m",
-        "pytest",
-        "-p",
-        "pyg_plugin",
-        "-p",
-        "no:cacheprovider",
-    ]);
-    // PyG's own options ask for a report of its coverage.
-    pytest.args([
-        "--quiet",
-        "--override-ini",
-        "addopts=",
-        "--loader-device",
-        device,
-        "-k",
-        KEYWORDS,
-    ]);
+    let mut pytest = crate::python::pytest_with(python, "pyg_plugin")?;
+    pytest.args(["--loader-device", device, "-k", KEYWORDS]);
     let status = pytest.args(files.iter().map(|file| checkout.join(file))).status();
     let status = status.with_context(|| format!("cannot start {}", python.display()))?;
     ensure!(status.success(), "PyG's tests failed");
