@@ -114,9 +114,42 @@ def test_zones_and_used_numbers_are_stored(device):
         ({"values": None}, "damaged"),
         ({"keys": []}, "damaged"),
         ({"next_number": -1}, "damaged"),
+        ({"next_number": 1.5}, "damaged"),
     ],
 )
 def test_a_foreign_state_dict_is_refused(change, message):
     pytest.importorskip("torch")
     with pytest.raises(ValueError, match=message):
         SkipMap.from_state_dict(SkipMap([1], [2]).state_dict() | change)
+
+
+@pytest.mark.parametrize(("keys", "message"), [([1, 1], "equal"), (1, "shapes"), ([1], "shapes")])
+def test_a_state_dict_never_loses_entries(keys, message):
+    torch = pytest.importorskip("torch")
+    state = SkipMap([1, 2], [3, 4]).state_dict()
+    state["keys"][0]["data"] = torch.tensor(keys)
+    with pytest.raises(ValueError, match=message):
+        SkipMap.from_state_dict(state)
+
+
+def test_a_list_that_contains_itself_is_refused():
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(ValueError, match="nested more than 64 deep"):
+        SkipSet(endless)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_list_of_matrices_has_three_dimensions():
+    assert SkipSet([5]).contains([np.matrix([[1, 5]])]).tolist() == [[[False, True]]]
+
+
+def test_tables_and_names_are_not_taken_for_keys():
+    pd = pytest.importorskip("pandas")
+    for keys, message in [
+        ([pd.DataFrame([[5, 9], [9, 5]])], "data frames"),
+        (pd.MultiIndex.from_tuples([(1, 2), (3, 4)]), "MultiIndex"),
+        (["a"], "strings into codes"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            SkipSet(keys)

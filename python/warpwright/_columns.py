@@ -13,6 +13,9 @@ import numpy as np
 
 from . import _arrays, _native, _times
 
+# As in NumPy.
+_MOST_DIMENSIONS = 64
+
 
 class Column(NamedTuple):
     """Input of any shape, with its items in one dimension."""
@@ -34,6 +37,7 @@ def read(given: Any, name: str) -> Column:
         array = array.reshape(-1)
     if isinstance(array, np.ndarray) and array.dtype == object:
         items = array.tolist()
+        _check_depth(items, name)
         while items and _is_nested(items[0]):
             shape += (len(items[0]),)
             if not all(_is_nested(row) and len(row) == shape[-1] for row in items):
@@ -47,11 +51,24 @@ def _is_nested(item: Any) -> bool:
     return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
 
 
+def _check_depth(items: Any, name: str) -> None:
+    """Refuse lists that are nested too deeply, as is one that contains itself."""
+    for _ in range(_MOST_DIMENSIONS):
+        first = next(iter(items), None)
+        if not _is_nested(first):
+            return
+        items = _nested_items(first)
+    raise ValueError(f"the lists of {name} are nested more than {_MOST_DIMENSIONS} deep")
+
+
 def _nested_items(row: Any) -> Any:
     """Return the items of one row of a list. NumPy's own scalars would lose the mark of a zone."""
     if isinstance(row, np.ndarray) and _times.is_zoned(row.dtype):
         raise TypeError("a list of arrays of zoned times is not supported: pass them one by one")
-    return row
+    if (pd := sys.modules.get("pandas")) and isinstance(row, pd.DataFrame):
+        raise TypeError("a list of data frames is not supported: pass their columns")
+    # The rows of a matrix are matrices again.
+    return np.asarray(row) if isinstance(row, np.matrix) else row
 
 
 def _ragged(name: str) -> ValueError:
@@ -102,6 +119,8 @@ def _refuse_nulls(is_null: Any, what: str) -> None:
 def _from_pandas(column: Any, what: str) -> Any:
     """Read a column that Arrow holds through Arrow. The others are NumPy's, perhaps with a mask."""
     pd = sys.modules["pandas"]
+    if isinstance(column, pd.MultiIndex):
+        raise TypeError(f"{what} must not be a MultiIndex: pass a tuple of its get_level_values")
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
         return np.asarray(column)

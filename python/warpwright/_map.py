@@ -188,7 +188,11 @@ class _Ordered:
     @classmethod
     def from_state_dict(cls, state: Mapping[str, Any], *, device: DeviceLike = None) -> Self:
         """Return what `state_dict` was called on, on `device` or else on the default device."""
-        return cls._from_contents(_state.read(cls._FORMAT, state, cls._HAS_VALUES), device)
+        contents = _state.read(cls._FORMAT, state, cls._HAS_VALUES)
+        ordered = cls._from_contents(contents, device)
+        if len(ordered) != len(contents.columns[0][0]):
+            raise ValueError("the state dict is damaged: some of its keys are equal")
+        return ordered
 
     def _contents(self) -> _state.Contents:
         arrays = self._call(lambda: self._map.export(True))
@@ -527,7 +531,7 @@ class SkipMap(_Ordered):
     def assign(self, keys: Any) -> Any:
         """Return the value of each key. New keys get the next numbers, in order of first occurrence.
 
-        The numbers start at 0, or above every value. That of a removed key is not used again.
+        The numbers start at 0, or above every value. One that it gave is not given again until `clear`.
         """
         self._check_row_numbers()
         with self._storing():

@@ -45,9 +45,12 @@ class Field:
         else:
             dtype = np.dtype(np.int64) if sample is None else _dtype_of(sample.items)
         if dtype.kind not in "mM" and dtype.name not in _STORED:
+            advice = f"pass {role}_dtype to convert them"
+            if dtype.kind not in "biuf":
+                advice += " if they are numbers; turn strings into codes, and UUIDs into two halves"
             raise TypeError(
                 f"{role}s must be {', '.join(_STORED)}, datetime64 or timedelta64, not {dtype}: "
-                f"pass {role}_dtype to convert them"
+                + advice
             )
         if dtype.kind in "mM" and np.datetime_data(dtype)[0] == "generic":
             raise TypeError(f"{role}_dtype needs a unit, as in {dtype}[ns]")

@@ -1,5 +1,6 @@
 """The state dict of a map or set: tensors and plain values, which a default `torch.load` accepts."""
 
+import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -51,8 +52,11 @@ def read(name: str, state: Mapping[str, Any], has_values: bool) -> Contents:
     try:
         stored = [*state["keys"], *([state["values"]] if has_values else [])]
         contents = Contents([_column(column) for column in stored], state["next_number"])
-        if not state["keys"] or not 0 <= (contents.next_number or 0) < 2**64:
+        if not state["keys"] or not 0 <= operator.index(contents.next_number or 0) < 2**64:
             raise ValueError("the state dict is damaged: it has no keys, or a wrong next_number")
+        shapes = [array.shape for array, _ in contents.columns]
+        if len(set(shapes)) > 1 or len(shapes[0]) != 1:
+            raise ValueError(f"the state dict is damaged: its columns have the shapes {shapes}")
         return contents
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"the state dict is damaged: {error!r}") from error
