@@ -91,10 +91,18 @@ def test_a_seed_gives_the_same_everywhere(device, convert):
     assert expected != results(graph, nodes, None) != results(graph, nodes, None)
 
 
+def test_a_pickle_answers_a_list_as_its_edge_index_was(convert):
+    given = convert(EDGES)
+    walks = pickle.loads(pickle.dumps(Graph(given))).random_walk([0], 2)
+    assert (type(walks), str(walks.device)) == (type(given), str(given.device))
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
         (lambda _: Graph(EDGES.T), ValueError, r"shape \(2, edges\), not \(200, 2\)"),
+        (lambda _: Graph(EDGES.T.tolist()), ValueError, "not 200 rows"),
+        (lambda graph: graph.random_walk([0], 1, p=None), TypeError, "p must be a number"),
         (lambda _: Graph(EDGES * 0.5), TypeError, "edge_index must be whole numbers"),
         (lambda _: Graph([[0], [1, 2]]), ValueError, "expected 1 targets"),
         (lambda _: Graph([[0], [-1]]), ValueError, "edge 0 has a node id that is negative"),

@@ -1,5 +1,6 @@
 """A graph over arrays of NumPy, PyTorch or CuPy: neighbour sampling, subgraphs and random walks."""
 
+import importlib
 import operator
 import secrets
 from collections.abc import Iterable
@@ -56,17 +57,37 @@ def _count(value: Any, what: str) -> int:
     return count
 
 
+def _number(value: Any, what: str) -> float:
+    if not hasattr(value, "__float__"):
+        raise TypeError(f"{what} must be a number, not {type(value).__name__}")
+    return float(value)
+
+
 def _seed(seed: int | None) -> int:
     return secrets.randbits(64) if seed is None else _count(seed, "seed")
+
+
+def _kind_if_present(library: str, gpu: int | None) -> Kind:
+    """Return the kind that a pickle names, or the nearest one that this machine has."""
+    try:
+        importlib.import_module(library)
+    except ImportError:
+        return Kind()
+    if gpu is None or _devices.if_present(f"cuda:{gpu}"):
+        return Kind(library, gpu)
+    return Kind(library) if library == "torch" else Kind()
 
 
 def _rows(edge_index: Any) -> Any:
     """Return the two rows of an array, or a pair of arrays as it is."""
     if isinstance(edge_index, tuple | list):
-        shape: tuple[int, ...] = (len(edge_index), -1)
-    else:
-        edge_index = as_array(edge_index)
-        shape = tuple(edge_index.shape)
+        if len(edge_index) != 2:
+            raise ValueError(
+                f"edge_index must have the shape (2, edges), not {len(edge_index)} rows"
+            )
+        return edge_index
+    edge_index = as_array(edge_index)
+    shape = tuple(edge_index.shape)
     if len(shape) != 2 or shape[0] != 2:
         raise ValueError(f"edge_index must have the shape (2, edges), not {shape}")
     return edge_index
@@ -242,6 +263,7 @@ class Graph:
         """
         nodes, kind = self._nodes(starts, "starts")
         steps = _count(length, "length")
+        p, q = _number(p, "p"), _number(q, "q")
         request = WalkRequest(nodes, steps, self._follows_weights(weighted), p, q, _seed(seed))
         downloads = is_downloaded(kind, self._device)
         walks = _devices.making_room(
@@ -264,11 +286,14 @@ class Graph:
             "times": on_host(self._times),
             "device": self.device,
             "pinned": self._pinned,
+            "kind": tuple(self._kind),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        device = _devices.if_present(state["device"])
-        Graph.__init__(self, **{**state, "device": device})
+        arguments = {**state, "device": _devices.if_present(state["device"])}
+        kind = _kind_if_present(*arguments.pop("kind"))
+        Graph.__init__(self, **arguments)
+        self._kind = kind
 
     def __repr__(self) -> str:
         return (
