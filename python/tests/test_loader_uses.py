@@ -213,6 +213,16 @@ def test_sparse_matrices(device, name, layout):
     assert found.count_nonzero() == dense[[4, 9]].count_nonzero() > 0
 
 
+@pytest.mark.parametrize("name", ["adj_t", "adj"])
+@pytest.mark.parametrize("layout", [torch.sparse_coo, torch.sparse_csr, torch.sparse_csc])
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_edge_attributes_are_in_the_order_of_a_matrix(device, name, layout):
+    matrix = torch.arange(1.0, 65).view(8, 8).to_sparse(layout=layout)
+    data = Data(num_nodes=8, **{name: matrix})
+    batch = NeighborLoader(data, [3, 3], device=device)([6, 2])
+    assert batch[name].values().cpu().equal(matrix.values()[batch.e_id.cpu()])
+
+
 def stores_of(data):
     features, edges = MyFeatureStore(), MyGraphStore()
     for store in data.node_stores:

@@ -42,15 +42,21 @@ def _fill_edges(
     store: Any, fields: Any, edge_index: Tensor, ids: Tensor | None, ends: tuple[Tensor, Tensor]
 ) -> None:
     filled = attributes(fields)
-    for name, value in attributes(store).items():
+    given = attributes(store)
+    size = len(ends[0]), len(ends[1])
+    if "edge_index" not in given and ids is not None:
+        name = next((name for name in _sparse.NAMES if name in given), None)
+        if name is not None:
+            # A matrix sorts its edges, and their ids and attributes must stay beside them.
+            order = _sparse.order_of(name, given[name], edge_index, size)
+            edge_index, ids = edge_index[:, order], ids[order]
+    for name, value in given.items():
         if name == "edge_index":
             # A loader on the CPU leaves the edges of data on a GPU there, beside its attributes.
             follows = edge_index.is_cpu and getattr(value, "is_cuda", False)
             filled[name] = edge_index.to(value.device) if follows else edge_index
         elif name in _sparse.NAMES and _sparse.is_matrix(value):
-            filled[name] = _sparse.part_of(
-                name, value, edge_index, ids, (len(ends[0]), len(ends[1]))
-            )
+            filled[name] = _sparse.part_of(name, value, edge_index, ids, size)
         elif store.is_edge_attr(name):
             if ids is None:
                 del filled[name]

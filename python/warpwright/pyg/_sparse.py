@@ -36,6 +36,15 @@ def edge_index_of(name: str, matrix: Any) -> Tensor:
     return torch.stack([columns, rows] if name == "adj_t" else [rows, columns])
 
 
+def order_of(name: str, matrix: Any, edge_index: Tensor, size: tuple[int, int]) -> Tensor:
+    """Return the order in which `part_of` has the values of a batch's edges."""
+    sources, targets = edge_index.long()
+    is_by_column = isinstance(matrix, Tensor) and matrix.layout == torch.sparse_csc
+    is_by_target = (name == "adj_t") != is_by_column
+    keys = targets * size[0] + sources if is_by_target else sources * size[1] + targets
+    return keys.argsort(stable=True)
+
+
 def part_of(
     name: str, matrix: Any, edge_index: Tensor, ids: Tensor | None, size: tuple[int, int]
 ) -> Any:
