@@ -104,6 +104,7 @@ class Texts:
 @final
 class Scorer:
     __name__: str
+    __signature__: Any
     def __call__(
         self,
         s1: Sequence[Hashable] | Any,

@@ -13,20 +13,23 @@ from ._texts import Processor
 _Result = TypeVar("_Result")
 
 
-def _signature(scorer: Scorer) -> object:
-    import inspect
+class _Signature:
+    """A scorer's signature, made only when it is asked for, because `inspect` is slow to import."""
 
-    def model(
-        s1: Any, s2: Any, *, processor: Any = None, score_cutoff: Any = None, **options: Any
-    ) -> Any: ...
+    def __get__(self, scorer: Scorer | None, owner: type) -> object:
+        import inspect
 
-    return inspect.signature(model)
+        def model(
+            s1: Any, s2: Any, *, processor: Any = None, score_cutoff: Any = None, **options: Any
+        ) -> Any: ...
+
+        return None if scorer is None else inspect.signature(model)
 
 
 # The native type has only the call. A scorer is pickled by its name.
 _METHODS = {
     "__reduce__": lambda scorer: scorer.__name__,
-    "__signature__": property(_signature),
+    "__signature__": _Signature(),
     "__repr__": lambda scorer: f"{scorer.__module__}.{scorer.__name__}",
 }
 for _name, _method in _METHODS.items():
