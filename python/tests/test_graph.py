@@ -135,3 +135,8 @@ def test_it_needs_no_pytorch():
     subprocess.run(
         [sys.executable, "-c", f"{program}; assert 'torch' not in sys.modules"], check=True
     )
+
+
+def test_walks_are_the_nodes_of_a_subgraph():
+    ring = Graph(np.array([[0, 1, 2, 3], [1, 2, 3, 0]]), device="cpu")
+    assert sorted(ring.subgraph(ring.random_walk([0], 2)).edge_ids.tolist()) == [0, 1]

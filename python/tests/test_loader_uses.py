@@ -223,6 +223,17 @@ def test_edge_attributes_are_in_the_order_of_a_matrix(device, name, layout):
     assert batch[name].values().cpu().equal(matrix.values()[batch.e_id.cpu()])
 
 
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_a_matrix_beside_edges_in_another_order(device):
+    edge_index = torch.tensor([[0, 1, 2], [2, 0, 1]])
+    matrix = torch.tensor([[0.0, 20, 0], [0, 0, 30], [10, 0, 0]]).to_sparse_csr()
+    data = Data(edge_index=edge_index, adj_t=matrix, num_nodes=3)
+    assert NeighborLoader(data, [1], device=device)([0]).adj_t.values().tolist() == [20]
+    data.edge_index = edge_index.flip(0)
+    with pytest.raises(ValueError, match="adj_t lacks"):
+        NeighborLoader(data, [1], device=device)([0])
+
+
 def stores_of(data):
     features, edges = MyFeatureStore(), MyGraphStore()
     for store in data.node_stores:

@@ -239,7 +239,8 @@ class Graph:
         return Sample(*self._subgraph(drawn, kind), positions, roots, node_counts, edge_counts)
 
     def subgraph(self, nodes: Any) -> Subgraph:
-        """Return every edge between some nodes. A node that is listed twice counts once."""
+        """Return every edge between some nodes. They may have any shape, and one that is listed twice counts once."""
+        nodes = nodes.reshape(-1) if getattr(nodes, "ndim", 1) > 1 else nodes
         ids, kind = self._nodes(nodes, "nodes")
         downloads = is_downloaded(kind, self._device)
         drawn = _devices.making_room(lambda: self._incoming.subgraph(lend(ids), downloads))

@@ -43,7 +43,7 @@ def _fill_edges(
 ) -> None:
     filled = attributes(fields)
     given = attributes(store)
-    size = len(ends[0]), len(ends[1])
+    size = ends[0].numel(), ends[1].numel()
     if "edge_index" not in given and ids is not None:
         name = next((name for name in _sparse.NAMES if name in given), None)
         if name is not None:
@@ -56,7 +56,12 @@ def _fill_edges(
             follows = edge_index.is_cpu and getattr(value, "is_cuda", False)
             filled[name] = edge_index.to(value.device) if follows else edge_index
         elif name in _sparse.NAMES and _sparse.is_matrix(value):
-            filled[name] = _sparse.part_of(name, value, edge_index, ids, size)
+            own = ids
+            if ids is not None and "edge_index" in given:
+                # The ids count the columns of `edge_index`, which may be in another order.
+                sources, targets = edge_index.long()
+                own = _sparse.ids_of(name, value, ends[0][sources], ends[1][targets])
+            filled[name] = _sparse.part_of(name, value, edge_index, own, size)
         elif store.is_edge_attr(name):
             if ids is None:
                 del filled[name]

@@ -36,6 +36,19 @@ def edge_index_of(name: str, matrix: Any) -> Tensor:
     return torch.stack([columns, rows] if name == "adj_t" else [rows, columns])
 
 
+def ids_of(name: str, matrix: Any, sources: Tensor, targets: Tensor) -> Tensor:
+    """Return the ids that a matrix has for some edges. It takes a pass over the matrix."""
+    all_sources, all_targets = edge_index_of(name, matrix).long()
+    width = max(matrix.size(0), matrix.size(1))
+    keys, order = (all_sources * width + all_targets).sort()
+    sources, targets = (end.to(keys.device, torch.long) for end in (sources, targets))
+    sought = sources * width + targets
+    places = torch.searchsorted(keys, sought)
+    if (places == len(keys)).any() or (targets >= width).any() or (keys[places] != sought).any():
+        raise ValueError(f"edge_index has an edge that {name} lacks: delete one of the two")
+    return order[places]
+
+
 def order_of(name: str, matrix: Any, edge_index: Tensor, size: tuple[int, int]) -> Tensor:
     """Return the order in which `part_of` has the values of a batch's edges."""
     sources, targets = edge_index.long()
