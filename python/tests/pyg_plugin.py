@@ -3,6 +3,7 @@
 import pytest
 import torch
 import torch_geometric.loader
+import torch_geometric.testing
 import warpwright.pyg
 from torch_geometric.data import Data, HeteroData
 
@@ -39,6 +40,12 @@ def pytest_configure(config):
     AsInPyG.chosen_device = config.getoption("--loader-device")
     torch_geometric.loader.NeighborLoader = NeighborLoader
     torch_geometric.loader.LinkNeighborLoader = LinkNeighborLoader
+    # Our loaders need no pyg-lib, so its absence skips no test.
+    needs = torch_geometric.testing.withPackage
+    torch_geometric.testing.onlyNeighborSampler = lambda test: test
+    torch_geometric.testing.withPackage = lambda *names: needs(
+        *(name for name in names if not name.startswith("pyg_lib"))
+    )
 
 
 @pytest.fixture(autouse=True)

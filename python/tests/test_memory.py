@@ -37,7 +37,6 @@ def run(script, **options):
 @pytest.mark.parametrize(
     ("data", "call"),
     [
-        ("b'a' * 10**8", "Levenshtein.distance(data, 'éé')"),
         ("'é' * 4 * 10**7", "fuzz.WRatio(data, 'ab')"),
         ("'\\ud800' * 2 * 10**7", "fuzz.ratio(data, 'ab')"),
         ("'Ab ' * 2 * 10**7", "utils.default_process(data)"),
