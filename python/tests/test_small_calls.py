@@ -99,6 +99,13 @@ def test_a_wrapped_distance_stays_a_distance():
         )
 
 
+def test_a_wrapped_scorer_need_not_be_symmetric():
+    names = ["ab", "abcd"]
+    scorer = functools.wraps(fuzz.ratio)(lambda a, b, **options: len(a))
+    for library in (process, rapidfuzz.process):
+        assert library.cdist(names, names, scorer=scorer).tolist() == [[2, 2], [4, 4]]
+
+
 def test_a_metric_is_pickled_by_its_name():
     assert pickle.loads(pickle.dumps(distance.Levenshtein)) is distance.Levenshtein
 

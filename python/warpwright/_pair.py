@@ -68,6 +68,8 @@ def new_scorer(module: str, name: str) -> Scorer:
         "Return the score of one pair, as RapidFuzz's scorer of this name defines it.",
         # RapidFuzz takes a function without this for a similarity from 0 to 100.
         "_RF_ScorerPy": {"get_scorer_flags": partial(_flags, index)},
+        # By this it tells a wrapper, which copies that description but may not be symmetric.
+        "_RF_OriginalScorer": scorer,
         "_score_long": partial(_score_long, index),
     }
     for attribute, value in attributes.items():
