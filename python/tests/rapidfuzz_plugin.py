@@ -3,7 +3,6 @@
 Those tests compare RapidFuzz's compiled modules with its pure Python. Ours replace all that is compiled.
 """
 
-import importlib
 import re
 import sys
 
@@ -13,7 +12,7 @@ import warpwright
 from rapidfuzz import fuzz_cpp, process_cpp, utils_cpp
 from rapidfuzz.distance import _initialize_cpp, metrics_cpp
 
-# The tests that must fail, by a pattern of their names, and what we do otherwise.
+# The tests that may fail, by a pattern of their names, and what we do otherwise.
 DIFFERENCES = {
     r"test_(scorer_)?at_exact_score_cutoff|test_matcher_length_bound.distance-scorer_kwargs11": (
         "a pair whose exact score reaches the cutoff passes, though its rounded score does not"
@@ -27,8 +26,7 @@ DIFFERENCES = {
 
 def counterparts():
     """Yield each compiled object of RapidFuzz with ours."""
-    wider = [name for name in sys.modules if name.endswith("_cpp_x86_64_v3")]
-    wider = [importlib.import_module(name) for name in wider]
+    wider = [module for name, module in sys.modules.items() if name.endswith("_cpp_x86_64_v3")]
     for theirs, ours, names in [
         (process_cpp, warpwright.process, process_cpp.__all__),
         (utils_cpp, warpwright.utils, rapidfuzz.utils.__all__),
