@@ -13,18 +13,18 @@
 //! `estimate` gives a job's time to the planner, and `progress` reports to the caller. `repeats` shrinks a search
 //! for the best that has many equal strings.
 
-mod candidates;
-mod collect;
+pub(crate) mod candidates;
+pub(crate) mod collect;
 mod cutoff;
 mod estimate;
-mod input;
+pub(crate) mod input;
 mod method;
 mod progress;
 mod repeats;
 mod search;
 mod task;
-mod tuning;
-mod verify;
+pub(crate) mod tuning;
+pub(crate) mod verify;
 
 pub use candidates::Candidates;
 #[cfg(feature = "_testing")]

@@ -10,7 +10,7 @@ use gpu_kernels::text::sink::{Pairing, Sink};
 use rayon::prelude::*;
 
 use super::above_cutoff;
-use super::top_k::{TopK, TopKSizes};
+use super::top_k::{TopK, TopKPairs, TopKSizes};
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::reserve;
@@ -19,7 +19,9 @@ use crate::text::candidates::index::IndexPlan;
 use crate::text::candidates::paging::{Paging, Sparsity, resident};
 use crate::text::input::order::Order;
 use crate::text::task::Task;
-use crate::text::tuning::{FIRST_QUERIES, HELD_MATCHES, KEYED_PATIENCE, SPARSE_COST};
+use crate::text::tuning::{
+    FIRST_QUERIES, HELD_MATCHES, KEYED_PATIENCE, LONG_PAIR_CELLS, SPARSE_COST,
+};
 use crate::text::verify::{Grid, Thresholds};
 
 /// Takes the matches of some whole queries, in order.
@@ -66,9 +68,7 @@ impl Task<'_, '_> {
                     most = block.len() / 4;
                     continue;
                 };
-                // Blocks grow again as soon as matches thin out.
-                let fitting = block.len() * above_cutoff::capacity(budget) / (2 * listed).max(1);
-                most = fitting.min(4 * block.len());
+                most = above_cutoff::next_queries(block.len(), listed, budget);
                 first = block.end;
                 if receive(&found)?.is_break() {
                     return Ok(());
@@ -99,7 +99,7 @@ impl Task<'_, '_> {
 }
 
 /// Puts matches in their order, and keeps the `top` of each query.
-fn arrange(found: &mut Vec<Found>, top: Option<usize>) {
+pub(crate) fn arrange(found: &mut Vec<Found>, top: Option<usize>) {
     let Some(k) = top else {
         return found.par_sort_unstable_by_key(|found| (found.query, found.target));
     };
@@ -177,11 +177,20 @@ impl<'a, 'm> GridSearch<'a, 'm> {
                 }
             }
         };
+        let Some(top_k) = top_k else {
+            return above_cutoff::list(grid.clone(), |grid| verify(grid, 1));
+        };
         let widest = self.task.input.blocks.as_ref().map_or(usize::MAX, |blocks| blocks.widest);
-        match top_k {
-            Some(top_k) => top_k.best(grid, grid.targets.count().min(widest), &verify).map(Some),
-            None => above_cutoff::list(grid.clone(), |grid| verify(grid, 1)),
-        }
+        let [a, b] = [&grid.queries, &grid.targets].map(|side| side.stats());
+        let pairs = TopKPairs {
+            sink: grid.sink,
+            targets: grid.targets.count().min(widest),
+            are_long: a.symbols * b.symbols >= LONG_PAIR_CELLS * a.count * b.count,
+            verify: &|sink, thresholds, stride| {
+                verify(&Grid { sink, thresholds, ..grid.clone() }, stride)
+            },
+        };
+        top_k.best(pairs).map(Some)
     }
 
     /// The same by the `index`, and by brute force for the queries that have too few matches there.

@@ -3,10 +3,10 @@
 //! `scores` gives every pair's score. `matches` gives the pairs that pass, and has the device find them
 //! either `above_cutoff` or as a `top_k`.
 
-mod above_cutoff;
+pub mod above_cutoff;
 mod alignments;
 mod matches;
 pub mod scores;
-mod top_k;
+pub mod top_k;
 
-pub(crate) use matches::Receiver;
+pub(crate) use matches::{Receiver, arrange};

@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 
 use gpu_kernels::text::select::{CollectHits, Found, MergeHits, RaiseThresholds};
-use gpu_kernels::text::sink::{TopEntry, TopLists};
+use gpu_kernels::text::sink::{Sink, TopEntry, TopLists};
 use rayon::prelude::*;
 
 use crate::buffer::Buffer;
@@ -16,16 +16,27 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::pieces::Budget;
 use crate::primitives::Scanner;
+use crate::text::tuning::{HELD_HITS, HELD_MATCHES};
+use crate::text::verify::Thresholds;
 
-use crate::text::tuning::{HELD_HITS, HELD_MATCHES, LONG_PAIR_CELLS};
-use crate::text::verify::{Grid, Thresholds};
+/// Hands a sink the pairs of each query with one in so many of its targets.
+type Verify<'a> = dyn Fn(Sink, Thresholds, usize) -> Result<()> + 'a;
 
-/// Hands a grid's sink the pairs of each query with one in so many of its targets.
-type Verify<'a> = dyn Fn(&Grid, usize) -> Result<()> + 'a;
+/// The pairs that a round draws its sample from.
+#[derive(Clone, Copy)]
+pub(crate) struct TopKPairs<'a> {
+    /// It has no output yet.
+    pub sink: Sink,
+    /// No query has more targets.
+    pub targets: usize,
+    /// Whether the pairs are long enough to repay smaller samples, and a look at the thresholds.
+    pub are_long: bool,
+    pub verify: &'a Verify<'a>,
+}
 
 /// The sizes of a search for the best.
 #[derive(Clone, Copy)]
-pub(super) struct TopKSizes {
+pub(crate) struct TopKSizes {
     k: usize,
     /// How many times larger each sample is than the one before.
     growth: usize,
@@ -59,7 +70,7 @@ impl TopKSizes {
 }
 
 /// The thresholds and hits of one block of queries.
-pub(super) struct TopK {
+pub(crate) struct TopK {
     sizes: TopKSizes,
     thresholds: Buffer<TopEntry>,
     counts: Buffer<u32>,
@@ -89,43 +100,43 @@ impl TopK {
         }
     }
 
-    /// The best of each query in one page, except those that earlier pages have outdone. The grid's sink
-    /// has no output yet, and no query has more than so many `targets`.
-    pub fn best(&mut self, grid: &Grid, targets: usize, verify: &Verify) -> Result<Vec<Found>> {
+    /// The best of each query in one page, except those that earlier pages have outdone.
+    pub fn best(&mut self, pairs: TopKPairs) -> Result<Vec<Found>> {
+        let TopKPairs { targets, are_long, .. } = pairs;
         let TopKSizes { k, growth, capacity, .. } = self.sizes;
 
         let mut stride = 1;
-        while targets / stride > capacity || has_long_pairs(grid) && targets / (stride * growth) > k
-        {
+        while targets / stride > capacity || are_long && targets / (stride * growth) > k {
             stride *= growth;
         }
         while stride > 1 {
-            self.round(grid, targets, stride, verify)?;
+            self.round(pairs, stride)?;
             stride /= growth;
         }
         loop {
             // If some query could not hold all its hits, those that it kept still raise its threshold.
-            self.round(grid, targets, 1, verify)?;
-            if let Some(found) = self.collect(grid)? {
+            self.round(pairs, 1)?;
+            if let Some(found) = self.collect(pairs.sink.first_query)? {
                 return Ok(found);
             }
         }
     }
 
-    /// Leaves each query's hits among one in `stride` of its `targets`, best first.
-    fn round(&mut self, grid: &Grid, targets: usize, stride: usize, verify: &Verify) -> Result<()> {
-        let mut round = grid.clone();
-        round.sink.best = self.view();
+    /// Leaves each query's hits among one in `stride` of its targets, best first. They raise the thresholds
+    /// of the next round.
+    pub fn round(&mut self, pairs: TopKPairs, stride: usize) -> Result<()> {
+        let TopKPairs { sink, targets, are_long, verify } = pairs;
+        let mut thresholds = Thresholds::all(sink.cutoff);
         if std::mem::replace(&mut self.has_hits, true) {
             let raise = RaiseThresholds { best: self.view(), k: self.sizes.k as u32 };
             // SAFETY: the buffers have a threshold, a count and a sorted list for each query.
-            unsafe { grid.env.device.for_each(self.counts.len(), raise) }?;
-            if has_long_pairs(grid) {
-                round.thresholds = self.summarize_thresholds(grid.sink.cutoff)?;
+            unsafe { self.hits.device().for_each(self.counts.len(), raise) }?;
+            if are_long {
+                thresholds = self.summarize_thresholds(sink.cutoff)?;
             }
         }
-        verify(&round, stride)?;
-        if grid.env.device.engine().is_cpu() {
+        verify(Sink { best: self.view(), ..sink }, thresholds, stride)?;
+        if self.hits.device().engine().is_cpu() {
             self.sort_in_place();
             return Ok(());
         }
@@ -181,8 +192,8 @@ impl TopK {
     }
 
     /// The first hits of each query, or `None` if some query could not hold all of its own.
-    fn collect(&self, grid: &Grid) -> Result<Option<Vec<Found>>> {
-        let device = grid.env.device;
+    fn collect(&self, first_query: u32) -> Result<Option<Vec<Found>>> {
+        let device = self.hits.device();
         let k = self.sizes.k.min(self.sizes.capacity);
         let found = Buffer::unfilled(device, self.counts.len() * k)?;
         let outcome = Buffer::<u64>::zeroed(device, 2)?;
@@ -191,7 +202,7 @@ impl TopK {
             found: found.span(),
             overflow: outcome.span().skip(1).cast(),
             k: k as u32,
-            first_query: grid.sink.first_query,
+            first_query,
         };
         // SAFETY: the hits are sorted, and `found` holds `k` of each query.
         unsafe {
@@ -206,9 +217,4 @@ impl TopK {
             _ => Ok(None),
         }
     }
-}
-
-fn has_long_pairs(grid: &Grid) -> bool {
-    let (queries, targets) = (grid.queries.stats(), grid.targets.stats());
-    queries.symbols * targets.symbols >= LONG_PAIR_CELLS * queries.count * targets.count
 }
