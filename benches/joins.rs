@@ -31,7 +31,7 @@ fn barcode(i: usize) -> String {
 }
 
 /// `text` with an `x` for one of its characters.
-fn mistyped(text: &str, random: usize) -> String {
+pub fn mistyped(text: &str, random: usize) -> String {
     let at = random % text.chars().count();
     text.chars().enumerate().map(|(i, c)| if i == at { 'x' } else { c }).collect()
 }

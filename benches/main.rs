@@ -15,6 +15,7 @@ mod real_keys;
 mod scorers;
 mod shapes;
 mod skiplist;
+mod tables;
 mod training;
 mod walks;
 
@@ -46,6 +47,7 @@ fn main() -> Result<()> {
     lcs::run(&bench)?;
     real::run(&bench)?;
     joins::run(&bench)?;
+    tables::run(&bench)?;
     align::run(&bench)?;
     scorers::run(&bench)?;
     skiplist::run(&bench)?;

@@ -27,6 +27,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     if bench.wants_group("py.loader") {
         relay(bench, "py.", || python("warpwright_loaders.py"))?;
     }
+    relay(bench, "py.tables.", || python("warpwright_tables.py"))?;
     relay(bench, "peer.thrust.", thrust)?;
     relay(bench, "peer.cpu.rapidfuzz.", || python("rapidfuzz_wheel.py"))?;
     relay(bench, "peer.cpu.matcher.", || python("rapidfuzz_matcher.py"))?;

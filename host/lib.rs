@@ -5,6 +5,7 @@
 //! | [`skiplist`] | an ordered map and set with bulk operations: a lock-free skip list guided by a learned CDF |
 //! | [`lcs`] | longest common subsequence: pairs, matrices, similarity search and the subsequence itself |
 //! | [`fuzzy`] | the same shapes by the edit distances, Jaro-Winkler, and the partial, token and weighted ratios |
+//! | [`tables`] | linking two tables and clustering one, by several weighted columns or by TF-IDF |
 //! | [`align`] | the edits between two sequences, as operations or a CIGAR, and error rates |
 //! | [`find`] | patterns inside long texts, within so many edits |
 //! | [`prepare`] | strings made ready for comparison: case, punctuation, and words as token ids |
@@ -58,6 +59,7 @@ mod reserve;
 pub mod skiplist;
 mod slice;
 mod sort;
+pub mod tables;
 mod text;
 
 pub use buffer::Buffer;

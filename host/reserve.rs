@@ -1,7 +1,7 @@
 //! Host vectors whose size the input decides. A lack of memory for one is an error, not an abort.
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
 use rayon::prelude::*;
 
@@ -47,7 +47,7 @@ pub(crate) fn string(capacity: usize) -> Result<String> {
 }
 
 /// Makes room for one more entry. A full map doubles.
-pub(crate) fn entry<K: Eq + Hash, V>(map: &mut HashMap<K, V>) -> Result<()> {
+pub(crate) fn entry<K: Eq + Hash, V>(map: &mut HashMap<K, V, impl BuildHasher>) -> Result<()> {
     let needed = (map.len() + 1).saturating_mul(2 * size_of::<(K, V)>());
     if map.len() == map.capacity() {
         fits_host(needed)?;

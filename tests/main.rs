@@ -13,3 +13,4 @@ mod library;
 mod matches;
 mod prepare;
 mod skiplist;
+mod tables;

@@ -40,5 +40,7 @@ pub mod scorers;
 #[doc(hidden)]
 pub mod skiplist;
 #[doc(hidden)]
+pub mod tables;
+#[doc(hidden)]
 pub mod text;
 pub mod view;

@@ -25,7 +25,7 @@ pub use keep_first::KeepFirst;
 
 use crate::error::{Error, Result};
 
-fn check_range(a: usize, b: usize, records: usize) -> Result<()> {
+pub(crate) fn check_range(a: usize, b: usize, records: usize) -> Result<()> {
     if a.max(b) >= records {
         let reason = format!("the pair ({a}, {b}) is out of range for {records} records");
         return Err(Error::invalid(reason));

@@ -78,6 +78,11 @@ impl<'a> Monitor<'a> {
         if self.is_cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    /// Reports that this `share` of the pairs is done.
+    pub fn report_share(&self, share: f64) -> Result<()> {
+        self.report(((self.total as f64 * share) as u64).min(self.total))
+    }
+
     /// Reports that every pair is done.
     pub fn finish(&self) -> Result<()> {
         self.report(self.total)

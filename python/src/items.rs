@@ -30,7 +30,8 @@ impl Naming {
     pub fn of(name: &str) -> Self {
         const SINGLE: [&str; 5] =
             ["s1", "s2", "the query", "the first sequence", "the second sequence"];
-        const MANY: [&str; 9] = [
+        const MANY: [&str; 10] = [
+            "cells",
             "choices",
             "queries",
             "a",

@@ -25,6 +25,7 @@ mod scorer;
 mod scores;
 mod search;
 mod streams;
+mod tables;
 mod texts;
 mod threads;
 mod tokens;
@@ -57,6 +58,7 @@ mod _native {
         scorer::{has_index, is_symmetric, on_scale, scorers},
         scores::{fill_scores, score},
         search::{groups, keep_first, search},
+        tables::{clusters_of, dedupe, distinct_links, frequencies, link, one_to_one},
         texts::Texts,
         vector::fits_host,
     };

@@ -13,14 +13,14 @@ use crate::rows::rows;
 use crate::scorer::Settings;
 use crate::texts::Texts;
 
-type NumpyVector<'py, T> = Bound<'py, PyArray1<T>>;
+pub type NumpyVector<'py, T> = Bound<'py, PyArray1<T>>;
 type CompressedRows<'py> = (NumpyVector<'py, i64>, NumpyVector<'py, i64>, NumpyVector<'py, f64>);
 
 /// The number of each item's blocking key. A negative one matches nothing.
-type KeyNumbers<'py> = PyReadonlyArray1<'py, i64>;
+pub type KeyNumbers<'py> = PyReadonlyArray1<'py, i64>;
 
 /// The keys of `count` items, given the `index` of each.
-fn keys_at(
+pub fn keys_at(
     numbers: &KeyNumbers,
     count: usize,
     index: impl Fn(usize) -> usize + Sync + Send,

@@ -12,7 +12,7 @@ import dask.bag  # noqa: E402
 import dask.dataframe as dd  # noqa: E402
 import pandas as pd  # noqa: E402
 import warpwright.dask as spread  # noqa: E402
-from warpwright import fuzz, process, utils  # noqa: E402
+from warpwright import fuzz, process, tables, utils  # noqa: E402
 from warpwright.distance import Levenshtein  # noqa: E402
 
 RNG = random.Random(1)
@@ -147,3 +147,57 @@ def test_a_worker_that_is_killed_in_mid_job_loses_nothing(tmp_path):
     expected = within(process.Matcher(names, fuzz.ratio).within(score_cutoff=75))
     assert rows(frame) == [row for row in expected if row[0] < row[1]]
     assert (tmp_path / "died").exists()
+
+
+def table(seed, rows):
+    rng = random.Random(seed)
+    columns = {
+        "name": HOLED[:40],
+        "town": HOLED[40:50],
+        "zip": ["a", "b", "c", "", None],
+        "year": [1, 2, 3, None],
+    }
+    frame = pd.DataFrame({name: rng.choices(values, k=rows) for name, values in columns.items()})
+    return frame.assign(seen=rng.choices([1, 1, 5], k=rows)).set_axis(range(7, 7 + 2 * rows, 2))
+
+
+ON = {"name": (tables.TfIdf(2), 2), "town": fuzz.ratio}
+WAYS = [None, "zip", ["zip", ["year", "town"]]]
+
+
+@pytest.mark.parametrize("by", WAYS)
+def test_links_of_tables_equal_those_of_one_process(by):
+    sides = [table(1, 60), table(2, 45)]
+    lazy = [dd.from_pandas(sides[0], 5), sides[1]]
+    asked = [
+        (2, {"cutoff": 0.7}),
+        (2, {"top": 2}),
+        (2, {"cutoff": 0.5, "one_to_one": True}),
+        (1, {"top": 1}),
+    ]
+    for count, options in asked:
+        found = spread.link(*lazy[:count], on=ON, by=by, tile_size=25, **options)
+        expected = tables.link(*sides[:count], on=ON, by=by, **options)
+        pd.testing.assert_frame_equal(
+            found.compute().reset_index(drop=True), expected, check_exact=True
+        )
+
+
+@pytest.mark.parametrize("by", WAYS)
+def test_clusters_of_a_table_equal_those_of_one_process(by):
+    frame = table(3, 150)
+    lazy = dd.from_pandas(frame, 7)
+    for method, counts in [("connected", None), ("representatives", None), ("directional", "seen")]:
+        options = {"on": ON, "by": by, "cutoff": 0.7, "method": method, "counts": counts}
+        found = lazy.assign(cluster=spread.dedupe(lazy, tile_size=50, **options)).compute()
+        assert found["cluster"].tolist() == tables.dedupe(frame, **options).tolist()
+
+
+def test_a_bad_argument_for_a_table_is_refused_before_any_work():
+    lazy = dd.from_pandas(table(4, 10), 2)
+    with pytest.raises(ValueError, match="no column 'Zip'"):
+        spread.link(lazy, lazy, on=ON, by="Zip")
+    with pytest.raises(ValueError, match="method"):
+        spread.dedupe(lazy, on=ON, cutoff=0.9, method="stars")
+    with pytest.raises(TypeError, match="must name columns"):
+        spread.dedupe(lazy, on=ON, cutoff=0.9, by=lazy["zip"])

@@ -1,7 +1,8 @@
 """GPU kernels for irregular data, which also run on the CPU.
 
-`warpwright.process` matches strings, `warpwright.pyg` samples graphs for PyG, and `warpwright.dask`
-spreads joins over a cluster. `SkipMap` and `SkipSet` are ordered containers with bulk calls.
+`warpwright.process` matches strings, `warpwright.tables` links and deduplicates tables,
+`warpwright.pyg` samples graphs for PyG, and `warpwright.dask` spreads joins over a cluster.
+`SkipMap` and `SkipSet` are ordered containers with bulk calls.
 """
 
 from typing import TYPE_CHECKING

@@ -1,5 +1,6 @@
 """Blocking keys, as the numbers that the native module takes."""
 
+import sys
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -38,6 +39,8 @@ def distinct(keys: Any, count: int) -> tuple[list[Hashable], NDArray[np.int64]]:
     elif type(keys) is np.ndarray and keys.dtype.kind in "biuf":
         found, positions = np.unique(keys, return_inverse=True)
         values = found.tolist()
+    elif (factorized := _factorized(keys)) is not None:
+        values, positions = factorized
     else:
         seen: dict[Hashable, int] = {}
         try:
@@ -48,6 +51,26 @@ def distinct(keys: Any, count: int) -> tuple[list[Hashable], NDArray[np.int64]]:
     if len(positions) != count:
         raise ValueError(f"by has {len(positions)} keys, and there are {count} strings")
     return values, np.asarray(positions, np.int64)
+
+
+def _factorized(keys: Any) -> tuple[list[Hashable], Any] | None:
+    """Return what `distinct` does for a column of Polars or Arrow, by that library's own hashing."""
+    library = type(keys).__module__.partition(".")[0]
+    if library == "polars" and not (keys.dtype.is_nested() or keys.dtype.is_object()):
+        frame = keys.rename("key").to_frame().with_row_index("row")
+        firsts = frame.select(sys.modules[library].col("row").first().over("key"))["row"].to_numpy()
+        is_first = firsts == np.arange(len(firsts))
+        return keys.filter(is_first).to_list(), (np.cumsum(is_first) - 1)[firsts]
+    if library == "pyarrow" and not keys.type.num_fields:
+        from pyarrow import compute, types
+
+        keys = keys.cast(keys.type.value_type) if types.is_dictionary(keys.type) else keys
+        try:
+            found = keys.unique()
+            return found.to_pylist(), np.asarray(compute.index_in(keys, found))
+        except NotImplementedError:  # Arrow hashes only some of its types.
+            return None
+    return None
 
 
 def _hashable(keys: Any) -> Any:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from ._graph_arguments import DrawOptions, EdgeArrays, SeedArrays, WalkRequest
 from ._jobs import JobOptions
+from ._linking import Frequencies, ReadTable
 from ._map import AsOf, Bounds
 from ._operands import Operand
 from ._scorers import Cells, Scoring
@@ -49,6 +50,12 @@ __all__ = [
     "scorers",
     "search",
     "subsequence",
+    "clusters_of",
+    "dedupe",
+    "distinct_links",
+    "frequencies",
+    "link",
+    "one_to_one",
 ]
 
 ALL: int
@@ -58,6 +65,7 @@ VERSION: str
 _Lent: TypeAlias = object
 _Integers: TypeAlias = NDArray[np.int64]
 _Floats: TypeAlias = NDArray[np.float64]
+_Pairs: TypeAlias = tuple[_Integers, _Integers, _Floats]
 
 class DeviceMemoryError(MemoryError): ...
 
@@ -244,3 +252,15 @@ def keep_first(
 ) -> _Integers: ...
 def subsequence(job: JobOptions, a: Texts, b: Texts) -> list[_Integers]: ...
 def rouge_l(job: JobOptions, a: Texts, b: Texts, by_words: bool) -> list[_Floats]: ...
+def link(
+    job: JobOptions, table: ReadTable, cutoff: float | None, top: int | None, is_one_to_one: bool
+) -> tuple[_Pairs, list[NDArray[np.float64]]]: ...
+def dedupe(job: JobOptions, table: ReadTable, cutoff: float, method: str) -> NDArray[np.int64]: ...
+def distinct_links(
+    job: JobOptions, table: ReadTable, cutoff: float
+) -> tuple[NDArray[np.int64], _Pairs]: ...
+def clusters_of(
+    firsts: NDArray[np.uint32], pairs: _Pairs, counts: NDArray[np.uint64] | None, method: str
+) -> NDArray[np.int64]: ...
+def one_to_one(pairs: _Pairs) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+def frequencies(texts: Texts, ngram_range: tuple[int, int]) -> Frequencies: ...

@@ -24,6 +24,8 @@ class Tile(NamedTuple):
     keys: Any
     # The position of the first.
     first: Any
+    # The most partitions that it joins. This is known at once.
+    partitions: int
 
 
 class Shard(NamedTuple):
@@ -45,8 +47,8 @@ class _Opaque:
 
 
 def _joined(*parts: Any) -> Any:
-    """Return some partitions as one. A series stays one, so that Arrow can read it."""
-    if all(isinstance(part, pd.Series) for part in parts):
+    """Return some partitions as one. A series or a frame stays one, so that Arrow can read it."""
+    if all(isinstance(part, pd.Series | pd.DataFrame) for part in parts):
         return pd.concat(parts, ignore_index=True)
     return list(itertools.chain.from_iterable(parts))
 
@@ -58,27 +60,31 @@ def _partitions(collection: Any) -> list[Any]:
 
 
 def _pieces(collection: Any, size: int) -> list[Any]:
-    values = _texts.values_of(collection, "each side")
+    is_frame = isinstance(collection, pd.DataFrame)
+    values = collection if is_frame else _texts.values_of(collection, "each side")
     by_position = getattr(values, "iloc", values)
     pieces = (by_position[at : at + size] for at in range(0, len(values) or 1, size))
-    kept = (
-        piece if isinstance(piece, pd.Series) else list(_texts.objects(piece)) for piece in pieces
-    )
+    kept = (piece if hasattr(piece, "iloc") else list(_texts.objects(piece)) for piece in pieces)
     return [dask.delayed(_Opaque(piece), traverse=False).open() for piece in kept]
 
 
 def tiles(strings: Any, keys: Any, size: int) -> list[Tile]:
-    """Return tiles of about `size` strings.
+    """Return tiles of about `size` strings."""
+    if isinstance(keys, str | bytes) or getattr(keys, "ndim", 1) != 1:
+        raise TypeError("by must be one column with a key for each string, and not its name")
+    if getattr(strings, "ndim", 1) != 1:
+        raise TypeError("expected a collection of strings: of a frame, pass one column")
+    return cut(strings, keys, size)
+
+
+def cut(strings: Any, keys: Any, size: int) -> list[Tile]:
+    """Return tiles of about `size` strings, or of as many rows of a frame.
 
     Partitions are joined but never split. Up to three are computed now, to learn their size.
     """
     if (size := operator.index(size)) < 1:
         raise ValueError(f"tile_size must be at least 1, not {size}")
-    if isinstance(keys, str | bytes) or getattr(keys, "ndim", 1) != 1:
-        raise TypeError("by must be one column with a key for each string, and not its name")
     given = [strings] if keys is None else [strings, keys]
-    if getattr(strings, "ndim", 1) != 1:
-        raise TypeError("expected a collection of strings: of a frame, pass one column")
     is_lazy = dask.is_dask_collection(strings)
     if any(dask.is_dask_collection(one) != is_lazy for one in given):
         raise TypeError("by must be a Dask collection if and only if its strings are one")
@@ -87,6 +93,7 @@ def tiles(strings: Any, keys: Any, size: int) -> list[Tile]:
         raise ValueError(
             "by must have a key for each string; and the same partitions, if it has any"
         )
+    each = 1
     if is_lazy and (count := len(columns[0])) > 1:
         sampled = (dask.delayed(len)(columns[0][at]) for at in {0, count // 2, count - 1})
         each = max(size // max(*dask.compute(*sampled), 1), 1)
@@ -95,7 +102,7 @@ def tiles(strings: Any, keys: Any, size: int) -> list[Tile]:
     made: list[Tile] = []
     for at, own in enumerate(columns[0]):
         first = made[-1].first + dask.delayed(len)(made[-1].strings) if made else 0
-        made.append(Tile(own, None if keys is None else columns[1][at], first))
+        made.append(Tile(own, None if keys is None else columns[1][at], first, each))
     return made
 
 
@@ -126,7 +133,7 @@ def _split(strings: Any, keys: Any, first: int, count: int) -> list[_Opaque]:
         chosen = np.flatnonzero(home_of == home)
         some = (
             strings.iloc[chosen]
-            if isinstance(strings, pd.Series)
+            if hasattr(strings, "iloc")
             else _texts.pick(strings, chosen.tolist())
         )
         parts.append(
@@ -144,3 +151,13 @@ def shards(some: list[Tile], count: int) -> list[Any]:
     """Return `count` lazy shards, each of which has a `Shard` to `open`. Strings with no key are in none."""
     split = [dask.delayed(_split)(tile.strings, tile.keys, tile.first, count) for tile in some]
     return [dask.delayed(_gathered)(*(parts[home] for parts in split)) for home in range(count)]
+
+
+def _whole(first: int, *parts: Any) -> _Opaque:
+    joined = _joined(*parts)
+    return _Opaque(Shard(joined, [], np.arange(first, first + len(joined))))
+
+
+def whole(some: list[Tile]) -> Any:
+    """Return consecutive tiles as one lazy shard, without keys."""
+    return dask.delayed(_whole)(some[0].first, *(tile.strings for tile in some))

@@ -10,6 +10,8 @@ With choices, `by` is a pair: the keys of the queries, and those of the choices.
 The result is a lazy frame with the columns `query`, `choice` and `score`, where the first two are
 positions in the whole collections. It has the rows that one process gives, in the same order. The
 other arguments are those of `warpwright.process.Matcher`.
+
+`link` and `dedupe` are those of `warpwright.tables`, for Dask frames.
 """
 
 import itertools
@@ -26,12 +28,13 @@ import pandas as pd
 
 from . import _jobs, _native, _texts, _tiles, fuzz
 from ._blocking import KeyNumbers
+from ._dask_tables import dedupe, link
 from ._devices import DeviceLike
 from ._scorers import Scoring, recognize
 from ._texts import Processor
 from ._tiles import Tile
 
-__all__ = ["join", "self_join", "top_k"]
+__all__ = ["dedupe", "join", "link", "self_join", "top_k"]
 
 # A pair of such tiles is seconds of work for a GPU, against the milliseconds that a task costs.
 _TILE_SIZE = 1_000_000

@@ -18,6 +18,7 @@ macro_rules! with_ptx_modules {
             Index "index",
             Align "align",
             Find "find",
+            Tables "tables",
             Lcs "lcs",
             Levenshtein "levenshtein",
             Jaro "jaro",

@@ -151,6 +151,17 @@ impl Sink {
         if threshold > self.cutoff { threshold } else { self.cutoff }
     }
 
+    /// Whether a pair with this rank key would be listed. There is no matrix.
+    #[inline(always)]
+    pub unsafe fn may_take(&self, query: u32, target: u32, key: f64) -> bool {
+        let thresholds = self.best.thresholds;
+        let precedence = (!(self.first_target + target)).into();
+        let hit = TopEntry { key: key.max(self.least_key), precedence };
+        key >= self.cutoff
+            && self.wants(query, target)
+            && (thresholds.is_empty() || !thresholds.get(query as usize).beats(&hit))
+    }
+
     /// Takes the measure of one pair, whose lengths are `a` and `b`.
     #[inline(always)]
     pub unsafe fn put<S: BitParallel>(

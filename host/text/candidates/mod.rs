@@ -21,7 +21,6 @@ use gpu_kernels::multipass::tuning::INDEXED_FROM;
 use rayon::prelude::*;
 
 use super::input::collection::Collection;
-use super::input::sequence::SymbolKind;
 use super::input::view::View;
 use super::tuning::INDEXING_CELLS;
 use crate::device::Device;
@@ -150,7 +149,7 @@ impl<'a> Candidates<'a> {
         (self.queries.len_of(query), self.targets.len_of(target))
     }
 
-    fn within_view(view: View<'a>) -> Self {
+    pub(crate) fn within_view(view: View<'a>) -> Self {
         Self { source: PairSource::Within, ..Self::of(view.clone(), view) }
     }
 
@@ -191,7 +190,7 @@ impl<'a> Candidates<'a> {
     }
 
     pub(crate) fn has_tokens(&self) -> bool {
-        [self.queries.kind, self.targets.kind].contains(&SymbolKind::Token)
+        self.queries.has_tokens() || self.targets.has_tokens()
     }
 
     /// The query and the target of the pair with this number. The source is not `Within`.

@@ -1,6 +1,6 @@
 //! Finding equal items, with a hash table that all threads fill at once.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::mem::discriminant;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -47,23 +47,27 @@ impl View<'_> {
         let random = RandomState::new();
         let key = |at: usize| keys.map(|keys| keys[indices[at] as usize]);
         let hash = |at: usize| {
-            let bytes = |raw: super::sequence::Raw| random.hash_one((raw.bytes(), key(at)));
-            self.raw_at(indices[at] as usize, &mut Vec::new()).map_or(0, bytes)
+            let mut hasher = random.build_hasher();
+            self.hash_at(indices[at] as usize, &mut hasher);
+            key(at).hash(&mut hasher);
+            hasher.finish()
         };
         let are_equal = |a: usize, b: usize| {
-            let (mut for_a, mut for_b) = (Vec::new(), Vec::new());
-            match (
-                self.raw_at(indices[a] as usize, &mut for_a),
-                self.raw_at(indices[b] as usize, &mut for_b),
-            ) {
-                (Ok(x), Ok(y)) => {
-                    key(a) == key(b)
-                        && discriminant(&x) == discriminant(&y)
-                        && x.bytes() == y.bytes()
-                }
-                _ => false,
-            }
+            key(a) == key(b) && self.are_equal(indices[a] as usize, indices[b] as usize)
         };
         first_equal(indices.len(), hash, are_equal)
+    }
+
+    /// Adds one of a user's own sequences to a hash.
+    pub(crate) fn hash_at(&self, index: usize, hasher: &mut impl Hasher) {
+        self.raw_at(index, &mut Vec::new()).iter().for_each(|raw| raw.bytes().hash(hasher));
+    }
+
+    /// Whether two of those are the same.
+    pub(crate) fn are_equal(&self, a: usize, b: usize) -> bool {
+        match (self.raw_at(a, &mut Vec::new()), self.raw_at(b, &mut Vec::new())) {
+            (Ok(x), Ok(y)) => discriminant(&x) == discriminant(&y) && x.bytes() == y.bytes(),
+            _ => false,
+        }
     }
 }

@@ -142,6 +142,10 @@ impl<'a> View<'a> {
         self.lengths.len_of(index)
     }
 
+    pub(crate) fn has_tokens(&self) -> bool {
+        self.kind == SymbolKind::Token
+    }
+
     pub(crate) fn is_on_host(&self) -> bool {
         matches!(self.home, Home::Host(_))
     }

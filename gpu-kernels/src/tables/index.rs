@@ -1,0 +1,276 @@
+//! The cosines of a query with all its partners, through an inverted index.
+//!
+//! It is a row of a sparse matrix product (Gustavson, 1978), which keeps no matrix. Each term has a *list* of
+//! the members that have it, in order. The query's lists are added up in a dense array, a range of members at a
+//! time, and the sums that are high enough go on. On a GPU a block takes a query, and the array is its shared
+//! memory.
+
+use super::filter::{KnownScore, PairFilter};
+use super::sketch::MARGIN;
+use super::vectors::{ONE, TermWeight, Vectors, cosine};
+use crate::device::{Kernel, Span, Thread, WARP};
+use crate::primitives::each::ForEach;
+use crate::primitives::scan::Scan;
+
+/// Lists the terms of the members, to be sorted by term. It has an item for each member.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ListPostings {
+    /// The vectors of all right rows.
+    pub vectors: Vectors,
+    /// The rows that are indexed.
+    pub members: Span<u32>,
+    /// Receives each term.
+    pub terms: Span<u64>,
+    /// Receives its *posting*: the member's position, above its weight.
+    pub postings: Span<u64>,
+}
+
+impl Scan for ListPostings {
+    #[inline(always)]
+    unsafe fn count(&self, position: usize) -> u64 {
+        self.vectors.get(self.members.get(position)).len() as u64
+    }
+
+    #[inline(always)]
+    unsafe fn emit(&self, position: usize, before: u64, _count: u64) {
+        let vector = self.vectors.get(self.members.get(position));
+        for i in 0..vector.len() {
+            let TermWeight { term, weight } = vector.get(i);
+            self.terms.set(before as usize + i, term.into());
+            self.postings.set(before as usize + i, (position as u64) << 32 | u64::from(weight));
+        }
+    }
+}
+
+/// Finds where each list starts. It has an item for each of the `starts`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindLists {
+    /// The term of each posting, ascending.
+    pub terms: Span<u64>,
+    /// One for each term, and one more.
+    pub starts: Span<u32>,
+}
+
+impl ForEach for FindLists {
+    #[inline(always)]
+    unsafe fn item(&self, term: usize) {
+        self.starts.set(term, self.terms.partition_point(|other| other < term as u64) as u32);
+    }
+}
+
+/// Reads every so-manyth posting of one list. It loads two ahead, which hides some of the wait for memory.
+pub struct ListReader {
+    list: Span<u64>,
+    own: TermWeight,
+    step: usize,
+    /// Where `ahead[1]` is from.
+    at: usize,
+    ahead: [u64; 2],
+}
+
+impl ListReader {
+    /// The posting at `at`, or one that is after every member.
+    #[inline(always)]
+    unsafe fn load(list: Span<u64>, at: usize) -> u64 {
+        if at < list.len() { list.get(at) } else { u64::MAX }
+    }
+
+    /// Calls `add` with the position and the product of each posting that is left before position `end`.
+    #[inline(always)]
+    pub unsafe fn read_until(&mut self, end: u32, mut add: impl FnMut(u32, u32)) {
+        while ((self.ahead[0] >> 32) as u32) < end {
+            let posting = self.ahead[0];
+            self.at += self.step;
+            self.ahead = [self.ahead[1], Self::load(self.list, self.at)];
+            add((posting >> 32) as u32, self.own.times(posting as u32));
+        }
+    }
+}
+
+/// The kernel, with a block for each query. It needs [`shared_words`](Self::shared_words).
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ProbeIndex {
+    /// It takes the pairs. If there is only one column, its sink takes them at once.
+    pub filter: PairFilter,
+    /// The column that is indexed.
+    pub column: usize,
+    /// Its vectors on the left.
+    pub queries: Vectors,
+    /// From [`FindLists`].
+    pub starts: Span<u32>,
+    /// The lists.
+    pub postings: Span<u64>,
+    /// The query of the first block.
+    pub first: u32,
+    /// The members in a range. It is a multiple of 4.
+    pub range: u32,
+}
+
+/// Four sums, which shared memory moves at once.
+#[repr(C, align(16))]
+#[derive(Clone, Copy)]
+struct Quad([u32; 4]);
+
+impl ProbeIndex {
+    /// The sums of a range, and then the length of a list for every other of a block's `threads`.
+    #[inline(always)]
+    pub fn shared_words(&self, threads: u32) -> u32 {
+        self.range + threads / 2
+    }
+
+    /// The number of lists that a query reads. The last has the members that lack the cell. Those get a sum of
+    /// 1, since the column does not count against them.
+    #[inline(always)]
+    pub unsafe fn lists(&self, query: u32) -> u32 {
+        self.queries.get(self.filter.sink.first_query + query).len() as u32 + 1
+    }
+
+    /// One of those lists, with the query's own term.
+    #[inline(always)]
+    unsafe fn list(&self, query: u32, nth: u32) -> (TermWeight, Span<u64>) {
+        let vector = self.queries.get(self.filter.sink.first_query + query);
+        let nth = nth as usize;
+        let own = if nth < vector.len() { vector.get(nth) } else { TermWeight::MISSING };
+        let first = self.starts.get(own.term as usize) as usize;
+        (own, self.postings.part(first, self.starts.get(own.term as usize + 1) as usize - first))
+    }
+
+    /// The reader of that list from position `from` on, for one `lane` of so many `lanes`.
+    #[inline(always)]
+    pub unsafe fn reader(
+        &self,
+        query: u32,
+        nth: u32,
+        from: u32,
+        lane: u32,
+        lanes: u32,
+    ) -> ListReader {
+        let (own, list) = self.list(query, nth);
+        let is_before = |posting: u64| ((posting >> 32) as u32) < from;
+        let at = if from == 0 { 0 } else { list.partition_point(is_before) } + lane as usize;
+        let step = lanes as usize;
+        let ahead = [ListReader::load(list, at), ListReader::load(list, at + step)];
+        ListReader { list, own, step, at: at + step, ahead }
+    }
+
+    /// No pair of the query with a lower sum can reach its threshold, even if all other columns are equal.
+    #[inline(always)]
+    pub unsafe fn least_sum(&self, query: u32) -> u32 {
+        let PairFilter { rules, left, sink, .. } = &self.filter;
+        if !left.get(self.column, sink.first_query + query).is_present() {
+            return 0;
+        }
+        let least = 1.0 - self.filter.allowance(query) / rules.get(self.column).share - MARGIN;
+        (least * ONE as f32) as u32
+    }
+
+    /// Passes on the pair of a query and the member at `position`.
+    #[inline(always)]
+    pub unsafe fn offer(&self, query: u32, position: u32, sum: u32) {
+        let filter = &self.filter;
+        let score = cosine(sum);
+        if filter.rules.len() > 1 {
+            let known = KnownScore { column: self.column, score: score as f32 };
+            return filter.offer(query, filter.allowance(query), position, known);
+        }
+        let right = filter.members.get(position as usize);
+        if filter.is_first_way(query, right) {
+            filter.sink.put_key(query, right, score, score);
+        }
+    }
+
+    /// Shares the block's threads out among the query's first `lists`, in proportion to their lengths. Returns
+    /// this thread's reader, which may be empty.
+    #[inline(always)]
+    unsafe fn own_reader(
+        &self,
+        thread: &impl Thread,
+        query: u32,
+        lists: u32,
+        from: u32,
+    ) -> ListReader {
+        let index = thread.thread_idx();
+        let length_at = |nth: u32| 4 * (self.range + nth);
+        if index < lists {
+            thread.shared_store(length_at(index), self.list(query, index).1.len() as u32);
+        }
+        thread.sync_threads();
+        let mut total = 1.0;
+        for nth in 0..lists {
+            total += thread.shared_word(length_at(nth)) as f32;
+        }
+        let threads_each = (thread.block_dim() - lists) as f32 / total;
+        let mut nth = 0;
+        let mut lane = index;
+        loop {
+            let lanes = 1 + (thread.shared_word(length_at(nth)) as f32 * threads_each) as u32;
+            if lane < lanes || nth + 1 == lists {
+                let mut reader = self.reader(query, nth, from, lane, lanes);
+                if lane >= lanes {
+                    reader.ahead[0] = u64::MAX;
+                }
+                return reader;
+            }
+            lane -= lanes;
+            nth += 1;
+        }
+    }
+}
+
+impl Kernel for ProbeIndex {
+    #[inline(always)]
+    unsafe fn run(&self, thread: &impl Thread) {
+        let query = self.first + thread.block_idx();
+        let [mut first, end] = self.filter.partners.of(query);
+        if first == end {
+            return;
+        }
+        let threads = thread.block_dim();
+        let quads = thread.shared_span(self.range).cast::<Quad>();
+        let mut quad = thread.thread_idx();
+        while 4 * quad < self.range.min(end - first) {
+            quads.set(quad as usize, Quad([0; 4]));
+            quad += threads;
+        }
+        let least = self.least_sum(query);
+        let lists = self.lists(query);
+        let shared_lists = lists.min(threads / 2);
+        let mut reader = self.own_reader(thread, query, shared_lists, first);
+
+        while first < end {
+            let len = self.range.min(end - first);
+            let add =
+                |position: u32, product| _ = thread.shared_add(4 * (position - first), product);
+            reader.read_until(first + len, add);
+            // The further lists of a long text get a warp each, which finds its place again in each range.
+            let mut nth = shared_lists + thread.thread_idx() / WARP;
+            while nth < lists {
+                self.reader(query, nth, first, thread.lane_id(), WARP).read_until(first + len, add);
+                nth += threads / WARP;
+            }
+            thread.sync_threads();
+
+            let mut quad = thread.thread_idx();
+            while 4 * quad < len {
+                let [a, b, c, d] = thread.shared_load(16 * quad);
+                if a.max(b).max(c.max(d)) >= least {
+                    let mut at = 4 * quad;
+                    while at < len.min(4 * quad + 4) {
+                        let sum = thread.shared_word(4 * at);
+                        if sum >= least {
+                            self.offer(query, first + at, sum);
+                        }
+                        at += 1;
+                    }
+                }
+                quads.set(quad as usize, Quad([0; 4]));
+                quad += threads;
+            }
+            thread.sync_threads();
+            first += len;
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! TF-IDF vectors of character n-grams (Spärck Jones, 1972), as scikit-learn's
+//! `TfidfVectorizer(analyzer="char_wb")` makes them.
+//!
+//! A text is put in lower case, and each word gets a space at either end. An n-gram's weight is its count in the
+//! text, times `ln((1 + texts) / (1 + texts that have it)) + 1`. Each vector is then scaled to length 1.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
+
+use gpu_kernels::device::Span;
+use gpu_kernels::multipass::profile::{SPACE, Spaces};
+use gpu_kernels::primitives::hash::mix;
+use gpu_kernels::tables::vectors::{ONE, TermWeight, Vectors};
+use rayon::prelude::*;
+
+use super::column::Cells;
+use crate::error::{Error, Result, check_limit};
+use crate::primitives::salt;
+use crate::reserve;
+use crate::text::{Collection, Poll, Raw, SymbolKind};
+
+/// The most characters in an n-gram.
+const LONGEST_GRAM: usize = 32;
+/// An n-gram of up to this many characters is its own key, with 21 bits for each.
+const PACKED: usize = 3;
+/// The rows that one task takes.
+const TASK_ROWS: usize = 1 << 11;
+
+/// The cosine of the TF-IDF vectors of two texts' character n-grams, rounded to six decimals.
+///
+/// It is scikit-learn's `TfidfVectorizer(analyzer="char_wb")`, fitted to the cells of both sides that are not
+/// missing. Case and the order of words do not count, and rare n-grams count most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TfIdf {
+    shortest: usize,
+    longest: usize,
+}
+
+impl TfIdf {
+    /// By n-grams of `n` characters. Three suits most names and titles.
+    pub fn new(n: usize) -> Self {
+        Self::range(n, n)
+    }
+
+    /// By the n-grams of every length from `shortest` to `longest`, which may be up to 32.
+    pub fn range(shortest: usize, longest: usize) -> Self {
+        Self { shortest, longest }
+    }
+
+    pub(super) fn check(self, kind: SymbolKind) -> Result<()> {
+        let Self { shortest, longest } = self;
+        if !(1 <= shortest && shortest <= longest && longest <= LONGEST_GRAM) {
+            return Err(Error::invalid(format!(
+                "n-grams must have from 1 to {LONGEST_GRAM} characters, with the shortest length first: \
+                 not from {shortest} to {longest}"
+            )));
+        }
+        match kind {
+            SymbolKind::Token => Err(Error::invalid("TF-IDF takes text, and not tokens")),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A thread's memory for the n-grams of one text after another.
+#[derive(Default)]
+struct Grams {
+    symbols: Vec<u32>,
+    keys: Vec<u64>,
+    made: Vec<u32>,
+}
+
+impl Grams {
+    /// The key and the count of each n-gram of a cell, in order of key.
+    fn of(
+        &mut self,
+        cells: &Cells,
+        row: usize,
+        by: TfIdf,
+    ) -> Result<impl Iterator<Item = (u64, usize)>> {
+        let spaces = cells.view.kind.spaces().unwrap_or(Spaces::Ascii);
+        self.symbols.clear();
+        reserve::additional(&mut self.symbols, cells.view.len_of(row) as usize + 2)?;
+        self.symbols.push(SPACE);
+        push_lower_case(cells.view.raw_at(row, &mut self.made)?, &mut self.symbols);
+        self.symbols.push(SPACE);
+        self.symbols
+            .iter_mut()
+            .filter(|symbol| spaces.contains(**symbol))
+            .for_each(|symbol| *symbol = SPACE);
+
+        self.keys.clear();
+        reserve::additional(&mut self.keys, self.symbols.len() * (by.longest - by.shortest + 1))?;
+        let mut start = 0;
+        for end in (1..self.symbols.len()).filter(|&at| self.symbols[at] == SPACE) {
+            let word = &self.symbols[start..=end];
+            start = end;
+            if word.len() > 2 {
+                // A word that is shorter than all the n-grams counts as one.
+                let lengths = by.shortest.min(word.len())..=by.longest.min(word.len());
+                lengths.for_each(|n| self.keys.extend(word.windows(n).map(key_of)));
+            }
+        }
+        self.keys.sort_unstable();
+        Ok(self.keys.chunk_by(u64::eq).map(|same| (same[0], same.len())))
+    }
+}
+
+/// Appends a text in lower case. Bytes above ASCII stay as they are.
+fn push_lower_case(text: Raw, symbols: &mut Vec<u32>) {
+    let mut push = |text: &str| symbols.extend(text.to_lowercase().chars().map(u32::from));
+    match text {
+        Raw::Utf8(text) if !text.is_ascii() => push(text),
+        Raw::Words(words) => {
+            let character =
+                |&code: &u32| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
+            push(&String::from_iter(words.iter().map(character)));
+        }
+        _ => symbols.extend(text.bytes().iter().map(|byte| u32::from(byte.to_ascii_lowercase()))),
+    }
+}
+
+/// The key of an n-gram. That of a long one is a hash of 63 bits.
+fn key_of(gram: &[u32]) -> u64 {
+    let codes = gram.iter().map(|&symbol| u64::from(symbol) + 1);
+    match gram.len() {
+        ..=PACKED => codes.fold(0, |key, code| key << 21 | code),
+        _ => codes.fold(0, |key, code| mix(key ^ code)) | 1 << 63,
+    }
+}
+
+/// Hashes keys with a random salt, several times faster than the standard library does.
+#[derive(Clone, Copy)]
+struct KeyHasher(u64);
+
+impl BuildHasher for KeyHasher {
+    type Hasher = Self;
+
+    fn build_hasher(&self) -> Self {
+        *self
+    }
+}
+
+impl Hasher for KeyHasher {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = mix(self.0 ^ key);
+    }
+}
+
+fn tasks(rows: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    (0..rows)
+        .into_par_iter()
+        .step_by(TASK_ROWS)
+        .map(move |first| first..rows.min(first + TASK_ROWS))
+}
+
+/// In how many texts each n-gram occurs. Those of a table's parts add up to those of the whole.
+#[derive(Clone, Debug, Default)]
+pub struct Frequencies {
+    /// The texts that are not missing.
+    pub texts: u64,
+    /// The key of each n-gram and the texts that have it, ascending.
+    pub grams: Vec<[u64; 2]>,
+}
+
+impl Frequencies {
+    /// Those of one collection.
+    pub fn of(texts: &(impl Collection + ?Sized), by: TfIdf) -> Result<Self> {
+        let cells = Cells::new(texts)?;
+        by.check(cells.view.kind)?;
+        Self::count(&[&cells], by, &|| Ok(()))
+    }
+
+    pub(super) fn count(sides: &[&Cells], by: TfIdf, poll: Poll) -> Result<Self> {
+        let mut all = Self::default();
+        for cells in sides {
+            all.texts += cells.is_present.iter().map(|&flag| u64::from(flag)).sum::<u64>();
+            // Each thread has one table, since most n-grams of a later task are in it already.
+            let each = cells.len().div_ceil(rayon::current_num_threads()).max(TASK_ROWS);
+            let count = |first: usize| {
+                let mut counts = HashMap::with_hasher(KeyHasher(salt()));
+                let mut grams = Grams::default();
+                for row in first..cells.len().min(first + each) {
+                    for (key, _) in grams.of(cells, row, by)? {
+                        reserve::entry(&mut counts)?;
+                        *counts.entry(key).or_insert(0) += 1;
+                    }
+                    if row % TASK_ROWS == 0 {
+                        poll()?;
+                    }
+                }
+                Ok(counts)
+            };
+            let parts: Vec<_> =
+                (0..cells.len()).into_par_iter().step_by(each).map(count).collect::<Result<_>>()?;
+            reserve::additional(&mut all.grams, parts.iter().map(HashMap::len).sum())?;
+            all.grams.extend(parts.into_iter().flatten().map(<[u64; 2]>::from));
+        }
+        Ok(all.merged())
+    }
+
+    /// Sorts the n-grams, and adds up the counts of those that are listed more than once.
+    pub fn merged(mut self) -> Self {
+        self.grams.par_sort_unstable_by_key(|&[key, _]| key);
+        self.grams.dedup_by(|later, first| {
+            let is_same = later[0] == first[0];
+            first[1] += if is_same { later[1] } else { 0 };
+            is_same
+        });
+        self
+    }
+}
+
+/// A fitted [`TfIdf`].
+pub(super) struct Vectorizer {
+    by: TfIdf,
+    /// The term and the inverse document frequency of each key. Terms count from 1, in order of key.
+    terms: HashMap<u64, (u32, f64), KeyHasher>,
+}
+
+impl Vectorizer {
+    pub fn new(by: TfIdf, frequencies: &Frequencies) -> Result<Self> {
+        check_limit(
+            "the number of distinct n-grams",
+            frequencies.grams.len(),
+            u32::MAX as usize - 2,
+        )?;
+        let mut terms = HashMap::with_hasher(KeyHasher(salt()));
+        for (term, &[key, texts]) in (1..).zip(&frequencies.grams) {
+            reserve::entry(&mut terms)?;
+            terms.insert(
+                key,
+                (term, ((1 + frequencies.texts) as f64 / (1 + texts) as f64).ln() + 1.0),
+            );
+        }
+        Ok(Self { by, terms })
+    }
+
+    /// Every term is below this.
+    pub fn term_bound(&self) -> usize {
+        self.terms.len() + 1
+    }
+
+    /// The vector of each cell. N-grams that were not in the fitted texts are left out.
+    pub fn vectors(&self, cells: &Cells, poll: Poll) -> Result<HostVectors> {
+        let vectorize = |rows: Range<usize>| {
+            let mut lengths = Vec::with_capacity(rows.len());
+            let mut terms = Vec::new();
+            let mut grams = Grams::default();
+            let mut weights = Vec::new();
+            for row in rows {
+                weights.clear();
+                for (key, count) in grams.of(cells, row, self.by)? {
+                    if let Some(&(term, rarity)) = self.terms.get(&key) {
+                        reserve::push(&mut weights, (term, count as f64 * rarity))?;
+                    }
+                }
+                let scale = f64::from(ONE)
+                    / weights.iter().map(|(_, weight)| weight * weight).sum::<f64>().sqrt();
+                let scaled = |&(term, weight): &(u32, f64)| TermWeight {
+                    term,
+                    weight: (weight * scale + 0.5) as u32,
+                };
+                let before = terms.len();
+                reserve::additional(&mut terms, weights.len() + 1)?;
+                terms.extend(weights.iter().map(scaled));
+                terms.extend((cells.is_present[row] == 0).then_some(TermWeight::MISSING));
+                lengths.push(terms.len() - before);
+            }
+            poll().map(|()| (lengths, terms))
+        };
+        let parts: Vec<_> = tasks(cells.len()).map(vectorize).collect::<Result<_>>()?;
+        let total = parts.iter().map(|(_, terms)| terms.len()).sum();
+        check_limit("the number of n-grams in a column", total, u32::MAX as usize)?;
+
+        let mut offsets = reserve::with_capacity(cells.len() + 1)?;
+        offsets.push(0);
+        for &length in parts.iter().flat_map(|(lengths, _)| lengths) {
+            offsets.push(offsets[offsets.len() - 1] + length as u32);
+        }
+        let mut terms = reserve::from_fn(total, |_| TermWeight::MISSING)?;
+        let mut rest = &mut terms[..];
+        let places =
+            Vec::from_iter(parts.iter().filter_map(|(_, own)| rest.split_off_mut(..own.len())));
+        places.into_par_iter().zip(parts).for_each(|(place, (_, own))| place.copy_from_slice(&own));
+        Ok(HostVectors { offsets, terms })
+    }
+}
+
+/// The memory of some [`Vectors`], on the host.
+pub(super) struct HostVectors {
+    pub offsets: Vec<u32>,
+    pub terms: Vec<TermWeight>,
+}
+
+impl HostVectors {
+    /// A view for reading, valid while this lives.
+    pub fn view(&self) -> Vectors {
+        Vectors {
+            offsets: Span::new(self.offsets.as_ptr().cast_mut(), self.offsets.len()),
+            terms: Span::new(self.terms.as_ptr().cast_mut(), self.terms.len()),
+        }
+    }
+}
