@@ -95,6 +95,7 @@ pub mod _internal {
 #[doc = include_str!("../docs/lcs.md")]
 #[doc = include_str!("../docs/scorers.md")]
 #[doc = include_str!("../docs/joins.md")]
+#[doc = include_str!("../docs/tables.md")]
 #[doc = include_str!("../docs/align.md")]
 #[doc = include_str!("../docs/graph.md")]
 #[doc = include_str!("../docs/training.md")]
