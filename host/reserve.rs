@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use crate::backend::fits_host;
@@ -53,6 +54,16 @@ pub(crate) fn entry<K: Eq + Hash, V>(map: &mut HashMap<K, V>) -> Result<()> {
         fits_host(needed)?;
     }
     map.try_reserve(1).map_err(|_| Error::OutOfHostMemory { needed })
+}
+
+/// Makes room for one more member, with its hash and its index. A full set doubles.
+pub(crate) fn member<T>(set: &mut IndexSet<T>) -> Result<()> {
+    if set.len() < set.capacity() {
+        return Ok(());
+    }
+    let needed = (set.len() + 1).saturating_mul(2 * size_of::<(T, usize, usize)>());
+    fits_host(needed)?;
+    set.try_reserve(1).map_err(|_| Error::OutOfHostMemory { needed })
 }
 
 /// Appends `make(i)` for each `i` below `len`. New pages are slow to touch, so many threads do.

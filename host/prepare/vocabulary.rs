@@ -3,9 +3,10 @@
 //! Each thread numbers the words of a run of texts on its own. The runs' distinct words then enter
 //! the vocabulary in order, and the threads replace their numbers with the ids.
 
-use std::collections::HashMap;
 use std::fmt;
+use std::hash::Hash;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::is_space;
@@ -27,8 +28,7 @@ use crate::reserve;
 /// ```
 #[derive(Clone, Default)]
 pub struct Vocabulary {
-    ids: HashMap<String, u32>,
-    words: Vec<String>,
+    words: IndexSet<String>,
 }
 
 impl Vocabulary {
@@ -71,19 +71,17 @@ impl Vocabulary {
         split: impl Fn(&'a str) -> I + Sync,
     ) -> Result<Vec<Vec<u32>>> {
         let known = self.len();
-        self.encode_in_runs(texts, split).inspect_err(|_| {
-            self.words.drain(known..).for_each(|word| _ = self.ids.remove(&word));
-        })
+        self.encode_in_runs(texts, split).inspect_err(|_| self.words.truncate(known))
     }
 
     /// The id of a word, if it has one.
     pub fn id(&self, word: &str) -> Option<u32> {
-        self.ids.get(word).copied()
+        self.words.get_index_of(word).map(|id| id as u32)
     }
 
     /// The word with an id, if there is one.
     pub fn word(&self, id: u32) -> Option<&str> {
-        self.words.get(id as usize).map(String::as_str)
+        self.words.get_index(id as usize).map(String::as_str)
     }
 
     /// The number of words.
@@ -103,7 +101,7 @@ impl Vocabulary {
     ) -> Result<Vec<Vec<u32>>> {
         let run = texts.len().div_ceil(rayon::current_num_threads()).max(1);
         let mut encoded = reserve::from_fn(texts.len(), |_| Vec::new())?;
-        let words: Vec<Vec<&str>> = (texts.par_chunks(run).zip(encoded.par_chunks_mut(run)))
+        let words: Vec<IndexSet<&str>> = (texts.par_chunks(run).zip(encoded.par_chunks_mut(run)))
             .map(|(texts, encoded)| number(texts, &split, encoded))
             .collect::<Result<_>>()?;
         let ids: Vec<Vec<u32>> =
@@ -114,7 +112,7 @@ impl Vocabulary {
         Ok(encoded)
     }
 
-    fn insert_all(&mut self, words: &[&str]) -> Result<Vec<u32>> {
+    fn insert_all(&mut self, words: &IndexSet<&str>) -> Result<Vec<u32>> {
         let mut ids = reserve::with_capacity(words.len())?;
         for word in words {
             ids.push(self.id(word).map_or_else(|| self.insert(word), Ok)?);
@@ -123,8 +121,7 @@ impl Vocabulary {
     }
 
     fn insert(&mut self, word: &str) -> Result<u32> {
-        let copy = || reserve::string(word.len()).map(|copy| copy + word);
-        push(&mut self.ids, &mut self.words, [copy()?, copy()?])
+        push(&mut self.words, reserve::string(word.len())? + word)
     }
 }
 
@@ -133,34 +130,25 @@ fn number<'a, I: Iterator<Item = &'a str>>(
     texts: &'a [impl AsRef<str>],
     split: impl Fn(&'a str) -> I,
     encoded: &mut [Vec<u32>],
-) -> Result<Vec<&'a str>> {
-    let mut numbers = HashMap::new();
-    let mut words = Vec::new();
+) -> Result<IndexSet<&'a str>> {
+    let mut words = IndexSet::new();
     for (text, tokens) in texts.iter().zip(encoded) {
         for word in split(text.as_ref()) {
             reserve::additional(tokens, 1)?;
-            tokens.push(match numbers.get(word) {
-                Some(&number) => number,
-                None => push(&mut numbers, &mut words, [word; 2])?,
+            tokens.push(match words.get_index_of(word) {
+                Some(number) => number as u32,
+                None => push(&mut words, word)?,
             });
         }
     }
     Ok(words)
 }
 
-/// Gives a new word the next id, with a copy of it for each table.
-fn push<W: Eq + std::hash::Hash>(
-    ids: &mut HashMap<W, u32>,
-    words: &mut Vec<W>,
-    [key, word]: [W; 2],
-) -> Result<u32> {
+/// Gives a new word the next id.
+fn push<W: Eq + Hash>(words: &mut IndexSet<W>, word: W) -> Result<u32> {
     check_limit("the number of distinct words", words.len() + 1, u32::MAX as usize)?;
-    reserve::entry(ids)?;
-    reserve::additional(words, 1)?;
-    let id = words.len() as u32;
-    ids.insert(key, id);
-    words.push(word);
-    Ok(id)
+    reserve::member(words)?;
+    Ok(words.insert_full(word).0 as u32)
 }
 
 impl fmt::Debug for Vocabulary {
