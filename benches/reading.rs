@@ -1,8 +1,5 @@
 //! The examples' readers, from a file in the page cache to arrays.
 
-#[path = "../examples/support/mod.rs"]
-mod support;
-
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -10,9 +7,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
-use support::graph::edges::EdgeList;
-use support::graph::reading::Reading;
-use support::{input, keys};
+use readers::graph::{Reading, edges};
+use readers::{input, keys, text};
 use warpwright::Device;
 
 use crate::harness::{Bench, Unit, median};
@@ -25,7 +21,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     if bench.wants("read.edges") {
         let edges = Vec::from_iter((0..LINES).map(|_| [(); 2].map(|()| rng.random_range(..NODES))));
         let lines = edges.iter().map(|[source, target]| format!("{source}\t{target}"));
-        let read = |path: &Path| EdgeList::read(input::open(path)?, "tsv", &Reading::default());
+        let read = |path: &Path| edges::read(text::read(input::open(path)?)?, &Reading::default());
         row(bench, "read.edges", lines, read, |list| {
             list.sources
                 .into_iter()
@@ -38,9 +34,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         let keys: Vec<u64> = (0..LINES).map(|_| rng.random()).collect();
         let read = |path: &Path| {
             let mut all = Vec::<u64>::new();
-            keys::read(input::open(path)?, keys::KeyFormat::Text, |next| {
-                keys::append(&mut all, next)
-            })?;
+            keys::read(input::open(path)?, keys::KeyFormat::Text, |next| all.extend(next))?;
             Ok(all)
         };
         row(bench, "read.keys", keys.iter().map(u64::to_string), read, |all| all == keys)?;

@@ -1,6 +1,6 @@
 //! Approximate search for patterns in a genome, in reads or in a document.
 
-mod support;
+mod program;
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
@@ -10,11 +10,12 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use support::backend::BackendFlag;
-use support::console::{self, note, quoted};
-use support::formula::cell;
-use support::input;
-use support::records::{self, Record};
+use program::backend::BackendFlag;
+use program::console::{self, note};
+use program::tsv::cell;
+use readers::input;
+use readers::records::{self, Record};
+use readers::text::{self, quoted};
 use warpwright::find::{Finder, Hit, Strand};
 
 /// Prints where patterns occur within some edits, as TSV. Positions count from 0, and an end is not included
@@ -52,25 +53,24 @@ struct Arguments {
     backend: BackendFlag,
 }
 
-#[global_allocator]
-static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
-
 fn main() -> ExitCode {
     console::finish(|| run(&Arguments::parse()))
 }
 
+/// A text that is named by its number.
+fn numbered(number: usize, text: String) -> Record {
+    Record { name: number.to_string(), text, is_sequence: false, start: 0 }
+}
+
 fn read(path: &Path, is_whole: bool) -> Result<Vec<Record>> {
-    let name = input::name(path);
-    let bytes = input::open(path)?;
-    let read = records::read(bytes, &input::extension(path), false);
-    let (mut records, mut format) = read.with_context(|| name.clone())?;
-    if is_whole && records.iter().all(|record| record.fastx.is_none()) {
-        let words = records.iter().flat_map(|record| record.text.split_whitespace());
-        records = vec![Record::line((1, &Vec::from_iter(words).join(" ")))];
-        format = "one text";
+    let text = text::read(input::open(path)?);
+    let records = text.and_then(|text| records::read(&text, &input::extension(path), false));
+    let records = records.with_context(|| input::name(path))?;
+    if !is_whole || records.iter().any(|record| record.is_sequence) {
+        return Ok(records);
     }
-    note(format_args!("{name}: {format}"));
-    Ok(records)
+    let words = records.iter().flat_map(|record| record.text.split_whitespace());
+    Ok(vec![numbered(1, Vec::from_iter(words).join(" "))])
 }
 
 /// The patterns and the texts. Sequences are put in upper case.
@@ -82,11 +82,13 @@ fn read_both(arguments: &Arguments) -> Result<[Vec<Record>; 2]> {
     );
     let mut patterns = match &arguments.patterns {
         Some(path) => read(path, false)?,
-        None => (1..).zip(arguments.pattern.iter().map(String::as_str)).map(Record::line).collect(),
+        None => {
+            (1..).zip(&arguments.pattern).map(|(at, text)| numbered(at, text.clone())).collect()
+        }
     };
     ensure!(!patterns.is_empty(), "there are no patterns");
     let mut texts = read(&arguments.texts, arguments.whole)?;
-    let has_sequences = patterns.iter().chain(&texts).any(|record| record.fastx.is_some());
+    let has_sequences = patterns.iter().chain(&texts).any(|record| record.is_sequence);
     if has_sequences || arguments.iupac || arguments.both_strands {
         for pattern in &mut patterns {
             pattern.text = pattern.text.trim().to_owned();
@@ -96,7 +98,7 @@ fn read_both(arguments: &Arguments) -> Result<[Vec<Record>; 2]> {
                     .bytes()
                     .all(|byte| byte.is_ascii_alphabetic() || b"*-.".contains(&byte)),
                 "{} {}: {} is no sequence; give one on each line, or name them in FASTA",
-                if arguments.patterns.is_some() && pattern.fastx.is_none() {
+                if arguments.patterns.is_some() && !pattern.is_sequence {
                     "the pattern on line"
                 } else {
                     "pattern"

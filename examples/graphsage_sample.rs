@@ -1,8 +1,8 @@
 //! GraphSAGE mini-batches from an edge list.
 
-mod support;
+mod program;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -11,14 +11,15 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use support::backend::BackendFlag;
-use support::console::{self, note, note_all};
-use support::graph::edges::EdgeList;
-use support::graph::nodes::NodeTypes;
-use support::graph::reading::Reading;
-use support::graph::rows::RowFormat;
-use support::table::Separator;
-use support::{formula, input};
+use program::backend::BackendFlag;
+use program::console::{self, note};
+use program::tsv::cell;
+use readers::graph::Reading;
+use readers::graph::edges::{self, EdgeList};
+use readers::graph::ids::Ids;
+use readers::graph::nodes::{self, NodeTypes};
+use readers::rows::{Dialect, Separator};
+use readers::{input, text};
 use warpwright::Device;
 use warpwright::graph::{Batch, Fanout, Graph, GraphOptions, SampleOptions, Sampler};
 
@@ -46,6 +47,9 @@ struct Arguments {
     /// A file with a line `type id` for each node; further fields are ignored
     #[arg(long, value_name = "FILE")]
     nodes: Option<PathBuf>,
+    /// What separates the fields of that file [default: what its first rows show]
+    #[arg(long, value_enum, value_name = "SEPARATOR", requires = "nodes")]
+    nodes_separator: Option<Separator>,
     /// Run the epoch over the nodes of this type
     #[arg(long, value_name = "NAME", requires = "nodes", conflicts_with = "seeds")]
     seed_type: Option<String>,
@@ -74,9 +78,6 @@ fn fanout(text: &str) -> Result<Fanout, String> {
     }
 }
 
-#[global_allocator]
-static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
-
 fn main() -> ExitCode {
     console::finish(|| run(&Arguments::parse()))
 }
@@ -88,20 +89,11 @@ fn run(arguments: &Arguments) -> Result<()> {
         "the edges and --nodes cannot both be stdin"
     );
     let mut list = read(arguments)?;
-    let types = arguments.nodes.as_ref().map(|path| read_nodes(path, &mut list)).transpose()?;
-    let types = types.unwrap_or_default();
-    for doubt in list.ids.doubts() {
-        note(format_args!("{doubt}"));
-    }
-    let typed = arguments.seed_type.as_ref().map(|name| types.nodes_of(name)).transpose()?;
-    let commas = RowFormat { separator: Some(Separator::Comma), is_loose: false };
-    let seeds: Vec<_> = arguments.seeds.iter().map(|seeds| commas.cut((1, seeds)).cells).collect();
-    let seeds: Vec<u64> = seeds
-        .iter()
-        .flatten()
-        .map(|seed| list.ids.seed(seed.trim()))
-        .collect::<Result<_>>()
-        .context("--seeds")?;
+    let types = arguments.nodes.as_ref().map(|path| read_nodes(path, arguments, &mut list));
+    let types = types.transpose()?.unwrap_or_default();
+    note_twins(&list.ids);
+    let typed = arguments.seed_type.as_ref().map(|name| nodes_of(&types, name)).transpose()?;
+    let seeds = seeds(&arguments.seeds, &mut list.ids).context("--seeds")?;
     let seconds = if seeds.is_empty() { BUILD_SECONDS + EPOCH_SECONDS } else { BUILD_SECONDS };
     let graph = build(
         &arguments.backend.open(warpwright::Estimate::new(list.sources.len() as f64 * seconds))?,
@@ -124,14 +116,59 @@ fn run(arguments: &Arguments) -> Result<()> {
     Ok(out.flush()?)
 }
 
+/// Shows one pair of names that differ only in letter case.
+fn note_twins(ids: &Ids) {
+    let mut spellings = HashMap::new();
+    let twin = |name| Some((spellings.insert(str::to_lowercase(name), name)?, name));
+    if let Some((one, other)) = ids.names.iter().map(String::as_str).find_map(twin) {
+        note(format_args!("{one:?} and {other:?} are two nodes, since letter case counts"));
+    }
+}
+
+/// The ids of the nodes in each of `lists`, which are rows of CSV.
+fn seeds(lists: &[String], ids: &mut Ids) -> Result<Vec<u64>> {
+    let mut seeds = Vec::new();
+    for list in lists {
+        let mut rows =
+            Dialect { separator: Some(Separator::Comma), ..Dialect::default() }.rows(list, 0);
+        let before = seeds.len();
+        while rows.advance()? {
+            for seed in &rows.row.cells {
+                seeds.push(ids.id(seed)?);
+            }
+        }
+        ensure!(seeds.len() > before, "a node is missing");
+    }
+    Ok(seeds)
+}
+
+/// The nodes of a type, in order of id.
+fn nodes_of(types: &NodeTypes, name: &str) -> Result<Vec<u64>> {
+    let number = types.names.get_index_of(&name.trim().to_ascii_lowercase());
+    let missing = || format!("no node has the type {name:?}; the types are: {}", counts(types));
+    let number = number.with_context(missing)? as u32;
+    Ok(types.of_node.iter().filter(|node| *node.1 == number).map(|node| *node.0).collect())
+}
+
+/// The first few types, each with its count of nodes.
+fn counts(types: &NodeTypes) -> String {
+    const SHOWN: usize = 50;
+    let mut counts = vec![0; types.names.len()];
+    types.of_node.values().for_each(|&number| counts[number as usize] += 1);
+    let shown = types.names.values().zip(counts).take(SHOWN);
+    let shown = Vec::from_iter(shown.map(|(name, count)| format!("{name} ({count})"))).join(", ");
+    match types.names.len() {
+        0 => "none".into(),
+        1..=SHOWN => shown,
+        all => format!("{shown} and {} more", all - SHOWN),
+    }
+}
+
 fn read(arguments: &Arguments) -> Result<EdgeList> {
-    let bytes = input::open(&arguments.edges)?;
     let name = input::name(&arguments.edges);
-    let extension = input::extension(&arguments.edges);
     let start = Instant::now();
-    let list =
-        EdgeList::read(bytes, &extension, &arguments.reading).with_context(|| name.clone())?;
-    note_all(&name, &list.notes);
+    let text = text::read(input::open(&arguments.edges)?);
+    let list = text.and_then(|text| edges::read(text, &arguments.reading)).context(name.clone())?;
     note(format_args!("read the edges in {:.1?}", start.elapsed()));
     if let Some(until) = arguments.reading.until {
         note(format_args!("edges left out as later than {until}: {}", list.late.len()));
@@ -142,17 +179,20 @@ fn read(arguments: &Arguments) -> Result<EdgeList> {
         note(format_args!("skipped the edges of other types: {}", counts.join(", ")));
     }
     for kind in &arguments.reading.types {
-        ensure!(list.type_names.find(kind).is_some(), "{name} has no edge of type {kind:?}");
+        let is_there = list.type_names.contains_key(&kind.trim().to_ascii_lowercase());
+        ensure!(is_there, "{name} has no edge of type {kind:?}");
     }
     Ok(list)
 }
 
 /// Reads a node file, and reports its types and how well it matches the edges.
-fn read_nodes(path: &Path, list: &mut EdgeList) -> Result<NodeTypes> {
+fn read_nodes(path: &Path, arguments: &Arguments, list: &mut EdgeList) -> Result<NodeTypes> {
     let name = input::name(path);
-    let types = NodeTypes::read(input::open(path)?, &mut list.ids).with_context(|| name.clone())?;
-    note_all(&name, &types.notes);
-    note(format_args!("node types: {}", types.counts()));
+    let dialect = Dialect { separator: arguments.nodes_separator, ..arguments.reading.dialect };
+    let text = text::read(input::open(path)?);
+    let types =
+        text.and_then(|text| nodes::read(text, dialect, &mut list.ids)).context(name.clone())?;
+    note(format_args!("node types: {}", counts(&types)));
     let ends: HashSet<&u64> =
         list.sources.iter().chain(&list.targets).chain(list.late.as_flattened()).collect();
     let unknown = || ends.iter().filter(|id| !types.of_node.contains_key(id));
@@ -173,7 +213,7 @@ fn build(device: &Device, list: &EdgeList, types: &NodeTypes) -> Result<Graph<u6
     let further: Vec<u64> =
         list.late.as_flattened().iter().chain(types.of_node.keys()).copied().collect();
     let mut options = GraphOptions::new().node_ids(&further);
-    if let count @ 1.. = list.type_names.iter().len() {
+    if let count @ 1.. = list.type_names.len() {
         options = options.types(&list.types).type_count(count);
     }
     if !list.weights.is_empty() {
@@ -185,8 +225,9 @@ fn build(device: &Device, list: &EdgeList, types: &NodeTypes) -> Result<Graph<u6
 }
 
 fn print_batch(batch: &Batch<u64>, list: &EdgeList, out: &mut impl Write) -> Result<()> {
-    let ids: Vec<_> = batch.nodes.to_vec()?.into_iter().map(|id| list.ids.spell(id)).collect();
-    let types: Vec<_> = list.type_names.iter().map(|name| formula::cell(name)).collect();
+    let spell = |id| cell(&list.ids.spell(id)).into_owned();
+    let ids: Vec<_> = batch.nodes.to_vec()?.into_iter().map(spell).collect();
+    let types: Vec<_> = list.type_names.values().map(|name| cell(name)).collect();
     writeln!(out, "hop\tcentre\tneighbour\ttype")?;
     for (number, hop) in (1..).zip(&batch.hops) {
         for (edge, (src, dst)) in hop.src.to_vec()?.into_iter().zip(hop.dst.to_vec()?).enumerate() {

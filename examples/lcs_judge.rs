@@ -1,17 +1,18 @@
 //! The online judge's problem: the LCS length of each pair of strings.
 
-mod support;
+mod program;
 
 use std::io::{BufWriter, StdoutLock, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
-use support::backend::BackendFlag;
-use support::console::{self, note, quoted};
-use support::{input, text};
+use program::backend::BackendFlag;
+use program::console::{self, note};
+use readers::input;
+use readers::text::{self, BOM, quoted};
 use warpwright::align::OperationKind;
 use warpwright::lcs::{Candidates, Search};
 use warpwright::{Device, Estimate};
@@ -30,13 +31,13 @@ struct Arguments {
     /// Also print one longest subsequence, on the line after its length
     #[arg(long)]
     subsequence: bool,
+    /// Compare even strings that look like parts of FASTA, FASTQ or a table
+    #[arg(long)]
+    any_text: bool,
     /// Where to run
     #[arg(long, value_enum, default_value_t)]
     backend: BackendFlag,
 }
-
-#[global_allocator]
-static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
 
 fn main() -> ExitCode {
     console::finish(|| run(&Arguments::parse()))
@@ -47,27 +48,28 @@ fn run(arguments: &Arguments) -> Result<()> {
     let mut judge = Judge::new(arguments)?;
     let mut waiting: Option<(usize, String)> = None;
     let name = input::name(&arguments.file);
-    let mut is_doubted = false;
-    note(format_args!("{name}: strings that whitespace separates"));
-    let mut doubt = |line: usize, words: std::fmt::Arguments<'_>| {
-        if !std::mem::replace(&mut is_doubted, true) {
-            note(format_args!("{name}: line {line}: {words}"));
-        }
-    };
-    let read: Result<()> = text::blocks(bytes, text::WORDS).try_for_each(|block| {
-        let block = block?.tidied();
-        for (line, strings) in (block.line..).zip(block.text.split_inclusive('\n')) {
-            for string in text::words(strings) {
-                if let Some(advice) = advice(string) {
-                    doubt(line, format_args!("{} is compared as it is; {advice}", quoted(string)));
+    // The last line with an empty cell at either end.
+    let mut open_row = 0;
+    let read: Result<()> = text::blocks(bytes, b"\n\r\t ").try_for_each(|block| {
+        let (first_line, block) = block?;
+        for (line, (_, strings)) in (first_line..).zip(text::lines(&block)) {
+            let words = strings.split(|c: char| c.is_whitespace() || c == BOM);
+            for string in words.filter(|word| !word.is_empty()) {
+                if let Some(advice) = advice(string).filter(|_| !arguments.any_text) {
+                    bail!("line {line}: {} looks like {advice}, or pass --any-text", quoted(string));
                 }
-                match waiting.take() {
-                    Some((_, first)) => judge.add(first, string.to_owned())?,
-                    None => waiting = Some((line, string.to_owned())),
-                }
+                let Some((above, first)) = waiting.take() else {
+                    waiting = Some((line, string.to_owned()));
+                    continue;
+                };
+                ensure!(
+                    above == line || above != open_row || arguments.any_text,
+                    "line {above}: a cell is empty; fill it, or pass --any-text to pair across lines"
+                );
+                judge.add(first, string.to_owned())?;
             }
-            if waiting.is_some() && (strings.starts_with('\t') || strings.ends_with("\t\n")) {
-                doubt(line, format_args!("an empty cell is no string, so this pair spans lines"));
+            if strings.starts_with('\t') || strings.ends_with('\t') {
+                open_row = line;
             }
         }
         Ok(())
@@ -90,10 +92,10 @@ fn run(arguments: &Arguments) -> Result<()> {
 /// Advice for a string that looks like a part of another format.
 fn advice(string: &str) -> Option<&'static str> {
     if string.starts_with(['>', '@']) {
-        return Some("for FASTA and FASTQ, use lcs_search");
+        return Some("FASTA or FASTQ; use lcs_search");
     }
-    let is_cell = memchr::memchr3(b',', b';', b'"', string.as_bytes()).is_some();
-    is_cell.then_some("for a table, use lcs_search --column")
+    let is_cell = [',', ';', '"'].into_iter().any(|mark| string.contains(mark));
+    is_cell.then_some("a row of a table; use lcs_search --column")
 }
 
 struct Judge<'a> {

@@ -1,6 +1,6 @@
 //! Fills a learned skip list with keys, and looks them up.
 
-mod support;
+mod program;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -8,16 +8,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
+use program::backend::BackendFlag;
+use program::console::{self, note};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use support::backend::BackendFlag;
-use support::console::{self, note, note_all};
-use support::input;
-use support::keys::{self, KeyFormat};
-use support::table::Separator;
+use readers::input;
+use readers::keys::{self, KeyFormat};
+use readers::table::TableOptions;
 use warpwright::skiplist::{self, MAX_LEN, Merge, SkipMap, SkipOptions, Value};
 
 /// The seconds that one core takes to insert a key and to find it.
@@ -32,12 +32,11 @@ struct Arguments {
     /// How FILE stores its keys
     #[arg(long, value_enum, default_value_t, requires = "file")]
     format: KeyFormat,
-    /// Read the keys from this column of a CSV or TSV table with a header
+    /// Read the keys from this column of a CSV or TSV table
     #[arg(long, value_name = "NAME", requires = "file", conflicts_with = "format")]
     column: Option<String>,
-    /// What separates the table's cells [default: what its header shows]
-    #[arg(long, value_enum, requires = "column")]
-    separator: Option<Separator>,
+    #[command(flatten)]
+    table: TableOptions,
     /// Pass over the first N keys of FILE
     #[arg(long, value_name = "N", default_value_t = 0, requires = "file")]
     skip: usize,
@@ -92,21 +91,19 @@ enum HeightsFlag {
     Random,
 }
 
-#[global_allocator]
-static ALLOCATOR: support::memory::ExitWhenFull = support::memory::ExitWhenFull;
-
 fn main() -> ExitCode {
     console::finish(|| run(&Arguments::parse()))
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
+    ensure!(
+        arguments.column.is_some() || arguments.table == TableOptions::default(),
+        "the options of a table need --column"
+    );
     if arguments.count {
         // No count can pass the limit on a batch.
         let insert = |map: &mut SkipMap<_, _>, keys: &[u64]| {
-            let mut ones = Vec::new();
-            keys::reserve(&mut ones, keys.len())?;
-            ones.resize(keys.len(), 1_u32);
-            Ok(map.insert_with(keys, ones, Merge::ADD)?)
+            Ok(map.insert_with(keys, vec![1_u32; keys.len()], Merge::ADD)?)
         };
         fill(arguments, insert, |out, (key, count)| writeln!(out, "{key} {count}"))
     } else {
@@ -172,44 +169,41 @@ fn load(arguments: &Arguments) -> Result<(Vec<u64>, Vec<u64>)> {
     let mut sample = Vec::new();
     let mut seen = 0_usize;
     let mut chooser = SmallRng::seed_from_u64(!arguments.seed);
-    let mut see = |key: u64| -> Result<()> {
+    let mut see = |key: u64| {
         seen += 1;
         if sample.len() < arguments.sample {
-            keys::append(&mut sample, &[key])?;
+            sample.push(key);
         } else if !sample.is_empty()
             && let Some(replaced) = sample.get_mut(chooser.random_range(..seen))
         {
             *replaced = key;
         }
-        Ok(())
     };
     let count = arguments.insert.map(|count| count as usize);
     let keys = if let Some(path) = &arguments.file {
         let bytes = input::open(path)?;
-        let name = input::name(path);
         let start = Instant::now();
         let mut keys = Vec::new();
         let mut to_skip = arguments.skip;
-        let receive = |next: &[u64]| {
-            next.iter().copied().try_for_each(&mut see)?;
+        let mut receive = |next: Vec<u64>| {
+            next.iter().copied().for_each(&mut see);
             let (skipped, rest) = next.split_at(to_skip.min(next.len()));
             to_skip -= skipped.len();
             let wanted = rest.len().min(count.unwrap_or(usize::MAX) - keys.len());
-            keys::append(&mut keys, &rest[..wanted])
+            keys.extend(&rest[..wanted]);
         };
-        let notes = match &arguments.column {
-            Some(column) => keys::read_column(bytes, column, arguments.separator, receive),
+        let read = match &arguments.column {
+            Some(column) => keys::read_column(bytes, column, arguments.table).map(&mut receive),
             None => keys::read(bytes, arguments.format, receive),
         };
-        note_all(&name, &notes.with_context(|| name.clone())?);
+        read.with_context(|| input::name(path))?;
         note(format_args!("read: {:.1?}", start.elapsed()));
         keys
     } else {
         let count = count.unwrap_or(1_000_000);
-        let mut keys = Vec::new();
-        keys::reserve(&mut keys, count)?;
+        let mut keys = Vec::with_capacity(count);
         keys.extend(random_keys(arguments.distribution, arguments.seed).take(count));
-        keys.iter().copied().try_for_each(see)?;
+        keys.iter().copied().for_each(see);
         keys
     };
     Ok((keys, sample))

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
+use readers::table::TableOptions;
 use warpwright::fuzzy::Scorer;
 
+use crate::program::backend::BackendFlag;
 use crate::scorer;
-use crate::support::backend::BackendFlag;
-use crate::support::table::Separator;
 
 /// Prints the similar pairs as TSV. Similarity is 2·LCS / (|a| + |b|), unless --scorer names another.
 ///
@@ -44,7 +44,7 @@ pub struct Arguments {
     /// read the targets so
     #[arg(long)]
     pub lines: bool,
-    /// Read this column of a CSV or TSV table with a header, from both files
+    /// Read this column of a CSV or TSV table, from both files
     #[arg(long, value_name = "NAME")]
     pub column: Option<String>,
     /// Read this column of the targets
@@ -57,9 +57,8 @@ pub struct Arguments {
     /// The name of that column in the targets, if it differs
     #[arg(long, value_name = "NAME", requires_all = ["by", "targets"])]
     pub target_by: Option<String>,
-    /// What separates the cells of tables [default: what the header shows]
-    #[arg(long, value_enum)]
-    pub separator: Option<Separator>,
+    #[command(flatten)]
+    pub table: TableOptions,
     /// Add both strings to each row, as they were given
     #[arg(long)]
     pub text: bool,
@@ -109,8 +108,10 @@ impl Arguments {
             "--column and --target-column leave no file for --lines; drop one"
         );
         ensure!(
-            self.separator.is_none() || self.column.is_some() || self.target_column.is_some(),
-            "--separator needs --column or --target-column"
+            self.table == TableOptions::default()
+                || self.column.is_some()
+                || self.target_column.is_some(),
+            "the options of a table need --column or --target-column"
         );
         ensure!(
             !(self.words && self.scorer.splits_words()),

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
+use readers::records::Record;
 use warpwright::prepare::{self, Vocabulary};
 
 use crate::arguments::{Arguments, Prepare};
 use crate::file::File;
-use crate::support::console::note;
+use crate::program::console::note;
 
 /// The words of each file's [`prepared`] texts, as token ids.
 pub fn as_words(sides: Vec<Vec<String>>, arguments: &Arguments) -> Result<Vec<Vec<Vec<u32>>>> {
@@ -24,7 +25,11 @@ pub fn as_words(sides: Vec<Vec<String>>, arguments: &Arguments) -> Result<Vec<Ve
 
 /// The text that is compared, for each record.
 pub fn prepared(file: &File, arguments: &Arguments) -> Result<Vec<String>> {
-    let mut texts: Vec<String> = file.records.par_iter().map(|record| record.compared()).collect();
+    let compared = |Record { text, is_sequence, .. }: &Record| match is_sequence {
+        true => text.to_ascii_uppercase(),
+        false => text.clone(),
+    };
+    let mut texts: Vec<String> = file.records.par_iter().map(compared).collect();
     if let Some(how) = arguments.prepare {
         texts = match how {
             Prepare::Simple => prepare::simple(&texts),

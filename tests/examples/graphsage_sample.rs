@@ -66,35 +66,18 @@ fn named_nodes_and_seeds() {
     );
     notes("--seeds eve", edges, "node eve is not in the graph");
     notes("--seeds ann", edges, "\"ann\" and \"Ann\" are two nodes");
-    notes("--seeds ann", "ann bob\n#go ann\n", "lines taken for comments: 1");
     assert_eq!(rows("--fanout 1 --seeds #go", "\"#go\" ann\n"), "1 #go ann 0\n");
     run("graphsage_sample - --fanout 1 --seeds ann", "1 2\n")
-        .fails_with("--seeds: \"ann\" is no whole number");
+        .fails_with("--seeds: \"ann\" is not a node id");
 }
 
 #[test]
-fn numbers_are_names_only_on_request() {
-    let edges = "7 1\n007 2\n";
-    assert_eq!(rows("--fanout all --seeds 7", edges), "1 007 1 0\n1 007 2 0\n");
-    notes("--seeds 7", edges, "007 and 7 are one node; --names");
-    assert_eq!(rows("--fanout all --seeds 007 --names", edges), "1 007 2 0\n");
-    notes("--names", edges, "\"7\" and \"007\" are two nodes");
-    for mixed in ["1 2\n3 x\n", "a b\nx 3\n3x x\n"] {
-        run("graphsage_sample - --fanout 1", mixed).fails_with("--names");
-        notes("--names", mixed, "the nodes are names");
-    }
-}
-
-#[test]
-fn headings_above_names() {
-    let (unknown, known) = ("fan,star\nann,bob\n", "Tail,Head\nann,bob\n");
-    notes("--seeds ann", unknown, "\"fan\" to \"star\" on line 1 (if it is a title or a header");
-    assert_eq!(rows("--fanout 1 --seeds fan,ann --skip 1", unknown), "1 ann bob 0\n");
-    notes("--seeds ann", known, "took line 1 for a heading; if it is an edge, pass --skip 0");
-    assert_eq!(rows("--fanout 1 --seeds Head,bob", known), "1 bob ann 0\n");
-    assert_eq!(rows("--fanout 1 --seeds Head,bob --skip 1", known), "1 bob ann 0\n");
-    assert_eq!(rows("--fanout 1 --seeds Tail --skip 0", known), "1 Tail Head 0\n");
-    assert_eq!(rows("--fanout 1 --seeds 1,3 --skip 1", "3 4\n1 2\n"), "1 1 2 0\n");
+fn the_sides_of_a_bipartite_graph_stay_apart() {
+    let ratings = "user,item\n7,2\n2,9\n";
+    run("graphsage_sample - --fanout 1", ratings).fails_with("--bipartite");
+    assert_eq!(rows("--fanout 1,1 --seeds 7 --bipartite", ratings), "1 7 dst:2 0\n2 7 dst:2 0\n");
+    assert_eq!(rows("--fanout 1 --seeds dst:2 --bipartite --undirected", ratings), "1 dst:2 7 0\n");
+    assert_eq!(rows("--fanout 1 --seeds 2 --bipartite=false", ratings), "1 2 9 0\n");
 }
 
 #[test]

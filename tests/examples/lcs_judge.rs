@@ -20,18 +20,18 @@ fn a_string_without_a_partner_comes_after_the_answers() {
 }
 
 #[test]
-fn other_formats_get_a_note() {
-    assert_eq!(run("lcs_judge", ">x\nACG\n>y\nAG\n").noting("FASTQ, use lcs_search"), "0\n0\n");
-    assert_eq!(
-        run("lcs_judge", "A,C\nG,T\n").noting("line 1: \"A,C\" is compared as it is"),
-        "1\n"
-    );
+fn other_formats_are_refused() {
+    let fasta = ">x\nACG\n>y\nAG\n";
+    run("lcs_judge", fasta).fails_with("line 1: \">x\" looks like FASTA or FASTQ; use lcs_search");
+    run("lcs_judge", "A,C\nG,T\n").fails_with("use lcs_search --column");
+    assert_eq!(run("lcs_judge --any-text", "A,C\nG,T\n").output(), "1\n");
 }
 
 #[test]
-fn an_empty_cell_gets_a_note() {
-    let ran = run("lcs_judge", "ACGT\tACGA\nAC\t\nAG\tAT\n\tTT\n");
-    assert_eq!(ran.noting("line 2: an empty cell is no string"), "3\n1\n1\n");
+fn an_empty_cell_pairs_no_rows() {
+    let table = "ACGT\tACGA\nAC\t\nAG\tAT\n\tTT\n";
+    assert_eq!(run("lcs_judge", table).fails_with("line 2: a cell is empty"), "3\n");
+    assert_eq!(run("lcs_judge --any-text", table).output(), "3\n1\n1\n");
 }
 
 #[test]

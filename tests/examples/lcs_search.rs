@@ -99,66 +99,44 @@ fn text_is_as_given_and_stays_text() {
     assert_eq!(
         run("lcs_search - --column name --prepare rouge --text", table).output(),
         "query\ttarget\tlcs\tsimilarity\tquery_text\ttarget_text\n\
-         2\t3\t2\t1.000000\t\"' =A\tB\"\t\"a\n\"\"b\"\"\"\n"
+         2\t3\t2\t1.000000\t\"'=A\tB\"\t\"a\n\"\"b\"\"\"\n"
     );
     let fasta = run("lcs_search - --text --ignore-case", ">a\nac\nG\n>b\nACg\n").output();
     assert!(fasta.ends_with("a\tb\t3\t1.000000\tacG\tACg\n"), "{fasta}");
 }
 
 #[test]
-fn unique_records_keep_their_format() {
-    let unique = |rest: &str, input| {
-        run(&format!("lcs_search - --unique --cutoff 0.75{rest}"), input).output()
-    };
-    assert_eq!(unique(" --ignore-case", "Cold\ncord\n\ncard\n=A1 \n"), "Cold\ncard\n=A1 \n");
-    assert_eq!(
-        unique("", ">a x\nac\ngt\n>b\nACGA\n\n>c y\nTT\n>d"),
-        ">a x\nac\ngt\n>c y\nTT\n>d\n"
-    );
-    assert_eq!(
-        unique("", "@a x\nacgt\n+a\nIIII\n@b\nACGT\n+\n@@@@\n\n@c\n\n+\n\n@d\nT\n+\nI\n"),
-        "@a x\nacgt\n+a\nIIII\n@c\n\n+\n\n@d\nT\n+\nI\n"
-    );
-    assert_eq!(
-        unique(" --column name", "Title\n=n;name\n-1,5;cold\n2;cord\n-1+A1;\"x;\ny\"\n"),
-        "'=n;name\n-1,5;cold\n'-1+A1;\"x;\ny\"\n"
-    );
-    assert_eq!(unique(" --column name", "name\n\"Lee, Ann\"\n"), "name\n\"Lee, Ann\"\n");
-    assert_eq!(unique("", ""), "");
+fn only_rows_with_the_same_key_are_compared() {
+    let table = "name;Country\ncold;NO\ncord; no\ncold;SE\ncold;\ncold;\n";
+    let search = "lcs_search - --column name --by country --cutoff 0.75";
+    let pairs = run(search, table).noting("match nothing because their key is empty: 2");
+    assert_eq!(pairs, "query\ttarget\tlcs\tsimilarity\n2\t3\t3\t0.750000\n");
+    let kept = run(&format!("{search} --unique"), table).output();
+    assert_eq!(kept, "name;Country\ncold;NO\ncold;SE\ncold;\ncold;\n");
 
-    run("lcs_search - --unique --cutoff 0.009", "a\n").fails_with("nearly every record");
-    run("lcs_search - --unique", "a\n").fails_with("--cutoff");
-    for other in ["other", "--top 1", "--text"] {
-        run(&format!("lcs_search - {other} --unique --cutoff 1"), "a\n")
-            .fails_with("cannot be used");
-    }
+    let targets = Scratch::new("land,name\nno,cart\nse,card\n");
+    let search = format!("lcs_search - {targets} --column name --by country --top 1");
+    run(&search, table).fails_with("there is no column \"country\"; the columns on line 1 are");
+    let best = run(&format!("{search} --target-by land"), table).output();
+    let pairs = best.lines().skip(1).map(|line| &line[..3]);
+    assert!(pairs.eq(["2\t2", "3\t2", "4\t3"]), "{best}");
 }
 
 #[test]
-fn unique_counts_the_cells_that_it_changes() {
-    let unique = |input| run("lcs_search - --unique --cutoff 1 --column name", input);
-    let changed = unique("name,@tel\na,+44 20 7946\na,=dropped\nb,-1\n");
-    assert!(changed.err.contains("runs them: 2\n"), "{changed:?}");
-    assert_eq!(changed.output(), "name,'@tel\na,'+44 20 7946\nb,-1\n");
-    assert!(!unique("name\n-1\n").err.contains("apostrophe"));
+fn a_table_needs_its_column() {
+    let table = Scratch::ending_in(".csv", "1,Mill\n2,Mild\n");
+    run(&format!("lcs_search {table}"), "").fails_with("pass --column, or --lines");
+    assert_eq!(rows(&format!("lcs_search {table} --lines"), ""), "1 2 4 0.666667\n");
+    assert_eq!(rows(&format!("lcs_search {table} --column 2 --no-header"), ""), "1 2 3 0.750000\n");
+    run("lcs_search - --separator comma", "a\n").fails_with("need --column");
 }
 
 #[test]
-fn unique_keeps_records_with_nothing_to_compare() {
-    let cases = [
-        ("--prepare rouge-score", "東京\na\n大阪\nA\n", "東京\na\n大阪\n"),
-        ("--prepare rouge-score --scorer token-sort", "東京\na\n大阪\nA\n", "東京\na\n大阪\n"),
-        ("--prepare simple", "!!!\na\nA\n???\n", "!!!\na\n???\n"),
-        ("--column name", "id,name\n1,\n2,a\n3,a\n4, \n", "id,name\n1,\n2,a\n4, \n"),
-        ("--ignore-case", ">a\n>b\nA\n>c\nA\n>d\n", ">a\n>b\nA\n>d\n"),
-    ];
-    for (options, input, kept) in cases {
-        for cutoff in [0, 1] {
-            let ran = run(&format!("lcs_search - --unique --cutoff {cutoff} {options}"), input);
-            assert!(ran.err.contains("compare: 2") && ran.err.contains("kept 3 of 4"), "{ran:?}");
-            assert_eq!(ran.output(), kept);
-        }
-    }
+fn signs_in_the_output_stay_text() {
+    let texts = ["-", "-1", "-1,5", " =A1", "＝A1", "-inf", "a=b"];
+    let pairs = run("lcs_search - --top 1 --text", texts.join("\n")).output();
+    let written = pairs.lines().skip(1).map(|row| row.split('\t').nth(4).unwrap());
+    assert!(written.eq(["-", "-1", "'-1,5", "' =A1", "'＝A1", "'-inf", "a=b"]), "{pairs}");
 }
 
 /// The similarities are those of RapidFuzz 4.0.1.

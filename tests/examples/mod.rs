@@ -1,19 +1,12 @@
 mod asof_join;
 mod common;
-mod edge_files;
 mod find_patterns;
 mod graphsage_sample;
-mod key_files;
 mod lcs_judge;
 mod lcs_search;
 mod public_data;
-mod readers;
-mod sequence_files;
 mod skiplist_insert;
-mod tables;
-
-#[path = "../../examples/support/mod.rs"]
-mod support;
+mod unique;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use rapidfuzz::distance::lcs_seq;
+use readers::graph::Column::{Dst, Src, Type, Weight};
+use readers::graph::{Reading, edges};
+use readers::{input, records, text};
 
-use super::support::graph::reading::EdgeColumn::{Dst, Src, Type, Weight};
-use super::support::graph::{edges, reading};
-use super::support::{input, records};
 use super::{Scratch, run};
 use crate::graph::oracle::{EdgeList, MODES};
 use crate::rig::{Rig, public_data};
 
+fn read(name: &str) -> String {
+    text::read(input::open(public_data(name).as_ref()).unwrap()).unwrap()
+}
+
 fn genomes(name: &str) -> Vec<records::Record> {
-    let file = input::open(public_data(&format!("sequences/{name}")).as_ref()).unwrap();
-    let mut records = records::read(file, "", false).unwrap().0;
-    records.iter_mut().for_each(|record| record.text = record.compared());
+    let mut records = records::read(&read(&format!("sequences/{name}")), "", false).unwrap();
+    records.iter_mut().for_each(|record| record.text.make_ascii_uppercase());
     records
 }
 
@@ -122,12 +125,8 @@ fn four_graphs() {
         ("wn18rr.train.tsv", &[Src, Type, Dst], [40_559, 86_835, 11]),
     ];
     for (name, columns, counts) in files {
-        let list = edges::EdgeList::read(
-            input::open(public_data(&format!("graphs/{name}")).as_ref()).unwrap(),
-            "",
-            &reading::Reading { columns: columns.to_vec(), ..Default::default() },
-        )
-        .unwrap();
+        let reading = Reading { columns: columns.to_vec(), ..Reading::default() };
+        let list = edges::read(read(&format!("graphs/{name}")), &reading).unwrap();
         let edge = |i: usize| {
             (
                 list.sources[i],

@@ -5,9 +5,11 @@ use super::{Scratch, run};
 #[test]
 fn keys_come_out_in_order() {
     let output = Scratch::new("");
-    let counts =
-        run(&format!("skiplist_insert - --output {output}"), "18446744073709551615 0\n7 7\n")
-            .output();
+    let counts = run(
+        &format!("skiplist_insert - --format words --output {output}"),
+        "18446744073709551615 0\n7 7\n",
+    )
+    .output();
     assert_eq!(counts, "keys: 4\ndistinct: 3\nfound: 4\n");
     assert_eq!(std::fs::read_to_string(&output.0).unwrap(), "0\n7\n18446744073709551615\n");
     assert_eq!(
@@ -20,7 +22,7 @@ fn keys_come_out_in_order() {
 fn keys_are_counted() {
     let output = Scratch::new("");
     let report =
-        run(&format!("skiplist_insert - --count --remove 1 --output {output}"), "5 7 0 7 5\n7");
+        run(&format!("skiplist_insert - --count --remove 1 --output {output}"), "5 7 0 7 5 7");
     assert_eq!(report.output(), "keys: 6\ndistinct: 3\nremoved: 1\nfound: 4\n");
     assert_eq!(std::fs::read_to_string(&output.0).unwrap(), "0 1\n7 3\n");
     run("skiplist_insert - --count", "1").fails_with("--output");
@@ -60,9 +62,16 @@ fn sosd_files() {
         "keys: 2\ndistinct: 2\nfound: 2\n"
     );
     run("skiplist_insert - --format sosd64", &file[..23])
-        .fails_with("promises 2 keys of 8 bytes, and holds 1");
+        .fails_with("2 keys of 8 bytes promised, 15 bytes found");
     run("skiplist_insert - --format sosd32", &file).fails_with("check --format");
-    run("skiplist_insert - --format sosd64", [255; 8]).fails_with("the file is short");
+    run("skiplist_insert - --format sosd64", [255; 8]).fails_with("promised, 0 bytes found");
+}
+
+#[test]
+fn a_column_by_its_number() {
+    let counts = run("skiplist_insert - --column 2 --no-header", "1,7\n2,7\n").output();
+    assert_eq!(counts, "keys: 2\ndistinct: 1\nfound: 2\n");
+    run("skiplist_insert - --no-header", "7\n").fails_with("need --column");
 }
 
 #[test]

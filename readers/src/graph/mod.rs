@@ -1,0 +1,50 @@
+//! A graph's files, and the options that say how to read them.
+
+mod banner;
+pub mod edges;
+mod head;
+mod header;
+pub mod ids;
+pub mod nodes;
+
+/// What a column holds. `_` is nothing of interest.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Column {
+    Src,
+    Dst,
+    Type,
+    Weight,
+    Time,
+    #[value(name = "_")]
+    Ignored,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Reading {
+    /// What the columns hold; `weight` makes the draws weighted [default: what a header says]
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    pub columns: Vec<Column>,
+    /// Read every node as a name, even a number: 007 and 7 are then two nodes
+    #[arg(long)]
+    pub names: bool,
+    /// The lines of title and header above the first edge [default: those that are recognised]
+    #[arg(long, value_name = "LINES")]
+    pub skip: Option<usize>,
+    /// Keep only the edges of these types
+    #[arg(long, value_delimiter = ',')]
+    pub types: Vec<String>,
+    /// Draw only edges whose time is T or earlier
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    pub until: Option<i64>,
+    /// Add the reverse of each edge
+    #[arg(long)]
+    pub undirected: bool,
+    /// Whether sources and targets are different nodes. Target 2 is then written dst:2
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub bipartite: Option<bool>,
+    /// Follow no Matrix Market, KONECT or SNAP banner, and no count of the rows
+    #[arg(long)]
+    pub no_banner: bool,
+    #[command(flatten)]
+    pub dialect: crate::rows::Dialect,
+}

@@ -1,0 +1,42 @@
+//! Node files, as Paddle's PGL has them: a row `type id` for each node.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+
+use super::ids::{Ids, TARGET, Types, type_number};
+use crate::rows::{Dialect, Row};
+
+/// The types, and each node's place among them.
+#[derive(Default)]
+pub struct NodeTypes {
+    pub names: Types,
+    pub of_node: BTreeMap<u64, u32>,
+}
+
+/// Reads nodes that are written as those of `ids` are, and adds them to it.
+pub fn read(mut text: String, dialect: Dialect, ids: &mut Ids) -> Result<NodeTypes> {
+    let dialect = super::head::settle(&mut text, 0, dialect)?;
+    let place = |row: &Row, names: &str| names.split(',').find_map(|name| row.places(name).next());
+    let kind = |row: &Row| place(row, "type,node_type,node type,ntype");
+    let id = |row: &Row| place(row, "id,node_id,node id,node,name");
+    let header = dialect.top(&text, 0)?.into_iter().find(|row| kind(row).and(id(row)).is_some());
+    let (kind, id) = header.as_ref().and_then(|row| kind(row).zip(id(row))).unwrap_or((0, 1));
+    let mut rows = dialect.rows(&text, header.as_ref().map_or(0, |row| row.above.len()));
+    header.iter().try_for_each(|_| rows.advance().map(drop))?;
+    let mut types = NodeTypes::default();
+    let mut add = |row: &Row| {
+        header.iter().try_for_each(|header| header.check(row, true))?;
+        ensure!(!row.get(kind).is_empty(), "the row has no type in column {}", kind + 1);
+        let number = type_number(&mut types.names, row.get(kind));
+        let first = *types.of_node.entry(ids.id(row.get(id))?).or_insert(number);
+        ensure!(first == number, "the node has another type above; two types cannot share an id");
+        Ok(())
+    };
+    while rows.advance()? {
+        add(&rows.row).with_context(|| format!("line {}", rows.row.line()))?;
+    }
+    let lacks_targets = ids.is_bipartite && types.of_node.keys().all(|&id| id < TARGET);
+    ensure!(!lacks_targets, "the graph is bipartite, so write each target as in dst:2");
+    Ok(types)
+}
