@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use readers::table::TableOptions;
 use warpwright::fuzzy::Scorer;
+use warpwright::tables::ColumnScorer;
 
 use crate::program::backend::BackendFlag;
 use crate::scorer;
@@ -28,9 +29,10 @@ pub struct Arguments {
     /// all the other queries
     #[arg(long, value_name = "K")]
     pub top: Option<usize>,
-    /// How to measure similarity: one of RapidFuzz's ratios, or the normalized similarity of a metric
-    #[arg(long, default_value = "ratio", value_parser = scorer::parser())]
-    pub scorer: Scorer,
+    /// How to measure similarity: one of RapidFuzz's ratios, the normalized similarity of a metric,
+    /// or the TF-IDF cosine of trigrams. Several columns may each have their own
+    #[arg(long, default_value = "ratio", value_parser = scorer::parser(), value_delimiter = ',')]
+    scorer: Vec<ColumnScorer>,
     /// Compare the words that whitespace separates, instead of characters
     #[arg(long)]
     pub words: bool,
@@ -44,19 +46,23 @@ pub struct Arguments {
     /// read the targets so
     #[arg(long)]
     pub lines: bool,
-    /// Read this column of a CSV or TSV table, from both files
+    /// Read this column of a CSV or TSV table, from both files. Given several times, the similarity
+    /// is the weighted mean of the columns that both rows have
     #[arg(long, value_name = "NAME")]
-    pub column: Option<String>,
-    /// Read this column of the targets
+    pub column: Vec<String>,
+    /// The weight of each column, as in 2,1 [default: equal]
+    #[arg(long, value_delimiter = ',', requires = "column", allow_negative_numbers = true)]
+    pub weights: Vec<f64>,
+    /// Read this column of the targets, once for each --column
     #[arg(long, value_name = "NAME", requires = "targets")]
-    pub target_column: Option<String>,
+    pub target_column: Vec<String>,
     /// Compare only rows that have the same text in this column, in any letter case. A row whose cell
-    /// is empty matches nothing
+    /// is empty matches nothing. Given several times, rows need to agree in only one
     #[arg(long, value_name = "NAME", requires = "column", conflicts_with = "lines")]
-    pub by: Option<String>,
+    pub by: Vec<String>,
     /// The name of that column in the targets, if it differs
     #[arg(long, value_name = "NAME", requires_all = ["by", "targets"])]
-    pub target_by: Option<String>,
+    pub target_by: Vec<String>,
     #[command(flatten)]
     pub table: TableOptions,
     /// Add both strings to each row, as they were given
@@ -100,24 +106,65 @@ impl Arguments {
             "only one file can be stdin"
         );
         ensure!(
-            !self.lines || self.column.is_none() || self.targets.is_some(),
+            !self.lines || self.column.is_empty() || self.targets.is_some(),
             "the one file cannot be read by both --lines and --column; drop one"
         );
         ensure!(
-            !self.lines || self.column.is_none() || self.target_column.is_none(),
+            !self.lines || self.column.is_empty() || self.target_column.is_empty(),
             "--column and --target-column leave no file for --lines; drop one"
         );
         ensure!(
             self.table == TableOptions::default()
-                || self.column.is_some()
-                || self.target_column.is_some(),
+                || !self.column.is_empty()
+                || !self.target_column.is_empty(),
             "the options of a table need --column or --target-column"
         );
+        let columns = self.column.len().max(1);
         ensure!(
-            !(self.words && self.scorer.splits_words()),
+            !self.lines || columns == 1,
+            "a line is one column; drop --lines, or pass one --column"
+        );
+        let lists = [
+            ("--weights", self.weights.len(), "--column", columns),
+            (
+                "--scorer",
+                if self.scorer.len() == 1 { 0 } else { self.scorer.len() },
+                "--column",
+                columns,
+            ),
+            ("--target-column", self.target_column.len(), "--column", columns),
+            ("--target-by", self.target_by.len(), "--by", self.by.len()),
+        ];
+        for (flag, given, other, count) in lists {
+            ensure!(
+                given == 0 || given == count,
+                "{flag} needs one value for each {other}: {count}, not {given}"
+            );
+        }
+        ensure!(
+            self.string_scorer().is_some() || !self.words && !self.is_rouge(),
+            "tfidf and several columns or keys compare characters; drop --words, and --prepare rouge"
+        );
+        ensure!(
+            !(self.words && self.splits_words()),
             "the token scorers and wratio find the words by themselves; drop --words"
         );
         Ok(())
+    }
+
+    /// The scorer of one column.
+    pub fn scorer(&self, column: usize) -> ColumnScorer {
+        *self.scorer.get(column).unwrap_or(&self.scorer[0])
+    }
+
+    /// The scorer, if this is a search of single strings with at most one key each.
+    pub fn string_scorer(&self) -> Option<Scorer> {
+        let ColumnScorer::Fuzzy(scorer) = self.scorer(0) else { return None };
+        (self.column.len() <= 1 && self.by.len() <= 1).then_some(scorer)
+    }
+
+    fn splits_words(&self) -> bool {
+        self.string_scorer().is_some_and(Scorer::splits_words)
     }
 
     /// Whether the texts are prepared as ROUGE does.
@@ -127,6 +174,6 @@ impl Arguments {
 
     /// Whether the symbols that are compared are words.
     pub fn by_words(&self) -> bool {
-        self.words || (self.is_rouge() && !self.scorer.splits_words())
+        self.words || (self.is_rouge() && !self.splits_words())
     }
 }

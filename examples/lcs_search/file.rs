@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use readers::records::{self, Record};
 use readers::table::{self, Table, TableRow};
 use readers::{input, text};
+use warpwright::matches::KeepFirst;
 
 use crate::arguments::Arguments;
 use crate::copy;
@@ -16,9 +17,12 @@ use crate::program::console::note;
 pub struct File {
     /// How messages name it.
     pub name: String,
+    /// Their texts have been moved to `columns`.
     pub records: Vec<Record>,
-    /// The blocking key of each record, with `--by`.
-    pub keys: Vec<Option<String>>,
+    /// For each column that is compared, the text of each record.
+    pub columns: Vec<Vec<String>>,
+    /// For each `--by`, the blocking key of each record.
+    pub keys: Vec<Vec<Option<String>>>,
     /// The table that has a row for each record.
     table: Option<Table>,
     /// What `--unique` copies from: the text, and the first bytes, which tell its encoding.
@@ -29,15 +33,14 @@ pub struct File {
 impl File {
     /// The queries, and the targets if there are any.
     pub fn read_all(arguments: &Arguments) -> Result<Vec<Self>> {
-        let column = arguments.column.as_deref();
-        let by = arguments.by.as_deref();
+        let Arguments { column, target_column, by, target_by, .. } = arguments;
         let queries = Self::read(&arguments.queries, column, by, arguments)?;
         let Some(path) = &arguments.targets else { return Ok(vec![queries]) };
-        let own = arguments.target_column.as_deref();
-        let shared = column.filter(|_| own.is_none() && !arguments.lines);
-        let by = arguments.target_by.as_deref().or(by);
-        let targets = Self::read(path, own.or(shared), by, arguments).map_err(|error| match shared {
-            Some(_) if !error.is::<io::Error>() => anyhow!(
+        let is_shared = !column.is_empty() && target_column.is_empty() && !arguments.lines;
+        let column = if is_shared { column } else { target_column };
+        let by = if target_by.is_empty() { by } else { target_by };
+        let targets = Self::read(path, column, by, arguments).map_err(|error| match is_shared {
+            true if !error.is::<io::Error>() => anyhow!(
                 "{error:#}. The targets were read by --column; --target-column names another, and \
                  --lines reads a string from each line"
             ),
@@ -46,19 +49,14 @@ impl File {
         Ok(vec![queries, targets])
     }
 
-    fn read(
-        path: &Path,
-        column: Option<&str>,
-        by: Option<&str>,
-        arguments: &Arguments,
-    ) -> Result<Self> {
+    fn read(path: &Path, columns: &[String], by: &[String], arguments: &Arguments) -> Result<Self> {
         let name = input::name(path);
         let (magic, bytes) = input::peek(input::open(path)?).with_context(|| name.clone())?;
         let text = text::read(bytes).with_context(|| name.clone())?;
         let mut file = Self { name, magic, ..Self::default() };
-        let parsed = match column {
-            Some(column) => file.parse_table(&text, column, by, arguments),
-            None => file.parse_records(&text, &input::extension(path), arguments),
+        let parsed = match columns {
+            [] => file.parse_records(&text, &input::extension(path), arguments),
+            _ => file.parse_table(&text, columns, by, arguments),
         };
         parsed.with_context(|| file.name.clone())?;
         Ok(if arguments.unique { Self { text, ..file } } else { file })
@@ -67,29 +65,38 @@ impl File {
     fn parse_table(
         &mut self,
         text: &str,
-        column: &str,
-        by: Option<&str>,
+        columns: &[String],
+        by: &[String],
         arguments: &Arguments,
     ) -> Result<()> {
-        let names = Vec::from_iter([column].into_iter().chain(by));
+        let names = Vec::from_iter(columns.iter().chain(by).map(String::as_str));
         let mut table = table::read(text, &names, arguments.table)?;
         if !arguments.unique {
-            let empty = table.rows.extract_if(.., |row| row.cells[0].is_empty()).count();
+            let is_empty =
+                |row: &mut TableRow| row.cells[..columns.len()].iter().all(String::is_empty);
+            let empty = table.rows.extract_if(.., is_empty).count();
             self.count("rows passed over because the column is empty", empty);
         }
+        self.columns.resize(columns.len(), Vec::new());
+        self.keys.resize(by.len(), Vec::new());
+        let mut keyless = 0;
         for TableRow { line, start, cells } in &mut table.rows {
+            keyless +=
+                usize::from(!by.is_empty() && cells[columns.len()..].iter().all(String::is_empty));
             let mut cells = std::mem::take(cells).into_iter();
-            let text = cells.next().unwrap_or_default();
+            self.columns.iter_mut().for_each(|column| column.extend(cells.next()));
+            for (keys, key) in self.keys.iter_mut().zip(cells) {
+                keys.push((!key.is_empty()).then(|| key.to_lowercase()));
+            }
+            let name = line.to_string();
             self.records.push(Record {
-                name: line.to_string(),
-                text,
+                name,
+                text: String::new(),
                 is_sequence: false,
                 start: *start,
             });
-            self.keys.extend(cells.map(|key| (!key.is_empty()).then(|| key.to_lowercase())));
         }
-        let missing = self.keys.iter().filter(|key| key.is_none()).count();
-        self.count("rows that match nothing because their key is empty", missing);
+        self.count("rows that match nothing because their key is empty", keyless);
         self.table = Some(table);
         Ok(())
     }
@@ -100,6 +107,8 @@ impl File {
             "this is named as a table; pass --column, or --lines to compare its whole lines"
         );
         self.records = records::read(text, extension, arguments.lines)?;
+        self.columns =
+            vec![self.records.iter_mut().map(|record| std::mem::take(&mut record.text)).collect()];
         ensure!(
             !(arguments.by_words()
                 && self.records.first().is_some_and(|record| record.is_sequence)),
@@ -116,8 +125,14 @@ impl File {
         }
     }
 
+    /// Copies the records that the `filter` keeps, and returns a summary.
+    pub fn write(&self, out: &mut impl Write, filter: &KeepFirst) -> Result<String> {
+        self.copy(out, filter.kept())?;
+        Ok(format!("kept {} of {} records", filter.kept().count(), self.records.len()))
+    }
+
     /// Copies what is above the first record, and the `kept` records.
-    pub fn write(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> io::Result<()> {
+    fn copy(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> io::Result<()> {
         let text = &self.text;
         let start =
             |record: usize| self.records.get(record).map_or(text.len(), |record| record.start);

@@ -1,14 +1,19 @@
-//! The scorers that can be asked for: the library's ratios, and its metrics as normalized similarities.
+//! The scorers that can be asked for: the library's ratios, its metrics as normalized similarities, and TF-IDF.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use warpwright::fuzzy::{NamedScorer, Scorer};
+use warpwright::tables::{ColumnScorer, TfIdf};
 
-fn offered() -> impl Iterator<Item = (String, Scorer)> {
-    Scorer::all().filter_map(|NamedScorer { module, function, scorer, .. }| match function {
-        _ if module == "fuzz" => Some((flag(function.trim_end_matches("_ratio")), scorer)),
-        "normalized_similarity" => Some((flag(module), scorer)),
-        _ => None,
-    })
+fn offered() -> impl Iterator<Item = (String, ColumnScorer)> {
+    let fuzzy =
+        Scorer::all().filter_map(|NamedScorer { module, function, scorer, .. }| match function {
+            _ if module == "fuzz" => Some((flag(function.trim_end_matches("_ratio")), scorer)),
+            "normalized_similarity" => Some((flag(module), scorer)),
+            _ => None,
+        });
+    fuzzy
+        .map(|(name, scorer)| (name, scorer.into()))
+        .chain([("tfidf".into(), TfIdf::new(3).into())])
 }
 
 /// `JaroWinkler` as `jaro-winkler`, and `token_set` as `token-set`.
@@ -23,7 +28,7 @@ fn flag(name: &str) -> String {
     flag.to_lowercase()
 }
 
-pub fn parser() -> impl TypedValueParser<Value = Scorer> {
+pub fn parser() -> impl TypedValueParser<Value = ColumnScorer> {
     PossibleValuesParser::new(offered().map(|(name, _)| &*name.leak())).map(|chosen| {
         offered().find(|(name, _)| *name == chosen).expect("the name is one of these").1
     })

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use readers::records::Record;
 use warpwright::prepare::{self, Vocabulary};
 
 use crate::arguments::{Arguments, Prepare};
@@ -23,13 +22,12 @@ pub fn as_words(sides: Vec<Vec<String>>, arguments: &Arguments) -> Result<Vec<Ve
     Ok(sides)
 }
 
-/// The text that is compared, for each record.
-pub fn prepared(file: &File, arguments: &Arguments) -> Result<Vec<String>> {
-    let compared = |Record { text, is_sequence, .. }: &Record| match is_sequence {
-        true => text.to_ascii_uppercase(),
-        false => text.clone(),
-    };
-    let mut texts: Vec<String> = file.records.par_iter().map(compared).collect();
+/// The text that is compared, for each record's cell in one column.
+pub fn prepared(file: &File, column: usize, arguments: &Arguments) -> Result<Vec<String>> {
+    let are_sequences = file.records.first().is_some_and(|record| record.is_sequence);
+    let compared =
+        |text: &String| if are_sequences { text.to_ascii_uppercase() } else { text.clone() };
+    let mut texts: Vec<String> = file.columns[column].par_iter().map(compared).collect();
     if let Some(how) = arguments.prepare {
         texts = match how {
             Prepare::Simple => prepare::simple(&texts),
@@ -39,7 +37,7 @@ pub fn prepared(file: &File, arguments: &Arguments) -> Result<Vec<String>> {
             Prepare::RougeScore => prepare::rouge_score_tokens(&texts),
         }?;
         let empty = texts.iter().filter(|text| text.is_empty()).count();
-        if empty > 0 {
+        if empty > 0 && file.columns.len() == 1 {
             note(format_args!("{}: records that --prepare leaves empty: {empty}", file.name));
         }
     }
@@ -47,7 +45,7 @@ pub fn prepared(file: &File, arguments: &Arguments) -> Result<Vec<String>> {
         texts.par_iter_mut().for_each(|text| *text = text.chars().map(fold_case).collect());
     }
     let blank = texts.iter().filter(|text| arguments.unique && text.trim().is_empty()).count();
-    if blank > 0 {
+    if blank > 0 && file.columns.len() == 1 {
         note(format_args!("records kept because they have nothing to compare: {blank}"));
     }
     Ok(texts)

@@ -53,7 +53,7 @@ impl KeepFirst {
     }
 
     /// Drops a record that equals an earlier one. Either that is kept, or one that matches both is.
-    pub(super) fn drop_copy(&mut self, record: usize) {
+    pub(crate) fn drop_copy(&mut self, record: usize) {
         self.is_kept[record] = false;
     }
 

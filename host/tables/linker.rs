@@ -12,6 +12,7 @@ use crate::backend::fits_host;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::fuzzy::Match;
+use crate::matches::KeepFirst;
 use crate::plan::Estimate;
 use crate::reserve;
 use crate::text::{Callback, Cutoff, Flow, Monitor, Progress, Scale};
@@ -131,6 +132,23 @@ impl<'a> Linker<'a> {
         })
     }
 
+    /// The rows of one table that match no earlier one that is kept. Errors are as for [`dedupe`](Self::dedupe).
+    pub fn keep_first(&mut self, device: &Device, records: &Records) -> Result<KeepFirst> {
+        self.check_dedupe(records)?;
+        self.run(device, records, |search, records| {
+            let (firsts, rows) = records.distinct()?;
+            let mut filter = KeepFirst::new(firsts.len())?;
+            (0..firsts.len())
+                .filter(|&row| firsts[row] as usize != row)
+                .for_each(|copy| filter.drop_copy(copy));
+            search.run(records, [&rows; 2], &mut |found| {
+                let row = |at: u32| rows[at as usize] as usize;
+                found.iter().try_for_each(|one| filter.add(row(one.query), row(one.target)))
+            })?;
+            Ok(filter)
+        })
+    }
+
     /// What [`dedupe`](Self::dedupe) makes its clusters of: the first copy of each row, and the matches among
     /// those.
     #[doc(hidden)]
@@ -141,9 +159,7 @@ impl<'a> Linker<'a> {
     ) -> Result<(Vec<u32>, Vec<Match>)> {
         self.check_dedupe(records)?;
         self.run(device, records, |search, records| {
-            let firsts = records.first_copies()?;
-            let mut rows = records.matchable(0)?;
-            rows.retain(|&row| firsts[row as usize] == row);
+            let (firsts, rows) = records.distinct()?;
             let found = find_among(search, records, [&rows; 2])?;
             let matches = reserve::from_fn(found.len(), |i| Match {
                 query: found[i].query as usize,
@@ -166,7 +182,7 @@ impl<'a> Linker<'a> {
         } else {
             return Ok(());
         };
-        Err(Error::invalid(format!("finding clusters needs {need}")))
+        Err(Error::invalid(format!("finding duplicates needs {need}")))
     }
 
     /// Does `work` on the fitted records, and reports its end.

@@ -153,6 +153,14 @@ impl<'a> Records<'a> {
         Ok(rows)
     }
 
+    /// The [`first_copies`](Self::first_copies), and the rows that are their own and can match.
+    pub(super) fn distinct(&self) -> Result<(Vec<u32>, Vec<u32>)> {
+        let firsts = self.first_copies()?;
+        let mut rows = self.matchable(0)?;
+        rows.retain(|&row| firsts[row as usize] == row);
+        Ok((firsts, rows))
+    }
+
     /// For each row of one table, the first with the same cells and keys. Such rows always score 1. A row that
     /// cannot match gets itself.
     pub(super) fn first_copies(&self) -> Result<Vec<u32>> {

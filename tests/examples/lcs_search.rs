@@ -196,3 +196,31 @@ fn an_exact_score_passes_its_cutoff() {
         assert!(!passes(scorer, 1e-15, "a\nb\n"), "{scorer} above 0");
     }
 }
+
+const FIRMS: &str = "name,phone,zip\nAcme Tools,0100,1\nTools Acme,,2\nAcme Tools,9999,1\nBorealis,0100,\n";
+
+#[test]
+fn several_columns_give_their_weighted_mean() {
+    let line = "lcs_search - --column name --column phone --scorer token-set,ratio --weights 3,1 --cutoff 0.7";
+    let output = |more: &str| run(&format!("{line} {more}"), FIRMS).output().replace('\t', "|");
+    let header = "query|target|similarity|name|phone";
+    assert_eq!(
+        output(""),
+        format!("{header}\n2|3|1.000000|1.000000|\n2|4|0.750000|1.000000|0.000000\n3|4|1.000000|1.000000|\n")
+    );
+    assert_eq!(
+        output("--by zip --by phone --text"),
+        format!(
+            "{header}|query_name|query_phone|target_name|target_phone\n\
+             2|4|0.750000|1.000000|0.000000|Acme Tools|0100|Acme Tools|9999\n"
+        )
+    );
+    assert_eq!(output("--unique"), "name,phone,zip\nAcme Tools,0100,1\nBorealis,0100,\n");
+}
+
+#[test]
+fn tfidf_links_lines_whatever_their_case_and_order() {
+    let targets = Scratch::new("red mug\nRed Kettle\n");
+    let output = run(&format!("lcs_search - {targets} --scorer tfidf --top 1"), "kettle red\n").output();
+    assert_eq!(output, "query\ttarget\tsimilarity\n1\t2\t1.000000\n");
+}

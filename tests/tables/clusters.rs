@@ -74,6 +74,20 @@ fn each_rule_equals_its_definition(rig: Rig) {
         let firsts = Vec::from_iter(
             (0..rows).map(|row| (0..row).find(|&first| is_copy(first, row)).unwrap_or(row)),
         );
+        let mut kept = Vec::new();
+        for row in 0..rows {
+            if kept.iter().all(|&earlier| score(earlier, row).is_none()) {
+                kept.push(row);
+            }
+        }
+        assert!(
+            Linker::new()
+                .cutoff(cutoff)
+                .keep_first(&rig.device(), &job.records())
+                .unwrap()
+                .kept()
+                .eq(kept)
+        );
         for rule in [Clustering::Connected, Clustering::Representatives, Clustering::Directional] {
             let dedupe = |records| {
                 Linker::new().cutoff(cutoff).dedupe(&rig.device(), &records, rule).unwrap()
