@@ -82,10 +82,9 @@ impl<S: Scoring> Search<'_, S> {
             ));
         }
         if !self.method(candidates)?.verifier.has_alignments() {
-            return Err(Error::invalid(format!(
-                "{:?} has no alignments: Levenshtein, Indel and LCS do",
-                self.scorer
-            )));
+            return Err(Error::invalid(
+                "this scorer has no alignments: Levenshtein, Indel and LCS do",
+            ));
         }
         let mut aligned = None;
         self.execute(device, candidates, |task| {

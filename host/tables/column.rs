@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use gpu_kernels::tables::sketch::Bound;
+use rayon::prelude::*;
 
-use super::tfidf::{Frequencies, TfIdf, Vectorizer};
+use super::tfidf::{Frequencies, HostVectors, TfIdf, Vectorizer};
 use crate::error::Result;
 use crate::fuzzy::{Form, Metric, Scorer};
 use crate::reserve;
@@ -154,9 +155,34 @@ impl<'a> Column<'a> {
         let (ColumnScorer::TfIdf(by), None) = (self.scorer, &self.vectorizer) else {
             return Ok(self);
         };
-        let sides = &self.sides.each_ref()[usize::from(self.is_within)..];
-        let frequencies = Frequencies::count(sides, by, poll)?;
+        let [left, right] = &self.sides;
+        let frequencies = match (self.is_within, self.has_equal_sides()) {
+            (true, _) => Frequencies::count(&[(left, 1)], by, poll),
+            (_, true) => Frequencies::count(&[(left, 2)], by, poll),
+            _ => Frequencies::count(&[(left, 1), (right, 1)], by, poll),
+        }?;
         self.fitted_to(&frequencies)
+    }
+
+    /// Whether both sides have the same cells, as when a table is linked to itself.
+    fn has_equal_sides(&self) -> bool {
+        let [left, right] = self.sides.each_ref().map(|cells| &cells.view);
+        let is_equal = |row: usize| left.is_equal(row, right, row);
+        self.is_within
+            || left.lengths.offsets == right.lengths.offsets
+                && (0..left.count()).into_par_iter().with_min_len(1 << 12).all(is_equal)
+    }
+
+    /// What `make` gives for the vectors of either side, of a TF-IDF column that is fitted.
+    pub(super) fn vectors<T>(
+        &self,
+        poll: Poll,
+        make: impl Fn(HostVectors) -> Result<T>,
+    ) -> Result<[Arc<T>; 2]> {
+        let vectorizer = self.vectorizer.as_ref().expect("it is fitted");
+        let of = |side: usize| make(vectorizer.vectors(&self.sides[side], poll)?).map(Arc::new);
+        let left = of(0)?;
+        Ok([left.clone(), if self.has_equal_sides() { left } else { of(1)? }])
     }
 
     /// What `make` gives for the left and for the right cells. One table's are made only once.

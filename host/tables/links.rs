@@ -48,22 +48,20 @@ pub(super) fn find_among(
 
 impl Links {
     pub(super) fn new(search: RowSearch, records: &Records, found: &[Found]) -> Result<Self> {
-        let pairs =
-            reserve::from_fn(found.len(), |i| (found[i].query as usize, found[i].target as usize))?;
+        let left = reserve::from_fn(found.len(), |i| found[i].query as usize)?;
+        let right = reserve::from_fn(found.len(), |i| found[i].target as usize)?;
         let score = reserve::from_fn(found.len(), |i| found[i].key)?;
-        let columns = match &records.columns[..] {
-            [_] => vec![reserve::to_vec(&score)?],
-            columns => columns
+        let columns = if records.columns.len() == 1 {
+            vec![reserve::to_vec(&score)?]
+        } else {
+            let pairs = reserve::from_fn(found.len(), |i| (left[i], right[i]))?;
+            records
+                .columns
                 .iter()
                 .map(|column| column_scores(search, column, &pairs))
-                .collect::<Result<_>>()?,
+                .collect::<Result<_>>()?
         };
-        Ok(Self {
-            left: reserve::from_fn(pairs.len(), |i| pairs[i].0)?,
-            right: reserve::from_fn(pairs.len(), |i| pairs[i].1)?,
-            score,
-            columns,
-        })
+        Ok(Self { left, right, score, columns })
     }
 
     /// The number of pairs.
@@ -91,9 +89,7 @@ fn column_scores(search: RowSearch, column: &Column, pairs: &[(usize, usize)]) -
             scores
         }
         ColumnScorer::TfIdf(_) => {
-            let vectorizer = column.vectorizer.as_ref().expect("it is fitted");
-            let [left, right] =
-                column.both(|side| vectorizer.vectors(&column.sides[side], poll))?;
+            let [left, right] = column.vectors(poll, Ok)?;
             // SAFETY: the vectors are on the host and borrowed, and have these rows.
             reserve::from_fn(pairs.len(), |i| unsafe {
                 cosine_of(left.view().get(pairs[i].0 as u32), right.view().get(pairs[i].1 as u32))

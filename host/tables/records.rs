@@ -178,7 +178,8 @@ impl<'a> Records<'a> {
         let are_equal = |a: usize, b: usize| {
             keys(a).eq(keys(b))
                 && views().all(|cells| {
-                    cells.is_present[a] | cells.is_present[b] == 0 || cells.view.are_equal(a, b)
+                    cells.is_present[a] | cells.is_present[b] == 0
+                        || cells.view.is_equal(a, &cells.view, b)
                 })
         };
         let mut firsts = first_equal(self.rows()[0], hash, are_equal)?;

@@ -15,6 +15,7 @@ use gpu_kernels::text::sparse::SparseRows;
 
 use super::column::{Column, ColumnScorer};
 use super::records::Records;
+use super::tfidf::HostVectors;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::pieces::Budget;
@@ -59,16 +60,14 @@ impl Values {
     fn new(env: Env, column: &Column, share: f64, cutoff: f64) -> Result<Self> {
         let device = env.device;
         let ColumnScorer::Fuzzy(scorer) = column.scorer else {
-            let vectorizer = column.vectorizer.as_ref().expect("it is fitted");
-            let upload = |side: usize| {
-                let vectors = vectorizer.vectors(&column.sides[side], env.poll)?;
+            let upload = |vectors: HostVectors| {
                 Ok(DeviceVectors {
                     offsets: Buffer::upload(device, &vectors.offsets)?,
                     terms: Buffer::upload(device, &vectors.terms)?,
-                    term_bound: vectorizer.term_bound(),
+                    term_bound: vectors.term_bound,
                 })
             };
-            return column.both(upload).map(Self::Vectors);
+            return column.vectors(env.poll, upload).map(Self::Vectors);
         };
         let given = column.candidates();
         let least = (1.0 - (1.0 - cutoff + ROUNDING) / share).max(0.0);

@@ -72,13 +72,8 @@ struct Grams {
 }
 
 impl Grams {
-    /// The key and the count of each n-gram of a cell, in order of key.
-    fn of(
-        &mut self,
-        cells: &Cells,
-        row: usize,
-        by: TfIdf,
-    ) -> Result<impl Iterator<Item = (u64, usize)>> {
+    /// The key of each n-gram of a cell, as often as it occurs.
+    fn of(&mut self, cells: &Cells, row: usize, by: TfIdf) -> Result<&mut [u64]> {
         let spaces = cells.view.kind.spaces().unwrap_or(Spaces::Ascii);
         self.symbols.clear();
         reserve::additional(&mut self.symbols, cells.view.len_of(row) as usize + 2)?;
@@ -102,8 +97,7 @@ impl Grams {
                 lengths.for_each(|n| self.keys.extend(word.windows(n).map(key_of)));
             }
         }
-        self.keys.sort_unstable();
-        Ok(self.keys.chunk_by(u64::eq).map(|same| (same[0], same.len())))
+        Ok(&mut self.keys)
     }
 }
 
@@ -177,35 +171,51 @@ impl Frequencies {
     pub fn of(texts: &(impl Collection + ?Sized), by: TfIdf) -> Result<Self> {
         let cells = Cells::new(texts)?;
         by.check(cells.view.kind)?;
-        Self::count(&[&cells], by, &|| Ok(()))
+        Self::count(&[(&cells, 1)], by, &|| Ok(()))
     }
 
-    pub(super) fn count(sides: &[&Cells], by: TfIdf, poll: Poll) -> Result<Self> {
-        let mut all = Self::default();
-        for cells in sides {
-            all.texts += cells.is_present.iter().map(|&flag| u64::from(flag)).sum::<u64>();
-            // Each thread has one table, since most n-grams of a later task are in it already.
+    /// Those of some sides, each of which counts so many times.
+    pub(super) fn count(sides: &[(&Cells, u64)], by: TfIdf, poll: Poll) -> Result<Self> {
+        // For each key, the texts that have it and the row after the last of them.
+        type Counts = HashMap<u64, (u64, usize), KeyHasher>;
+        let empty = || Counts::with_hasher(KeyHasher(salt()));
+        let mut texts = 0;
+        let mut shares = Vec::new();
+        for &(cells, times) in sides {
+            texts += times * cells.is_present.iter().map(|&flag| u64::from(flag)).sum::<u64>();
+            // Each thread has one table, since most n-grams of a later task would be in it already.
             let each = cells.len().div_ceil(rayon::current_num_threads()).max(TASK_ROWS);
-            let count = |first: usize| {
-                let mut counts = HashMap::with_hasher(KeyHasher(salt()));
-                let mut grams = Grams::default();
-                for row in first..cells.len().min(first + each) {
-                    for (key, _) in grams.of(cells, row, by)? {
-                        reserve::entry(&mut counts)?;
-                        *counts.entry(key).or_insert(0) += 1;
-                    }
-                    if row % TASK_ROWS == 0 {
-                        poll()?;
-                    }
-                }
-                Ok(counts)
-            };
-            let parts: Vec<_> =
-                (0..cells.len()).into_par_iter().step_by(each).map(count).collect::<Result<_>>()?;
-            reserve::additional(&mut all.grams, parts.iter().map(HashMap::len).sum())?;
-            all.grams.extend(parts.into_iter().flatten().map(<[u64; 2]>::from));
+            let rows = |first: usize| first..cells.len().min(first + each);
+            shares.extend((0..cells.len()).step_by(each).map(|first| (cells, times, rows(first))));
         }
-        Ok(all.merged())
+        let count = |(cells, times, rows): (&Cells, u64, Range<usize>)| {
+            let mut counts = empty();
+            let mut grams = Grams::default();
+            for row in rows {
+                for &mut key in grams.of(cells, row, by)? {
+                    reserve::entry(&mut counts)?;
+                    let (texts, end) = counts.entry(key).or_default();
+                    *texts += if std::mem::replace(end, row + 1) <= row { times } else { 0 };
+                }
+                if row % TASK_ROWS == 0 {
+                    poll()?;
+                }
+            }
+            Ok(counts)
+        };
+        let add = |one: Counts, other: Counts| {
+            let [mut all, fewer] =
+                if one.len() < other.len() { [other, one] } else { [one, other] };
+            for (key, (texts, _)) in fewer {
+                reserve::entry(&mut all)?;
+                all.entry(key).or_default().0 += texts;
+            }
+            Ok(all)
+        };
+        let counts = shares.into_par_iter().map(count).try_reduce(empty, add)?;
+        let mut grams = reserve::with_capacity(counts.len())?;
+        grams.extend(counts.into_iter().map(|(key, (texts, _))| [key, texts]));
+        Ok(Self { texts, grams }.merged())
     }
 
     /// Sorts the n-grams, and adds up the counts of those that are listed more than once.
@@ -245,11 +255,6 @@ impl Vectorizer {
         Ok(Self { by, terms })
     }
 
-    /// Every term is below this.
-    pub fn term_bound(&self) -> usize {
-        self.terms.len() + 1
-    }
-
     /// The vector of each cell. N-grams that were not in the fitted texts are left out.
     pub fn vectors(&self, cells: &Cells, poll: Poll) -> Result<HostVectors> {
         let vectorize = |rows: Range<usize>| {
@@ -259,9 +264,11 @@ impl Vectorizer {
             let mut weights = Vec::new();
             for row in rows {
                 weights.clear();
-                for (key, count) in grams.of(cells, row, self.by)? {
-                    if let Some(&(term, rarity)) = self.terms.get(&key) {
-                        reserve::push(&mut weights, (term, count as f64 * rarity))?;
+                let keys = grams.of(cells, row, self.by)?;
+                keys.sort_unstable();
+                for same in keys.chunk_by(u64::eq) {
+                    if let Some(&(term, rarity)) = self.terms.get(&same[0]) {
+                        reserve::push(&mut weights, (term, same.len() as f64 * rarity))?;
                     }
                 }
                 let scale = f64::from(ONE)
@@ -292,7 +299,7 @@ impl Vectorizer {
         let places =
             Vec::from_iter(parts.iter().filter_map(|(_, own)| rest.split_off_mut(..own.len())));
         places.into_par_iter().zip(parts).for_each(|(place, (_, own))| place.copy_from_slice(&own));
-        Ok(HostVectors { offsets, terms })
+        Ok(HostVectors { offsets, terms, term_bound: self.terms.len() + 1 })
     }
 }
 
@@ -300,6 +307,8 @@ impl Vectorizer {
 pub(super) struct HostVectors {
     pub offsets: Vec<u32>,
     pub terms: Vec<TermWeight>,
+    /// Every term is below this.
+    pub term_bound: usize,
 }
 
 impl HostVectors {

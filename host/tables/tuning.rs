@@ -1,17 +1,19 @@
 //! The sizes and times by which tables are compared.
 
+use gpu_kernels::tables::index::PROBE_THREADS;
+
 /// The most values, one for each pair and column, in a shortlist.
 pub const SHORTLIST_VALUES: usize = 1 << 24;
-/// The most pairs for each multiprocessor that the filter takes in one launch: about 50 ms.
-pub const LAUNCH_PAIRS: u64 = 1 << 25;
+/// The most pairs for each multiprocessor that the filter takes in one launch: about 0.15 s.
+pub const LAUNCH_PAIRS: u64 = 1 << 26;
 /// The most that a thread of the CPU takes between two chances to stop.
 pub const THREAD_PAIRS: u64 = 1 << 24;
 /// A search for the best first looks for pairs that score this much. Their rows then rule most others out.
 pub const CLOSE_MATCH: f64 = 0.85;
 
-/// The threads of a block that probes an index, and the members in one of its ranges. Six blocks fit in a
-/// multiprocessor of an H100. The emulator's are small, so that tests have many ranges.
-pub const PROBE_SHAPE: [u32; 2] = [256, 8192];
+/// The threads of a block that probes an index, and the members in one of its ranges. They nearly fill the 48 KiB of
+/// shared memory that every GPU gives a block. The emulator's are small, so that tests have many ranges.
+pub const PROBE_SHAPE: [u32; 2] = [PROBE_THREADS, 11 << 10];
 pub const EMULATED_PROBE_SHAPE: [u32; 2] = [32, 64];
 /// The members in a range on the CPU. Their sums stay in a core's first cache.
 pub const CPU_RANGE: u32 = 4096;

@@ -42,6 +42,8 @@ pub const PAGE_TARGETS: usize = 1 << 24;
 pub const PAGE_BYTES: usize = 1 << 30;
 /// The fewest rows in a block of a matrix that is downloaded, if they fit. They fill a tile.
 pub const FEWEST_ROWS: usize = 64;
+/// The rows that each thread of the CPU wants in such a block. Threads that share rows slow each other's writes.
+pub const THREAD_ROWS: usize = 256;
 /// A matrix with a cutoff is filled by a search if fewer than one pair in this many passes.
 pub const SPARSE: usize = 32;
 /// The pairs that are sampled to find that out.
@@ -184,6 +186,8 @@ pub const LONGEST_PROFILED_ON_DEVICE: u64 = 1024;
 pub const CORE_SPEEDUP: u64 = 64;
 /// The cells of Jaro's strips that take a core as long as one entry of a position index does.
 pub const INDEXING_CELLS: f64 = 384.0;
+/// A long sequence repays its position index if it has this many partners, however short they are.
+pub const LOOKED_UP_FROM: u64 = 256;
 /// The lengths at which a multi-pass scorer's classes of profiles start.
 pub const PROFILE_CLASSES: [u32; 8] =
     [0, 1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17, 1 << 20, 1 << 23];

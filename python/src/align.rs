@@ -55,15 +55,7 @@ impl Alignments {
         a: &Texts,
         b: &Texts,
     ) -> Result<Self> {
-        let pairs = Comparison {
-            job: &job,
-            settings,
-            queries: a,
-            choices: b,
-            pairs: Pairs::Zip,
-            skips_missing: false,
-            keys: None,
-        };
+        let pairs = Comparison::of(&job, settings, [a, b], Pairs::Zip);
         pairs.run(py, |Ready { mut search, device, candidates, .. }| {
             Ok(Self(search.alignments(device, candidates)?))
         })

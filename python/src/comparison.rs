@@ -44,7 +44,17 @@ pub struct Ready<'a> {
     pub queries: &'a MixedCollection<'a>,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    /// The comparison of all these `pairs`, in which a missing item is an empty one.
+    pub fn of(
+        job: &'a JobOptions,
+        settings: Settings,
+        [queries, choices]: [&'a Texts; 2],
+        pairs: Pairs,
+    ) -> Self {
+        Self { job, settings, queries, choices, pairs, skips_missing: false, keys: None }
+    }
+
     pub fn run<T: Send>(
         &self,
         py: Python<'_>,
@@ -74,12 +84,12 @@ impl Comparison<'_> {
     }
 
     /// The candidates of the `queries` with the choices: those that are `kept`, or else their `own`.
-    fn candidates<'a>(
-        &'a self,
-        queries: &'a MixedCollection,
-        kept: Option<&'a Kept>,
-        own: &'a MixedCollection,
-    ) -> Result<Candidates<'a>> {
+    fn candidates<'b>(
+        &'b self,
+        queries: &'b MixedCollection,
+        kept: Option<&'b Kept>,
+        own: &'b MixedCollection,
+    ) -> Result<Candidates<'b>> {
         Ok(match (self.pairs, kept, self.keys) {
             (Pairs::Zip, ..) => Candidates::zip(queries, own),
             (Pairs::Within, _, None) => Candidates::within(queries),
@@ -89,11 +99,11 @@ impl Comparison<'_> {
         }?)
     }
 
-    fn grid<'a>(
+    fn grid<'b>(
         &self,
-        queries: &'a MixedCollection,
-        choices: &'a impl Collection<Symbol = u32>,
-    ) -> Result<Candidates<'a>> {
+        queries: &'b MixedCollection,
+        choices: &'b impl Collection<Symbol = u32>,
+    ) -> Result<Candidates<'b>> {
         Ok(match self.keys {
             Some([own, others]) => Candidates::grid_by(queries, own, choices, others),
             None => Candidates::grid(queries, choices),

@@ -13,6 +13,11 @@ use crate::tokens::Tokens;
 
 /// A pair that may take a core longer than this is a job, which can use other threads or a GPU, and be interrupted.
 pub const SMALL_SECONDS: f64 = 2e-3;
+/// The same, for a phrase in a longer text. Threads could share little of its work, and that is
+/// far less than its estimate.
+const PHRASE_SECONDS: f64 = 0.15;
+/// The most bytes in a phrase.
+const PHRASE_BYTES: usize = 512;
 
 /// The arguments so far.
 pub struct Call<'py> {
@@ -142,7 +147,9 @@ impl<'py> Call<'py> {
                 comparator.check_tokens()?;
             }
             let (a_len, b_len) = (a.bytes().len(), b.bytes().len());
-            let is_small = a_len + b_len < 512
+            let is_phrase = a_len.min(b_len) <= PHRASE_BYTES;
+            let is_small = a_len + b_len < PHRASE_BYTES
+                || is_phrase && comparator.seconds(1, a_len, b_len) < PHRASE_SECONDS
                 || comparator.seconds(1, a.shape().0, b.shape().0) < SMALL_SECONDS;
             Ok(is_small.then(|| comparator.score(a, b, self.settings.cutoff)).transpose()?)
         })

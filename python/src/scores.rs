@@ -42,15 +42,7 @@ pub fn fill_scores(
     out: &Bound<'_, PyAny>,
 ) -> Result<()> {
     let pairs = if is_matrix { Pairs::Grid } else { Pairs::Zip };
-    let comparison = Comparison {
-        job: &job,
-        settings,
-        queries: a,
-        choices: b,
-        pairs,
-        skips_missing: false,
-        keys: None,
-    };
+    let comparison = Comparison::of(&job, settings, [a, b], pairs);
     macro_rules! fill_as {
         ($round:expr => $($cell:ty),*) => {$(
             if let Ok(out) = out.cast::<PyArrayDyn<$cell>>() {
@@ -99,15 +91,7 @@ pub fn score(
     a: &Texts,
     b: &Texts,
 ) -> Result<Option<f64>> {
-    let pair = Comparison {
-        job: &job,
-        settings,
-        queries: a,
-        choices: b,
-        pairs: Pairs::Zip,
-        skips_missing: false,
-        keys: None,
-    };
+    let pair = Comparison::of(&job, settings, [a, b], Pairs::Zip);
     pair.run(py, |Ready { mut search, device, candidates, .. }| {
         Ok(search.scores(device, candidates)?.first().copied().flatten())
     })

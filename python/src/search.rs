@@ -106,15 +106,8 @@ fn within<'py>(
 ) -> Result<NumpyVector<'py, i64>> {
     let keys = by.map(|numbers| keys_at(&numbers, texts.items.len(), |at| at)).transpose()?;
     let keys = keys.as_deref().map(|keys| [keys; 2]);
-    let comparison = Comparison {
-        job,
-        settings,
-        queries: texts,
-        choices: texts,
-        pairs: Pairs::Within,
-        skips_missing: false,
-        keys,
-    };
+    let comparison =
+        Comparison { keys, ..Comparison::of(job, settings, [texts; 2], Pairs::Within) };
     Ok(comparison.run(py, work)?.into_pyarray(py))
 }
 

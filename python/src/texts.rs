@@ -74,15 +74,13 @@ impl Texts {
         let py = objects.py();
         let tokens = Tokens::new(py, like.map(|like| &like.tokens));
         let mut items = Items::new(Naming::of(name));
-        if let Some(count) = objects
-            .cast_exact::<PyList>()
-            .ok()
-            .map(|list| list.len())
-            .filter(|&count| count > LONG_LIST)
-        {
+        let list = objects.cast_exact::<PyList>().ok();
+        let count = list.map_or(0, |list| list.len());
+        let list = list.filter(|_| prepare.is_none());
+        let is_read = list.map_or(Ok(false), |list| items.read_long_list(list))?;
+        if count > LONG_LIST && !is_read {
             detached(py, || items.reserve(count))?;
         }
-        let list = objects.cast_exact::<PyList>().ok().filter(|_| prepare.is_none());
         let mut rest = objects.try_iter()?;
         loop {
             let before = items.len();

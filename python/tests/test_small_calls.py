@@ -130,3 +130,31 @@ def test_errors_name_their_cause():
         process.extractOne("a", ["b", 3])
     with pytest.raises(ValueError, match="gpu"):
         process.extractOne("a", ["a"], device="gpu")
+
+
+@pytest.mark.parametrize("odd", ["plain", "Tromsø", None, "\ud800", b"bytes", ["a", "list"]])
+def test_a_long_list_is_read_and_released_by_several_threads(odd):
+    shared = "".join(["shared ", "by many"])
+    queries = [shared if at % 3 else f"n{at}" + "é" * (at % 7 == 0) for at in range(70_000)]
+    queries[50_001] = odd
+    choices = [f"n{at // 2}" for at in range(70_000)]
+    before = sys.getrefcount(shared), sys.getrefcount(queries[3]), sys.getrefcount(queries[21])
+    for _ in range(2):
+        found = process.cpdist(queries, choices, device="cpu")
+        assert found.tolist() == rapidfuzz.process.cpdist(queries, choices).tolist()
+    assert process.extractOne("n69999", queries)[2] == 69_999
+    after = sys.getrefcount(shared), sys.getrefcount(queries[3]), sys.getrefcount(queries[21])
+    assert after == before
+
+
+def test_phrases_in_a_long_text_of_any_script_equal_rapidfuzz():
+    rng = random.Random(5)
+    words = ["".join(rng.choices("aabcdeéÿĀж漢\0", k=rng.randint(1, 7))) for _ in range(3000)]
+    text = " ".join(words)
+    phrases = [
+        text[at:][:size] + end for at, size in [(9, 5), (9000, 40)] for end in ["", "q", "ж"]
+    ]
+    for name in ["ratio", "partial_ratio", "token_sort_ratio", "token_set_ratio", "WRatio"]:
+        ours, theirs = getattr(fuzz, name), getattr(rapidfuzz.fuzz, name)
+        for phrase in [*phrases, " ".join(words[::9])]:
+            assert ours(phrase, text) == theirs(phrase, text), (name, phrase)

@@ -194,11 +194,10 @@ class Linking:
             scoring, lengths = (
                 (None, scorer.ngram_range) if isinstance(scorer, TfIdf) else (scorer, (0, 0))
             )
-            columns.append(
-                ReadColumn(
-                    left, right, scoring, lengths, weight, frequencies[at] if frequencies else None
-                )
-            )
+            # Dask may deliver an array that is not aligned, and a copy is.
+            fitted = frequencies[at] if frequencies else None
+            fitted = fitted and (fitted[0], fitted[1].copy())
+            columns.append(ReadColumn(left, right, scoring, lengths, weight, fitted))
         rows = [len(texts) for texts in columns[0][:2] if isinstance(texts, Texts)]
 
         def numbered(part: tuple[Any, ...]) -> list[NDArray[np.int64]]:

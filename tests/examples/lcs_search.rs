@@ -197,7 +197,8 @@ fn an_exact_score_passes_its_cutoff() {
     }
 }
 
-const FIRMS: &str = "name,phone,zip\nAcme Tools,0100,1\nTools Acme,,2\nAcme Tools,9999,1\nBorealis,0100,\n";
+const FIRMS: &str =
+    "name,phone,zip\nAcme Tools,0100,1\nTools Acme,,2\nAcme Tools,9999,1\nBorealis,0100,\n";
 
 #[test]
 fn several_columns_give_their_weighted_mean() {
@@ -206,7 +207,9 @@ fn several_columns_give_their_weighted_mean() {
     let header = "query|target|similarity|name|phone";
     assert_eq!(
         output(""),
-        format!("{header}\n2|3|1.000000|1.000000|\n2|4|0.750000|1.000000|0.000000\n3|4|1.000000|1.000000|\n")
+        format!(
+            "{header}\n2|3|1.000000|1.000000|\n2|4|0.750000|1.000000|0.000000\n3|4|1.000000|1.000000|\n"
+        )
     );
     assert_eq!(
         output("--by zip --by phone --text"),
@@ -221,6 +224,7 @@ fn several_columns_give_their_weighted_mean() {
 #[test]
 fn tfidf_links_lines_whatever_their_case_and_order() {
     let targets = Scratch::new("red mug\nRed Kettle\n");
-    let output = run(&format!("lcs_search - {targets} --scorer tfidf --top 1"), "kettle red\n").output();
+    let output =
+        run(&format!("lcs_search - {targets} --scorer tfidf --top 1"), "kettle red\n").output();
     assert_eq!(output, "query\ttarget\tsimilarity\n1\t2\t1.000000\n");
 }

@@ -16,6 +16,7 @@ on_every_backend!(
     windows_around_each_strip_agree,
     a_planted_window_is_found_in_long_texts,
     a_phrase_is_found_anywhere_in_a_long_text,
+    phrases_agree_with_a_long_text_by_every_shortcut,
     many_long_pairs_agree,
     a_pair_too_long_for_one_launch_agrees,
     one_long_pair_can_be_stopped,
@@ -43,6 +44,44 @@ fn windows_around_each_strip_agree(rig: Rig) {
                 fuzzy::score(&device, scorer, text_of(&b), text_of(&a)),
                 Ok(oracle::score(scorer, &a, &b)),
                 "{scorer:?}, {a_len}"
+            );
+        }
+    }
+}
+
+/// Some phrases are in the text, some only nearly, and some have symbols that it lacks or has only near its end. Few
+/// phrases search the text itself, and many its index.
+fn phrases_agree_with_a_long_text_by_every_shortcut(rig: Rig) {
+    let rng = &mut rng(13);
+    let mut text = random(rng, ALPHABETS[1], 9000);
+    text[8990] = '#'.into();
+    let phrases = Vec::from_iter((0..300).map(|nth| {
+        let own = &text[nth * 29..][..[1, 7, 20, 70, 0][nth % 5]];
+        let mut phrase = edited(rng, ALPHABETS[1], own, [0.0, 0.1, 0.6][nth % 3]);
+        phrase.extend([Some('#'), None, Some('€'), None][nth % 4].map(u32::from));
+        let turn = nth % 2 * phrase.len().min(1);
+        phrase.rotate_right(turn);
+        phrase
+    }));
+    for (scorer, count) in [
+        (JaroWinkler, 300),
+        (JaroWinkler, 20),
+        (Levenshtein, 20),
+        (Ratio, 20),
+        (TokenSetRatio, 12),
+        (PartialRatio, 8),
+    ] {
+        let expected = Vec::from_iter(
+            phrases[..count].iter().map(|phrase| oracle::score(scorer, phrase, &text)),
+        );
+        let own = texts_of(&phrases[..count]);
+        let matrix = fuzzy::matrix(&rig.device(), scorer, &own, [text_of(&text)]).unwrap();
+        assert_eq!(matrix.to_vec().unwrap(), expected, "{scorer:?}");
+        for (phrase, &expected) in own.iter().zip(&expected).take(20) {
+            assert_eq!(
+                fuzzy::score(&rig.device(), scorer, phrase, text_of(&text)),
+                Ok(expected),
+                "{scorer:?} {phrase}"
             );
         }
     }

@@ -3,11 +3,15 @@
 //!
 //! A short pair goes strip by strip. Whether a row finds a column in one strip depends on no later strip,
 //! so strips hand on only which rows are matched. Long profiles have a position index, and one merge of the
-//! two indexes gives the same matches: a column that one row has passed is too far back for the next.
+//! two indexes gives the same matches: a column that one row has passed is too far back for the next. A short sequence
+//! instead looks each of its symbols up in a far longer one.
+
+use core::ops::Range;
 
 use super::columns::Columns;
 use super::group::{CoopGroup, Pass, PassTable};
 use super::profile::{GIVEN, Occurrence, Profile, Strided};
+use super::tuning::INDEXED_FROM;
 use crate::device::{Module, Span};
 use crate::text::job::STEP;
 use crate::text::scorer::low_bits;
@@ -24,11 +28,79 @@ pub fn match_window(rows: u32, columns: u32) -> u32 {
 pub unsafe fn count(group: &impl CoopGroup, [a, b]: [Profile; 2], scratch: Strided) -> [u32; 2] {
     let table = PassTable { rows: a.spelling(GIVEN), columns: b.spelling(GIVEN), scratch };
     let indexes = [a.position_index(), b.position_index()];
+    let (short, long) = if table.rows.len < table.columns.len { (a, b) } else { (b, a) };
+    let lines = [short.spelling(GIVEN), long.spelling(GIVEN)];
+    let index = long.position_index();
+    if is_lopsided(lines[0].len, lines[1].len) && !index.is_empty() {
+        return group.lead(
+            #[inline(always)]
+            || {
+                by_look_ups(
+                    lines,
+                    scratch,
+                    #[inline(always)]
+                    |symbol, among| look_up(index, symbol, among),
+                )
+            },
+        );
+    }
     let matches = match indexes[0].is_empty() || indexes[1].is_empty() {
         true => group.run(MatchingPass, &table)[0],
         false => merge(group, &table, indexes),
     };
     [matches, out_of_order(group, &table, matches)]
+}
+
+/// Whether a pair of these lengths suits [`by_look_ups`].
+#[inline(always)]
+pub fn is_lopsided(short: u32, long: u32) -> bool {
+    short < INDEXED_FROM && long >= INDEXED_FROM.max(32 * short)
+}
+
+/// The first position of `symbol` among some, by a position index.
+#[inline(always)]
+unsafe fn look_up(index: Span<Occurrence>, symbol: u32, among: Range<u32>) -> Option<u32> {
+    let wanted = Occurrence { symbol, position: among.start }.key();
+    let at = index.partition_point(|one| one.key() < wanted);
+    let found = index.get(at.min(index.len() - 1));
+    (found.symbol == symbol && among.contains(&found.position)).then_some(found.position)
+}
+
+/// As [`count`], for a lopsided pair. `find` gives the first position of a symbol among some of the long sequence.
+#[inline(always)]
+pub unsafe fn by_look_ups(
+    [short, long]: [Strided; 2],
+    scratch: Strided,
+    find: impl Fn(u32, Range<u32>) -> Option<u32>,
+) -> [u32; 2] {
+    // For each symbol of the short sequence, the position after its match; or 0 if it has none.
+    let ends = scratch.part(0, short.len);
+    let window = match_window(short.len, long.len);
+    for row in 0..short.len {
+        let mut from = 0;
+        for earlier in 0..row {
+            from =
+                from.max(if short.get(earlier) == short.get(row) { ends.get(earlier) } else { 0 });
+        }
+        ends.set(
+            row,
+            find(short.get(row), from..row + window + 1).map_or(0, |position| position + 1),
+        );
+    }
+    let mut counts = [0; 2];
+    let mut end = 0;
+    for row in 0..short.len {
+        if ends.get(row) > 0 {
+            // The next match in the order of the long sequence.
+            let mut next = u32::MAX;
+            for other in 0..short.len {
+                next = if ends.get(other) > end { next.min(ends.get(other)) } else { next };
+            }
+            end = next;
+            counts = [counts[0] + 1, counts[1] + u32::from(long.get(end - 1) != short.get(row))];
+        }
+    }
+    counts
 }
 
 /// A bit for each column that is matched, and the same for the rows.

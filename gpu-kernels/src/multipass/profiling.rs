@@ -12,6 +12,9 @@ use crate::device::{Span, partition_point};
 use crate::primitives::each::ForEach;
 use crate::text::sequences::{Store, Text};
 
+/// The fewest words that repay keys for their sort.
+const KEYED_FROM: usize = 64;
+
 /// What is made of each sequence.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
@@ -162,6 +165,31 @@ unsafe fn compare(text: Text, [a, a_len]: WordSpan, [b, b_len]: WordSpan) -> Ord
     a_len.cmp(&b_len)
 }
 
+/// Sorts many words on the host. Each length gives way to a key of the word's first four symbols, which settles most
+/// comparisons without a look at the text.
+#[inline]
+unsafe fn sort_by_starts(text: Text, spaces: Spaces, words: &mut [WordSpan]) {
+    for [start, len] in words.iter_mut() {
+        let mut key = 0;
+        let mut is_exact = true;
+        for i in 0..4 {
+            // After a symbol that a byte cannot hold, the rest must not decide.
+            let byte = if i < *len && is_exact { text.get(*start + i).min(255) } else { 0 };
+            is_exact &= byte < 255;
+            key = key << 8 | byte;
+        }
+        *len = key;
+    }
+    words.sort_unstable_by_key(|word| word[1]);
+    for tied in words.chunk_by_mut(|a, b| a[1] == b[1]) {
+        for [start, len] in tied.iter_mut() {
+            *len =
+                (*start..text.len).take_while(|&at| !spaces.contains(text.get(at))).count() as u32;
+        }
+        tied.sort_unstable_by(|&a, &b| compare(text, a, b));
+    }
+}
+
 /// The words of a text in order, at the start of `words`.
 #[inline(always)]
 unsafe fn sorted_words<const ON_HOST: bool>(
@@ -179,6 +207,10 @@ unsafe fn sorted_words<const ON_HOST: bool>(
             }
             start = at + 1;
         }
+    }
+    if ON_HOST && count >= KEYED_FROM {
+        sort_by_starts(text, spaces, words.part(0, count).as_mut_slice());
+        return words.part(0, count);
     }
     sort::<ON_HOST, _>(
         words.part(0, count),

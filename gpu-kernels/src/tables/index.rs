@@ -5,6 +5,8 @@
 //! time, and the sums that are high enough go on. On a GPU a block takes a query, and the array is its shared
 //! memory.
 
+use core::ops::Range;
+
 use super::filter::{KnownScore, PairFilter};
 use super::sketch::MARGIN;
 use super::vectors::{ONE, TermWeight, Vectors, cosine};
@@ -109,16 +111,37 @@ pub struct ProbeIndex {
     pub range: u32,
 }
 
+/// The most threads in a block, and the blocks that a multiprocessor should hold.
+pub const PROBE_THREADS: u32 = 256;
+const PROBE_BLOCKS: u32 = 4;
+
+/// The sums that a block can set aside. Passing one on takes several trips to global memory, for which the whole
+/// block would wait in each range. So many are passed on together, with a thread for each.
+const HELD_SUMS: u32 = 256;
+
 /// Four sums, which shared memory moves at once.
 #[repr(C, align(16))]
 #[derive(Clone, Copy)]
 struct Quad([u32; 4]);
 
 impl ProbeIndex {
-    /// The sums of a range, and then the length of a list for every other of a block's `threads`.
+    /// The sums of a range, a count and the sums that are set aside, and the length of a list for every other of a
+    /// block's `threads`.
     #[inline(always)]
     pub fn shared_words(&self, threads: u32) -> u32 {
-        self.range + threads / 2
+        self.held_at(HELD_SUMS) / 4 + threads / 2
+    }
+
+    /// The address of that count.
+    #[inline(always)]
+    fn count_at(&self) -> u32 {
+        4 * self.range
+    }
+
+    /// The address of one of those sums, with its position.
+    #[inline(always)]
+    fn held_at(&self, nth: u32) -> u32 {
+        self.count_at() + 8 * (1 + nth)
     }
 
     /// The number of lists that a query reads. The last has the members that lack the cell. Those get a sum of
@@ -193,7 +216,7 @@ impl ProbeIndex {
         from: u32,
     ) -> ListReader {
         let index = thread.thread_idx();
-        let length_at = |nth: u32| 4 * (self.range + nth);
+        let length_at = |nth: u32| self.held_at(HELD_SUMS) + 4 * nth;
         if index < lists {
             thread.shared_store(length_at(index), self.list(query, index).1.len() as u32);
         }
@@ -218,22 +241,80 @@ impl ProbeIndex {
             nth += 1;
         }
     }
+
+    /// Goes through this thread's sums of a range from `at` on. It sets aside those of at least `least`, and clears
+    /// all. Returns where to go on, if there was no room for one.
+    #[inline(always)]
+    unsafe fn set_aside(
+        &self,
+        thread: &impl Thread,
+        mut at: u32,
+        range: Range<u32>,
+        least: u32,
+    ) -> u32 {
+        let len = range.end - range.start;
+        while at < len {
+            let quad = at / 4;
+            let [a, b, c, d] = thread.shared_load(16 * quad);
+            while a.max(b).max(c.max(d)) >= least && at < len.min(4 * quad + 4) {
+                let sum = thread.shared_word(4 * at);
+                if sum >= least {
+                    let nth = thread.shared_add(self.count_at(), 1);
+                    if nth >= HELD_SUMS {
+                        return at;
+                    }
+                    thread.shared_store_u64(
+                        self.held_at(nth),
+                        u64::from(sum) << 32 | u64::from(range.start + at),
+                    );
+                }
+                at += 1;
+            }
+            self.clear(thread, quad);
+            at = 4 * (quad + thread.block_dim());
+        }
+        at
+    }
+
+    #[inline(always)]
+    unsafe fn clear(&self, thread: &impl Thread, quad: u32) {
+        thread.shared_span(self.range).cast().set(quad as usize, Quad([0; 4]));
+    }
+
+    /// Passes on the `count` sums that are set aside, and makes room for more.
+    #[inline(always)]
+    unsafe fn offer_held(&self, thread: &impl Thread, query: u32, count: u32) {
+        let mut nth = thread.thread_idx();
+        while nth < count {
+            let [position, sum] = thread.shared_load(self.held_at(nth));
+            self.offer(query, position, sum);
+            nth += thread.block_dim();
+        }
+        thread.sync_threads();
+        if thread.thread_idx() == 0 {
+            thread.shared_store(self.count_at(), 0);
+        }
+        thread.sync_threads();
+    }
 }
 
 impl Kernel for ProbeIndex {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
+        thread.launch_bounds::<PROBE_THREADS, PROBE_BLOCKS>();
         let query = self.first + thread.block_idx();
         let [mut first, end] = self.filter.partners.of(query);
         if first == end {
             return;
         }
         let threads = thread.block_dim();
-        let quads = thread.shared_span(self.range).cast::<Quad>();
         let mut quad = thread.thread_idx();
         while 4 * quad < self.range.min(end - first) {
-            quads.set(quad as usize, Quad([0; 4]));
+            self.clear(thread, quad);
             quad += threads;
+        }
+        if thread.thread_idx() == 0 {
+            thread.shared_store(self.count_at(), 0);
         }
         let least = self.least_sum(query);
         let lists = self.lists(query);
@@ -253,23 +334,18 @@ impl Kernel for ProbeIndex {
             }
             thread.sync_threads();
 
-            let mut quad = thread.thread_idx();
-            while 4 * quad < len {
-                let [a, b, c, d] = thread.shared_load(16 * quad);
-                if a.max(b).max(c.max(d)) >= least {
-                    let mut at = 4 * quad;
-                    while at < len.min(4 * quad + 4) {
-                        let sum = thread.shared_word(4 * at);
-                        if sum >= least {
-                            self.offer(query, first + at, sum);
-                        }
-                        at += 1;
-                    }
+            let mut at = 4 * thread.thread_idx();
+            loop {
+                at = self.set_aside(thread, at, first..first + len, least);
+                thread.sync_threads();
+                let count = thread.shared_word(self.count_at());
+                if count > HELD_SUMS || first + len == end {
+                    self.offer_held(thread, query, count.min(HELD_SUMS));
                 }
-                quads.set(quad as usize, Quad([0; 4]));
-                quad += threads;
+                if count <= HELD_SUMS {
+                    break;
+                }
             }
-            thread.sync_threads();
             first += len;
         }
     }

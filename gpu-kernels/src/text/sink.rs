@@ -254,6 +254,14 @@ impl<S: BitParallel> ForEach for ReportScores<S> {
     unsafe fn item(&self, i: usize) {
         let width = (self.targets.len() - 1).max(1);
         let (query, target) = if self.sink.stride == 0 { (i, i) } else { (i / width, i % width) };
+        self.report(query, target);
+    }
+}
+
+impl<S: BitParallel> ReportScores<S> {
+    /// Does that for one pair.
+    #[inline(always)]
+    pub unsafe fn report(&self, query: usize, target: usize) {
         let len = |offsets: Span<u64>, at: usize| (offsets.get(at + 1) - offsets.get(at)) as u32;
         let cell = self.sink.cell(query as u32, target as u32);
         let key =

@@ -17,12 +17,12 @@ use blocks::Blocks;
 
 use gpu_kernels::multipass::profile::Occurrence;
 use gpu_kernels::multipass::profiling::ProfileKind;
-use gpu_kernels::multipass::tuning::INDEXED_FROM;
+use gpu_kernels::multipass::tuning::{INDEXED_FROM, SHARED_FROM};
 use rayon::prelude::*;
 
 use super::input::collection::Collection;
 use super::input::view::View;
-use super::tuning::INDEXING_CELLS;
+use super::tuning::{INDEXING_CELLS, LOOKED_UP_FROM};
 use crate::device::Device;
 use crate::error::{Error, Result, check_length};
 use crate::reserve;
@@ -256,6 +256,17 @@ impl<'a> Candidates<'a> {
 
     /// Whether Jaro's long pairs take longer by strips than building their position indexes does.
     pub(crate) fn repays_position_index(&self) -> bool {
+        // Many short sequences each look their symbols up in a long one.
+        let serves = |long: &View, others: &View| {
+            long.lengths.longest >= SHARED_FROM
+                && others.count() as u64 * u64::from(long.lengths.longest)
+                    >= LOOKED_UP_FROM * long.lengths.total()
+        };
+        if self.is_grid()
+            && (serves(&self.queries, &self.targets) || serves(&self.targets, &self.queries))
+        {
+            return true;
+        }
         if self.queries.lengths.longest.min(self.targets.lengths.longest) < INDEXED_FROM {
             return false;
         }

@@ -2,6 +2,7 @@
 //!
 //! The result is a matrix with a row for each query. A zip has one cell in each row.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
 use gpu_kernels::device::Span;
@@ -20,7 +21,7 @@ use crate::text::candidates::{Candidates, PairSource};
 use crate::text::method::Scoring;
 use crate::text::progress::Monitor;
 use crate::text::task::Task;
-use crate::text::tuning::{FEWEST_ROWS, SAMPLED_FROM, SAMPLED_PAIRS, SPARSE};
+use crate::text::tuning::{FEWEST_ROWS, SAMPLED_FROM, SAMPLED_PAIRS, SPARSE, THREAD_ROWS};
 use crate::text::verify::{Env, Grid, Thresholds, Zip};
 
 /// The cells that one thread downloads and converts at a time. They stay in its cache.
@@ -92,8 +93,11 @@ impl Task<'_, '_> {
             cells.device().queue().synchronize()?;
             out.par_chunks_mut(CONVERTED_CELLS).enumerate().try_for_each(|(index, out)| {
                 let start = index * CONVERTED_CELLS;
-                let values = cells.whole().part(start, out.len()).download()?;
-                for ((cell, value), number) in out.iter_mut().zip(values).zip(first + start..) {
+                let values = match cells.as_slice() {
+                    Some(on_host) => Cow::from(&on_host[start..]),
+                    None => cells.whole().part(start, out.len()).download()?.into(),
+                };
+                for ((cell, &value), number) in out.iter_mut().zip(&*values).zip(first + start..) {
                     let lengths = || {
                         let (query, target) = given.pair(number);
                         given.lengths(query, target)
@@ -148,8 +152,14 @@ impl Task<'_, '_> {
             let paging =
                 input.is_grid().then(|| Paging::new(self, 0.0, None, budget)).transpose()?;
             let row_bytes = 4 * words * width;
-            let mut most =
-                (budget.piece / row_bytes).max(FEWEST_ROWS.min(budget.bytes / 16 / row_bytes));
+            let wanted = match device.engine().is_cpu() {
+                true => {
+                    (THREAD_ROWS * rayon::current_num_threads()).min(4 * budget.piece / row_bytes)
+                }
+                false => 0,
+            };
+            let mut most = (budget.piece / row_bytes)
+                .max(wanted.max(FEWEST_ROWS).min(budget.bytes / 16 / row_bytes));
             if paging.is_some() && !is_downloaded {
                 most = usize::MAX;
                 budget = budget.one_at_a_time();

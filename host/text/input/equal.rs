@@ -53,7 +53,7 @@ impl View<'_> {
             hasher.finish()
         };
         let are_equal = |a: usize, b: usize| {
-            key(a) == key(b) && self.are_equal(indices[a] as usize, indices[b] as usize)
+            key(a) == key(b) && self.is_equal(indices[a] as usize, self, indices[b] as usize)
         };
         first_equal(indices.len(), hash, are_equal)
     }
@@ -63,9 +63,9 @@ impl View<'_> {
         self.raw_at(index, &mut Vec::new()).iter().for_each(|raw| raw.bytes().hash(hasher));
     }
 
-    /// Whether two of those are the same.
-    pub(crate) fn are_equal(&self, a: usize, b: usize) -> bool {
-        match (self.raw_at(a, &mut Vec::new()), self.raw_at(b, &mut Vec::new())) {
+    /// Whether the one at `a` is the same as that of `other` at `b`.
+    pub(crate) fn is_equal(&self, a: usize, other: &View, b: usize) -> bool {
+        match (self.raw_at(a, &mut Vec::new()), other.raw_at(b, &mut Vec::new())) {
             (Ok(x), Ok(y)) => discriminant(&x) == discriminant(&y) && x.bytes() == y.bytes(),
             _ => false,
         }

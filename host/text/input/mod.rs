@@ -8,7 +8,7 @@ pub mod collection;
 pub mod equal;
 pub mod lengths;
 pub mod order;
-mod profiles;
+pub mod profiles;
 mod selection;
 pub mod sequence;
 pub mod store;

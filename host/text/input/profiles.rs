@@ -19,6 +19,24 @@ use crate::reserve;
 use crate::text::tuning::{CORE_SPEEDUP, LONGEST_PROFILED_ON_DEVICE};
 use crate::text::verify::cpu::with_symbols;
 
+/// [`ProfileKind::write`] on the host, into the first `len` words of `memory`. The rest is its scratch memory.
+pub(crate) unsafe fn write_profile(
+    kind: ProfileKind,
+    text: Text,
+    spaces: Spaces,
+    memory: Span<u32>,
+    len: usize,
+) {
+    let [out, words] = [memory.part(0, len), memory.skip(len)];
+    // SAFETY: the caller's contract. Each branch is compiled for its own width, which spares every loop a test.
+    unsafe {
+        match text.width {
+            1 => kind.write::<true>(Text::new(text.bytes(), 1), spaces, out, words.cast()),
+            _ => kind.write::<true>(Text::new(text.bytes(), 4), spaces, out, words.cast()),
+        }
+    }
+}
+
 struct Profiles<'a> {
     /// The sequences, on the host.
     source: View<'a>,
@@ -37,9 +55,7 @@ impl OnHost for Profiles<'_> {
         let all = Span::new(made.as_mut_ptr(), with_words);
         self.source.in_place(index, |text| {
             // SAFETY: the text is in host memory and lent for this call, and the parts are sized for it.
-            unsafe {
-                self.kind.write::<true>(text, self.spaces, all.part(0, len), all.skip(len).cast())
-            };
+            unsafe { write_profile(self.kind, text, self.spaces, all, len) };
             Ok(())
         })?;
         made.truncate(len);

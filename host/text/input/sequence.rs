@@ -183,13 +183,34 @@ impl<'a> Raw<'a> {
         Ok(match self {
             _ if width == 1 => Decoded::Bytes(self.bytes()),
             Self::Utf8(text) => {
-                let mut words = reserve::with_capacity(len)?;
-                words.extend(text.chars().map(u32::from));
+                let mut words = Vec::new();
+                decode_utf8(text, len, &mut words)?;
                 Decoded::Words(words.into())
             }
             _ => Decoded::Words(bytemuck::cast_slice(self.bytes()).into()),
         })
     }
+}
+
+/// Replaces `words` with the characters of a text, which has at most `len`. Runs of ASCII are widened many at a time.
+#[inline]
+pub(crate) fn decode_utf8(mut text: &str, len: usize, words: &mut Vec<u32>) -> Result<()> {
+    const RUN: usize = 16;
+    words.clear();
+    reserve::additional(words, len + RUN)?;
+    while let Some(bytes) = text.as_bytes().first_chunk::<RUN>() {
+        let high_bits = u128::from_le_bytes(*bytes) & u128::from_le_bytes([0x80; RUN]);
+        let ascii = high_bits.trailing_zeros() as usize / 8;
+        words.extend(bytes.map(u32::from));
+        words.truncate(words.len() - (RUN - ascii));
+        let mut rest = text[ascii..].chars();
+        while rest.as_str().as_bytes().first().is_some_and(|byte| !byte.is_ascii()) {
+            words.extend(rest.next().map(u32::from));
+        }
+        text = rest.as_str();
+    }
+    words.extend(text.chars().map(u32::from));
+    Ok(())
 }
 
 pub(crate) fn check_len(len: usize) -> Result<()> {

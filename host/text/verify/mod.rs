@@ -219,7 +219,12 @@ impl<S: BitParallel> ByRows<S> {
     unsafe fn report(&self, env: Env, sink: Sink, pieces: [&Piece; 2], pairs: usize) -> Result<()> {
         let [queries, targets] = pieces.map(|piece| piece.view().offsets);
         let report = ReportScores { sink, queries, targets, scorer: self.scorer };
-        // SAFETY: the caller's contract, and every cell has its measure.
+        if sink.cell > 1 && env.device.engine().is_cpu() {
+            // SAFETY: the caller's contract, and every cell has its measure.
+            unsafe { cpu::report(report) };
+            return Ok(());
+        }
+        // SAFETY: as above.
         unsafe { env.device.for_each(if sink.cell > 1 { pairs } else { 0 }, report) }
     }
 }

@@ -11,6 +11,7 @@ use gpu_kernels::index::filter::Edits;
 use gpu_kernels::multipass::profile::{HEADER_WORDS, Profile, Sketch, Spaces};
 use gpu_kernels::multipass::profiling::{self, ProfileKind};
 use gpu_kernels::multipass::scorer::MultiPass;
+use gpu_kernels::multipass::tuning::INDEXED_FROM;
 use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::text::job::Job;
 use gpu_kernels::text::scorer::{BitParallel, start_row};
@@ -21,7 +22,8 @@ use super::masks::{Masks, with_symbols};
 use super::{fronts, multipass, pair};
 use crate::error::Result;
 use crate::reserve;
-use crate::text::input::sequence::Raw;
+use crate::text::input::profiles::write_profile;
+use crate::text::input::sequence::{Raw, decode_utf8};
 use crate::text::verify::Poll;
 
 /// The fewest choices that repay a table of the query's masks.
@@ -86,9 +88,7 @@ fn decoded(raw: Raw, symbols: &mut Vec<u32>) -> Result<(Text, Spaces)> {
     Ok(match raw {
         Raw::Words(_) => (Text::new(bytes, 4), Spaces::Unicode),
         Raw::Utf8(text) if !text.is_ascii() => {
-            symbols.clear();
-            reserve::additional(symbols, text.len())?;
-            symbols.extend(text.chars().map(u32::from));
+            decode_utf8(text, text.len(), symbols)?;
             (text_of(fronts::span_of(symbols)), Spaces::Unicode)
         }
         _ => (Text::new(bytes, 1), Spaces::Ascii),
@@ -115,7 +115,7 @@ unsafe fn profile(
         if kind != ProfileKind::SortedWords && len == HEADER_WORDS + text.len as usize {
             all.cast().set(0, profiling::write_symbols(text, Sketch::of_len(text.len), all));
         } else {
-            kind.write::<true>(text, spaces, all.part(0, len), all.skip(len).cast());
+            write_profile(kind, text, spaces, all, len);
         }
         Ok(text_of(all.part(0, len)))
     }
@@ -278,8 +278,13 @@ pub(super) unsafe fn rank_key<S: MultiPass>(
                 }
             }
         }
-        let a = profile(scorer.reads(), a, a_spaces, &mut own.profile)?;
-        let b = profile(scorer.reads(), b, b_spaces, &mut other.profile)?;
+        // An index that serves one short partner takes longer to make than that pair does without.
+        let kind = match scorer.reads() {
+            ProfileKind::Positions if a.len.min(b.len) < INDEXED_FROM => ProfileKind::Symbols,
+            kind => kind,
+        };
+        let a = profile(kind, a, a_spaces, &mut own.profile)?;
+        let b = profile(kind, b, b_spaces, &mut other.profile)?;
         let scratch = multipass::scratch(scratch, scorer.scratch(a.len + b.len))?;
         multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, poll)
     }

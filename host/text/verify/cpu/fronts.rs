@@ -12,8 +12,9 @@ use gpu_kernels::text::job::Job;
 use gpu_kernels::text::scorer::BitParallel;
 use rayon::prelude::*;
 
-use super::pair;
+use super::masks::with_symbols;
 use super::table::{BitTable, Matching};
+use super::{pair, scanning};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::tuning::{CORE_DIAGONALS, cpu_search_costs};
@@ -25,6 +26,8 @@ const SHORT: u32 = 128;
 const MEDIUM: u32 = 512;
 /// Unrelated sequences have fewer common symbols at their ends.
 const CHANCE: u32 = 4;
+/// A text that is this many times as long as another is likely to have all its symbols in order.
+const LOPSIDED: u32 = 32;
 /// The edits of an attempt whose fronts lie on the stack, and between two polls of a longer one.
 const FEW_EDITS: u32 = 64;
 
@@ -46,6 +49,9 @@ pub unsafe fn measure<S: BitParallel>(
         if job.columns.len.max(job.rows.len) <= MEDIUM && job.columns.len - pair.a.len < CHANCE {
             return pair::measure::<S>(job, &is_parallel, poll);
         }
+        if pair.a.len / LOPSIDED > pair.b.len && is_subsequence(pair) {
+            return Ok(S::best(job.columns.len, job.rows.len));
+        }
         let mut search = DistanceSearch::new(pair, S::EDITS, job.most_edits());
         let costs = || cpu_search_costs::<S>(pair);
         if search.is_open() && pair.longer() > SHORT {
@@ -56,6 +62,18 @@ pub unsafe fn measure<S: BitParallel>(
             search.after_band(costs(), S::edits_of(measure, pair.a.len, pair.b.len));
         }
         Ok(S::measure_of(search.distance, job.columns.len, job.rows.len))
+    }
+}
+
+/// Whether `a` has the symbols of `b` in order. The two then differ by no more than their lengths do.
+unsafe fn is_subsequence(TextPair { a, b }: TextPair) -> bool {
+    // SAFETY: the caller's contract.
+    unsafe {
+        with_symbols!(a, |long| {
+            let after =
+                |from: usize, at: u32| Some(from + scanning::find(&long[from..], b.get(at))? + 1);
+            (0..b.len).try_fold(0, after).is_some()
+        })
     }
 }
 

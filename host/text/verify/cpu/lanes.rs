@@ -20,6 +20,7 @@ use super::vector::{Lanes, Vector, count, in_use, measure_of};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::SortedRange;
+use crate::text::tuning::TASK_CELLS;
 use crate::text::verify::Grid;
 
 /// The most sequences of rows that one task takes.
@@ -58,6 +59,10 @@ pub unsafe fn compare(
     }
     let stats = rows.stats();
     let range = ((TASK_SYMBOLS * stats.count / stats.symbols) as usize).clamp(1, TASK_SEQUENCES);
+    // Few tiles share their rows out, so that every thread has several tasks.
+    let cells = columns.stats().symbols * stats.symbols;
+    let tasks = (4 * rayon::current_num_threads()).min((cells / (16.0 * TASK_CELLS)) as usize);
+    let range = range.min(rows.count().div_ceil(tasks.div_ceil(tiles.len().max(1)).max(1)));
     let ranges = rows.count().div_ceil(range);
     let level = Level::new();
     let (column_view, row_view) = (columns.view(), rows.view());

@@ -29,6 +29,7 @@ use gpu_kernels::text::job::Job;
 use gpu_kernels::text::route::NumberedPairs;
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::sink::ReportScores;
 use gpu_kernels::text::sparse::SparseRows;
 pub(crate) use masks::{Masks, with_symbols};
 use rayon::prelude::*;
@@ -69,6 +70,23 @@ pub(super) unsafe fn grid(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
         }
         numbered(pairs, long_queries.count() * long_targets.count(), cells, env.poll)
     }
+}
+
+/// Does every item of a grid's report, along its rows. Finding each item's row would take a division.
+pub(super) unsafe fn report<S: BitParallel>(work: ReportScores<S>) {
+    const TASK_PAIRS: usize = 1 << 13;
+    let [queries, targets] = [work.queries.len() - 1, work.targets.len() - 1];
+    let parts = targets.div_ceil(TASK_PAIRS);
+    (0..queries * parts).into_par_iter().with_min_len(TASK_PAIRS / targets.max(1)).for_each(
+        |task| {
+            // A copy cannot alias the matrix, so its fields stay in registers.
+            let own = work;
+            let first = task % parts * TASK_PAIRS;
+            // SAFETY: the caller's contract.
+            (first..targets.min(first + TASK_PAIRS))
+                .for_each(|target| unsafe { own.report(task / parts, target) });
+        },
+    );
 }
 
 pub(super) unsafe fn sparse(scorer: impl BitParallel, sparse: &Sparse) -> Result<()> {

@@ -8,6 +8,7 @@ use gpu_kernels::align::slide::{OneCore, TextPair};
 use gpu_kernels::multipass::columns::Columns;
 use gpu_kernels::multipass::group::{CoopGroup, PassTable};
 use gpu_kernels::multipass::lcs::LcsPass;
+use gpu_kernels::multipass::matching::{by_look_ups, is_lopsided};
 use gpu_kernels::multipass::passes::Passes;
 use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
 use gpu_kernels::multipass::windows::slide;
@@ -87,6 +88,26 @@ impl<I: Simd> Passes for Core<'_, I> {
         // SAFETY: the caller's contract, and the CPU's profiles are in host memory.
         let [rows, columns] =
             pair.map(|profile| unsafe { profile.spelling(GIVEN).span().as_slice() });
+        let [short, long] = if rows.len() < columns.len() { pair } else { [pair[1], pair[0]] };
+        // SAFETY: as above.
+        unsafe {
+            let lines = [short.spelling(GIVEN), long.spelling(GIVEN)];
+            if is_lopsided(lines[0].len, lines[1].len) && long.position_index().is_empty() {
+                let symbols = lines[1].span().as_slice();
+                return by_look_ups(
+                    lines,
+                    scratch,
+                    #[inline(always)]
+                    |symbol, among| {
+                        let found = scanning::find(
+                            &symbols[among.start as usize..among.end as usize],
+                            symbol,
+                        );
+                        found.map(|at| among.start + at as u32)
+                    },
+                );
+            }
+        }
         match matching::count(self.simd, rows, columns) {
             Some(counts) => counts,
             // SAFETY: the caller's contract.

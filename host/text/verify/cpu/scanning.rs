@@ -9,9 +9,32 @@ use super::masks::Masks;
 use crate::error::Result;
 use crate::text::verify::Poll;
 
+/// A text that is this many times as long as the short sequence is first scanned for a close window alone.
+const CLOSE_FIRST_FROM: usize = 32;
+/// Such a window scores this many percent. Runs that look for it go far, and so overlap little.
+const CLOSE: f32 = 75.0;
+
+/// The first position of `symbol`. Whole groups are compared at once, in the lanes of vectors.
+#[inline(always)]
+pub fn find<T: Copy + Into<u32>>(symbols: &[T], symbol: u32) -> Option<usize> {
+    const GROUP: usize = 32;
+    let lacks =
+        |group: &&[T; GROUP]| !group.iter().fold(false, |has, &own| has | (own.into() == symbol));
+    let skipped = GROUP * symbols.as_chunks().0.iter().take_while(lacks).count();
+    symbols[skipped..].iter().position(|&own| own.into() == symbol).map(|at| skipped + at)
+}
+
 /// The LCS length and width of the best window, or `None` if combing would find it sooner. Windows that score
 /// under `least` percent may be passed over.
 pub fn best(short: &[u32], long: &[u32], least: f32, poll: Poll) -> Result<Option<[u32; 2]>> {
+    if least < CLOSE && long.len() >= CLOSE_FIRST_FROM * short.len() {
+        let is_close = |&[lcs, width]: &[u32; 2]| {
+            200.0 * lcs as f32 > CLOSE * (short.len() as u32 + width) as f32
+        };
+        if let Some(close) = best(short, long, CLOSE, poll)?.filter(is_close) {
+            return Ok(Some(close));
+        }
+    }
     match short.len().div_ceil(64) {
         1 => scan::<1>(short, long, least, poll),
         2 => scan::<2>(short, long, least, poll),

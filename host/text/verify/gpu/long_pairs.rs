@@ -46,20 +46,24 @@ pub(super) unsafe fn score<S: MultiPass>(
         Store { bytes, ..pieces[side].view() }.between(offsets[0], offsets[1])
     };
     pairs.retain(|pair| sink.wants(pair.query, pair.target));
+    // SAFETY: the caller's contract.
+    let thresholds = unsafe { device.download(sink.best.thresholds) }?;
     pairs.par_iter_mut().try_for_each_init(Vec::new, |memory, pair| {
         let texts = [text(0, pair.query), text(1, pair.target)];
         let profiles = texts.map(Profile::new);
+        let threshold =
+            thresholds.get(pair.query as usize).map_or(0.0, |own| own.key).max(sink.cutoff);
         let scratch = cpu::multipass::scratch(memory, scorer.scratch(texts[0].len + texts[1].len))?;
         // SAFETY: the profiles and the scratch memory are on the host, and this thread's.
         unsafe {
             let shorter = profiles[0].spelling(GIVEN).len.min(profiles[1].spelling(GIVEN).len);
             if shorter < Limits::of(device, 1).swept_from {
                 pair.key =
-                    cpu::multipass::rank_key(scorer, profiles, sink.cutoff, scratch, env.poll)?;
+                    cpu::multipass::rank_key(scorer, profiles, threshold, scratch, env.poll)?;
                 return Ok(());
             }
             let sweeper = Sweeper { env, outcome: RefCell::new(Ok(())) };
-            pair.key = scorer.rank_key(&sweeper, profiles, sink.cutoff, scratch);
+            pair.key = scorer.rank_key(&sweeper, profiles, threshold, scratch);
             sweeper.outcome.into_inner()
         }
     })?;

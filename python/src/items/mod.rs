@@ -1,10 +1,14 @@
 //! Python's strings and other sequences, as the crate reads them. Strings and bytes are read where they lie.
+//!
+//! `lists` reads many at a time, through CPython's `layout`.
+
+mod layout;
+mod lists;
 
 use std::any::Any;
 use std::borrow::Cow;
 
 use pyo3::exceptions::PyTypeError;
-use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyList, PyMapping, PyString, PyTuple};
 use warpwright::_internal::{MixedCollection, Raw, SymbolKind, additional, from_fn, push};
@@ -12,9 +16,6 @@ use warpwright::lcs::MAX_LEN;
 
 use crate::error::{Result, invalid};
 use crate::tokens::{Tokens, code_points};
-
-/// How many items ahead a list is prefetched.
-const PREFETCHED: usize = 12;
 
 /// How messages name an item.
 #[derive(Clone, Copy)]
@@ -100,18 +101,6 @@ pub fn plain_text<'a>(item: &'a Bound<'_, PyAny>) -> Option<&'a str> {
     item.cast_exact::<PyString>().ok()?.to_str().ok()
 }
 
-/// Starts to load a short string, which lies behind its header in up to two cache lines.
-#[inline(always)]
-#[allow(unused_variables, reason = "other processors do without")]
-fn prefetch(object: *mut ffi::PyObject) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in [0, 56] {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(object.cast::<i8>().wrapping_add(offset)) };
-    }
-}
-
 impl Items {
     pub fn new(naming: Naming) -> Self {
         Self {
@@ -141,7 +130,7 @@ impl Items {
         self.present_raws.clear();
         self.owners.clear();
         self.has_kind = [false; 3];
-        self.objects.drain(..).for_each(|object| object.drop_ref(py));
+        self.release_objects(py);
     }
 
     /// Keeps something that items point into.
@@ -223,53 +212,6 @@ impl Items {
             None => self.push_other(&item, tokens),
         }?;
         self.objects.push(item.unbind());
-        Ok(())
-    }
-
-    /// Adds up to `count` objects of a list, from `first` on. Plain strings are read by Python's C calls alone,
-    /// because the safe wrappers of those take longer than comparing a short string does.
-    pub fn push_listed(
-        &mut self,
-        list: &Bound<'_, PyList>,
-        first: usize,
-        count: usize,
-        tokens: &Tokens,
-    ) -> Result<()> {
-        let mut len = list.len();
-        additional(&mut self.objects, count.min(len))?;
-        let mut index = first;
-        while index < len.min(first + count) {
-            // SAFETY: the list has these indices, and no Python code runs before the object is kept. A string
-            // never changes, and owns its UTF-8.
-            unsafe {
-                if index + PREFETCHED < len {
-                    prefetch(ffi::PyList_GetItem(list.as_ptr(), (index + PREFETCHED) as isize));
-                }
-                let object = Bound::from_borrowed_ptr(
-                    list.py(),
-                    ffi::PyList_GetItem(list.as_ptr(), index as isize),
-                );
-                let mut size = 0;
-                let start = match ffi::PyUnicode_CheckExact(object.as_ptr()) {
-                    0 => std::ptr::null(),
-                    _ => ffi::PyUnicode_AsUTF8AndSize(object.as_ptr(), &mut size),
-                };
-                if start.is_null() {
-                    ffi::PyErr_Clear();
-                    self.push_object(object, tokens)?;
-                    // That may have run code which changed the list.
-                    len = list.len();
-                } else {
-                    let text = str::from_utf8_unchecked(std::slice::from_raw_parts(
-                        start.cast(),
-                        size as usize,
-                    ));
-                    self.push(Some(Raw::Utf8(text)), SymbolKind::Character)?;
-                    self.objects.push(object.unbind());
-                }
-            }
-            index += 1;
-        }
         Ok(())
     }
 
