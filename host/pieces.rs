@@ -32,6 +32,11 @@ impl Budget {
         Self { queues: self.queues.min(LONG_KERNEL_QUEUES), ..self }
     }
 
+    /// For small pieces on the CPU, of which each thread takes its own.
+    pub fn for_each_thread(self) -> Self {
+        Self { queues: rayon::current_num_threads(), ..self }
+    }
+
     /// For pieces that have no copies to hide.
     pub fn one_at_a_time(self) -> Self {
         Self { queues: 1, ..self }
@@ -91,7 +96,7 @@ impl Device {
             let pieces = Mutex::new(Some(pieces));
             let rest = || pieces.lock().unwrap_or_else(PoisonError::into_inner);
             let failures = (0..budget.queues).into_par_iter().with_max_len(1).filter_map(|index| {
-                let side = self.side(index);
+                let side = self.side(index % SIDE_QUEUES);
                 std::iter::from_fn(|| rest().as_mut()?.next())
                     .find_map(|(start, piece)| {
                         Some((start, side.call(|| work(&side, piece)).err()?))

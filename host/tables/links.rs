@@ -36,7 +36,9 @@ pub(super) fn find_among(
     records: &Records,
     rows: [&[u32]; 2],
 ) -> Result<Vec<Found>> {
-    let mut all = Vec::new();
+    // Without a cutoff, nearly every row has its top k.
+    let each = search.top.filter(|_| search.cutoff.value == 0.0 && records.ways.is_empty());
+    let mut all = reserve::with_capacity(rows[0].len() * each.unwrap_or(0).min(rows[1].len()))?;
     search.run(records, rows, &mut |found| {
         reserve::extend_with(&mut all, found.len(), |i| {
             let Found { query, target, key } = found[i];

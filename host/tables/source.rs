@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use super::resident::{DeviceVectors, Resident};
 use super::tuning::{
     CPU_RANGE, EMULATED_PROBE_SHAPE, LAUNCH_PAIRS, PROBE_SHAPE, SHORTLIST_VALUES, THREAD_PAIRS,
+    THREAD_SUMS,
 };
 use crate::backend::Shape;
 use crate::buffer::Buffer;
@@ -234,6 +235,10 @@ impl<'a> Source<'a> {
         let (column, [vectors, _]) = self.table.indexed_column().expect("it has an index");
         let [threads, range] =
             if device.engine().is_emulated() { EMULATED_PROBE_SHAPE } else { PROBE_SHAPE };
+        // Few partners need fewer threads and less shared memory, so more queries run at once.
+        let partners = (self.widest as u32 / filter.partners.stride).next_multiple_of(4);
+        let threads = (partners / THREAD_SUMS).next_power_of_two().max(2 * WARP).min(threads);
+        let range = range.min(partners);
         let probe = ProbeIndex {
             filter,
             column,
@@ -296,7 +301,7 @@ unsafe fn probe_on_cpu(probe: &ProbeIndex, query: u32) -> Result<()> {
         for first in (start..end).step_by(CPU_RANGE as usize) {
             let sums = &mut sums[..CPU_RANGE.min(end - first) as usize];
             for reader in &mut readers {
-                reader.read_until(first + sums.len() as u32, |position, product| {
+                reader.read_until::<1>(first + sums.len() as u32, |position, product| {
                     let sum = &mut sums[(position - first) as usize];
                     *sum = sum.wrapping_add(product);
                 });

@@ -24,6 +24,8 @@ use crate::text::{Collection, Poll, Raw, SymbolKind};
 const LONGEST_GRAM: usize = 32;
 /// An n-gram of up to this many characters is its own key, with 21 bits for each.
 const PACKED: usize = 3;
+/// About the distinct trigrams in many names.
+const TYPICAL_GRAMS: usize = 28_000;
 /// The rows that one task takes.
 const TASK_ROWS: usize = 1 << 11;
 
@@ -189,7 +191,10 @@ impl Frequencies {
             shares.extend((0..cells.len()).step_by(each).map(|first| (cells, times, rows(first))));
         }
         let count = |(cells, times, rows): (&Cells, u64, Range<usize>)| {
-            let mut counts = empty();
+            // Growing a table takes longer than filling it, so it starts at the size of a typical vocabulary.
+            let symbols = cells.view.lengths.symbols(&rows) as usize;
+            let mut counts =
+                Counts::with_capacity_and_hasher(symbols.min(TYPICAL_GRAMS), KeyHasher(salt()));
             let mut grams = Grams::default();
             for row in rows {
                 for &mut key in grams.of(cells, row, by)? {
@@ -244,7 +249,10 @@ impl Vectorizer {
             frequencies.grams.len(),
             u32::MAX as usize - 2,
         )?;
-        let mut terms = HashMap::with_hasher(KeyHasher(salt()));
+        let mut terms = HashMap::with_capacity_and_hasher(
+            frequencies.grams.len().min(4 * TYPICAL_GRAMS),
+            KeyHasher(salt()),
+        );
         for (term, &[key, texts]) in (1..).zip(&frequencies.grams) {
             reserve::entry(&mut terms)?;
             terms.insert(
@@ -259,7 +267,8 @@ impl Vectorizer {
     pub fn vectors(&self, cells: &Cells, poll: Poll) -> Result<HostVectors> {
         let vectorize = |rows: Range<usize>| {
             let mut lengths = Vec::with_capacity(rows.len());
-            let mut terms = Vec::new();
+            let mut terms =
+                reserve::with_capacity(cells.view.lengths.symbols(&rows) as usize + rows.len())?;
             let mut grams = Grams::default();
             let mut weights = Vec::new();
             for row in rows {
@@ -278,7 +287,7 @@ impl Vectorizer {
                     weight: (weight * scale + 0.5) as u32,
                 };
                 let before = terms.len();
-                reserve::additional(&mut terms, weights.len() + 1)?;
+                reserve::additional(&mut terms, weights.len().max(1))?;
                 terms.extend(weights.iter().map(scaled));
                 terms.extend((cells.is_present[row] == 0).then_some(TermWeight::MISSING));
                 lengths.push(terms.len() - before);
@@ -287,7 +296,7 @@ impl Vectorizer {
         };
         let parts: Vec<_> = tasks(cells.len()).map(vectorize).collect::<Result<_>>()?;
         let total = parts.iter().map(|(_, terms)| terms.len()).sum();
-        check_limit("the number of n-grams in a column", total, u32::MAX as usize)?;
+        check_limit("the number of n-grams in a column", total, i32::MAX as usize)?;
 
         let mut offsets = reserve::with_capacity(cells.len() + 1)?;
         offsets.push(0);

@@ -15,6 +15,8 @@ pub const CLOSE_MATCH: f64 = 0.85;
 /// shared memory that every GPU gives a block. The emulator's are small, so that tests have many ranges.
 pub const PROBE_SHAPE: [u32; 2] = [PROBE_THREADS, 11 << 10];
 pub const EMULATED_PROBE_SHAPE: [u32; 2] = [32, 64];
+/// A smaller block has a thread for about this many members.
+pub const THREAD_SUMS: u32 = 32;
 /// The members in a range on the CPU. Their sums stay in a core's first cache.
 pub const CPU_RANGE: u32 = 4096;
 

@@ -42,8 +42,10 @@ pub const PAGE_TARGETS: usize = 1 << 24;
 pub const PAGE_BYTES: usize = 1 << 30;
 /// The fewest rows in a block of a matrix that is downloaded, if they fit. They fill a tile.
 pub const FEWEST_ROWS: usize = 64;
-/// The rows that each thread of the CPU wants in such a block. Threads that share rows slow each other's writes.
-pub const THREAD_ROWS: usize = 256;
+/// The rows of a block that one thread of the CPU fills and converts, if they take no more than these bytes. They
+/// then stay in the cache between the two.
+pub const CACHED_ROWS: usize = 96;
+pub const CACHED_BYTES: usize = 4 << 20;
 /// A matrix with a cutoff is filled by a search if fewer than one pair in this many passes.
 pub const SPARSE: usize = 32;
 /// The pairs that are sampled to find that out.

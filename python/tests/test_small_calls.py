@@ -142,7 +142,7 @@ def test_a_long_list_is_read_and_released_by_several_threads(odd):
     for _ in range(2):
         found = process.cpdist(queries, choices, device="cpu")
         assert found.tolist() == rapidfuzz.process.cpdist(queries, choices).tolist()
-    assert process.extractOne("n69999", queries)[2] == 69_999
+    assert process.extractOne("n69999", queries, scorer=fuzz.ratio)[2] == 69_999
     after = sys.getrefcount(shared), sys.getrefcount(queries[3]), sys.getrefcount(queries[21])
     assert after == before
 

@@ -103,6 +103,20 @@ pub fn sorted_len<T: Copy + Into<u32>>(symbols: &[T], spaces: Spaces) -> u32 {
     spaced.saturating_sub(1)
 }
 
+/// A sketch with the words of a text, without sorting them. It is that of its profile, or one that rules out less.
+#[inline(always)]
+pub unsafe fn sketch_with_words(text: Text, spaces: Spaces) -> Sketch {
+    let mut hashes = 0;
+    let mut start = 0;
+    for at in (0..text.len + 1).filter(|&at| at == text.len || spaces.contains(text.get(at))) {
+        let bit = word_bit(text.part(start, at - start));
+        // A further space, or a word that may be a repeat, makes some spelling shorter.
+        hashes |= if at == start || hashes & bit != 0 { u64::MAX } else { bit };
+        start = at + 1;
+    }
+    Sketch { words: as_words(hashes), ..Sketch::of(text) }
+}
+
 /// The kernel, with an item for each of the `texts`.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -267,7 +281,7 @@ unsafe fn add_words(text: Text, words: Span<WordSpan>, out: Span<u32>, header: &
         let [start, len] = words.get(index);
         end += len + 1;
         ends.set(index, end);
-        hashes |= 1 << (hash(text.part(start, len)) >> 58);
+        hashes |= word_bit(text.part(start, len));
     }
     header.sketch.words = as_words(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
 }
@@ -280,13 +294,14 @@ unsafe fn add_position_index<const ON_HOST: bool>(text: Text, index: Span<Occurr
     sort::<ON_HOST, _>(index, |a, b| a.key().cmp(&b.key()));
 }
 
+/// A word's bit in a sketch, by its hash.
 #[inline(always)]
-unsafe fn hash(word: Text) -> u64 {
+unsafe fn word_bit(word: Text) -> u64 {
     let mut hash = 0_u64;
     for i in 0..word.len {
         hash = (hash.rotate_left(26) ^ u64::from(word.get(i))).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     }
-    hash
+    1 << (hash >> 58)
 }
 
 #[inline(always)]

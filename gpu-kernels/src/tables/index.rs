@@ -10,7 +10,7 @@ use core::ops::Range;
 use super::filter::{KnownScore, PairFilter};
 use super::sketch::MARGIN;
 use super::vectors::{ONE, TermWeight, Vectors, cosine};
-use crate::device::{Kernel, Span, Thread, WARP};
+use crate::device::{Kernel, Span, Thread, WARP, unroll};
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
 
@@ -62,31 +62,36 @@ impl ForEach for FindLists {
     }
 }
 
-/// Reads every so-manyth posting of one list. It loads two ahead, which hides some of the wait for memory.
+/// Reads one in every `step` postings of a list.
 pub struct ListReader {
     list: Span<u64>,
     own: TermWeight,
-    step: usize,
-    /// Where `ahead[1]` is from.
-    at: usize,
-    ahead: [u64; 2],
+    step: u32,
+    /// Its next posting.
+    at: u32,
 }
 
 impl ListReader {
-    /// The posting at `at`, or one that is after every member.
+    /// Calls `add` with the position and the product of each posting that is left before position `end`. It loads
+    /// `N` at a time, so that a GPU waits for memory once for all of them.
     #[inline(always)]
-    unsafe fn load(list: Span<u64>, at: usize) -> u64 {
-        if at < list.len() { list.get(at) } else { u64::MAX }
-    }
-
-    /// Calls `add` with the position and the product of each posting that is left before position `end`.
-    #[inline(always)]
-    pub unsafe fn read_until(&mut self, end: u32, mut add: impl FnMut(u32, u32)) {
-        while ((self.ahead[0] >> 32) as u32) < end {
-            let posting = self.ahead[0];
-            self.at += self.step;
-            self.ahead = [self.ahead[1], Self::load(self.list, self.at)];
-            add((posting >> 32) as u32, self.own.times(posting as u32));
+    pub unsafe fn read_until<const N: usize>(&mut self, end: u32, mut add: impl FnMut(u32, u32)) {
+        loop {
+            let mut postings = [u64::MAX; N];
+            unroll!(4: i < N => {
+                let at = (self.at + i as u32 * self.step) as usize;
+                if at < self.list.len() {
+                    postings[i] = self.list.get(at);
+                }
+            });
+            unroll!(4: i < N => {
+                let position = (postings[i] >> 32) as u32;
+                if position >= end {
+                    return;
+                }
+                add(position, self.own.times(postings[i] as u32));
+                self.at += self.step;
+            });
         }
     }
 }
@@ -173,10 +178,8 @@ impl ProbeIndex {
     ) -> ListReader {
         let (own, list) = self.list(query, nth);
         let is_before = |posting: u64| ((posting >> 32) as u32) < from;
-        let at = if from == 0 { 0 } else { list.partition_point(is_before) } + lane as usize;
-        let step = lanes as usize;
-        let ahead = [ListReader::load(list, at), ListReader::load(list, at + step)];
-        ListReader { list, own, step, at: at + step, ahead }
+        let skipped = if from == 0 { 0 } else { list.partition_point(is_before) };
+        ListReader { list, own, step: lanes, at: skipped as u32 + lane }
     }
 
     /// No pair of the query with a lower sum can reach its threshold, even if all other columns are equal.
@@ -233,7 +236,7 @@ impl ProbeIndex {
             if lane < lanes || nth + 1 == lists {
                 let mut reader = self.reader(query, nth, from, lane, lanes);
                 if lane >= lanes {
-                    reader.ahead[0] = u64::MAX;
+                    reader.list = Span::EMPTY;
                 }
                 return reader;
             }
@@ -325,11 +328,12 @@ impl Kernel for ProbeIndex {
             let len = self.range.min(end - first);
             let add =
                 |position: u32, product| _ = thread.shared_add(4 * (position - first), product);
-            reader.read_until(first + len, add);
+            reader.read_until::<4>(first + len, add);
             // The further lists of a long text get a warp each, which finds its place again in each range.
             let mut nth = shared_lists + thread.thread_idx() / WARP;
             while nth < lists {
-                self.reader(query, nth, first, thread.lane_id(), WARP).read_until(first + len, add);
+                self.reader(query, nth, first, thread.lane_id(), WARP)
+                    .read_until::<4>(first + len, add);
                 nth += threads / WARP;
             }
             thread.sync_threads();

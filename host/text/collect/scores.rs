@@ -21,7 +21,9 @@ use crate::text::candidates::{Candidates, PairSource};
 use crate::text::method::Scoring;
 use crate::text::progress::Monitor;
 use crate::text::task::Task;
-use crate::text::tuning::{FEWEST_ROWS, SAMPLED_FROM, SAMPLED_PAIRS, SPARSE, THREAD_ROWS};
+use crate::text::tuning::{
+    CACHED_BYTES, CACHED_ROWS, FEWEST_ROWS, SAMPLED_FROM, SAMPLED_PAIRS, SPARSE,
+};
 use crate::text::verify::{Env, Grid, Thresholds, Zip};
 
 /// The cells that one thread downloads and converts at a time. They stay in its cache.
@@ -152,14 +154,18 @@ impl Task<'_, '_> {
             let paging =
                 input.is_grid().then(|| Paging::new(self, 0.0, None, budget)).transpose()?;
             let row_bytes = 4 * words * width;
-            let wanted = match device.engine().is_cpu() {
-                true => {
-                    (THREAD_ROWS * rayon::current_num_threads()).min(4 * budget.piece / row_bytes)
-                }
-                false => 0,
-            };
-            let mut most = (budget.piece / row_bytes)
-                .max(wanted.max(FEWEST_ROWS).min(budget.bytes / 16 / row_bytes));
+            let mut most =
+                (budget.piece / row_bytes).max(FEWEST_ROWS.min(budget.bytes / 16 / row_bytes));
+            let threads = rayon::current_num_threads();
+            let is_cached = CACHED_ROWS * row_bytes <= CACHED_BYTES.min(budget.bytes / 4 / threads);
+            if device.engine().is_cpu()
+                && paging.is_some()
+                && is_cached
+                && rows >= CACHED_ROWS * threads
+            {
+                most = CACHED_ROWS;
+                budget = budget.for_each_thread();
+            }
             if paging.is_some() && !is_downloaded {
                 most = usize::MAX;
                 budget = budget.one_at_a_time();

@@ -19,6 +19,7 @@ use gpu_kernels::text::sequences::Text;
 
 use super::bag::{Bag, Overlap, least_sorted_len};
 use super::masks::{Masks, with_symbols};
+use super::passes::Running;
 use super::{fronts, multipass, pair};
 use crate::error::Result;
 use crate::reserve;
@@ -198,7 +199,13 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
         let (query, spaces) = decoded(query, &mut memory.sides[0].symbols)?;
         if let [choice] = *choices {
             let choice = decoded(choice, &mut memory.sides[1].symbols)?;
-            let key = rank_key(scorer, [(query, spaces), choice], threshold, memory, poll)?;
+            let key = rank_key(
+                scorer,
+                [(query, spaces), choice],
+                threshold,
+                memory,
+                Running::alone(poll),
+            )?;
             if key >= threshold {
                 found(0, key);
             }
@@ -233,7 +240,16 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
             {
                 continue;
             }
-            if sketch.is_some_and(|own| !scorer.may_reach(&own, &Sketch::of(choice), prefilter)) {
+            let other_sketch = || {
+                if has_words {
+                    profiling::sketch_with_words(choice, spaces)
+                } else {
+                    Sketch::of(choice)
+                }
+            };
+            if threshold > 0.0
+                && sketch.is_some_and(|own| !scorer.may_reach(&own, &other_sketch(), prefilter))
+            {
                 continue;
             }
             let choice = profile(kind, choice, spaces, &mut other.profile)?;
@@ -243,7 +259,7 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
                 [own, choice].map(Profile::new),
                 threshold,
                 scratch,
-                poll,
+                Running::alone(poll),
             )?;
             if key >= threshold {
                 threshold = found(position, key);
@@ -261,7 +277,7 @@ pub(super) unsafe fn rank_key<S: MultiPass>(
     [(a, a_spaces), (b, b_spaces)]: [(Text, Spaces); 2],
     threshold: f64,
     PairMemory { sides: [own, other], scratch }: &mut PairMemory,
-    poll: Poll,
+    running: Running,
 ) -> Result<f64> {
     // SAFETY: the caller's contract, and the profiles are in this thread's memory.
     unsafe {
@@ -269,7 +285,7 @@ pub(super) unsafe fn rank_key<S: MultiPass>(
             let job = Job::new(Lcs::Ratio, a, b, enough);
             if job.may_reach(Lcs::Ratio, enough) {
                 let ratio = Lcs::Ratio.rank_key(
-                    fronts::measure::<Lcs>(&job, || false, poll)?,
+                    fronts::measure::<Lcs>(&job, || running.has_all_threads, running.poll)?,
                     a.len,
                     b.len,
                 );
@@ -286,6 +302,6 @@ pub(super) unsafe fn rank_key<S: MultiPass>(
         let a = profile(kind, a, a_spaces, &mut own.profile)?;
         let b = profile(kind, b, b_spaces, &mut other.profile)?;
         let scratch = multipass::scratch(scratch, scorer.scratch(a.len + b.len))?;
-        multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, poll)
+        multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, running)
     }
 }

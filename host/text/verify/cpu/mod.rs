@@ -18,7 +18,7 @@ mod matching;
 mod matching_lanes;
 pub mod multipass;
 mod pair;
-mod passes;
+pub mod passes;
 mod scanning;
 pub mod table;
 mod vector;

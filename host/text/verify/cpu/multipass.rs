@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::direct;
 use super::matching_lanes::{self, MOST_COLUMNS, MOST_ROWS};
-use super::passes::Core;
+use super::passes::{Core, Running};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::reserve;
@@ -22,10 +22,9 @@ const LANES_FROM: usize = 4;
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
 pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
-    if memory.len() < words as usize {
-        *memory = reserve::filled(words.next_multiple_of(256) as usize, 0)?;
-    }
-    Ok(Strided::new(Span::new(memory.as_mut_ptr(), memory.len()), 1, words))
+    // Passes write it before they read it, and most touch little of it.
+    reserve::additional(memory, words as usize)?;
+    Ok(Strided::new(Span::new(memory.as_mut_ptr(), words as usize), 1, words))
 }
 
 pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
@@ -107,7 +106,7 @@ unsafe fn run<S: MultiPass>(
             poll()?;
         }
         dispatch!(Level::new(), simd => {
-            let core = Core::new(simd, poll);
+            let core = Core::new(simd, Running::alone(poll));
             for item in task * each..items.min((task + 1) * each) {
                 // SAFETY: the caller's contract, and the scratch memory is this thread's.
                 unsafe { work.item(&core, item, false, scratch) };
@@ -123,6 +122,7 @@ pub unsafe fn zip(scorer: impl MultiPass, zip: &Zip) -> Result<()> {
     let len = queries.lengths.mean().min(targets.lengths.mean());
     // Tokens reach only the scorers that look for no words.
     let spaces = [queries, targets].map(|view| view.kind.spaces().unwrap_or(Spaces::Ascii));
+    let has_all_threads = zip.range.len() < rayon::current_num_threads();
     super::each_pair(zip, scorer.cost(len as u32), |memory, index, a, b| {
         // SAFETY: the caller's contract, and the texts are lent for this call.
         unsafe {
@@ -131,7 +131,7 @@ pub unsafe fn zip(scorer: impl MultiPass, zip: &Zip) -> Result<()> {
                 [(a, spaces[0]), (b, spaces[1])],
                 zip.sink.cutoff,
                 memory,
-                zip.env.poll,
+                Running { poll: zip.env.poll, has_all_threads },
             )?;
             zip.sink.put_key(index, index, key, scorer.reported(key));
         }
@@ -146,10 +146,10 @@ pub unsafe fn rank_key(
     pair: [Profile; 2],
     threshold: f64,
     scratch: Strided,
-    poll: Poll,
+    running: Running,
 ) -> Result<f64> {
     dispatch!(Level::new(), simd => {
-        let core = Core::new(simd, poll);
+        let core = Core::new(simd, running);
         // SAFETY: the caller's contract.
         let key = unsafe { scorer.rank_key(&core, pair, threshold, scratch) };
         core.finish().map(|()| key)

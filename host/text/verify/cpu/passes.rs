@@ -26,18 +26,32 @@ const TABLE_CELLS: u64 = 1 << 13;
 /// A strip with more rows than this takes long enough to be worth a poll.
 const POLLED_ROWS: u32 = 1 << 10;
 
+/// How a pair is run.
+#[derive(Clone, Copy)]
+pub struct Running<'a> {
+    pub poll: Poll<'a>,
+    /// Whether the other threads have nothing better to do than share a large table.
+    pub has_all_threads: bool,
+}
+
+impl<'a> Running<'a> {
+    pub fn alone(poll: Poll<'a>) -> Self {
+        Self { poll, has_all_threads: false }
+    }
+}
+
 /// One thread, with the widest vectors that the processor has.
 pub struct Core<'a, I> {
     simd: I,
-    poll: Poll<'a>,
+    running: Running<'a>,
     /// An error once some pass has run out of memory or been cancelled.
     outcome: RefCell<Result<()>>,
 }
 
 impl<'a, I: Simd> Core<'a, I> {
     #[inline(always)]
-    pub fn new(simd: I, poll: Poll<'a>) -> Self {
-        Self { simd, poll, outcome: RefCell::new(Ok(())) }
+    pub fn new(simd: I, running: Running<'a>) -> Self {
+        Self { simd, running, outcome: RefCell::new(Ok(())) }
     }
 
     /// Whether the scores so far are right.
@@ -66,7 +80,7 @@ impl<'a, I: Simd> Core<'a, I> {
 impl<I: Simd> CoopGroup for Core<'_, I> {
     #[inline(always)]
     fn is_cancelled(&self, table: &PassTable) -> bool {
-        table.rows.len > POLLED_ROWS && self.keep_error((self.poll)()).is_none()
+        table.rows.len > POLLED_ROWS && self.keep_error((self.running.poll)()).is_none()
     }
 
     /// Without a branch, which would often be mispredicted.
@@ -131,7 +145,14 @@ impl<I: Simd> Passes for Core<'_, I> {
                 return common + self.run(LcsPass, &table)[0];
             }
             let job = Job::new(Lcs::Ratio, rest.a, rest.b, 0.0);
-            common + self.keep_error(fronts::measure::<Lcs>(&job, || false, self.poll)).unwrap_or(0)
+            common
+                + self
+                    .keep_error(fronts::measure::<Lcs>(
+                        &job,
+                        || self.running.has_all_threads,
+                        self.running.poll,
+                    ))
+                    .unwrap_or(0)
         }
     }
 
@@ -164,7 +185,7 @@ impl<I: Simd> Passes for Core<'_, I> {
                 short.span().as_slice(),
                 long_symbols,
                 least,
-                self.poll,
+                self.running.poll,
             )) {
                 Some(None) => {}
                 scanned => return scanned.flatten().unwrap_or([0, short.len]),
@@ -174,7 +195,7 @@ impl<I: Simd> Passes for Core<'_, I> {
                 short.span().as_slice(),
                 long_symbols,
                 strands.span().as_mut_slice(),
-                self.poll,
+                self.running.poll,
             );
             match self.keep_error(combed) {
                 Some(()) => slide(strands, short.len),

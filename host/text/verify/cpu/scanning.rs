@@ -98,6 +98,18 @@ fn scan<const N: usize>(
         let mut start = 1;
         let mut polled = budget;
         while needed <= many && start + len < long.len() && budget > 0 {
+            if needed == many {
+                // Only an equal window is better, so it has the short sequence's first symbol.
+                let Some(skipped) = find(&long[start..=long.len() - len], short[0]) else { break };
+                let same =
+                    long[start + skipped..].iter().zip(short).take_while(|(a, b)| a == b).count();
+                if same == len {
+                    return Ok(Some([many, many]));
+                }
+                budget -= 1 + same as isize;
+                start += skipped + 1;
+                continue;
+            }
             let Some(last) =
                 lengths(masks, len, long[start..].iter()).position(|lcs| lcs >= needed)
             else {

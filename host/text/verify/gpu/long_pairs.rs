@@ -26,6 +26,7 @@ use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::Piece;
 use crate::text::tuning::{SWEEP_BLOCKS, SWEEP_LAUNCHES};
+use crate::text::verify::cpu::passes::Running;
 use crate::text::verify::{Env, cpu};
 
 /// Scores the `pairs`, whose indices count within the two pieces, and hands them to `sink`.
@@ -39,9 +40,15 @@ pub(super) unsafe fn score<S: MultiPass>(
     let device = env.device;
     // SAFETY: the symbols are the piece's, and profiles are words.
     let download = |piece: &Piece| unsafe { device.download(piece.view().bytes.cast::<u32>()) };
-    let words = [download(pieces[0])?, download(pieces[1])?];
+    let is_same =
+        std::ptr::eq(&*pieces[0].store, &*pieces[1].store) && pieces[0].range == pieces[1].range;
+    let words = pieces[usize::from(is_same)..]
+        .iter()
+        .map(|piece| download(piece))
+        .collect::<Result<Vec<_>>>()?;
     let text = |side: usize, index: u32| {
-        let bytes = Span::new(words[side].as_ptr().cast_mut(), words[side].len()).cast();
+        let words = &words[side % words.len()];
+        let bytes = Span::new(words.as_ptr().cast_mut(), words.len()).cast();
         let offsets = &pieces[side].offsets()[index as usize..];
         Store { bytes, ..pieces[side].view() }.between(offsets[0], offsets[1])
     };
@@ -58,8 +65,13 @@ pub(super) unsafe fn score<S: MultiPass>(
         unsafe {
             let shorter = profiles[0].spelling(GIVEN).len.min(profiles[1].spelling(GIVEN).len);
             if shorter < Limits::of(device, 1).swept_from {
-                pair.key =
-                    cpu::multipass::rank_key(scorer, profiles, threshold, scratch, env.poll)?;
+                pair.key = cpu::multipass::rank_key(
+                    scorer,
+                    profiles,
+                    threshold,
+                    scratch,
+                    Running::alone(env.poll),
+                )?;
                 return Ok(());
             }
             let sweeper = Sweeper { env, outcome: RefCell::new(Ok(())) };
