@@ -106,8 +106,8 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         self.asof_as(keys, options, K::FORMAT)
     }
 
-    /// As [`asof`](Self::asof), in a map whose keys are the words of keys of another `format`, whose last
-    /// part is `T`.
+    /// As [`asof`](Self::asof), in a map whose keys are the words of keys of another `format`. `T` is
+    /// their last part if that is a float, and otherwise any integer.
     #[doc(hidden)]
     pub fn asof_as<T: view::Key>(
         &self,

@@ -106,6 +106,26 @@ def test_a_tolerance_may_be_finer_or_larger_than_the_keys(device):
     assert found == [False, True, True]
 
 
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_a_tolerance_may_exceed_the_signed_maximum(device, dtype):
+    limits = np.iinfo(dtype)
+    least = np.array([limits.min], dtype)
+    distance = limits.max - 5 - limits.min
+    for keys, query in [(least, limits.max - 5), (([1], least), (1, limits.max - 5))]:
+        numbers = SkipSet(keys, device=device)
+        found = [numbers.asof(query, tolerance=most).found for most in (distance - 1, distance)]
+        assert found == [False, True]
+
+
+def test_a_duration_may_exceed_the_signed_maximum(device):
+    times = SkipSet(np.array(["1700-01-01"], "datetime64[ns]"), device=device)
+    days = (np.datetime64("2200-01-01") - np.datetime64("1700-01-01")).astype(int)
+    within = [np.timedelta64(days + extra, "D") for extra in (-1, 0, 10**6)]
+    for tolerances in (within, [most.item() for most in within]):
+        found = [times.asof(np.datetime64("2200"), tolerance=most).found for most in tolerances]
+        assert found == [False, True, True]
+
+
 @given(st.lists(st.lists(st.integers(-9, 9))))
 def test_assign_numbers_keys_as_they_come(device, convert, batches):
     table = SkipMap(device=device)

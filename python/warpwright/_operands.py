@@ -116,7 +116,7 @@ class Field:
         most = column.items.tolist()[0]
         if self.is_time and most != math.inf:
             durations = np.dtype(self._dtype.str.replace("M8", "m8"))
-            most = int(_times.ticks(column.items, durations, "tolerance").counts[0])
+            most = _times.duration(column.items, durations, "tolerance")
         elif not isinstance(most, _NUMBERS) or _as_dtype(column.items.dtype).kind in "mM":
             raise TypeError(f"tolerance must be a number, not {type(given).__name__}")
         if most != most or most < 0:

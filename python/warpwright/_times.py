@@ -183,3 +183,11 @@ def ticks(array: Any, dtype: np.dtype[Any], what: str) -> Ticks:
     counts, residuals = _rescale(given, array.dtype, dtype, what)
     counts[is_nat] = NAT
     return Ticks(counts, residuals, has_zone)
+
+
+def duration(array: Any, dtype: np.dtype[Any], what: str) -> int:
+    """Return an array's one duration in the unit of `dtype`, rounded down. It may exceed int64."""
+    count = int(ticks(array, dtype, what).counts[0])
+    if count == _GREATEST and (time := _time(array[0])):
+        return time.ticks * _unit(time.dtype)[1] // _unit(dtype)[1]
+    return count

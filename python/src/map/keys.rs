@@ -37,7 +37,7 @@ pub struct KeyRanges<'a, K> {
 pub struct AsOf {
     keys: Vec<Operand>,
     direction: String,
-    /// One number, which the type of the keys' last part holds.
+    /// One number: a float of the type of the keys' last part, or for integers a `u64`.
     tolerance: Option<Operand>,
     inclusive: bool,
 }
@@ -58,6 +58,25 @@ impl AsOf {
         let Some(tolerance) = &self.tolerance else { return Ok(options) };
         let tolerance = tolerance.numbers(&Device::cpu(), "tolerance")?.to_values()?.to_vec()?;
         Ok(tolerance.into_iter().fold(options, AsOfOptions::tolerance))
+    }
+
+    pub fn run<K: KeyType, V: Value>(
+        &self,
+        key: &K,
+        map: &SkipMap<K::Key, V>,
+        device: &Device,
+    ) -> Result<Neighbors<K::Key, V>> {
+        let keys = key.queries(&self.keys, device)?;
+        Ok(match &self.tolerance {
+            Some(most) if most.holds::<f32>() => {
+                map.asof_as(&*keys, self.options::<f32>()?, key.format())
+            }
+            Some(most) if most.holds::<f64>() => {
+                map.asof_as(&*keys, self.options::<f64>()?, key.format())
+            }
+            // Two signed integers may be further apart than their own type can say.
+            _ => map.asof_as(&*keys, self.options::<u64>()?, key.format()),
+        }?)
     }
 }
 
@@ -132,13 +151,6 @@ pub trait KeyType: Clone + Send + Sync + 'static {
         let options = options.end(Endpoint::Included);
         Ok(KeyRanges { starts: Box::new(firsts), ends: Box::new(lasts), options })
     }
-
-    fn asof<V: Value>(
-        &self,
-        map: &SkipMap<Self::Key, V>,
-        join: &AsOf,
-        device: &Device,
-    ) -> Result<Neighbors<Self::Key, V>>;
 }
 
 /// Keys that are one number.
@@ -166,16 +178,6 @@ impl<K: Scalar> KeyType for OnePart<K> {
         results: &mut ResultArrays,
     ) -> Result<()> {
         results.add(keys, Some(K::DTYPE))
-    }
-
-    fn asof<V: Value>(
-        &self,
-        map: &SkipMap<K, V>,
-        join: &AsOf,
-        device: &Device,
-    ) -> Result<Neighbors<K, V>> {
-        let options = join.options::<K>()?;
-        Ok(map.asof_as(&*self.queries(&join.keys, device)?, options, self.format())?)
     }
 }
 
@@ -236,15 +238,5 @@ impl KeyType for TwoParts {
         self.names.iter().zip([true, false]).try_for_each(|(name, is_first)| {
             with_scalar!(name.as_str(), T => results.add(take_part::<_, T>(&keys, is_first, found)?, Some(T::DTYPE)))
         })
-    }
-
-    fn asof<V: Value>(
-        &self,
-        map: &SkipMap<u128, V>,
-        join: &AsOf,
-        device: &Device,
-    ) -> Result<Neighbors<u128, V>> {
-        let keys = self.keys(&join.keys, device)?;
-        with_scalar!(self.names[1].as_str(), T => Ok(map.asof_as(&keys, join.options::<T>()?, self.format)?))
     }
 }

@@ -27,6 +27,10 @@ pub struct Operand {
 }
 
 impl Operand {
+    pub fn holds<T: Scalar>(&self) -> bool {
+        self.numbers.holds::<T>()
+    }
+
     fn is_plain<T: Scalar>(&self) -> bool {
         self.numbers.holds::<T>() && self.residuals.is_none() && self.repeats.is_none()
     }

@@ -105,7 +105,7 @@ impl<T: KeyType, V: Item> Typed for TypedMap<T, V> {
                 };
                 self.add_neighbors(near?, results)
             }
-            MapQuery::AsOf(join) => self.add_neighbors(key.asof(map, join, device)?, results),
+            MapQuery::AsOf(join) => self.add_neighbors(join.run(key, map, device)?, results),
             MapQuery::Rank(keys, endpoint) => {
                 let ranks = match T::in_place(keys, device)? {
                     Some(keys) => map.rank(&*keys, endpoint),
