@@ -36,6 +36,7 @@ int cuDeviceGetName(char *name) { strcpy(name, "fake GPU"); DONE; }
 int cuDeviceTotalMem_v2(size_t *bytes) { *bytes = (size_t)8 << 30; DONE; }
 int cuMemAlloc_v2(void **memory, size_t bytes) { *memory = aligned_alloc(256, bytes); DONE; }
 int cuMemFree_v2(void *memory) { free(memory); DONE; }
+int cuMemFreeAsync(void *memory) { free(memory); return 0; }
 int cuMemsetD8Async(void *to, unsigned char byte, size_t bytes) { memset(to, byte, bytes); DONE; }
 int cuMemcpyDtoDAsync_v2(void *to, void *from, size_t bytes) { memcpy(to, from, bytes); DONE; }
 

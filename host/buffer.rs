@@ -195,11 +195,16 @@ impl Device {
     ///
     /// # Safety
     ///
-    /// The streams are alive, and they and the buffers are on this device's GPU.
+    /// The streams are alive for as long as `owner` is, and they and the buffers are on this device's GPU.
     #[doc(hidden)]
-    pub unsafe fn drop_after(&self, streams: &[*mut c_void], buffers: Vec<Buffer<u8>>) {
+    pub unsafe fn drop_after(
+        &self,
+        streams: &[*mut c_void],
+        owner: Box<dyn Send>,
+        buffers: Vec<Buffer<u8>>,
+    ) {
         // SAFETY: the caller's contract.
-        let fence = unsafe { self.queue().fence(streams) };
+        let fence = unsafe { self.queue().fence(streams, owner) };
         for mut buffer in buffers {
             buffer.block.iter_mut().for_each(|block| block.guard(fence.clone()));
         }

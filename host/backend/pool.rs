@@ -1,9 +1,10 @@
 //! Reusing device memory, and keeping count of it.
 //!
-//! Allocating on a GPU takes longer than most kernels, and freeing waits for the whole device, so
-//! freed allocations are kept. An allocation belongs to one queue for life. It may be handed out again while
+//! Allocating and freeing on a GPU take longer than most kernels, so freed allocations are
+//! kept. An allocation belongs to one queue for life. It may be handed out again while
 //! earlier launches still use it, because the new owner's work queues behind them. One that the caller's own
 //! streams may still be reading has a fence, and is neither handed out nor freed before that has passed.
+//! Only a trim or a lack of memory waits for a fence.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -77,7 +78,7 @@ impl Pool {
     }
 
     pub fn trim(&self) {
-        self.evict(&mut self.lock().0, 0);
+        self.make_room(&mut self.lock().0, 0);
     }
 
     /// The most that further allocations can take together.
@@ -107,10 +108,10 @@ impl Pool {
             state.cached_bytes -= allocation.bytes;
             Allocation { fence: None, ..allocation }
         } else {
-            self.evict(state, available - bytes);
+            self.make_room(state, available - bytes);
             let mut start = self.engine.allocate(bytes)?;
             if start.is_none() && state.cached_bytes > 0 {
-                self.evict(state, 0);
+                self.make_room(state, 0);
                 start = self.engine.allocate(bytes)?;
             }
             Allocation {
@@ -152,15 +153,21 @@ impl Pool {
         } else {
             state.cached.push_back(allocation);
         }
-        // Freeing waits for the whole GPU, so a release behind a fence leaves that to the next call.
+        // Freeing waits for the allocation's queue, so a release behind a fence leaves that to the next call.
         if !is_fenced {
-            self.evict(state, limit);
+            self.evict(state, limit, Self::is_idle);
         }
     }
 
     fn is_idle(&self, allocation: &Allocation) -> bool {
         let fenced = self.engine.gpu().zip(allocation.fence.as_ref());
         fenced.is_none_or(|(cuda, fence)| cuda.has_passed(fence))
+    }
+
+    /// False while a stream that may read the allocation is being captured into a CUDA graph.
+    fn can_wait_for(&self, allocation: &Allocation) -> bool {
+        let fenced = self.engine.gpu().zip(allocation.fence.as_ref());
+        fenced.is_none_or(|(cuda, fence)| cuda.can_wait_for(fence))
     }
 
     fn wait_until_idle(&self, allocation: &Allocation) {
@@ -170,10 +177,20 @@ impl Pool {
         }
     }
 
-    /// Frees the oldest cached allocations until at most `keep` bytes remain.
-    fn evict(&self, state: &mut PoolState, keep: usize) {
+    /// Shrinks the cache to `keep` bytes, and waits for fences if its idle allocations are not enough.
+    fn make_room(&self, state: &mut PoolState, keep: usize) {
+        self.evict(state, keep, Self::is_idle);
+        if state.cached_bytes > keep {
+            self.evict(state, keep, Self::can_wait_for);
+        }
+    }
+
+    /// Frees the oldest cached allocations that it `may_free`, until at most `keep` bytes remain.
+    fn evict(&self, state: &mut PoolState, keep: usize, may_free: fn(&Self, &Allocation) -> bool) {
+        let mut kept = 0;
         while state.cached_bytes > keep || state.cached.len() > CACHED_BLOCKS {
-            let Some(allocation) = state.cached.pop_front() else { return };
+            kept += state.cached.range(kept..).take_while(|next| !may_free(self, next)).count();
+            let Some(allocation) = state.cached.remove(kept) else { return };
             state.cached_bytes -= allocation.bytes;
             self.wait_until_idle(&allocation);
             // SAFETY: the engine made the allocation, and no buffer holds it.
@@ -190,6 +207,6 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.trim();
+        self.evict(&mut self.lock().0, 0, |_, _| true);
     }
 }

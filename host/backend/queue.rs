@@ -158,10 +158,14 @@ impl Queue {
         unsafe { self.engine().gpu().ok_or(Error::WrongDevice)?.wait_for_stream(stream) }
     }
 
-    /// On a GPU, a fence after the work on some streams of the caller's, which must be alive.
-    pub unsafe fn fence(&self, streams: &[*mut c_void]) -> Option<Arc<Fence>> {
+    /// On a GPU, a fence after the work on some streams of the caller's, which `owner` must keep alive.
+    pub unsafe fn fence(
+        &self,
+        streams: &[*mut c_void],
+        owner: Box<dyn Send>,
+    ) -> Option<Arc<Fence>> {
         // SAFETY: the caller's contract.
-        self.engine().gpu().map(|cuda| Arc::new(unsafe { cuda.fence(streams) }))
+        self.engine().gpu().map(|cuda| Arc::new(unsafe { cuda.fence(streams, owner) }))
     }
 
     /// Fails at once if this process cannot use the device, as after a `fork`.

@@ -68,11 +68,12 @@ impl Drop for Owner {
     /// A consumer lets go of an array while kernels that read it are still queued. So its memory is used
     /// again only after them.
     fn drop(&mut self) {
-        let Some(readers) = self.readers.get() else { return };
+        let Some(readers) = self.readers.take() else { return };
         let streams = Vec::from_iter(readers.iter().map(CallerStream::handle));
         let memory = self.memory.get_mut().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: the streams are held, and they and the buffers are on the device's GPU.
-        unsafe { self.device.open.drop_after(&streams, std::mem::take(&mut memory.buffers)) };
+        let buffers = std::mem::take(&mut memory.buffers);
+        // SAFETY: the readers hold the streams, and those and the buffers are on the device's GPU.
+        unsafe { self.device.open.drop_after(&streams, Box::new(readers), buffers) };
     }
 }
 

@@ -1,7 +1,7 @@
 """Calls are ordered on the caller's stream, and leave other streams and graph captures alone."""
 
 import pytest
-from warpwright import SkipMap
+from warpwright import SkipMap, trim
 
 torch = pytest.importorskip("torch")
 
@@ -64,6 +64,7 @@ def test_a_graph_can_be_captured_meanwhile(doubles):
     with torch.cuda.graph(graph, stream=capturing):
         total += 1
         held.clear()
+        trim()
         with pytest.raises(ValueError, match="CUDA graph"):
             table.get(keys)
         with torch.cuda.stream(other):

@@ -76,6 +76,7 @@ functions! {
     cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *mut *mut c_void, *mut *mut c_void);
     cuMemAlloc_v2(*mut u64, usize);
     cuMemFree_v2(u64);
+    cuMemFreeAsync(u64, Handle);
     cuMemHostAlloc(*mut *mut u8, usize, u32);
     cuMemFreeHost(*mut u8);
     cuMemsetD8Async(u64, u8, usize, Handle);

@@ -137,10 +137,15 @@ impl Cuda {
         }
     }
 
-    /// A fence after the work on some streams of the caller's, which must be alive.
-    pub unsafe fn fence(&self, streams: &[Handle]) -> Fence {
+    /// A fence after the work on some streams of the caller's, which `owner` must keep alive.
+    pub unsafe fn fence(&self, streams: &[Handle], owner: Box<dyn Send>) -> Fence {
         // SAFETY: the caller's contract.
-        unsafe { Fence::after(&self.context, streams) }
+        unsafe { Fence::after(&self.context, streams, owner) }
+    }
+
+    /// Whether a wait for `fence` would be for its own streams alone.
+    pub fn can_wait_for(&self, fence: &Fence) -> bool {
+        fence.complete(&self.context)
     }
 
     pub fn has_passed(&self, fence: &Fence) -> bool {

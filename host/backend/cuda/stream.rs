@@ -65,19 +65,27 @@ impl Stream<'_> {
         }
     }
 
-    /// Frees device memory, once this stream has finished with it.
+    /// Frees device memory, once this stream has finished with it. The stream-ordered free waits for no
+    /// other stream, and takes effect when this one is synchronized. A GPU that lacks it gets the plain
+    /// free, which waits for all.
     pub unsafe fn free(&self, start: *mut u8) {
         let _bound = self.context.bind();
-        _ = self.synchronize();
-        // SAFETY: the caller's contract, and no launch is using the memory any more.
-        _ = unsafe { driver!(cuMemFree_v2(start.addr() as u64)) };
+        let address = start.addr() as u64;
+        // SAFETY: the caller's contract, and either free follows the launches that use the memory.
+        unsafe {
+            let queued = driver!(cuMemFreeAsync(address, self.handle));
+            _ = self.synchronize();
+            if queued.is_err() {
+                _ = driver!(cuMemFree_v2(address));
+            }
+        }
     }
 
-    /// The same for pinned host memory.
+    /// Frees pinned host memory, once this stream has finished with it.
     pub unsafe fn free_pinned(&self, start: *mut u8) {
         let _bound = self.context.bind();
         _ = self.synchronize();
-        // SAFETY: as above.
+        // SAFETY: the caller's contract, and no launch is using the memory any more.
         _ = unsafe { driver!(cuMemFreeHost(start)) };
     }
 
