@@ -10,7 +10,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use gpu_kernels::align::{EachBlock, GroupWork};
 use gpu_kernels::device::{Exported, Span, WARP};
-use gpu_kernels::primitives::each::{Each, EachWithTable, ForEach, ForEachWithTable};
+use gpu_kernels::primitives::each::{Each, EachWithTable, ForEach, ForEachWithTable, table_bytes};
 use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
 use gpu_kernels::primitives::{PrefixSums, tuning};
 use rayon::prelude::*;
@@ -45,7 +45,7 @@ fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
 }
 
 impl Device {
-    fn grid_stride(&self, items: usize, threads: u32, shared_bytes: u32) -> Shape {
+    pub(crate) fn grid_stride(&self, items: usize, threads: u32, shared_bytes: u32) -> Shape {
         let most = self.engine().multiprocessors() * THREADS_PER_MULTIPROCESSOR / threads as usize;
         Shape { blocks: items.div_ceil(threads as usize).min(most), threads, shared_bytes }
     }
@@ -63,6 +63,22 @@ impl Device {
             }
             let shape = self.grid_stride(items, tuning::EACH_THREADS, 0);
             self.queue().launch(&Each { work, items }, shape)
+        }
+    }
+
+    /// As [`for_each`](Self::for_each), for work that on a GPU is a grid-stride kernel of its own.
+    pub(crate) unsafe fn for_each_or_kernel<F: ForEach + Exported>(
+        &self,
+        items: usize,
+        work: F,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the work.
+        unsafe {
+            if self.engine().is_cpu() {
+                for_each_on_cpu(work.items(items), |i| work.item(i));
+                return Ok(());
+            }
+            self.queue().launch(&work, self.grid_stride(items, tuning::EACH_THREADS, 0))
         }
     }
 
@@ -105,7 +121,7 @@ impl Device {
             let width = (share.clamp(1, threads as usize) as u32).next_multiple_of(4 * WARP);
             let shape = Shape {
                 threads,
-                ..self.grid_stride(items, width, table.cast::<u8>().len() as u32)
+                ..self.grid_stride(items, width, table_bytes::<F::Word>(table.len()))
             };
             self.queue().launch(&EachWithTable { work, items, width }, shape)
         }

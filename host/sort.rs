@@ -4,12 +4,12 @@ use std::any::Any;
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::PrefixSums;
-use gpu_kernels::primitives::merge_sort::{MergeRuns, Reorder, SortTies};
+use gpu_kernels::primitives::merge_sort::{MergeRuns, Reorder, SortTies, SortTiles};
 use gpu_kernels::primitives::sort::{
     self, CountDigits, DIGITS, Permute, RadixPass, Scatter, SurveyDigits, TakeHalves, UNSORTED,
 };
 use gpu_kernels::primitives::tuning::{
-    MERGED_RUNS, MOST_TIES, RADIX_BITS, SORT_BLOCKS, SURVEY_ITEMS,
+    MERGE_TILE, MERGED_RUNS, MOST_TIES, RADIX_BITS, SORT_BLOCKS, SURVEY_ITEMS,
 };
 use gpu_kernels::primitives::word::Word;
 use rayon::prelude::*;
@@ -29,7 +29,13 @@ const LONGEST_COUNTED: usize = 1 << 18;
 /// The most keys that a GPU sorts by merging. The emulator's limit is low, so that tests take both ways.
 const MOST_MERGED: usize = 1 << 21;
 const MOST_MERGED_EMULATED: usize = 1 << 10;
-/// Up to this many passes, a radix sort is faster than merging however few the keys are.
+/// Up to one in this many of those, merging is faster than waiting for a survey that may find a radix sort
+/// to be short.
+const UNSURVEYED_SHARE: usize = 4;
+/// Merging the most keys takes as long as this many passes of a radix sort, besides [`FEW_PASSES`].
+const MERGE_PASSES: usize = 8;
+const MERGE_TILE_EMULATED: u32 = 64;
+/// Sorting the ties, or merging the fewest keys, takes about as long as this many passes.
 const FEW_PASSES: u32 = 2;
 const LOW_HALF: u64 = u32::MAX as u64;
 
@@ -152,9 +158,21 @@ impl Device {
         keys: &mut Buffer<W>,
         values: &mut Buffer<u64>,
     ) -> Result<()> {
+        self.sort_words_while(keys, values, || ())
+    }
+
+    /// As [`sort_words`](Self::sort_words). If the host has to wait for the passes of a radix sort, it calls
+    /// `meanwhile` first.
+    pub(crate) fn sort_words_while<W: Word>(
+        &self,
+        keys: &mut Buffer<W>,
+        values: &mut Buffer<u64>,
+        meanwhile: impl FnOnce(),
+    ) -> Result<()> {
         let engine = self.engine();
         let most = if engine.is_emulated() { MOST_MERGED_EMULATED } else { MOST_MERGED };
-        let are_few = !engine.is_cpu() && keys.len() <= most;
+        let len = keys.len();
+        let are_few = !engine.is_cpu() && len <= most;
         let Some(narrow) = (keys as &mut dyn Any).downcast_mut() else {
             return if are_few {
                 self.merge_sort(keys, values)
@@ -165,23 +183,40 @@ impl Device {
         if engine.is_cpu() {
             return self.sort(narrow, values, u64::BITS);
         }
-        let survey = self.survey(narrow)?;
-        if are_few && survey.digits.count_ones() > FEW_PASSES {
+        if len <= most / UNSURVEYED_SHARE {
             return self.merge_sort(keys, values);
         }
+        let survey = self.survey(narrow)?;
+        let merging_wins =
+            |passes: u32| are_few && passes > FEW_PASSES + (MERGE_PASSES * len / most) as u32;
         let minor_passes = survey.digits & ((1 << survey.minor_digits) - 1);
-        if minor_passes.count_ones() > FEW_PASSES {
-            self.sort_digits(narrow, values, survey.digits & !minor_passes)?;
+        let major_passes = survey.digits & !minor_passes;
+        if minor_passes.count_ones() > FEW_PASSES
+            && !merging_wins(major_passes.count_ones() + FEW_PASSES)
+        {
+            self.sort_digits(narrow, values, major_passes)?;
+            meanwhile();
             if self.sort_ties(narrow, values, survey.minor_digits * RADIX_BITS)? {
                 return Ok(());
             }
+        }
+        if merging_wins(survey.digits.count_ones()) {
+            return self.merge_sort(keys, values);
         }
         self.sort_digits(narrow, values, survey.digits)
     }
 
     fn merge_sort<W: Word>(&self, keys: &mut Buffer<W>, values: &mut Buffer<u64>) -> Result<()> {
         let mut spare = Spare::like(keys, values)?;
-        let mut run = 1;
+        let mut run = if self.engine().is_emulated() { MERGE_TILE_EMULATED } else { MERGE_TILE };
+        let shape = Shape {
+            blocks: keys.len().div_ceil(run as usize),
+            threads: run,
+            shared_bytes: run * SortTiles::<W>::THREAD_BYTES,
+        };
+        // SAFETY: each key has a thread, and the outputs are as long as the inputs.
+        unsafe { self.queue().launch(&SortTiles::<W>(spare.reorder(keys, values)), shape) }?;
+        spare.swap(keys, values);
         while (run as usize) < keys.len() {
             // SAFETY: the runs are sorted, and the outputs are as long as the inputs.
             unsafe {

@@ -2,7 +2,7 @@
 
 use gpu_kernels::primitives::column::{Column, Format};
 use gpu_kernels::primitives::word::Word;
-use gpu_kernels::skiplist::assign::{FindNumberAbove, NumberKeys};
+use gpu_kernels::skiplist::assign::NumberKeys;
 
 use super::key::{Key, MapKeys};
 use super::list::Contents;
@@ -14,35 +14,12 @@ use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::primitives::Scanner;
 
-/// Which numbers a map has used.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Numbering {
-    /// No number below this is given out.
-    least_unused: u64,
-    /// Whether values have come in by other calls, and may be that number or above.
-    pub has_other_values: bool,
-}
-
 impl<W: Word> RawMap<W> {
-    fn next_number(&self, format: Format) -> Result<u64> {
-        let Numbering { least_unused, has_other_values } = self.numbering;
-        if !has_other_values {
-            return Ok(least_unused);
-        }
-        let device = self.list.device();
-        let values = self.list.sorted(true, false)?.0.values;
-        let above = Buffer::zeroed(device, 1)?;
-        let find = FindNumberAbove { values: values.span(), format, above: above.span() };
-        // SAFETY: both buffers are live.
-        unsafe { device.for_each(values.len(), find) }?;
-        Ok(least_unused.max(above.download()?[0]))
-    }
-
     fn assign<V: Integer>(&mut self, keys: MapKeys<W>) -> Result<Buffer<V>> {
         let device = &self.list.device().clone();
         let len = keys.len();
         let format = Format::of::<V>(V::ENCODING);
-        let next_number = self.next_number(format)?;
+        let next_number = self.mark.get()?;
         let numbers = Buffer::<V>::unfilled(device, len)?;
         let new = Contents::unfilled(device, len, true)?;
         let count = {
@@ -75,9 +52,11 @@ impl<W: Word> RawMap<W> {
             return Err(Error::LimitExceeded { what: "the last row number", value: last, limit });
         }
         let (new_keys, new_numbers) = new.items(count as usize);
-        self.insert(new_keys, new_numbers)?;
-        self.numbering = Numbering { least_unused: next_number + count, has_other_values: false };
-        Ok(numbers)
+        let inserted = self.insert(new_keys, new_numbers);
+        if matches!(inserted, Ok(_) | Err(Error::Interrupted { .. })) {
+            self.mark.advance_to(next_number + count);
+        }
+        inserted.map(|_| numbers)
     }
 }
 
@@ -101,17 +80,15 @@ impl<K: Key, V: Integer> SkipMap<K, V> {
     }
 
     /// The number that [`assign`](Self::assign) gives to the next new key: the least from 0 on that is above
-    /// every value in the map, and above every number given out since the map was last cleared. So the number
-    /// of a removed key is not used again.
-    ///
-    /// After another call has inserted values, this and the next `assign` take a pass over all entries.
+    /// every value that the map has held since it was last cleared, whichever call inserted it. So a number
+    /// that a key holds or held is not given to another key.
     pub fn next_number(&self) -> Result<u64> {
-        self.read(|_| self.raw.next_number(Format::of::<V>(V::ENCODING)))
+        self.read(|_| self.raw.mark.get())
     }
 
     /// Keeps [`assign`](Self::assign) from giving out any number below `number`. That reserves the first rows
     /// of a table, or carries the [next number](Self::next_number) over to a map that is loaded from a file.
     pub fn skip_numbers_below(&mut self, number: u64) {
-        self.raw.numbering.least_unused = self.raw.numbering.least_unused.max(number);
+        self.raw.mark.raise(number);
     }
 }

@@ -95,7 +95,7 @@ struct Launches<'a, W> {
     batch: ChangeBatch<W>,
     keys: MapKeys<'a, W>,
     scratch: &'a BatchScratch,
-    /// The commit, if the batch is sure to need one. It is then launched before the host waits for the
+    /// The commit, if the batch is likely to need one. It is then launched before the host waits for the
     /// counters.
     commit: Option<Commit<W>>,
     may_splice: bool,
@@ -112,7 +112,7 @@ impl<W: Word> Launches<'_, W> {
         unsafe {
             if !is_optimistic {
                 self.run_apart(Span::EMPTY, batch.len)?;
-                return counters.download();
+                return self.commit_and_count();
             }
             match batch.code {
                 INSERT => self.device.for_each_with_table(batch.len, FastPath::<INSERT, W>(batch)),
@@ -148,8 +148,7 @@ impl<W: Word> Launches<'_, W> {
                 items = most.clamp(threads, batch.len);
             }
             self.device.for_each(items, SlowPath { batch, round })?;
-            self.commit.map_or(Ok(()), |commit| scanner.run(batch.len, commit, Span::EMPTY))?;
-            let counts = counters.download()?;
+            let counts = self.commit_and_count()?;
             if counts[ANY_DEFERRED] == 0 {
                 return Ok(counts);
             }
@@ -157,6 +156,15 @@ impl<W: Word> Launches<'_, W> {
             self.run_apart(pending.part(0, deferred), deferred)?;
             counters.download()
         }
+    }
+
+    /// Launches the commit if there is one, and waits for the counters.
+    unsafe fn commit_and_count(&self) -> Result<Vec<u32>> {
+        if let Some(commit) = self.commit {
+            // SAFETY: the caller vouches for the batch, and a commit does nothing if any of it is deferred.
+            unsafe { self.scratch.scanner.run(self.batch.len, commit, Span::EMPTY) }?;
+        }
+        self.scratch.counters.download()
     }
 
     /// Runs `count` operations by splicing or in rounds, so that they do not contend. They are those in
@@ -224,7 +232,9 @@ impl<W: Word> SkipList<W> {
             // Every operation starts as deferred, so that a recovery can tell which have run.
             scratch.log.fill_bytes(u8::MAX)?;
         }
-        let commit = (is_optimistic && changes.code != INSERT).then(|| Commit {
+        let commits_early =
+            if changes.code == INSERT { self.expects_commit } else { is_optimistic };
+        let commit = commits_early.then(|| Commit {
             taken: self.free.span().part(0, self.len + changes.reserve),
             counters: batch.counters,
             ..self.commit_kernel(batch.log, batch.values, batch.first_sequence)
@@ -235,6 +245,9 @@ impl<W: Word> SkipList<W> {
         // buffer has an element for each operation.
         let counts = unsafe { launches.run_all(is_optimistic) }?;
         self.len += changes.reserve;
+        if changes.code == INSERT {
+            self.expects_commit = counts[NEEDS_COMMIT] != 0;
+        }
         if commit.is_some() && counts[ANY_DEFERRED] == 0 {
             self.len -= counts[RETURNED] as usize;
         } else if changes.code != INSERT || counts[NEEDS_COMMIT] != 0 {

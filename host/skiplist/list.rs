@@ -33,6 +33,8 @@ pub(super) struct SkipList<W> {
     pub len: usize,
     /// The highest sequence number that any operation has had.
     pub last_sequence: u64,
+    /// Whether the last batch of inserts left anything to commit. The next is then likely to as well.
+    pub expects_commit: bool,
     salt: u64,
     /// Set while a change is half made.
     pub interruption: Option<Interruption<W>>,
@@ -69,8 +71,26 @@ impl<W: Word> SkipList<W> {
         heights: Heights,
         model: Arc<Model<W>>,
     ) -> Result<Self> {
+        let list = Self::unfilled(device, capacity, heights, model)?;
+        list.heads.fill_bytes(0)?;
+        list.free_all_nodes()?;
+        Ok(list)
+    }
+
+    /// Leaves the memory of a pool in the device's cache, if it can be had. That takes a GPU's driver as long
+    /// as a large launch, so it is worth doing while one runs.
+    pub fn preallocate(device: &Device, capacity: usize, heights: Heights) {
+        _ = Self::unfilled(device, capacity, heights, Model::none(device).into());
+    }
+
+    fn unfilled(
+        device: &Device,
+        capacity: usize,
+        heights: Heights,
+        model: Arc<Model<W>>,
+    ) -> Result<Self> {
         let slots = if heights == Heights::Learned { capacity } else { 1 };
-        let list = Self {
+        Ok(Self {
             nodes: Buffer::unfilled(device, capacity + 1)?,
             towers: Buffer::unfilled(device, tower_of(capacity as u32) as usize + 1)?,
             heads: Buffer::unfilled(device, slots)?,
@@ -81,12 +101,10 @@ impl<W: Word> SkipList<W> {
             heights,
             len: 0,
             last_sequence: 0,
+            expects_commit: false,
             salt: salt(),
             interruption: None,
-        };
-        list.heads.fill_bytes(0)?;
-        list.free_all_nodes()?;
-        Ok(list)
+        })
     }
 
     /// A copy on `device`, which is the list's own or the CPU.
@@ -119,7 +137,7 @@ impl<W: Word> SkipList<W> {
             BulkLoad { list, keys: keys.span(), values: values.span(), recent: recent.span() };
         // SAFETY: the first nodes of a new list are the first that it hands out, and there are enough.
         unsafe {
-            self.device().for_each(keys.len(), load)?;
+            self.device().for_each_or_kernel(keys.len(), load)?;
             self.device().for_each(self.heads.len().div_ceil(32), BuildOccupancy(list))?;
         }
         self.len = keys.len();

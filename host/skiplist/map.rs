@@ -41,10 +41,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// An empty map, made as `options` say.
     pub fn with_options(device: &Device, options: SkipOptions) -> Result<Self> {
         const { assert!(size_of::<V>() <= 8, "a skip list's value has at most 8 bytes") };
-        Ok(Self {
-            raw: device.call(|| RawMap::new(device, options, size_of::<V>() > 0))?,
-            types: PhantomData,
-        })
+        Ok(Self { raw: device.call(|| RawMap::new::<V>(device, options))?, types: PhantomData })
     }
 
     /// A map of these entries, which may be in any order. The last value of a key wins.
@@ -198,7 +195,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     /// # Ok::<(), warpwright::Error>(())
     /// ```
     pub fn insert(&mut self, keys: impl Input<K>, values: impl Input<V>) -> Result<usize> {
-        self.with_entries(keys, values, RawMap::insert)
+        self.with_entries(keys, values, |raw, keys, values| {
+            raw.storing(values, None, |raw| raw.insert(keys, values))
+        })
     }
 
     /// As [`insert`](Self::insert), but where a key is present or repeated its values are merged.
@@ -222,7 +221,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<usize> {
         self.with_entries(keys, values, |raw, keys, values| {
             let merged = raw.list.merged(keys, values, merge)?;
-            raw.insert(MapKeys::encoded(merged.keys.whole()), MapValues::new(merged.values.whole()))
+            let keys = MapKeys::encoded(merged.keys.whole());
+            let values = MapValues::new(merged.values.whole());
+            raw.storing(values, None, |raw| raw.insert(keys, values))
         })
     }
 
@@ -233,7 +234,9 @@ impl<K: Key, V: Value> SkipMap<K, V> {
         keys: impl Input<K>,
         values: impl Input<V>,
     ) -> Result<Buffer<bool>> {
-        self.with_entries(keys, values, RawMap::insert_with_outcomes)
+        self.with_entries(keys, values, |raw, keys, values| {
+            raw.storing(values, None, |raw| raw.insert_with_outcomes(keys, values))
+        })
     }
 
     /// Removes the keys, and returns how many entries that took away. Their nodes are free for any
@@ -334,7 +337,8 @@ impl<K: Key, V: Value> SkipMap<K, V> {
             };
             let found = &lookup.found;
             let found_values = MapValues::new(lookup.values.whole());
-            body(raw, keys, values, Mixed { ops: ops.whole(), found, found_values })?;
+            let mixed = Mixed { ops: ops.whole(), found, found_values };
+            raw.storing(values, Some(mixed.ops), |raw| body(raw, keys, values, mixed))?;
             Ok(lookup)
         })
     }

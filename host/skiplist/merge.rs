@@ -1,5 +1,6 @@
 //! How an insert merges its value with the one that is present.
 
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -35,7 +36,16 @@ numbers! {
 }
 
 macro_rules! integers {
-    ($($integer:ty),*) => {$(impl Integer for $integer {})*};
+    ($($integer:ty),*) => {
+        $(impl Integer for $integer {})*
+
+        /// The format of `V`, if that is an [`Integer`].
+        pub(super) fn integer_format<V: Value>() -> Option<Format> {
+            let all = [$((TypeId::of::<$integer>(), <$integer>::ENCODING)),*];
+            let (_, encoding) = all.into_iter().find(|&(id, _)| id == TypeId::of::<V>())?;
+            Some(Format::of::<V>(encoding))
+        }
+    };
 }
 
 integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);

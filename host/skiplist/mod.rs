@@ -30,6 +30,7 @@ mod bucket_sort;
 mod check;
 mod convert;
 mod export;
+mod high_water;
 mod in_order;
 mod key;
 mod list;

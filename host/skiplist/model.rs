@@ -32,14 +32,20 @@ impl<W: Word> Model<W> {
         }
     }
 
-    /// Fits a model to a sample of `keys`, which may be in any order, for a pool of `capacity`.
-    pub fn of_sample(device: &Device, keys: MapKeys<W>, capacity: usize) -> Result<Self> {
+    /// Fits a model to a sample of `keys`, which may be in any order, for a pool of `capacity`. It may call
+    /// `meanwhile` while the device sorts the sample.
+    pub fn of_sample(
+        device: &Device,
+        keys: MapKeys<W>,
+        capacity: usize,
+        meanwhile: impl FnOnce(),
+    ) -> Result<Self> {
         let mut drawn = Buffer::unfilled(device, keys.len().min(capacity.div_ceil(SAMPLE_SLOTS)))?;
         let sample =
             SampleKeys { keys: keys.column(), len: keys.len() as u64, drawn: drawn.span() };
         // SAFETY: the keys are live, and no more are drawn than there are.
         unsafe { device.for_each(drawn.len(), sample) }?;
-        device.sort_words(&mut drawn, &mut Buffer::empty(device))?;
+        device.sort_words_while(&mut drawn, &mut Buffer::empty(device), meanwhile)?;
         Self::of_sorted(&drawn, &Buffer::empty(device), capacity)
     }
 

@@ -7,10 +7,11 @@ use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::{INSERT, MIXED};
 
 use super::MAX_LEN;
-use super::assign::Numbering;
 use super::batch::{BatchScratch, Changes, FirstOccurrences, Mixed};
-use super::key::{MapKeys, MapValues};
+use super::high_water::HighWaterMark;
+use super::key::{MapKeys, MapValues, Value};
 use super::list::SkipList;
+use super::merge::integer_format;
 use super::model::Model;
 use super::options::SkipOptions;
 use super::rank::RankIndex;
@@ -28,30 +29,31 @@ pub(super) struct RawMap<W> {
     /// Whether many inserts of the last batch met crowded heads. Those of the next are then likely to
     /// as well.
     is_contended: bool,
-    pub numbering: Numbering,
+    pub mark: HighWaterMark,
     /// Whoever changes the list or its model must take this first.
     pub ranks: OnceLock<RankIndex<W>>,
 }
 
 impl<W: Word> RawMap<W> {
-    pub fn new(device: &Device, options: SkipOptions, has_values: bool) -> Result<Self> {
+    pub fn new<V: Value>(device: &Device, options: SkipOptions) -> Result<Self> {
         check_limit("the capacity", options.capacity, MAX_LEN)?;
         let capacity = options.capacity.max(SMALLEST_POOL);
         let model = Arc::new(Model::none(device));
         let list = SkipList::new(device, capacity, options.heights, model)?;
         Ok(Self {
             list,
-            has_values,
+            has_values: size_of::<V>() > 0,
             crowded_inserts: 0,
             is_contended: false,
-            numbering: Numbering::default(),
+            mark: HighWaterMark::new(device, integer_format::<V>())?,
             ranks: OnceLock::new(),
         })
     }
 
     /// A copy on `device`, which is the map's own or the CPU.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
-        Ok(Self { list: self.list.copy_to(device)?, ranks: OnceLock::new(), ..*self })
+        let list = self.list.copy_to(device)?;
+        Ok(Self { list, mark: self.mark.copy_to(device)?, ranks: OnceLock::new(), ..*self })
     }
 
     pub fn clear(&mut self) -> Result<()> {
@@ -59,7 +61,7 @@ impl<W: Word> RawMap<W> {
         self.is_contended = false;
         self.ranks.take();
         self.list.clear()?;
-        self.numbering = Numbering::default();
+        self.mark.reset();
         Ok(())
     }
 
@@ -138,7 +140,6 @@ impl<W: Word> RawMap<W> {
 
     /// Runs a batch that may add keys, after removing distinct keys that are present.
     fn add(&mut self, removed: MapKeys<W>, changes: Changes<W>) -> Result<()> {
-        self.numbering.has_other_values = true;
         let old_capacity = self.list.capacity();
         // The model of such a list is about to be fitted to the batch.
         let is_new =

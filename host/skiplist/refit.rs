@@ -107,16 +107,22 @@ impl<W: Word> RawMap<W> {
         let device = self.list.device();
         let len = self.list.len;
         let fits_contents = self.is_learned() && sample.is_none() && len > 0;
+        let keeps_pool = len == 0 && capacity == self.list.capacity();
+        let preallocate = || {
+            if !keeps_pool {
+                SkipList::<W>::preallocate(device, capacity, self.list.heights);
+            }
+        };
         let model = match sample {
             Some(sample) if self.is_learned() => {
-                Arc::new(Model::of_sample(device, sample, capacity)?)
+                Arc::new(Model::of_sample(device, sample, capacity, preallocate)?)
             }
             _ if fits_contents => Arc::new(Model::of_sorted(&contents.keys, recent, capacity)?),
             // An empty list keeps its model, unless that is too large for a pool that shrinks.
             _ if capacity >= self.list.capacity() => self.list.model.clone(),
             _ => Arc::new(Model::none(device)),
         };
-        if len == 0 && capacity == self.list.capacity() {
+        if keeps_pool {
             self.list.model = model;
             self.crowded_inserts = 0;
             return Ok(());
@@ -129,6 +135,7 @@ impl<W: Word> RawMap<W> {
             let (keys, values) = contents.items(len);
             crowded = list.run_alone(&Changes::inserts(keys, values))?;
         }
+        list.expects_commit = self.list.expects_commit;
         self.list = list;
         self.crowded_inserts = crowded;
         Ok(())

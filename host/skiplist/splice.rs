@@ -18,6 +18,7 @@ use crate::primitives::Scanner;
 /// The arrays of [`splice::Splice`].
 pub(super) struct Splice<W> {
     sorted: SortedBatch<W>,
+    chosen: Span<u32>,
     points: Buffer<InsertionPoint>,
     new: Buffer<u32>,
     tall: Buffer<u32>,
@@ -29,7 +30,7 @@ impl<W: Word> Splice<W> {
     ///
     /// # Safety
     ///
-    /// The span is live, and holds ascending indices of keys.
+    /// The span outlives the splice, and holds ascending indices of keys.
     pub unsafe fn new(device: &Device, keys: MapKeys<W>, pending: Span<u32>) -> Result<Self> {
         // SAFETY: the caller's contract.
         let sorted = unsafe { SortedBatch::of_chosen(device, keys, Span::EMPTY, pending) }?;
@@ -40,6 +41,7 @@ impl<W: Word> Splice<W> {
             tall: Buffer::unfilled(device, towers)?,
             befores: Buffer::unfilled(device, towers * LEVELS as usize)?,
             sorted,
+            chosen: pending,
         })
     }
 
@@ -59,6 +61,7 @@ impl<W: Word> Splice<W> {
         let splice = splice::Splice {
             batch,
             sorted: self.sorted.view(),
+            chosen: self.chosen,
             points: self.points.span(),
             new: self.new.span(),
             tall: self.tall.span(),

@@ -20,6 +20,13 @@ pub const SAMPLE_SLOTS: usize = 4;
 pub const DOMINANT_BATCH: usize = 2;
 /// The first batch of a list is bucket sorted if it fills one in this many of the pool's entries.
 pub const BUILT_SHARE: usize = 4;
+/// The fewest keys that a GPU partitions before it bucket sorts them. On an H100 that costs 6% for
+/// 2^21 keys, and saves 3% for 2^22 and 28% for 2^26.
+pub const FEWEST_PARTITIONED: usize = 1 << 22;
+/// The emulator's limit is low, so that tests take both ways.
+pub const FEWEST_PARTITIONED_EMULATED: usize = 1 << 12;
+/// The entries that are probed to tell whether a batch is nearly in order.
+pub const LOCALITY_PROBES: usize = 256;
 
 /// A batch counts as contended if more than one in this many of its inserts leave the fast path, or
 /// meet a crowded head. Even without contention, one insert in 16 leaves the fast path to build a
@@ -33,6 +40,13 @@ pub const SMALLEST_ROUND: u64 = 32;
 /// The most threads on a multiprocessor over which the slow path's operations are spread. A
 /// multiprocessor holds that many at once.
 pub const SPREAD_THREADS: usize = 768;
+
+/// The fewest values that a GPU thread takes to raise the high-water mark.
+pub const MARK_ITEMS: usize = 4;
+/// The most blocks on a multiprocessor that do so, which fill it.
+pub const MARK_BLOCKS: usize = 8;
+/// The fewest values that a task on the CPU takes, so that small calls stay on their thread.
+pub const MARK_CPU_GRAIN: usize = 1 << 14;
 
 /// One GPU thread walks a node in the time that the whole GPU takes to export this many.
 pub const GPU_WALK_COST: usize = 4096;

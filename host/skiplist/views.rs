@@ -6,6 +6,7 @@ use gpu_kernels::device::Span;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::word::Word;
 use gpu_kernels::skiplist::batch::CROWDED;
+use gpu_kernels::skiplist::high_water::HighWaterMark;
 use gpu_kernels::skiplist::occupancy::{CountHeads, Occupancy};
 use gpu_kernels::skiplist::raw_view::{DRAWN, LOG_LEN, RawView};
 use gpu_kernels::view::{SkipMapView, SkipMapViewMut};
@@ -26,6 +27,7 @@ impl<W: Word> SkipList<W> {
             log: Span::EMPTY,
             counters: Span::EMPTY,
             first_sequence: 0,
+            mark: HighWaterMark::NONE,
             is_on_gpu: self.device().backend() == Backend::Cuda,
         }
     }
@@ -99,7 +101,6 @@ impl<K: Key, V: Value> SkipMap<K, V> {
     ) -> Result<T> {
         // All memory is allocated, and all launches have ended, before the user gets the view.
         let (raw_view, log, counters, heads, scanner) = self.write(|raw, device| {
-            raw.numbering.has_other_values = true;
             raw.ensure_capacity(additional, None)?;
             let log = Buffer::unfilled(device, raw.list.len + additional)?;
             let counters = Buffer::zeroed(device, LOG_LEN + 1)?;
@@ -110,6 +111,7 @@ impl<K: Key, V: Value> SkipMap<K, V> {
                 log: log.span(),
                 counters: counters.span(),
                 first_sequence: raw.list.last_sequence + 1,
+                mark: raw.mark.view()?,
                 ..raw.list.raw_view()
             };
             raw_view.list.occupancy.counts = heads.span();

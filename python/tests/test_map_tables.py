@@ -187,3 +187,10 @@ def test_a_sliding_median_of_repeated_values(device):
 def test_errors_name_their_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_removed_row_is_not_given_out_with_or_without_a_checkpoint(device):
+    rows = SkipMap([10, 20], [0, 7], device=device)
+    rows.remove([20])
+    restored = pickle.loads(pickle.dumps(rows))
+    assert [table.assign([30]).tolist() for table in (rows, restored)] == [[8], [8]]

@@ -531,7 +531,7 @@ class SkipMap(_Ordered):
     def assign(self, keys: Any) -> Any:
         """Return the value of each key. New keys get the next numbers, in order of first occurrence.
 
-        The numbers start at 0, or above every value. One that it gave is not given again until `clear`.
+        The numbers start at 0, or above every value that the map has held since `clear`.
         """
         self._check_row_numbers()
         with self._storing():

@@ -19,6 +19,7 @@ on_every_backend!(
     outcomes_of_a_change_that_the_host_finishes,
     row_numbers_and_ranks,
     keys_of_two_parts,
+    a_partitioned_first_batch,
     changes_through_a_view,
     rebuilds,
     growth_after_a_failed_insert_reads_no_garbage,
@@ -157,6 +158,13 @@ fn row_numbers_and_ranks(rig: Rig) {
     assert_all_or_nothing(&device, make, |map| map.assign(&some)?.to_vec());
     assert_all_or_nothing(&device, make, |map| map.rank(&some, Endpoint::Excluded)?.to_vec());
     assert_all_or_nothing(&device, make, |map| map.select([0, 77, 200])?.to_vec());
+}
+
+fn a_partitioned_first_batch(rig: Rig) {
+    let device = rig.fresh(DeviceOptions::new());
+    let some = keys(0..2100).repeat(2);
+    let values = Vec::from_iter(0..4200);
+    assert_all_or_nothing(&device, || Map::new(&device).unwrap(), |map| map.insert(&some, &values));
 }
 
 fn keys_of_two_parts(rig: Rig) {

@@ -20,6 +20,7 @@ mod device {
 #[allow(dead_code, unsafe_op_in_unsafe_fn)]
 mod skiplist {
     pub mod batch;
+    pub use gpu_kernels::skiplist::high_water;
     pub mod layout;
     pub mod list;
     pub mod memory;

@@ -11,6 +11,7 @@ use crate::primitives::word::Word;
 use crate::skiplist::batch::{
     ChangeBatch, Commit, GET, INSERT, ListDeferred, LogEntry, MIXED, REMOVE,
 };
+use crate::skiplist::high_water::HighWaterMark;
 use crate::skiplist::layout::{END, LEVELS, MARK, SkipList, Tower, height_of, tower_of};
 use crate::skiplist::model::Model;
 use crate::skiplist::node::Node;
@@ -164,7 +165,15 @@ impl<W: Word + Key<Word = W>> World<W> {
 
     fn raw_view(&self) -> RawView<W> {
         let ChangeBatch { list, reserved, log, counters, first_sequence, .. } = self.batch;
-        RawView { list, reserved, log, counters, first_sequence, is_on_gpu: false }
+        RawView {
+            list,
+            reserved,
+            log,
+            counters,
+            first_sequence,
+            mark: HighWaterMark::NONE,
+            is_on_gpu: false,
+        }
     }
 
     /// The inserts of a batch have no outcome.

@@ -136,8 +136,8 @@ struct Twins<K: TestKey> {
     tree: BTreeMap<OrderedKey<K>, u32>,
     rng: SmallRng,
     batch: usize,
-    /// The number after the last that `assign` gave out.
-    assigned: u64,
+    /// The least number above every value that the map has held since it was cleared.
+    next_number: u64,
 }
 
 fn ordered<K>(entry: (K, u32)) -> (OrderedKey<K>, u32) {
@@ -176,6 +176,7 @@ impl<K: TestKey> Twins<K> {
         match self.rng.random_range(0..36) {
             kind @ 0..10 => {
                 let values: Vec<u32> = keys.iter().map(|_| self.rng.random()).collect();
+                self.hold(values.iter().copied());
                 let added: Vec<bool> = keys
                     .iter()
                     .zip(&values)
@@ -211,18 +212,23 @@ impl<K: TestKey> Twins<K> {
             kind @ 28..31 => self.remove_ranges(&keys, [1, 40, 700][kind - 28]),
             31..35 => self.assign(&keys),
             _ => {
-                self.assigned = 0;
+                self.next_number = 0;
                 self.map.clear().unwrap();
                 self.tree.clear();
             }
         }
+        self.hold(self.tree.values().copied().max());
+        assert_eq!(self.map.next_number().unwrap(), self.next_number);
+    }
+
+    fn hold(&mut self, values: impl IntoIterator<Item = u32>) {
+        let above = values.into_iter().map(|value| u64::from(value) + 1);
+        self.next_number = above.fold(self.next_number, u64::max);
     }
 
     /// Values near the greatest leave too few numbers, and the call must then change nothing.
     fn assign(&mut self, keys: &[K]) {
-        let above = self.tree.values().max().map_or(0, |&value| u64::from(value) + 1);
-        let mut next = above.max(self.assigned);
-        assert_eq!(self.map.next_number().unwrap(), next);
+        let mut next = self.next_number;
         let mut tree = self.tree.clone();
         let mut number = |key: &K| {
             *tree.entry(OrderedKey(*key)).or_insert_with(|| {
@@ -236,7 +242,7 @@ impl<K: TestKey> Twins<K> {
         }
         assert_eq!(self.map.assign(keys).unwrap().to_vec().unwrap(), expected);
         self.tree = tree;
-        self.assigned = next;
+        self.next_number = next;
     }
 
     fn apply(&mut self, mut keys: Vec<K>, in_order: bool) {
@@ -251,6 +257,7 @@ impl<K: TestKey> Twins<K> {
             )
         };
         let (ops, values): (Vec<_>, Vec<_>) = keys.iter().map(step).unzip();
+        self.hold((0..keys.len()).filter(|&i| ops[i] == Op::Insert).map(|i| values[i]));
         let expected = (0..keys.len()).map(|i| match ops[i] {
             Op::Get => self.tree.get(&OrderedKey(keys[i])).copied(),
             Op::Insert => self.tree.insert(OrderedKey(keys[i]), values[i]).and(Some(0)),
@@ -436,7 +443,7 @@ fn run<K: TestKey>(rig: Rig, seed: u64, heights: Heights) {
         map,
         tree: BTreeMap::new(),
         rng: rng(seed),
-        assigned: 0,
+        next_number: 0,
         batch: rig.size(3000, 30_000),
     };
     twins.compare();

@@ -12,6 +12,8 @@ use fixtures::keys::{HARD_CASES, generate};
 on_every_backend!(
     hard_cases_from_new,
     hard_cases_in_one_batch,
+    a_large_first_batch_is_partitioned,
+    a_large_first_batch_of_wide_keys,
     an_unrelated_sample,
     a_burst_between_two_keys,
     sorted_runs_without_a_model,
@@ -62,6 +64,33 @@ fn hard_cases_in_one_batch(rig: Rig) {
         }
         check(&map, &keys);
     }
+}
+
+/// Some keys come twice, and they fill only part of the pool. Those that are nearly in order need no partitions.
+fn a_large_first_batch_is_partitioned(rig: Rig) {
+    for (name, is_scattered) in [("uniform", true), ("morton", true), ("descending", false)] {
+        let keys = generate(name, rig.size(6000, 1 << 22));
+        let keys = Vec::from_iter(keys.iter().chain(keys.iter().step_by(9)).copied());
+        let device = rig.fresh(DeviceOptions::new());
+        let mut map = SkipMap::with_capacity(&device, keys.len() / 2 * 3).unwrap();
+        fill(&mut map, &keys, 1);
+        let launches = device.faults().launches();
+        if rig == Rig::Emulator || keys.len() > 1 << 22 {
+            assert_eq!(launches.contains(&"skiplist_sort_partitions"), is_scattered, "{name}");
+            assert!(!launches.contains(&"skiplist_insert"), "{name}");
+        }
+        check(&map, &keys);
+    }
+}
+
+fn a_large_first_batch_of_wide_keys(rig: Rig) {
+    let halves = generate("uniform", rig.size(6000, 1 << 22));
+    let mut keys =
+        Vec::from_iter(halves.iter().map(|&low| u128::from(low % 99) << 64 | u128::from(low)));
+    let set = SkipSet::from_keys(&rig.device(), &keys).unwrap();
+    keys.sort_unstable();
+    assert!(set.export().unwrap().to_vec().unwrap() == keys);
+    set.check_structure().unwrap();
 }
 
 /// Series that grow at different paces, upwards or downwards, find slots waiting for them.

@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 
-use warpwright::skiplist::SkipMap;
+use warpwright::skiplist::{Merge, Op, SkipMap};
 
 use crate::rig::{Rig, refusal};
 use fixtures::keys::skewed;
 
-on_every_backend!(a_stream_of_skewed_ids, numbers_are_not_used_again, numbers_run_out);
+on_every_backend!(
+    a_stream_of_skewed_ids,
+    numbers_are_not_used_again,
+    a_number_that_was_held_is_not_given_out,
+    numbers_run_out
+);
 
 fn a_stream_of_skewed_ids(rig: Rig) {
     let mut map = SkipMap::<u64, i64>::new(&rig.device()).unwrap();
@@ -38,6 +43,34 @@ fn numbers_are_not_used_again(rig: Rig) {
     map.clear().unwrap();
     assert!(map.assign([]).unwrap().is_empty());
     assert_eq!(assign(&mut map, 6), 0);
+}
+
+fn a_number_that_was_held_is_not_given_out(rig: Rig) {
+    type Map = SkipMap<u32, i16>;
+    const OPS: [Op; 3] = [Op::Insert, Op::Remove, Op::Get];
+    let many = Vec::from_iter(0..rig.size(5000, 1 << 20) as u32);
+    let values = Vec::from_iter(many.iter().map(|&key| if key == 4321 { 40 } else { -1 }));
+    let changes: [&dyn Fn(&mut Map); 7] = [
+        &|map| _ = map.insert(&many, &values).unwrap(),
+        &|map| _ = map.insert([1, 1], [40, 3]).unwrap(),
+        &|map| _ = map.insert_with_outcomes([1], [40]).unwrap(),
+        &|map| _ = map.insert_with([1, 1], [50, -10], Merge::ADD).unwrap(),
+        &|map| _ = map.insert_with([1, 1], [40, 99], Merge::KEEP).unwrap(),
+        &|map| _ = map.apply(OPS, [1; 3], [40, 99, 99]).unwrap(),
+        &|map| _ = map.apply_unordered(OPS, [1; 3], [40, 99, 99]).unwrap(),
+    ];
+    let mut map = Map::new(&rig.device()).unwrap();
+    for (index, change) in changes.into_iter().enumerate() {
+        change(&mut map);
+        for value in [7, 8] {
+            map.insert([1], [value]).unwrap();
+        }
+        map.remove(&many).unwrap();
+        assert_eq!(map.to_cpu().unwrap().next_number(), Ok(41), "change {index}");
+        assert_eq!(map.assign([2]).unwrap().to_vec().unwrap(), [41], "change {index}");
+        map.insert([1], [60]).unwrap();
+        map.clear().unwrap();
+    }
 }
 
 fn numbers_run_out(rig: Rig) {

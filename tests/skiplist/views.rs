@@ -22,6 +22,7 @@ on_every_backend!(
     readers_among_writers,
     hot_keys_add_up,
     a_full_pool_is_reported,
+    values_raise_the_next_number,
     the_model_follows,
     a_loan_without_room_only_removes
 );
@@ -91,6 +92,15 @@ fn check<K: Key + Numbered>(map: &SkipMap<K, u64>, tree: &Tree) -> usize {
             .eq(tree.clone())
     );
     map.check_structure().unwrap()
+}
+
+fn values_raise_the_next_number(rig: Rig) {
+    let mut map = Map::new(&rig.device()).unwrap();
+    for (value, next) in [(40, 41), (7, 41), (50, 51)] {
+        let calls = [Call::Insert(1, value), Call::Insert(1, 0), Call::Remove(1)];
+        map.with_view_mut(1, |view| calls.map(|call| perform(view, &[call]))).unwrap();
+        assert_eq!((map.len(), map.next_number().unwrap()), (0, next));
+    }
 }
 
 fn histories(rig: Rig) {

@@ -2,7 +2,7 @@
 
 use super::tuning::TABLE_THREADS;
 use super::word::Word;
-use crate::device::{Kernel, SharedMemory, Span, Thread};
+use crate::device::{Kernel, Span, Thread};
 
 /// Work on items that need no cooperation.
 pub trait ForEach: Copy + Send + Sync {
@@ -48,9 +48,29 @@ impl<W: Word> Table<W> for Span<W> {
     }
 }
 
-struct SharedTable<'a, S>(&'a S);
+/// The bytes in one row of shared memory, which has a word in each bank.
+const ROW_BYTES: u32 = 128;
 
-impl<W: Word, S: SharedMemory> Table<W> for SharedTable<'_, S> {
+/// The shared memory that a table of `len` words takes.
+pub fn table_bytes<W>(len: usize) -> u32 {
+    ((len * size_of::<W>()) as u32).next_multiple_of(ROW_BYTES)
+}
+
+/// A table at the start of shared memory.
+pub(super) struct SharedWords<'a, T>(pub &'a T);
+
+impl<T: Thread> SharedWords<'_, T> {
+    #[inline(always)]
+    pub unsafe fn set<W: Word>(&self, index: u32, word: W) {
+        let address = index * size_of::<W>() as u32;
+        self.0.shared_store_u64(address, word.low());
+        if W::IS_WIDE {
+            self.0.shared_store_u64(address + 8, word.high());
+        }
+    }
+}
+
+impl<W: Word, T: Thread> Table<W> for SharedWords<'_, T> {
     #[inline(always)]
     unsafe fn word(&self, index: u32) -> W {
         if !W::IS_WIDE {
@@ -59,6 +79,39 @@ impl<W: Word, S: SharedMemory> Table<W> for SharedTable<'_, S> {
         let [a, b, c, d] = self.0.shared_load(index * 16);
         W::join(u64::from(d) << 32 | u64::from(c), u64::from(b) << 32 | u64::from(a))
     }
+}
+
+/// The same, for binary searches of unrelated keys. Their early steps read words that are whole rows apart,
+/// and so would all be in one bank. An XOR swizzle permutes each row, to spread them over all banks.
+pub(crate) struct SharedTable<'a, T>(SharedWords<'a, T>);
+
+impl<'a, T: Thread> SharedTable<'a, T> {
+    /// Has the whole block copy `table`.
+    #[inline(always)]
+    pub unsafe fn copy_of<W: Word>(thread: &'a T, table: Span<W>) -> Self {
+        let words = SharedWords(thread);
+        let mut index = thread.thread_idx();
+        while index < table.len() as u32 {
+            words.set(swizzled::<W>(index), table.word(index));
+            index += thread.block_dim();
+        }
+        thread.sync_threads();
+        Self(words)
+    }
+}
+
+impl<W: Word, T: Thread> Table<W> for SharedTable<'_, T> {
+    #[inline(always)]
+    unsafe fn word(&self, index: u32) -> W {
+        self.0.word(swizzled::<W>(index))
+    }
+}
+
+#[inline(always)]
+fn swizzled<W>(index: u32) -> u32 {
+    let columns = ROW_BYTES / size_of::<W>() as u32;
+    let row = index / columns;
+    index ^ ((row ^ (row / columns)) % columns)
 }
 
 /// The kernel of a [`ForEach`].
@@ -104,13 +157,7 @@ impl<F: ForEachWithTable> Kernel for EachWithTable<F> {
     #[inline(always)]
     unsafe fn run(&self, thread: &impl Thread) {
         thread.launch_bounds::<TABLE_THREADS, 1>();
-        let table = self.work.table().cast::<u64>();
-        let mut index = thread.thread_idx();
-        while index < table.len() as u32 {
-            thread.shared_store_u64(index * 8, table.word(index));
-            index += thread.block_dim();
-        }
-        thread.sync_threads();
+        let table = SharedTable::copy_of(thread, self.work.table());
         grid_stride(
             thread,
             self.width,
@@ -119,7 +166,7 @@ impl<F: ForEachWithTable> Kernel for EachWithTable<F> {
             |item| {
                 let found = item.map(
                     #[inline(always)]
-                    |i| (i, self.work.find(i, &SharedTable(thread))),
+                    |i| (i, self.work.find(i, &table)),
                 );
                 thread.sync_warp();
                 if let Some((i, found)) = found {
@@ -133,7 +180,7 @@ impl<F: ForEachWithTable> Kernel for EachWithTable<F> {
 /// Calls `work` on this thread's share of the items. In each block, `width` threads take items. All
 /// lanes of a warp make each call together, and those past the last item get `None`.
 #[inline(always)]
-unsafe fn grid_stride(
+pub(crate) unsafe fn grid_stride(
     thread: &impl Thread,
     width: u32,
     items: usize,

@@ -36,6 +36,10 @@ pub const SURVEY_ITEMS: usize = 16;
 /// The runs that a round of a merge sort joins. It is a power of two.
 pub const MERGED_RUNS: u32 = 4;
 
+/// The keys that a block of a merge sort orders in shared memory, with a thread for each. It is a power of
+/// [`MERGED_RUNS`].
+pub const MERGE_TILE: u32 = 1024;
+
 /// The longest tie that is sorted by comparing all its keys with each other.
 pub const LONGEST_TIE: usize = 64;
 

@@ -7,7 +7,7 @@
 
 use super::layout::SkipList;
 use crate::device::{Span, atomic};
-use crate::primitives::column::{Column, Format};
+use crate::primitives::column::Column;
 use crate::primitives::each::{ForEach, ForEachWithTable, Table};
 use crate::primitives::hash::below;
 use crate::primitives::key_column::KeyColumn;
@@ -125,29 +125,6 @@ impl<W: Word> ForEach for NumberKeys<W> {
             && first != i
         {
             self.numbers.set(i, self.numbers.get(first));
-        }
-    }
-}
-
-/// Finds the least number from 0 on that is above all of some integers, with an item for each.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct FindNumberAbove {
-    /// The bits of the integers.
-    pub values: Span<u64>,
-    /// Their type.
-    pub format: Format,
-    /// One zeroed word. It receives the number, or `u64::MAX` if that is among the integers.
-    pub above: Span<u64>,
-}
-
-impl ForEach for FindNumberAbove {
-    #[inline(always)]
-    unsafe fn item(&self, i: usize) {
-        let value = self.format.integer(self.values.get(i));
-        let above = if value < 0 { 0 } else { (value as u64).saturating_add(1) };
-        if atomic::load_u64(self.above.at(0)) < above {
-            atomic::fetch_max_u64(self.above.at(0), above);
         }
     }
 }

@@ -43,7 +43,7 @@ pub struct BucketSort<W> {
 impl<W: Word> BucketSort<W> {
     /// A stale answer only wastes work.
     #[inline(always)]
-    unsafe fn is_abandoned(&self) -> bool {
+    pub(super) unsafe fn is_abandoned(&self) -> bool {
         atomic::load_cached(self.counters.at(ANY_DEFERRED)) != 0
     }
 }

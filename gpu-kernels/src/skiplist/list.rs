@@ -13,7 +13,7 @@
 use super::layout::{END, LEVELS, MARK, SkipList, height_of, level_zeros, tower_of};
 use super::memory::{AtRest, Concurrent, ListMemory};
 use super::node::{Node, store_key};
-use super::tuning::{NEAR_STEPS, NEAR_TOWERS};
+use super::tuning::{NEAR_STEPS, NEAR_TOWERS, RETRY_STEPS};
 use crate::device::atomic;
 use crate::primitives::each::Table;
 use crate::primitives::word::Word;
@@ -149,6 +149,19 @@ impl<M: ListMemory, W: Word> ListAccess<'_, M, W> {
         target: SearchKey<W>,
         may_descend: bool,
     ) -> Option<ListPlace> {
+        self.search_within(level, target, may_descend, u32::MAX)
+    }
+
+    /// As [`search`](Self::search). Unless `longest` is `u32::MAX`, it also returns `None` if its descent
+    /// takes more steps than that in one level, or fails.
+    #[inline(always)]
+    unsafe fn search_within(
+        &self,
+        level: u32,
+        target: SearchKey<W>,
+        may_descend: bool,
+        longest: u32,
+    ) -> Option<ListPlace> {
         // Without a model all nodes share one head, so a short walk from it would rarely find the key.
         let near = if self.list.model.segments == 0 { 0 } else { NEAR_STEPS };
         let mut top = level;
@@ -162,9 +175,10 @@ impl<M: ListMemory, W: Word> ListAccess<'_, M, W> {
                 }
                 Some(place) => {
                     current -= 1;
-                    steps = u32::MAX;
+                    steps = longest;
                     before = self.step_down(current, place.before, target);
                 }
+                None if current < top && longest != u32::MAX => return None,
                 // A descent fails only if the tower that led here is being removed. Its upper links
                 // were marked first, so the next descent unlinks it, and cannot fail there again.
                 None if may_descend => {
@@ -275,8 +289,8 @@ impl<W: Word> ListAccess<'_, Concurrent, W> {
 
     /// Links a node and its tower, unless the key is present. Returns the last place that it found,
     /// which is `found` if the key was present. Returns `None`, with nothing changed, once its
-    /// compare-and-swap has failed `attempts` times. `removals` says whether other threads may be
-    /// removing.
+    /// compare-and-swap has failed `attempts` times, or if those are limited and a later attempt meets a
+    /// long walk. `removals` says whether other threads may be removing.
     #[inline(always)]
     pub unsafe fn insert(
         &self,
@@ -287,7 +301,8 @@ impl<W: Word> ListAccess<'_, Concurrent, W> {
     ) -> Option<ListPlace> {
         let mut lost = 0;
         loop {
-            let place = self.locate(0, target);
+            let longest = if lost == 0 || attempts == u32::MAX { u32::MAX } else { RETRY_STEPS };
+            let place = self.search_within(0, target, true, longest)?;
             if place.found || lost == attempts {
                 return Some(place).filter(|place| place.found);
             }

@@ -14,9 +14,9 @@
 //! | [`sorted`], [`splice`] | inserts that are sorted first, because they crowd heads |
 //! | [`replay`], [`merge`], [`reduce`] | batches that are sorted first, so as to act in order |
 //! | [`order`], [`query`], [`ranges`], [`runs`], [`export`], [`asof`], [`rank`] | reading |
-//! | [`assign`] | numbering the absent keys of a batch |
+//! | [`assign`], [`high_water`] | numbering the absent keys of a batch |
 //! | [`parts`] | joining and splitting keys of two parts |
-//! | [`fit`], [`rebuild`], [`bucket_sort`] | fitting a new model, and filling a new pool |
+//! | [`fit`], [`rebuild`], [`bucket_sort`], [`partition`] | fitting a new model, and filling a new pool |
 //! | [`convert`] | keys, values and queries of another type than the map's |
 //! | [`raw_view`] | changes from a user's kernel |
 
@@ -27,6 +27,7 @@ pub mod bucket_sort;
 pub mod convert;
 pub mod export;
 pub mod fit;
+pub mod high_water;
 pub mod layout;
 pub mod list;
 pub mod memory;
@@ -35,6 +36,7 @@ pub mod model;
 pub mod node;
 pub mod occupancy;
 pub mod order;
+pub mod partition;
 pub mod parts;
 pub mod query;
 pub mod ranges;
@@ -51,7 +53,7 @@ pub mod update;
 
 use crate::device::{export_functions, exports, name_exports};
 use crate::primitives::each::{Each, EachWithTable};
-use crate::primitives::merge_sort::MergeRuns;
+use crate::primitives::merge_sort::{MergeRuns, SortTiles};
 use crate::primitives::scan::ScanPass;
 use crate::primitives::word::Word;
 
@@ -62,7 +64,7 @@ exports!(Skiplist, "skiplist", {
     skiplist_convert_values: Each<convert::ConvertValues>,
     skiplist_count_heads: Each<occupancy::CountHeads>,
     skiplist_sum_counts: ScanPass<export::SumCounts>,
-    skiplist_above_values: Each<assign::FindNumberAbove>,
+    skiplist_raise_mark: high_water::RaiseMark,
 });
 
 exports!(WideSkiplist, "wide_skiplist", {
@@ -96,6 +98,7 @@ exports_for_words! {
     skiplist_slow_path: Each<update::SlowPath<W>>,
     skiplist_commit: ScanPass<batch::Commit<W>>,
     skiplist_first_occurrences: Each<batch::FindFirstOccurrences<W>>,
+    skiplist_sort_tiles: SortTiles<W>,
     skiplist_merge_runs: Each<MergeRuns<W>>,
     skiplist_list_operations: Each<sorted::ListOperations<W>>,
     skiplist_splice_locate: Each<splice::SpliceStage<{ splice::LOCATE }, W>>,
@@ -138,6 +141,11 @@ exports_for_words! {
     skiplist_frequent_keys: Each<bucket_sort::FindFrequentKeys<W>>,
     skiplist_distribute: EachWithTable<bucket_sort::Distribute<W>>,
     skiplist_sort_buckets: Each<bucket_sort::SortBuckets<W>>,
-    skiplist_bulk_load: Each<rebuild::BulkLoad<W>>,
+    skiplist_probe_locality: Each<partition::ProbeLocality<W>>,
+    skiplist_count_partitions: partition::PartitionPass<{ partition::COUNT }, W>,
+    skiplist_sum_partitions: ScanPass<partition::Partitions<W>>,
+    skiplist_scatter_partitions: partition::PartitionPass<{ partition::SCATTER }, W>,
+    skiplist_sort_partitions: partition::Partitions<W>,
+    skiplist_bulk_load: rebuild::BulkLoad<W>,
     skiplist_build_occupancy: Each<rebuild::BuildOccupancy<W>>,
 }

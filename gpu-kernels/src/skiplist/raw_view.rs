@@ -5,6 +5,7 @@
 //! log. The host commits that log when the borrow ends.
 
 use super::batch::{COUNTERS, LogEntry, report_crowding};
+use super::high_water::HighWaterMark;
 use super::layout::{END, SkipList};
 use super::list::NewNode;
 use crate::device::{Span, atomic};
@@ -29,6 +30,8 @@ pub struct RawView<W> {
     pub counters: Span<u32>,
     /// The sequence number of the first node drawn. It is above all earlier ones.
     pub first_sequence: u64,
+    /// The mark that inserts raise.
+    pub mark: HighWaterMark,
     /// Whether the spans are in a GPU's memory.
     pub is_on_gpu: bool,
 }
@@ -67,6 +70,7 @@ impl<W: Word> RawView<W> {
             // removed meanwhile, this insert counts as having taken effect just before the removal.
             atomic::store_release_u64(&raw mut (*self.list.node(place.at)).value, value);
         }
+        self.mark.raise(self.mark.above(value));
         Some(!place.found)
     }
 

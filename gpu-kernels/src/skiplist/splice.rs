@@ -56,6 +56,8 @@ pub struct Splice<W> {
     pub batch: ChangeBatch<W>,
     /// The inserts of that batch that are to run.
     pub sorted: SortedBatch<W>,
+    /// Optional: their indices, ascending. Without it, they are the whole batch.
+    pub chosen: Span<u32>,
     /// Receives an element for each of those inserts.
     pub points: Span<InsertionPoint>,
     /// Receives the sorted positions of the inserts that add a key. It is as long as `points`.
@@ -144,9 +146,17 @@ impl<W: Word> Splice<W> {
         ((self.total.get(0) >> 32) as usize).min(self.tall.len())
     }
 
+    /// If every insert has a node reserved, they take those in order of key. A chain is then contiguous in
+    /// memory, and has a tower in every [`NODES_PER_TOWER`] nodes.
     #[inline(always)]
     unsafe fn new_node(&self, position: usize) -> NewNode {
-        self.batch.new_node(self.sorted.operation(position).0)
+        let own = self.batch.new_node(self.sorted.operation(position).0);
+        if !self.batch.assignments.is_empty() {
+            return own;
+        }
+        let index =
+            if self.chosen.is_empty() { position } else { self.chosen.get(position) as usize };
+        NewNode { node: self.batch.reserved.get(index), ..own }
     }
 
     /// The height of new tower number `tower`. Each batch numbers its towers from a different start, so
@@ -172,7 +182,8 @@ impl<W: Word> Splice<W> {
         let key = self.sorted.keys.get(position);
         let target = list.target(key);
         let is_last = self.sorted.is_last(position);
-        let operation = Operation::insert(&self.batch, self.sorted.operation(position).0, target);
+        let (index, _) = self.sorted.operation(position);
+        let operation = Operation::insert(&self.batch, index, target, self.new_node(position));
         let mut place = ListPlace { before: END, at: END, found: true, far: false };
         if is_last {
             place = list.at_rest().locate(0, target);

@@ -16,6 +16,12 @@ pub const FAST_PATH_ATTEMPTS: u32 = 3;
 /// would otherwise succeed one at a time, which takes quadratic work.
 pub const SLOW_PATH_ATTEMPTS: u32 = 8;
 
+/// The longest walk in one level after which the slow path defers an insert that has lost a
+/// compare-and-swap. A warp builds its towers only once all its lanes have linked their nodes. So while
+/// many inserts meet behind one head, its list grows without towers: unbounded, those walks took 10 ms
+/// on an H100.
+pub const RETRY_STEPS: u32 = 128;
+
 /// One operation in this many adds to a count that is only estimated, so that threads do not queue
 /// on the counter.
 pub const COUNTED_SAMPLE: u32 = 16;
@@ -56,6 +62,14 @@ pub const CROWD: usize = FAST_PATH_ATTEMPTS as usize + 1;
 /// The most nodes that one thread of a bucket sort puts in order. That takes quadratic time, and a search
 /// among them has no towers to use.
 pub const LONGEST_BUCKET: u32 = 96;
+
+/// The base-2 logarithm of the slots in a partition of a bucket sort. Sorting 2^24 slots took 0.59 ms on an
+/// H100 with 8, and 0.65 ms with 10 or 11.
+pub const PARTITION_BITS: u32 = 8;
+
+/// The words from one partition's cursor to the next. Each has a memory sector, so that sorted keys, which
+/// use few cursors at a time, do not all queue on one.
+pub const CURSOR_WORDS: usize = 8;
 
 /// The number of slots in a run that is made by cutting evenly.
 pub const RUN_SLOTS: u32 = 16;

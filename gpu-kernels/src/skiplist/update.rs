@@ -213,14 +213,15 @@ impl<'a, W: Word> Operation<'a, W> {
         Self { batch, list, index, target, new, code: if mixed { code } else { batch_code }, mixed }
     }
 
-    /// Operation `index` of a batch of inserts.
+    /// Operation `index` of a batch of inserts, with its `new` node.
     #[inline(always)]
-    pub(super) unsafe fn insert(
+    pub(super) fn insert(
         batch: &'a ChangeBatch<W>,
         index: usize,
         target: SearchKey<W>,
+        new: NewNode,
     ) -> Self {
-        Self::new(batch, INSERT, index, OperationRequest::read(batch, INSERT, index, target))
+        Self::new(batch, INSERT, index, OperationRequest { target, code: INSERT, new })
     }
 
     /// Continues from the result of a short search from the head. Returns `None`, with nothing changed,
