@@ -91,7 +91,12 @@ impl<'a> Linker<'a> {
         if self.cutoff.is_none_or(|cutoff| cutoff == 0.0) && !is_one_to_one {
             let most = records.rows()[0] as f64 * self.top.unwrap_or(usize::MAX) as f64;
             let bytes_each = 56 + 8 * records.columns.len();
-            fits_host((records.pairs(self.top).min(most) * bytes_each as f64) as usize)?;
+            let pairs = records.pairs(self.top).min(most);
+            if fits_host((pairs * bytes_each as f64) as usize).is_err() {
+                return Err(Error::invalid(format!(
+                    "about {pairs:.0} pairs would not fit in host memory: keep fewer by a cutoff, a top k or blocking keys"
+                )));
+            }
         }
         self.run(device, records, |search, records| {
             let found = match is_one_to_one {
@@ -118,7 +123,7 @@ impl<'a> Linker<'a> {
     ) -> Result<Vec<usize>> {
         self.check_dedupe(records)?;
         self.run(device, records, |search, records| {
-            let mut clusters = Clusters::new(rule, &records.first_copies()?, records.counts)?;
+            let mut clusters = Clusters::new(rule, &records.first_copies(0, 1)?, records.counts)?;
             let mut ranks = reserve::from_fn(clusters.rows.len(), |rank| rank as u32)?;
             ranks.retain(|&rank| records.can_match(0, clusters.rows[rank as usize] as usize));
             let rows = reserve::from_fn(ranks.len(), |i| clusters.rows[ranks[i] as usize])?;

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use gpu_kernels::index::signature::NO_KEY;
 use rayon::prelude::*;
 
-use super::column::Column;
+use super::column::{Cells, Column};
+use super::tuning::{RARE_COPIES, SAMPLED_ROWS};
 use crate::error::{Error, Result, check_length, check_limit};
 use crate::reserve;
-use crate::text::Poll;
 use crate::text::candidates::blocks::Blocks;
 use crate::text::input::equal::first_equal;
+use crate::text::{Poll, Repeats};
 
 /// The weights that a column may have. Their shares are exact enough in single precision.
 const WEIGHTS: RangeInclusive<f64> = 1e-9..=1e9;
@@ -155,19 +156,20 @@ impl<'a> Records<'a> {
 
     /// The [`first_copies`](Self::first_copies), and the rows that are their own and can match.
     pub(super) fn distinct(&self) -> Result<(Vec<u32>, Vec<u32>)> {
-        let firsts = self.first_copies()?;
+        let firsts = self.first_copies(0, 1)?;
         let mut rows = self.matchable(0)?;
         rows.retain(|&row| firsts[row as usize] == row);
         Ok((firsts, rows))
     }
 
-    /// For each row of one table, the first with the same cells and keys. Such rows always score 1. A row that
-    /// cannot match gets itself.
-    pub(super) fn first_copies(&self) -> Result<Vec<u32>> {
+    /// For one in every `stride` rows of a side, the position among those of the first with the same cells and keys.
+    /// Such rows always score 1. A row that cannot match gets itself.
+    pub(super) fn first_copies(&self, side: usize, stride: usize) -> Result<Vec<u32>> {
         let random = RandomState::new();
-        let views = || self.columns.iter().map(|column| &column.sides[0]);
-        let keys = |row: usize| self.ways.iter().map(move |way| way.keys(0)[row]);
-        let hash = |row: usize| {
+        let views = || self.columns.iter().map(|column| &column.sides[side]);
+        let keys = |row: usize| self.ways.iter().map(move |way| way.keys(side)[row]);
+        let hash = |at: usize| {
+            let row = at * stride;
             let mut hasher = random.build_hasher();
             for cells in views().filter(|cells| cells.is_present[row] != 0) {
                 cells.view.hash_at(row, &mut hasher);
@@ -176,18 +178,42 @@ impl<'a> Records<'a> {
             hasher.finish()
         };
         let are_equal = |a: usize, b: usize| {
-            keys(a).eq(keys(b))
-                && views().all(|cells| {
-                    cells.is_present[a] | cells.is_present[b] == 0
-                        || cells.view.is_equal(a, &cells.view, b)
-                })
+            let [a, b] = [a * stride, b * stride];
+            let is_equal = |cells: &Cells| {
+                cells.is_present[a] | cells.is_present[b] == 0
+                    || cells.view.is_equal(a, &cells.view, b)
+            };
+            keys(a).eq(keys(b)) && views().all(is_equal)
         };
-        let mut firsts = first_equal(self.rows()[0], hash, are_equal)?;
+        let mut firsts = first_equal(self.rows()[side] / stride, hash, are_equal)?;
         let alone = firsts.par_iter_mut().enumerate().with_min_len(1 << 12);
         alone
-            .filter(|&(row, _)| !self.can_match(0, row))
-            .for_each(|(row, first)| *first = row as u32);
+            .filter(|&(at, _)| !self.can_match(side, at * stride))
+            .for_each(|(at, first)| *first = at as u32);
         Ok(firsts)
+    }
+
+    /// What shrinks a search for the `k` best, with its records; or `None` unless a sample shows many equal rows.
+    pub(super) fn repeats(&self, k: usize) -> Result<Option<(Repeats, Self)>> {
+        let of = |side: usize| {
+            let sample = self.first_copies(side, self.rows()[side].div_ceil(SAMPLED_ROWS))?;
+            let copies = (0..).zip(&sample).filter(|&(at, &first)| first != at).count();
+            (copies * RARE_COPIES > sample.len()).then(|| self.first_copies(side, 1)).transpose()
+        };
+        let firsts = [of(0)?, of(1)?];
+        if firsts == [None, None] {
+            return Ok(None);
+        }
+        let repeats = Repeats::new(
+            firsts.each_ref().map(Option::as_deref),
+            self.rows(),
+            k,
+            self.is_within(),
+        )?;
+        let mut two = self.clone();
+        two.columns.iter_mut().for_each(|column| column.is_within = false);
+        let smaller = two.select([&repeats.queries, &repeats.targets])?;
+        Ok(Some((repeats, smaller)))
     }
 }
 

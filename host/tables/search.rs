@@ -6,6 +6,7 @@
 
 use std::ops::{ControlFlow, Range};
 
+use gpu_kernels::tables::shortlist::rounded;
 use gpu_kernels::text::select::Found;
 use gpu_kernels::text::sink::{Pairing, Sink};
 
@@ -77,12 +78,7 @@ impl RowSearch<'_, '_> {
         }
         let records = &records.select(rows)?;
         let Some((search, candidates)) = as_string_search(records, self.cutoff, self.top) else {
-            // The search starts again on the CPU if the GPU fills up, and goes on from this row.
-            let mut next = 0;
-            return self.device.planned(
-                || estimate(records, self.cutoff, self.top).ok(),
-                |device| self.by_columns(device, records, &mut next, receive),
-            );
+            return self.without_repeats(records, receive);
         };
         let highest = search.scorer.highest();
         let report = |progress: Progress| match self
@@ -100,6 +96,30 @@ impl RowSearch<'_, '_> {
             reserve::extend_with(&mut scaled, found.len(), scale)?;
             receive(&scaled).map(ControlFlow::Continue)
         })
+    }
+
+    /// Compares equal rows once, if there are many and only the best are wanted.
+    fn without_repeats(&self, records: &Records, receive: &mut Receiver) -> Result<()> {
+        let Some((mut repeats, smaller)) =
+            self.top.map(|k| records.repeats(k)).transpose()?.flatten()
+        else {
+            return self.planned(records, receive);
+        };
+        let mut receive = |found: &[Found]| receive(found).map(ControlFlow::Continue);
+        let search = RowSearch { top: Some(repeats.top), ..*self };
+        search
+            .planned(&smaller, &mut |found| repeats.expand(Some(found), &mut receive).map(drop))?;
+        repeats.expand(None, &mut receive).map(drop)
+    }
+
+    /// Runs on the device that the planner chooses.
+    fn planned(&self, records: &Records, receive: &mut Receiver) -> Result<()> {
+        // The search starts again on the CPU if the GPU fills up, and goes on from this row.
+        let mut next = 0;
+        self.device.planned(
+            || estimate(records, self.cutoff, self.top).ok(),
+            |device| self.by_columns(device, records, &mut next, receive),
+        )
     }
 
     /// Takes the left rows from `next` on, a range at a time.
@@ -131,7 +151,7 @@ impl RowSearch<'_, '_> {
         let sources = (0..records.ways.len().max(1)).map(source).collect::<Result<Vec<_>>>()?;
         let widest = sources.iter().map(|source| source.widest).sum::<usize>().clamp(1, right);
         let sink = Sink {
-            cutoff: self.cutoff.loosened,
+            cutoff: rounded(self.cutoff.loosened),
             least_key: self.cutoff.value,
             pairing,
             ..Sink::NONE
@@ -214,10 +234,8 @@ impl RangeSearch<'_> {
             verify: &|sink, _, stride| self.verify(&rows, sink, stride),
         };
         if self.table.rules.len() > 1 && pairs.sink.cutoff < CLOSE_MATCH {
-            top_k.round(
-                TopKPairs { sink: Sink { cutoff: CLOSE_MATCH, ..pairs.sink }, ..pairs },
-                1,
-            )?;
+            top_k
+                .rounds(TopKPairs { sink: Sink { cutoff: CLOSE_MATCH, ..pairs.sink }, ..pairs })?;
         }
         top_k.best(pairs)
     }

@@ -18,6 +18,7 @@ use super::column::Cells;
 use crate::error::{Error, Result, check_limit};
 use crate::primitives::salt;
 use crate::reserve;
+use crate::text::input::lengths::SizeBound;
 use crate::text::{Collection, Poll, Raw, SymbolKind};
 
 /// The most characters in an n-gram.
@@ -26,8 +27,8 @@ const LONGEST_GRAM: usize = 32;
 const PACKED: usize = 3;
 /// About the distinct trigrams in many names.
 const TYPICAL_GRAMS: usize = 28_000;
-/// The rows that one task takes.
-const TASK_ROWS: usize = 1 << 11;
+/// The rows and the symbols that a thread takes between two chances to stop.
+const TASK: SizeBound = SizeBound { sequences: 1 << 11, symbols: 1 << 15 };
 
 /// The cosine of the TF-IDF vectors of two texts' character n-grams, rounded to six decimals.
 ///
@@ -105,13 +106,19 @@ impl Grams {
 
 /// Appends a text in lower case. Bytes above ASCII stay as they are.
 fn push_lower_case(text: Raw, symbols: &mut Vec<u32>) {
-    let mut push = |text: &str| symbols.extend(text.to_lowercase().chars().map(u32::from));
     match text {
-        Raw::Utf8(text) if !text.is_ascii() => push(text),
-        Raw::Words(words) => {
-            let character =
-                |&code: &u32| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
-            push(&String::from_iter(words.iter().map(character)));
+        Raw::Utf8(text) if !text.is_ascii() => {
+            symbols.extend(text.to_lowercase().chars().map(u32::from))
+        }
+        Raw::Words(codes) => {
+            // A lone surrogate of Python is no character, and stays as it is.
+            let is_character = |code: &u32| char::from_u32(*code).is_some();
+            for run in codes.chunk_by(|a, b| is_character(a) == is_character(b)) {
+                match run.iter().map(|&code| char::from_u32(code)).collect::<Option<String>>() {
+                    Some(text) => push_lower_case(Raw::Utf8(&text), symbols),
+                    None => symbols.extend(run),
+                }
+            }
         }
         _ => symbols.extend(text.bytes().iter().map(|byte| u32::from(byte.to_ascii_lowercase()))),
     }
@@ -152,13 +159,6 @@ impl Hasher for KeyHasher {
     }
 }
 
-fn tasks(rows: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
-    (0..rows)
-        .into_par_iter()
-        .step_by(TASK_ROWS)
-        .map(move |first| first..rows.min(first + TASK_ROWS))
-}
-
 /// In how many texts each n-gram occurs. Those of a table's parts add up to those of the whole.
 #[derive(Clone, Debug, Default)]
 pub struct Frequencies {
@@ -186,9 +186,12 @@ impl Frequencies {
         for &(cells, times) in sides {
             texts += times * cells.is_present.iter().map(|&flag| u64::from(flag)).sum::<u64>();
             // Each thread has one table, since most n-grams of a later task would be in it already.
-            let each = cells.len().div_ceil(rayon::current_num_threads()).max(TASK_ROWS);
-            let rows = |first: usize| first..cells.len().min(first + each);
-            shares.extend((0..cells.len()).step_by(each).map(|first| (cells, times, rows(first))));
+            let lengths = &cells.view.lengths;
+            let symbols = TASK.symbols.max(
+                lengths.total() / rayon::current_num_threads() as u64 + u64::from(lengths.longest),
+            );
+            let parts = lengths.cut(0..cells.len(), SizeBound { sequences: cells.len(), symbols });
+            shares.extend(parts.into_iter().map(|rows| (cells, times, rows)));
         }
         let count = |(cells, times, rows): (&Cells, u64, Range<usize>)| {
             // Growing a table takes longer than filling it, so it starts at the size of a typical vocabulary.
@@ -196,15 +199,15 @@ impl Frequencies {
             let mut counts =
                 Counts::with_capacity_and_hasher(symbols.min(TYPICAL_GRAMS), KeyHasher(salt()));
             let mut grams = Grams::default();
-            for row in rows {
-                for &mut key in grams.of(cells, row, by)? {
-                    reserve::entry(&mut counts)?;
-                    let (texts, end) = counts.entry(key).or_default();
-                    *texts += if std::mem::replace(end, row + 1) <= row { times } else { 0 };
+            for task in cells.view.lengths.cut(rows, TASK) {
+                for row in task {
+                    for &mut key in grams.of(cells, row, by)? {
+                        reserve::entry(&mut counts)?;
+                        let (texts, end) = counts.entry(key).or_default();
+                        *texts += if std::mem::replace(end, row + 1) <= row { times } else { 0 };
+                    }
                 }
-                if row % TASK_ROWS == 0 {
-                    poll()?;
-                }
+                poll()?;
             }
             Ok(counts)
         };
@@ -294,7 +297,8 @@ impl Vectorizer {
             }
             poll().map(|()| (lengths, terms))
         };
-        let parts: Vec<_> = tasks(cells.len()).map(vectorize).collect::<Result<_>>()?;
+        let tasks = cells.view.lengths.cut(0..cells.len(), TASK);
+        let parts: Vec<_> = tasks.into_par_iter().map(vectorize).collect::<Result<_>>()?;
         let total = parts.iter().map(|(_, terms)| terms.len()).sum();
         check_limit("the number of n-grams in a column", total, i32::MAX as usize)?;
 

@@ -10,6 +10,9 @@ pub const LAUNCH_PAIRS: u64 = 1 << 26;
 pub const THREAD_PAIRS: u64 = 1 << 24;
 /// A search for the best first looks for pairs that score this much. Their rows then rule most others out.
 pub const CLOSE_MATCH: f64 = 0.85;
+/// It also looks for equal rows among this many, and compares them once unless fewer than one in so many is a copy.
+pub const SAMPLED_ROWS: usize = 2048;
+pub const RARE_COPIES: usize = 16;
 
 /// The threads of a block that probes an index, and the members in one of its ranges. They nearly fill the 48 KiB of
 /// shared memory that every GPU gives a block. The emulator's are small, so that tests have many ranges.

@@ -41,6 +41,7 @@ pub use method::Scoring;
 pub(crate) use method::{Method, SealedScoring};
 pub(crate) use progress::{Callback, Monitor};
 pub use progress::{Flow, Progress};
+pub(crate) use repeats::Repeats;
 pub use search::{Match, Search};
 pub(crate) use tuning::UPLOAD_SYMBOL_SECONDS;
 pub(crate) use verify::align::{REPEAT, Traced, on_host as align_on_host};

@@ -16,16 +16,16 @@ use crate::error::Result;
 use crate::reserve;
 
 /// The smaller search, and what turns its matches into those of the whole.
-pub(crate) struct Repeats<'a> {
-    pub candidates: Candidates<'a>,
+pub(crate) struct Repeats {
+    /// For each of its queries and targets, the index in the whole.
+    pub queries: Vec<u32>,
+    pub targets: Vec<u32>,
     /// Its top k. Within one collection that is one more, since a query may find itself.
     pub top: usize,
     k: usize,
     is_within: bool,
     /// For each query of the whole, the one that stands for it.
     stand_ins: Vec<u32>,
-    /// For each target, its index in the whole.
-    targets: Vec<u32>,
     /// The matches of the stand-ins so far, and where those of each start.
     found: Vec<Found>,
     starts: Vec<usize>,
@@ -73,9 +73,9 @@ fn first_copies(firsts: Option<&[u32]>, count: usize, most: usize) -> Result<Vec
     Ok(kept)
 }
 
-impl<'a> Repeats<'a> {
-    /// `None` unless `whole` has many repeats.
-    pub fn new(whole: &Candidates<'a>, k: usize) -> Result<Option<Self>> {
+impl Repeats {
+    /// Those of a search of strings, with the candidates of the smaller one; or `None` unless `whole` has many.
+    pub fn of<'a>(whole: &Candidates<'a>, k: usize) -> Result<Option<(Self, Candidates<'a>)>> {
         if !whole.is_grid() || whole.is_empty() || k == 0 {
             return Ok(None);
         }
@@ -94,33 +94,45 @@ impl<'a> Repeats<'a> {
             return Ok(None);
         }
 
-        let top = k.saturating_add(is_within.into());
-        let distinct = first_copies(of_queries.as_deref(), queries.count(), 1)?;
-        let kept = first_copies(of_targets.as_deref(), targets.count(), top)?;
-        let stand_ins = reserve::from_fn(queries.count(), |query| match &of_queries {
-            Some(firsts) => distinct.partition_point(|&other| other < firsts[query]) as u32,
-            None => query as u32,
-        })?;
+        let firsts = [of_queries.as_deref(), of_targets.as_deref()];
+        let repeats = Self::new(firsts, [queries.count(), targets.count()], k, is_within)?;
         let some = |view: &View<'a>, indices: &[u32]| match indices.len() == view.count() {
             true => Ok(view.clone()),
             false => view.to_host()?.select(reserve::to_vec(indices)?),
         };
-        let mut candidates = Candidates::of(some(queries, &distinct)?, some(targets, &kept)?);
+        let mut candidates =
+            Candidates::of(some(queries, &repeats.queries)?, some(targets, &repeats.targets)?);
         if let Some(blocks) = blocks {
-            candidates.blocks = Some(blocks.select(Some(&distinct), &kept)?.into());
+            candidates.blocks =
+                Some(blocks.select(Some(&repeats.queries), &repeats.targets)?.into());
         }
-        let starts = reserve::with_capacity(distinct.len() + 1)?;
-        Ok(Some(Self {
-            candidates,
+        Ok(Some((repeats, candidates)))
+    }
+
+    /// Given the `counts` of the queries and of the targets, and for a side with repeats the first that equals each.
+    pub fn new(
+        firsts: [Option<&[u32]>; 2],
+        counts: [usize; 2],
+        k: usize,
+        is_within: bool,
+    ) -> Result<Self> {
+        let top = k.saturating_add(is_within.into());
+        let queries = first_copies(firsts[0], counts[0], 1)?;
+        let stand_ins = reserve::from_fn(counts[0], |query| match firsts[0] {
+            Some(firsts) => queries.partition_point(|&other| other < firsts[query]) as u32,
+            None => query as u32,
+        })?;
+        Ok(Self {
+            starts: reserve::with_capacity(queries.len() + 1)?,
+            queries,
+            targets: first_copies(firsts[1], counts[1], top)?,
             top,
             k,
             is_within,
             stand_ins,
-            targets: kept,
             found: Vec::new(),
-            starts,
             next: 0,
-        }))
+        })
     }
 
     /// Takes the next matches of the smaller search, or `None` at its end. `receive` gets those of the queries
@@ -135,7 +147,7 @@ impl<'a> Repeats<'a> {
                 reserve::extend_from_slice(&mut self.found, more)?;
                 self.found.last().map_or(0, |last| last.query as usize + 1)
             }
-            None => self.candidates.queries.count(),
+            None => self.queries.len(),
         };
         let start_of =
             |query: usize| self.found.partition_point(|one| (one.query as usize) < query);

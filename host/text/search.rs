@@ -275,13 +275,13 @@ impl<'a, S: Scoring> Search<'a, S> {
     ) -> Result<()> {
         self.method(candidates)?;
         candidates.queries.check_device(device).and(candidates.targets.check_device(device))?;
-        let Some(mut repeats) =
-            self.top.map(|k| Repeats::new(candidates, k)).transpose()?.flatten()
+        let Some((mut repeats, smaller)) =
+            self.top.map(|k| Repeats::of(candidates, k)).transpose()?.flatten()
         else {
             return self.find_top(device, candidates, self.top, receive);
         };
         let mut flow = ControlFlow::Continue(());
-        self.find_top(device, &repeats.candidates.clone(), Some(repeats.top), &mut |found| {
+        self.find_top(device, &smaller, Some(repeats.top), &mut |found| {
             flow = repeats.expand(Some(found), receive)?;
             Ok(flow)
         })?;

@@ -31,7 +31,8 @@ def damaged(text: str, rng: random.Random) -> str:
         letters[at : at + rng.randint(0, 1)] = rng.choices(
             string.ascii_lowercase, k=rng.randint(0, 1)
         )
-    return rng.choice([str, str.upper, str.lower])("".join(letters))
+    typed = "".join(letters)
+    return rng.choice([typed, typed.upper(), typed.lower()])
 
 
 def main() -> None:
@@ -62,7 +63,7 @@ def main() -> None:
     originals = records.drop(copy.sample(frac=UNKNOWN, random_state=3).index)
     known = copy.index.isin(originals.index).sum()
 
-    ways = {
+    ways: dict[str, dict[str, object]] = {
         "the name's ratio": {"name": fuzz.ratio},
         "the name's TF-IDF": {"name": tables.TfIdf(2, 3)},
         "both columns": {"name": fuzz.token_sort_ratio, "area": (tables.TfIdf(3), 2)},

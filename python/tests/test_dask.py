@@ -193,6 +193,20 @@ def test_clusters_of_a_table_equal_those_of_one_process(by):
         assert found["cluster"].tolist() == tables.dedupe(frame, **options).tolist()
 
 
+@pytest.mark.parametrize("scheduler", ["sync", None])
+def test_clusters_stay_with_their_rows_where_the_index_repeats(tmp_path, scheduler):
+    parts = [["aa", "bb", "cc", "aa"], ["dd", "bb", "ee", "dd"], ["ee"]]
+    for at, names in enumerate(parts):
+        pd.DataFrame({"a": names, "b": "x", "c": "y"}).to_parquet(
+            tmp_path / f"{at}.parquet", index=False
+        )
+    lazy = dd.read_parquet(tmp_path)
+    found = lazy.assign(cluster=spread.dedupe(lazy, on={"a": fuzz.ratio}, cutoff=0.9))
+    assert found.compute(scheduler=scheduler)["a"].tolist() == sum(parts, [])
+    assert found.compute(scheduler=scheduler)["cluster"].tolist() == [0, 1, 2, 0, 4, 1, 6, 4, 6]
+    assert found[["a", "cluster"]].partitions[1].compute()["cluster"].tolist() == [4, 1, 6, 4]
+
+
 def test_a_bad_argument_for_a_table_is_refused_before_any_work():
     lazy = dd.from_pandas(table(4, 10), 2)
     with pytest.raises(ValueError, match="no column 'Zip'"):

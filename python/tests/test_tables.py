@@ -1,5 +1,6 @@
 """`tables.link` and `tables.dedupe` equal brute force, on every kind of table."""
 
+import datetime
 import functools
 import random
 import subprocess
@@ -79,13 +80,13 @@ def brute_force(left, right, ways=(), cutoff=0, top=None):
             if scores and (any(shares) or not ways):
                 mean = sum(score for score, _ in scores) / sum(weight for _, weight in scores)
                 own += [(i, j, mean)] * (mean >= cutoff - 1e-14)
-        found += own if top is None else sorted(own, key=lambda pair: -pair[2])[:top]
+        found += own if top is None else sorted(own, key=lambda pair: -round(pair[2], 12))[:top]
     return found
 
 
 def assert_same(result, expected):
     assert rows(result, "left", "right") == [pair[:2] for pair in expected]
-    assert np.asarray(result["score"]) == pytest.approx([pair[2] for pair in expected], abs=1e-13)
+    assert np.asarray(result["score"]) == pytest.approx([pair[2] for pair in expected], abs=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -167,6 +168,24 @@ def test_methods_counts_options_and_keys_of_ones_own(device):
     dear = functools.partial(Levenshtein.distance, weights=(1, 1, 2))
     pairs = tables.link({"a": ["ab", "abc"]}, on={"a": dear}, processor=utils.default_process)
     assert rows(pairs, "left", "right", "score") == [(0, 1, 0.8)]
+
+
+def test_keys_of_two_libraries_are_equal_or_refused():
+    days = [datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]
+    left = pa.table({"a": ["x", "x"], "day": days})
+    right = pd.DataFrame({"a": ["x", "x"], "day": pd.to_datetime(days[::-1])})
+    link = functools.partial(tables.link, left, right, on={"a": fuzz.ratio})
+    assert rows(link(by="day"), "left", "right") == [(0, 1), (1, 0)]
+    with pytest.raises(TypeError, match="with a zone"):
+        link(by=("day", right["day"].dt.tz_localize("UTC")))
+    with pytest.raises(TypeError, match="tuple of the left and the right"):
+        link(by=right["day"])
+
+
+def test_lone_surrogates_stay_apart_in_tfidf():
+    assert tables.link({"a": ["A\ud800", "a\ud801", "a\ud800"]}, on={"a": tables.TfIdf(3)})[
+        "score"
+    ].tolist() == [0, 1, 0]
 
 
 def test_tables_without_rows_or_cells(kind):

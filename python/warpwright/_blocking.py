@@ -60,7 +60,11 @@ def _factorized(keys: Any) -> tuple[list[Hashable], Any] | None:
         frame = keys.rename("key").to_frame().with_row_index("row")
         firsts = frame.select(sys.modules[library].col("row").first().over("key"))["row"].to_numpy()
         is_first = firsts == np.arange(len(firsts))
-        return keys.filter(is_first).to_list(), (np.cumsum(is_first) - 1)[firsts]
+        values = keys.filter(is_first).to_list()
+        if keys.dtype.is_temporal() and len(set(values)) < len(values):
+            # Python's own times have no nanoseconds.
+            values = list(keys.filter(is_first).to_numpy())
+        return values, (np.cumsum(is_first) - 1)[firsts]
     if library == "pyarrow" and not keys.type.num_fields:
         from pyarrow import compute, types
 

@@ -15,7 +15,7 @@ from ._devices import DeviceLike
 from ._frames import Frame
 from ._linking import Frequencies, Linking, TfIdf, check_cutoff
 from ._texts import Processor
-from ._tiles import Shard, Tile
+from ._tiles import Shard
 
 _TILE_SIZE = 1_000_000
 
@@ -196,27 +196,17 @@ def link(
     return dd.from_delayed(partitions, meta=meta)
 
 
-def _clusters(
-    rows: NDArray[np.int64], labels: NDArray[np.int64], firsts: list[int]
-) -> list[pd.DataFrame]:
-    """Return for each tile the rows that are not their own cluster, with their cluster."""
-    return _by_tile(pd.DataFrame({"row": rows, "cluster": labels})[rows != labels], "row", firsts)
+def _copies(rows: NDArray[np.int64], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the rows that are not their own cluster, above their clusters."""
+    return np.stack([rows, labels])[:, rows != labels]
 
 
 def _dedupe_shard(
-    linking: Linking,
-    sealed: Any,
-    frequencies: list[Any],
-    cutoff: float,
-    method: str,
-    counts: Any,
-    firsts: list[int],
-) -> list[pd.DataFrame]:
+    linking: Linking, sealed: Any, frequencies: list[Any], cutoff: float, method: str, counts: Any
+) -> NDArray[np.int64]:
     shard: Shard = sealed.open()
     table = linking.read(linking.frames([shard.strings]), frequencies, counts)
-    return _clusters(
-        shard.positions, shard.positions[linking.dedupe(table, cutoff, method)], firsts
-    )
+    return _copies(shard.positions, shard.positions[linking.dedupe(table, cutoff, method)])
 
 
 def _distinct_links(
@@ -232,23 +222,35 @@ def _distinct_links(
     return rows, rows[copies], seen, rows[left], rows[right], scores
 
 
-def _dedupe_gathered(method: str, firsts: list[int], *parts: tuple[Any, ...]) -> list[pd.DataFrame]:
+def _dedupe_gathered(method: str, *parts: tuple[Any, ...]) -> NDArray[np.int64]:
     rows, copies, seen, left, right, scores = map(np.concatenate, zip(*parts, strict=True))
     everyone = np.arange(rows.max(initial=-1) + 1)
     originals, counts = everyone.astype(np.uint32), np.ones(len(everyone), np.uint64)
     originals[rows], counts[rows] = copies, seen
-    return _clusters(
-        everyone, _native.clusters_of(originals, (left, right, scores), counts, method), firsts
-    )
+    return _copies(everyone, _native.clusters_of(originals, (left, right, scores), counts, method))
 
 
-def _labels(index: pd.Index, first: int, *parts: pd.DataFrame) -> "pd.Series[int]":
-    """Return the clusters of one partition, given those of its tile."""
-    labels = np.arange(first, first + len(index), dtype=np.int64)
-    for part in parts:
-        own = part[(first <= part["row"]) & (part["row"] < first + len(index))]
-        labels[own["row"] - first] = own["cluster"]
-    return pd.Series(labels, index, name="cluster")
+def _in_order(lengths: list[int], *parts: NDArray[np.int64]) -> tuple[Any, ...]:
+    """Return where each partition starts, and the rows of all `_copies` in order with their clusters."""
+    rows, labels = np.concatenate(parts, axis=1)
+    order = np.argsort(rows)
+    return np.cumsum([0, *lengths]), rows[order], labels[order]
+
+
+def _labels(
+    rows: pd.DataFrame, found: tuple[Any, ...], partition_info: Any = None
+) -> "pd.Series[int]":
+    """Return the clusters of one partition."""
+    starts, copies, clusters = found
+    first, end = starts[partition_info["number"] :][:2]
+    if end - first != len(rows):
+        raise RuntimeError(
+            "the frame's partitions differ from one computation to the next: persist it first"
+        )
+    labels = np.arange(first, end, dtype=np.int64)
+    own = slice(*np.searchsorted(copies, [first, end]))
+    labels[copies[own] - first] = clusters[own]
+    return pd.Series(labels, rows.index, name="cluster")
 
 
 def dedupe(
@@ -267,37 +269,28 @@ def dedupe(
     """Return the clusters of `warpwright.tables.dedupe`, as a lazy series with the partitions of `frame`.
 
     A cluster can span the blocks of several ways to block, so one worker then gathers the matches.
-    Without `by`, the whole table is one block and one task.
+    Each worker gets the positions of all duplicates. Without `by`, the whole table is one block and one task.
     """
     linking = Linking(1, on, by, processor, workers, device)
     if isinstance(frame, pd.DataFrame):
-        frame = dd.from_pandas(frame, chunksize=tile_size or _TILE_SIZE, sort=False)
+        frame = dd.from_pandas(
+            frame.reset_index(drop=True), chunksize=tile_size or _TILE_SIZE, sort=False
+        )
     plan = _Plan(linking, [frame], tile_size, [] if counts is None else [counts])
     linking.on_cpu().dedupe(linking.read(plan.empty), cutoff, method)
-    tiles: list[Tile] = plan.tiles[0]
-    firsts = [tile.first for tile in tiles]
     frequencies = plan.frequencies()
     shards = [shard for (shard,) in plan.shards()]
     if len(linking.ways) <= 1:
         each = dask.delayed(_dedupe_shard)
-        found = [
-            each(linking, shard, frequencies, cutoff, method, counts, firsts) for shard in shards
-        ]
+        found = [each(linking, shard, frequencies, cutoff, method, counts) for shard in shards]
     else:
         each = dask.delayed(_distinct_links)
         links = [
             each(linking, shard, frequencies, check_cutoff(cutoff), counts) for shard in shards
         ]
-        found = [dask.delayed(_dedupe_gathered)(method, firsts, *links)]
+        found = [dask.delayed(_dedupe_gathered)(method, *links)]
 
-    indexes = iter(frame.index.to_delayed())
-    partitions = []
-    for at, tile in enumerate(tiles):
-        first = tile.first
-        for index in itertools.islice(indexes, tile.partitions):
-            partitions.append(dask.delayed(_labels)(index, first, *(parts[at] for parts in found)))
-            first = first + dask.delayed(len)(index)
+    # A series that is mapped from the frame stays aligned with it. Dask would align any other by its index.
+    lengths = [dask.delayed(len)(rows) for rows in frame.to_delayed()]
     meta = pd.Series([], _empty(frame).index, np.int64, "cluster")
-    return dd.from_delayed(
-        partitions, meta=meta, divisions=frame.divisions if frame.known_divisions else None
-    )
+    return frame.map_partitions(_labels, dask.delayed(_in_order)(lengths, *found), meta=meta)

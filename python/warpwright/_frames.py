@@ -1,8 +1,9 @@
 """Reading the columns of a pandas, Polars or Arrow table, and making one of the same kind."""
 
+import datetime
 import numbers
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,10 @@ class Frame:
                 f"{title} must be a table of pandas, Polars or Arrow, or a dict of columns, and not "
                 f"a {kind}{''.join(found)}"
             )
+        if self._library is None:
+            table = {
+                name: list(own) if isinstance(own, Iterator) else own for name, own in table.items()
+            }
         self.table = table
         self.title = title
         self.names = list(
@@ -78,6 +83,7 @@ class Frame:
     def counts(self, counts: Any) -> NDArray[np.uint64]:
         """Return the counts that are given as a column or its name."""
         given = np.asarray(self.column(counts) if is_name(counts) else counts)
+        given = np.array(given.tolist()) if given.dtype == object else given
         if given.ndim != 1 or given.dtype.kind not in "iuf":
             raise TypeError(f"counts must be one column of whole numbers, and not of {given.dtype}")
         if len(
@@ -105,29 +111,44 @@ class Frame:
 
 def is_name(given: Any) -> bool:
     """Return whether `given` is the name of a column, and not the column itself."""
-    return isinstance(given, str) or not hasattr(given, "__len__")
+    return isinstance(given, str | numbers.Number | datetime.date)
+
+
+def _comparable(key: Any) -> Hashable:
+    """Return None for a key that is missing or blank, and a date as its midnight, which is how pandas has it."""
+    if _blocking.lacks(key) or isinstance(key, str | bytes) and not key.strip():
+        return None
+    return datetime.datetime(key.year, key.month, key.day) if type(key) is datetime.date else key
+
+
+def _kind(key: Hashable) -> str:
+    """Return what a key is. Keys of two kinds are never equal."""
+    if isinstance(key, datetime.datetime | np.datetime64):
+        return "times with a zone" if getattr(key, "tzinfo", None) else "times without a zone"
+    kinds: dict[str, Any] = {"text": str, "bytes": bytes, "numbers": numbers.Number | np.bool_}
+    return next((name for name, kind in kinds.items() if isinstance(key, kind)), "other objects")
 
 
 def key_numbers(columns: list[Any], rows: list[int], what: str) -> list[NDArray[np.int64]]:
     """Return the number of each key of one table or of two. A key that is missing or blank has none."""
-    known: dict[Hashable, int] = {}
+    known: dict[Hashable, int] = {None: _blocking.NO_KEY}
     numbered = []
-    have_text = []
+    kinds = []
     for column, count in zip(columns, rows, strict=True):
-        keys, positions = _blocking.distinct(column, count)
-        are_missing = [
-            _blocking.lacks(key) or isinstance(key, str) and not key.strip() for key in keys
-        ]
-        pairs = list(zip(keys, are_missing, strict=True))
-        own = [
-            _blocking.NO_KEY if lacks else known.setdefault(key, len(known)) for key, lacks in pairs
-        ]
-        numbered.append(np.array(own, np.int64)[positions])
-        have_text.append({isinstance(key, str) for key, lacks in pairs if not lacks})
-    if all(have_text) and have_text[0].isdisjoint(have_text[-1]):
+        if hasattr(column, "columns") or not hasattr(column, "__len__"):
+            raise TypeError(
+                f"by takes a column or its name, and [[one, other]] for a key of several: not a {type(column).__name__}"
+            )
+        given, positions = _blocking.distinct(column, count)
+        keys = list(map(_comparable, given))
+        numbered.append(
+            np.array([known.setdefault(key, len(known)) for key in keys], np.int64)[positions]
+        )
+        kinds.append({_kind(key) for key in keys if key is not None} if len(columns) > 1 else set())
+    if all(kinds) and kinds[0].isdisjoint(kinds[-1]):
         raise TypeError(
-            f"the keys in {what} are text in one table and not in the other, so no two would be equal: "
-            "give both the same type"
+            f"the keys in {what} are {min(kinds[0])} in one table and {min(kinds[-1])} in the other, so no two "
+            "would be equal: give both the same type"
         )
     return numbered
 

@@ -3,7 +3,6 @@
 import copy
 import functools
 import numbers
-import operator
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +27,12 @@ Frequencies: TypeAlias = tuple[int, NDArray[np.uint64]]
 _Result = TypeVar("_Result")
 
 
+def _whole(given: Any, name: str) -> int:
+    if not isinstance(given, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {given!r}")
+    return int(given)
+
+
 @dataclass(frozen=True, init=False)
 class TfIdf:
     """The cosine of the TF-IDF vectors of character n-grams, as a scorer for a column.
@@ -38,9 +43,8 @@ class TfIdf:
 
     ngram_range: tuple[int, int]
 
-    def __init__(self, n: int | tuple[int, int] = 3, longest: int | None = None) -> None:
-        shortest, longest = n if isinstance(n, tuple) else (n, n if longest is None else longest)
-        lengths = operator.index(shortest), operator.index(longest)
+    def __init__(self, n: int = 3, longest: int | None = None) -> None:
+        lengths = _whole(n, "n"), _whole(n if longest is None else longest, "longest")
         if not 1 <= lengths[0] <= lengths[1] <= 32:
             raise ValueError(
                 f"n-grams must have from 1 to 32 characters, with the shortest length first: not {lengths}"
@@ -81,6 +85,10 @@ class ReadTable(NamedTuple):
 def _sides(given: Any, tables: int, what: str) -> tuple[Any, ...]:
     """Return what `given` is in each table. A tuple has that for the left and for the right one."""
     if not isinstance(given, tuple):
+        if tables == 2 and not _frames.is_name(given):
+            raise TypeError(
+                f"with two tables, {what} takes a name or a tuple of the left and the right column"
+            )
         return (given,) * tables
     if len(given) != 2 or tables != 2:
         several = ": for a key of several columns, pass [[one, other]]" if what == "by" else ""
@@ -100,7 +108,12 @@ def _scorer(given: Any, name: Any) -> tuple[Scoring | TfIdf, float]:
         return scorer, float(weight)
     options = None
     if isinstance(scorer, functools.partial) and not scorer.args:
-        scorer, options = scorer.func, scorer.keywords
+        options = scorer.keywords
+        scorer = scorer.func
+        if "processor" in options:
+            raise TypeError(
+                f"the scorer of {name!r} takes no processor: pass processor= to the call itself"
+            )
     try:
         return recognize(scorer, options), float(weight)
     except ValueError as error:
@@ -226,7 +239,7 @@ class Linking:
     ) -> dict[str, NDArray[Any]]:
         """Return the columns of the result."""
         cutoff = None if cutoff is None else check_cutoff(cutoff)
-        if top is not None and (top := min(operator.index(top), sys.maxsize)) < 0:
+        if top is not None and (top := min(_whole(top, "top"), sys.maxsize)) < 0:
             raise ValueError(f"top must be at least 0, not {top}")
         pairs, scores = self.run(
             lambda job: _native.link(job, table, cutoff, top, bool(one_to_one)), progress
@@ -239,4 +252,4 @@ class Linking:
     ) -> NDArray[np.int64]:
         """Return the cluster of each row."""
         least = check_cutoff(cutoff)
-        return self.run(lambda job: _native.dedupe(job, table, least, method), progress)
+        return self.run(lambda job: _native.dedupe(job, table, least, str(method)), progress)

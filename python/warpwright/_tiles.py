@@ -24,8 +24,6 @@ class Tile(NamedTuple):
     keys: Any
     # The position of the first.
     first: Any
-    # The most partitions that it joins. This is known at once.
-    partitions: int
 
 
 class Shard(NamedTuple):
@@ -93,7 +91,6 @@ def cut(strings: Any, keys: Any, size: int) -> list[Tile]:
         raise ValueError(
             "by must have a key for each string; and the same partitions, if it has any"
         )
-    each = 1
     if is_lazy and (count := len(columns[0])) > 1:
         sampled = (dask.delayed(len)(columns[0][at]) for at in {0, count // 2, count - 1})
         each = max(size // max(*dask.compute(*sampled), 1), 1)
@@ -102,7 +99,7 @@ def cut(strings: Any, keys: Any, size: int) -> list[Tile]:
     made: list[Tile] = []
     for at, own in enumerate(columns[0]):
         first = made[-1].first + dask.delayed(len)(made[-1].strings) if made else 0
-        made.append(Tile(own, None if keys is None else columns[1][at], first, each))
+        made.append(Tile(own, None if keys is None else columns[1][at], first))
     return made
 
 

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use warpwright::fuzzy::{Form, Metric, Scorer, Weights};
-use warpwright::tables::{ColumnScorer, Linker, TfIdf};
+use warpwright::tables::{Column, ColumnScorer, Linker, Records, TfIdf};
 use warpwright::{Device, Error};
 
 use super::{Job, Pair, Table, assert_same, linker, pairs};
@@ -15,6 +15,8 @@ on_every_backend!(
     each_column_has_its_own_score,
     one_to_one_is_greedy_over_all_pairs,
     long_cells_among_short_ones_are_scored,
+    equal_means_tie,
+    the_best_among_many_equal_rows_are_found_once,
     a_small_memory_gives_the_same_pairs,
     progress_ends_at_its_total_and_can_stop,
 );
@@ -131,6 +133,41 @@ fn long_cells_among_short_ones_are_scored(rig: Rig) {
             &[(0.4, None), (0.0, Some(1))],
         );
     }
+}
+
+fn equal_means_tie(rig: Rig) {
+    let left = ["aaaaaaaaaa"];
+    let right = [["aaaaaabbbb", "aaaaabbbbb"], ["aaaaaaabbb", "aaaaaaaabb"]];
+    let columns =
+        right.each_ref().map(|right| Column::between(&left, right, Scorer::Ratio).unwrap());
+    let links = linker(0.65, Some(2)).link(&rig.device(), &Records::new(columns).unwrap());
+    assert_eq!(pairs(&links.unwrap()), [(0, 0, 0.65), (0, 1, 0.65)]);
+}
+
+fn the_best_among_many_equal_rows_are_found_once(rig: Rig) {
+    let few = Table::random(&mut rng(13), 3, 12);
+    let repeated = |rows: usize| {
+        let of = |row: usize| row * row % 11;
+        let columns =
+            few.columns.iter().map(|cells| (0..rows).map(|row| cells[of(row)].clone()).collect());
+        Table {
+            columns: columns.collect(),
+            keys: few.keys.each_ref().map(|keys| (0..rows).map(|row| keys[of(row)]).collect()),
+        }
+    };
+    let [small, large] = [60, 200_000].map(repeated);
+    for (right, ways) in [(None, 0), (None, 2), (Some(&few), 1), (Some(&small), 0)] {
+        check(
+            &rig.device(),
+            &Job { left: &small, right, scorers: &with_tfidf(), ways },
+            &[(0.0, Some(1)), (0.3, Some(14))],
+        );
+    }
+    let records = Job { left: &large, right: None, scorers: &mixed(), ways: 0 }.records();
+    assert_eq!(
+        linker(0.0, Some(1)).link(&rig.device(), &records).unwrap().score,
+        vec![1.0; 200_000]
+    );
 }
 
 fn a_small_memory_gives_the_same_pairs(rig: Rig) {

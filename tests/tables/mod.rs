@@ -105,6 +105,9 @@ impl<'a> Job<'a> {
     fn all_pairs(&self) -> Vec<Pair> {
         let right = self.right.unwrap_or(self.left);
         let matrices = Vec::from_iter((0..self.scorers.len()).map(|at| self.matrix(at)));
+        // A search of strings leaves its scores as they are, and scaling by a power of two changes none.
+        let is_of_strings = matches!(self.scorers, [(ColumnScorer::Fuzzy(_), _)]) && self.ways < 2;
+        let scale = if is_of_strings { 2_f64.powi(100) } else { 1e12 };
         let pair = |number: usize| {
             let (a, b) = (number / right.rows(), number % right.rows());
             let cells = matrices
@@ -120,7 +123,7 @@ impl<'a> Job<'a> {
             };
             let is_compared =
                 (self.ways == 0 || (0..self.ways).any(shares)) && (self.right.is_some() || a != b);
-            (is_compared && weight > 0.0).then(|| (a, b, sum / weight))
+            (is_compared && weight > 0.0).then(|| (a, b, (sum / weight * scale).round() / scale))
         };
         (0..self.left.rows() * right.rows()).filter_map(pair).collect()
     }

@@ -16,6 +16,12 @@ const ABSENT: f64 = -1.0;
 /// The value of a column whose score is too low for the pair to pass, whatever the others are.
 const MISSED: f64 = f64::NEG_INFINITY;
 
+/// Rounds a score to twelve decimals. Means that are equal, such as those of 0.6 and 0.7 and of 0.5 and 0.8, then tie.
+#[inline(always)]
+pub fn rounded(score: f64) -> f64 {
+    (score * 1e12 + 0.5) as u64 as f64 / 1e12
+}
+
 /// Some pairs of rows, with their values.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -56,7 +62,7 @@ impl Shortlist {
                 weight += self.weights.get(column);
             }
         }
-        sum / weight
+        rounded(sum / weight)
     }
 
     /// Whether the score of a pair's `column` can matter.

@@ -102,6 +102,18 @@ impl TopK {
 
     /// The best of each query in one page, except those that earlier pages have outdone.
     pub fn best(&mut self, pairs: TopKPairs) -> Result<Vec<Found>> {
+        self.rounds(pairs)?;
+        loop {
+            if let Some(found) = self.collect(pairs.sink.first_query)? {
+                return Ok(found);
+            }
+            // Some query could not hold all its hits. Those that it kept still raise its threshold.
+            self.round(pairs, 1)?;
+        }
+    }
+
+    /// Runs ever larger samples, and at last all targets.
+    pub fn rounds(&mut self, pairs: TopKPairs) -> Result<()> {
         let TopKPairs { targets, are_long, .. } = pairs;
         let TopKSizes { k, growth, capacity, .. } = self.sizes;
 
@@ -113,18 +125,12 @@ impl TopK {
             self.round(pairs, stride)?;
             stride /= growth;
         }
-        loop {
-            // If some query could not hold all its hits, those that it kept still raise its threshold.
-            self.round(pairs, 1)?;
-            if let Some(found) = self.collect(pairs.sink.first_query)? {
-                return Ok(found);
-            }
-        }
+        self.round(pairs, 1)
     }
 
     /// Leaves each query's hits among one in `stride` of its targets, best first. They raise the thresholds
     /// of the next round.
-    pub fn round(&mut self, pairs: TopKPairs, stride: usize) -> Result<()> {
+    fn round(&mut self, pairs: TopKPairs, stride: usize) -> Result<()> {
         let TopKPairs { sink, targets, are_long, verify } = pairs;
         let mut thresholds = Thresholds::all(sink.cutoff);
         if std::mem::replace(&mut self.has_hits, true) {

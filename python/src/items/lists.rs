@@ -112,8 +112,10 @@ impl Items {
     /// Reads a whole long list of plain strings as the first items, and tells whether it is one.
     pub fn read_long_list(&mut self, list: &Bound<'_, PyList>) -> Result<bool> {
         let py = list.py();
+        // The first check of the layout runs Python code, which could change the list.
+        let layout = Layout::known(py);
         let len = list.len();
-        let Some(layout) = Layout::known(py).filter(|_| len >= 2 * PART && self.len() == 0) else {
+        let Some(layout) = layout.filter(|_| len >= 2 * PART && self.len() == 0) else {
             return Ok(false);
         };
         additional(&mut self.raws, len)?;
