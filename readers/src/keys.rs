@@ -42,16 +42,16 @@ pub fn read_column(bytes: Bytes, name: &str, options: TableOptions) -> Result<Ve
     table::read(&text::read(bytes)?, &[name], options)?.rows.iter().map(key).collect()
 }
 
-/// Parses a block that starts on line `first`. A file's top lines may be a title and a header.
+/// Parses a block that starts on line `first`. A title and a header may be above a file's keys.
 fn parse(block: &str, first: usize, are_words: bool) -> Result<Vec<u64>> {
     let lines = text::lines(block).map(|line| line.1.trim().trim_end_matches([',', ';']));
-    let lines =
-        (first..).zip(lines.map(|line| line.trim_matches('"'))).filter(|line| !line.1.is_empty());
+    let lines = (first..).zip(lines.map(|it| it.trim_matches('"'))).filter(|it| !it.1.is_empty());
     let is_one_line = first == 1 && lines.clone().nth(1).is_none();
     let is_word = |word: &str| !is_number(word) && !word.starts_with(char::is_numeric);
     let is_title = |line: &str| line.split(' ').next().is_some_and(is_word);
+    let headings = lines.clone().position(|line| line.0 > 8 || !is_title(line.1));
     let mut keys = Vec::new();
-    for (at, line) in lines.skip_while(|line| line.0 < 9 && !is_one_line && is_title(line.1)) {
+    for (at, line) in lines.skip(headings.unwrap_or(0)) {
         for (place, word) in line.split_ascii_whitespace().enumerate() {
             keys.push(whole(word, "a key").with_context(|| format!("line {at}"))?);
             let is_clear = place == 0 || are_words || is_one_line;

@@ -18,46 +18,52 @@ pub struct Record {
 /// Reads FASTA or FASTQ if the text starts with such a record, and otherwise or `as_lines` a record
 /// from each line that is not blank.
 pub fn read(text: &str, extension: &str, as_lines: bool) -> Result<Vec<Record>> {
-    let lines = (1_usize..).zip(text::lines(text)).filter(|(_, line)| !line.1.trim().is_empty());
+    let lines = (1_usize..).zip(text::lines(text)).map(|(at, (start, line))| (at, start, line));
+    let lines = lines.filter(|(.., line)| !line.trim().is_empty());
     let is_comment = |line: &str| line.starts_with([';', '#']);
-    let body = lines.clone().map(|(_, line)| line.1.trim()).filter(|line| !is_comment(line));
-    let is_bases = |line: &str| line.chars().all(|c| c.is_alphabetic() || ".-* ".contains(c));
-    let is_named = ["fa", "fasta", "fna", "faa", "fas", "fq", "fastq"].contains(&extension);
-    let first = body.clone().find(|line| !is_named || line.starts_with(['>', '@'])).unwrap_or("");
-    let next = body.clone().skip(1).find(|line| !is_bases(line)).unwrap_or("");
-    let is_fastq = first.starts_with('@') && (is_named || next.starts_with('+'));
-    let is_sequence = !as_lines && (is_fastq || first.starts_with('>'));
-    let record = |name, text: &str, start| Record { name, text: text.into(), is_sequence, start };
-    if !is_sequence {
-        return Ok(lines.map(|(at, (start, line))| record(at.to_string(), line, start)).collect());
-    }
+    let mut body = lines.clone().map(|(.., line)| line.trim()).filter(|line| !is_comment(line));
+    let mark = header_mark(body.clone(), extension).filter(|_| !as_lines);
+    let record = |name, text, start| Record { name, text, is_sequence: mark.is_some(), start };
+    let Some(mark) = mark else {
+        return Ok(lines.map(|(at, start, it)| record(at.to_string(), it.into(), start)).collect());
+    };
+
     // `grep -A1` puts `--` between records. Only in an alignment is that two gaps.
     let has_gap = |line: &str| !line.starts_with('>') && line != "--" && line.contains('-');
-    let has_gaps = !is_fastq && body.clone().any(has_gap);
+    let has_gaps = mark == '>' && body.any(has_gap);
     let is_filler = |line: &str| is_comment(line) || line == "--" && !has_gaps;
-    let mark = if is_fastq { '@' } else { '>' };
-    let end = if is_fastq { '+' } else { '>' };
-    let mut lines = lines.map(|(at, (start, line))| (at, start, line.trim())).peekable();
+    let end = if mark == '@' { '+' } else { '>' };
+    let mut lines = lines.map(|(at, start, line)| (at, start, line.trim())).peekable();
     let mut records = Vec::new();
-    while let Some((at, start, header)) = lines.find(|line| !is_filler(line.2)) {
+    while let Some((at, start, header)) = lines.find(|(.., line)| !is_filler(line)) {
         ensure!(header.starts_with(mark), "line {at}: a record must start with {mark}");
         let name = header[1..].split_whitespace().next().map_or(at.to_string(), Into::into);
-        let mut record = record(name, "", start);
-        while let Some((at, _, line)) = lines.next_if(|line| !line.2.starts_with(end)) {
+        let mut bases = String::new();
+        while let Some((at, _, line)) = lines.next_if(|(.., line)| !line.starts_with(end)) {
             let is_glued = line.starts_with('@') || line.contains('>') && !is_filler(line);
             ensure!(!is_glued, "line {at}: a header runs into a sequence; put it on its own line");
-            record.text.extend(line.split_whitespace().filter(|_| !is_filler(line)));
+            bases.extend(line.split_whitespace().filter(|_| !is_filler(line)));
         }
-        // Qualities may start with any sign, so only their count tells where a wrapped record ends.
-        let plus = lines.next_if(|_| is_fastq);
-        let mut missing = plus.map_or(-isize::from(is_fastq), |_| record.text.len() as isize);
-        while missing > 0
-            && let Some(line) = lines.next()
-        {
-            missing -= line.2.len() as isize;
+        if mark == '@' {
+            // Qualities may start with any sign, so only their count tells where they end.
+            let has_plus = lines.next().is_some();
+            let mut count = 0;
+            while let Some((.., line)) = lines.next_if(|_| count < bases.len()) {
+                count += line.len();
+            }
+            let is_whole = has_plus && count == bases.len();
+            ensure!(is_whole, "line {at}: the record needs as many qualities as bases");
         }
-        ensure!(missing == 0, "line {at}: the record needs as many qualities as bases");
-        records.push(record);
+        records.push(record(name, bases, start));
     }
     Ok(records)
+}
+
+/// Returns `>` for FASTA and `@` for FASTQ. A list of `@names` has no `+` line below its letters.
+fn header_mark<'a>(mut lines: impl Iterator<Item = &'a str>, extension: &str) -> Option<char> {
+    let is_named = ["fa", "fasta", "fna", "faa", "fas", "fq", "fastq"].contains(&extension);
+    let mark = lines.find(|line| !is_named || line.starts_with(['>', '@']))?.chars().next()?;
+    let is_bases = |line: &str| line.chars().all(|c| c.is_alphabetic() || ".-* ".contains(c));
+    let is_fastq = mark == '@' && (is_named || lines.find(|it| !is_bases(it))?.starts_with('+'));
+    (mark == '>' || is_fastq).then_some(mark)
 }

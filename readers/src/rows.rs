@@ -6,6 +6,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
+use crate::numbers::is_number;
 use crate::text::{self, BOM, quoted};
 
 /// The rows that decide how all of a file is read.
@@ -69,7 +70,7 @@ impl Dialect {
     pub fn rows(self, text: &str, start: usize) -> Rows<'_> {
         let delimiter = self.separator.map_or(b'\0', |separator| separator as u8);
         let parser = ReaderBuilder::new().delimiter(delimiter).quoting(!self.no_quotes).build();
-        Rows { row: Row::default(), at: start, dialect: self, parser, buffer: vec![0; 256], text }
+        Rows { row: Row::default(), at: start, dialect: self, parser, text }
     }
 }
 
@@ -79,7 +80,7 @@ pub(crate) fn has_odd_quotes(text: &str) -> bool {
 
 #[derive(Clone, Default)]
 pub struct Row<'a> {
-    /// The cells, without their quotes and the spaces around them.
+    /// The cells, without their quotes and the spaces around them. Only quoted ones are owned.
     pub cells: Vec<Cow<'a, str>>,
     /// Where the file has each cell, and its text above the row.
     pub spans: Vec<Range<usize>>,
@@ -94,6 +95,12 @@ impl Row<'_> {
 
     pub(crate) fn get(&self, place: usize) -> &str {
         self.cells.get(place).map_or("", |cell| cell)
+    }
+
+    /// Whether it starts like `#this`, without quotes. A spreadsheet's `#N/A` is no comment.
+    pub(crate) fn may_be_comment(&self) -> bool {
+        let is_marked = |cell: &str| cell.starts_with(['#', '%']) && !is_number(cell);
+        matches!(self.cells.first(), Some(Cow::Borrowed(cell)) if is_marked(cell))
     }
 
     /// The places of the cells with this `name`, in any letter case.
@@ -129,7 +136,6 @@ pub struct Rows<'a> {
     pub at: usize,
     dialect: Dialect,
     parser: Reader,
-    buffer: Vec<u8>,
     text: &'a str,
 }
 
@@ -167,30 +173,27 @@ impl Rows<'_> {
     fn read_cell(&mut self) -> Result<bool> {
         self.at += self.text[self.at..].bytes().take_while(|&byte| byte == b' ').count();
         let start = self.at;
-        let mut len = 0;
+        // Only the cell's end is taken from the parser, so that plain cells are not copied.
         let (end, is_last) = loop {
             let input = &self.text.as_bytes()[self.at..];
-            let (result, read, written) = self.parser.read_field(input, &mut self.buffer[len..]);
+            let (result, read, _) = self.parser.read_field(input, &mut [0; 32]);
             self.at += read;
-            len += written;
             match result {
                 ReadFieldResult::Field { record_end } => break (self.at - read.min(1), record_end),
                 ReadFieldResult::End => break (self.at, true),
-                _ => self.buffer.resize(self.buffer.len().max(2 * len), 0),
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
             }
         };
-        let source = self.text[start..end].trim_end();
-        let mut cell = Cow::from(source.trim_start());
-        if source.starts_with('"') && !self.dialect.no_quotes {
+        let mut cell = Cow::from(self.text[start..end].trim());
+        if self.text[start..].starts_with('"') && !self.dialect.no_quotes {
             // The parser accepts any quotes: it drops a stray one, or reads on through other rows.
-            let value = str::from_utf8(&self.buffer[..len])?.trim();
-            let inner = source[1..].strip_suffix('"').map(str::trim);
-            let has_cells = self.dialect.separator == Some(Separator::Tab) && value.contains('\t');
-            let joins_rows = has_cells && value.contains(['\n', '\r']);
-            let is_sound = inner == Some(&value.replace('"', "\"\"")) && !joins_rows;
+            let inner = cell[1..].strip_suffix('"').map_or("\"", str::trim);
+            let has_cells = self.dialect.separator == Some(Separator::Tab) && inner.contains('\t');
+            let joins_rows = has_cells && inner.contains(['\n', '\r']);
+            let is_sound = !inner.replace("\"\"", "").contains('"') && !joins_rows;
             let advice = "quote the whole cell and double the quotes in it, or pass --no-quotes";
             ensure!(is_sound, "line {}: a cell has a stray quote; {advice}", self.row.line());
-            cell = value.replace("\r\n", "\n").replace('\r', "\n").into();
+            cell = inner.replace("\"\"", "\"").replace("\r\n", "\n").replace('\r', "\n").into();
         }
         self.row.cells.push(cell);
         self.row.spans.push(start..end);

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::rows::{Dialect, Row};
+use crate::rows::{Dialect, Row, Separator};
 use crate::text;
 
 #[derive(clap::Args, Clone, Copy, Default, PartialEq)]
@@ -43,7 +43,8 @@ pub fn read(text: &str, names: &[&str], options: TableOptions) -> Result<Table> 
     if options.no_header {
         header.cells = (1..=header.cells.len()).map(|place| place.to_string().into()).collect();
     } else if header.cells.len() == 1 {
-        dialect.separator = None;
+        // Below one name, commas, semicolons and bars are text.
+        dialect.separator.take_if(|mark| *mark != Separator::Tab);
     }
     let mut table = Table { rows: Vec::new(), dialect, start: header.above.len() };
     let mut rows = dialect.rows(text, table.start);

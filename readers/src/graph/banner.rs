@@ -9,7 +9,6 @@ pub struct Banner {
     pub is_symmetric: bool,
     pub is_bipartite: bool,
     pub rows: Option<u64>,
-    pub largest_id: Option<u64>,
 }
 
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
@@ -45,7 +44,6 @@ pub fn read(text: &str) -> Result<Banner> {
         let (lines, [height, width, count]) = found.or(commented).with_context(missing)?;
         banner = Banner { lines, rows: Some(count), is_bipartite: height != width, ..banner };
         banner.is_symmetric = kind.contains("symmetric") || kind.contains("hermitian");
-        banner.largest_id = Some(height.max(width));
     } else if ["sym", "asym", "bip"].into_iter().any(|kind| starting(kind).is_some()) {
         banner.lines = comments[comments.len() - 1].0;
         banner.is_bipartite = starting("bip").is_some();

@@ -6,6 +6,7 @@ use std::ops::Range;
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 
+use super::Column::{Time, Type, Weight};
 use super::banner::{self, Banner};
 use super::head::{self, Head};
 use super::ids::{Ids, TARGET, Types, type_number};
@@ -61,8 +62,7 @@ pub fn read(mut text: String, reading: &Reading) -> Result<EdgeList> {
         let mut rows = dialect.rows(&text[..piece.end], piece.start);
         while rows.advance()? {
             let row = &rows.row;
-            let is_marked = text[row.spans[0].start..].starts_with(['#', '%']);
-            let is_row = !is_marked || numbers::is_number(row.get(0));
+            let is_row = !row.may_be_comment();
             let advice = "quote its first cell, or put a space after the mark";
             ensure!(is_row, "line {} may be a row or a comment; {advice}", row.line());
             let fits = model.map_or(Ok(()), |model| model.check(row, head.header.is_some()));
@@ -102,9 +102,10 @@ impl EdgeList {
             Ok(row.get(at))
         };
         let ends = [cell(head.ends[0], "source")?, cell(head.ends[1], "target")?];
-        let weight = head.weight.map(|at| numbers::weight(cell(at, "weight")?)).transpose()?;
-        let time = head.time.map(|at| numbers::whole(cell(at, "time")?, "a time")).transpose()?;
-        let kind = head.kind.map(|at| cell(at, "type")).transpose()?;
+        let column = |column, what| reading.place(column).map(|at| cell(at, what)).transpose();
+        let weight = column(Weight, "weight")?.map(numbers::weight).transpose()?;
+        let time = column(Time, "time")?.map(|time| numbers::whole(time, "a time")).transpose()?;
+        let kind = column(Type, "type")?;
         let is_kept = |name| reading.types.iter().any(|it| it.trim().eq_ignore_ascii_case(name));
         if let Some(name) = kind.filter(|name| !reading.types.is_empty() && !is_kept(name)) {
             *self.skipped.entry(name.into()).or_default() += 1;
@@ -112,8 +113,6 @@ impl EdgeList {
         }
         let kind = kind.map(|name| type_number(&mut self.type_names, name));
         let ends = [self.ids.insert(ends[0], false)?, self.ids.insert(ends[1], true)?];
-        let largest = banner.largest_id.unwrap_or(u64::MAX);
-        ensure!(ends[0].max(ends[1] & !TARGET) <= largest, "the size line allows ids to {largest}");
         if reading.until.is_some() && time > reading.until {
             self.late.push(ends);
             return Ok(());
@@ -163,7 +162,7 @@ impl EdgeList {
             let is_size = head.first.cells.last() == Some(&rest.len().to_string().into());
             let is_heading = match are_numbers {
                 true => is_size && rest.all(|(a, b)| *a.max(b) <= self.sources[0]),
-                false => rest.all(|(a, b)| *a.min(&(b & !TARGET)) > 1),
+                false => rest.all(|(a, b)| *a.min(&(b & !TARGET)) > self.targets[0] & !TARGET),
             };
             let ask = format!("pass --skip {}, else --skip 0", head.first.line());
             ensure!(!is_heading, "{}; if that is a header or a size, {ask}", head.first.listed());

@@ -2,20 +2,16 @@
 
 use crate::rows::Row;
 
-const SOURCES: [&str; 6] = ["src", "source", "from", "head", "origin", "_start"];
-const TARGETS: [&str; 7] = ["dst", "target", "to", "tail", "destination", "_end", "dest"];
+const SOURCES: [&str; 5] = ["src", "source", "from", "head", "origin"];
+const TARGETS: [&str; 6] = ["dst", "target", "to", "tail", "destination", "dest"];
 const NO_NODES: &str = "weight rating score value count type relation label time timestamp ts date";
 
-/// Reduces `FromNodeId`, `src_id`, RecBole's `head_id:token` or Neo4j's `:START_ID` to one word.
+/// Reduces `FromNodeId`, `src_id` or the `_start` of Neo4j's exports to one word.
 fn stem(name: &str) -> String {
-    let name = name.to_lowercase();
-    let letters = name.split(':').next().unwrap_or("").replace(|c: char| !c.is_alphanumeric(), "");
-    match letters.replace("node", "").replace("id", "") {
-        _ if name == "_start" || name.contains(":start_id") => "_start".into(),
-        _ if name == "_end" || name.contains(":end_id") => "_end".into(),
-        stem if stem.is_empty() => letters,
-        stem => stem,
-    }
+    let name = name.to_lowercase().replace("_start", "src").replace("_end", "dst");
+    let letters = name.replace(|c: char| !c.is_alphanumeric(), "");
+    let stem = letters.replace("node", "").replace("id", "");
+    if stem.is_empty() { letters } else { stem }
 }
 
 /// Finds the source and the target by their names. Two names that belong together go first.
@@ -27,9 +23,11 @@ pub fn named_ends(names: &[impl AsRef<str>]) -> Option<[usize; 2]> {
 }
 
 /// Finds the only two columns that may hold nodes. pandas gives its index no name.
+/// A name with a colon, such as Neo4j's `:END_ID`, may give its column a role that is unknown here.
 pub fn remaining_ends(header: &Row) -> Option<[usize; 2]> {
     let may_be = |name: String| !name.is_empty() && !NO_NODES.split(' ').any(|word| word == name);
-    Vec::from_iter((0..header.used()).filter(|&at| may_be(stem(header.get(at))))).try_into().ok()
+    let places = Vec::from_iter((0..header.used()).filter(|&at| may_be(stem(header.get(at)))));
+    places.try_into().ok().filter(|_| !header.cells.iter().any(|name| name.contains(':')))
 }
 
 /// Whether two names say that their columns hold one kind of node, as `u,v` or `node1,node2` do.
@@ -37,7 +35,5 @@ pub fn is_one_kind(names: [&str; 2]) -> bool {
     let [a, b] = names.map(stem);
     let is_pair = |(x, y)| a.strip_suffix(x).is_some_and(|a| Some(a) == b.strip_suffix(y));
     let is_pair = [('1', '2'), ('a', 'b'), ('u', 'v'), ('i', 'j')].into_iter().any(is_pair);
-    // Neo4j puts the kind in brackets.
-    let [kind, other] = names.map(|name| name.split_once('(').map(|parts| parts.1));
-    kind == other && (a == b || is_pair || named_ends(&names).is_some())
+    a == b || is_pair || named_ends(&names).is_some()
 }

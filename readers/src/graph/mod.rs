@@ -48,3 +48,9 @@ pub struct Reading {
     #[command(flatten)]
     pub dialect: crate::rows::Dialect,
 }
+
+impl Reading {
+    fn place(&self, column: Column) -> Option<usize> {
+        self.columns.iter().position(|&other| other == column)
+    }
+}

@@ -19,9 +19,9 @@ pub fn read(mut text: String, dialect: Dialect, ids: &mut Ids) -> Result<NodeTyp
     let dialect = super::head::settle(&mut text, 0, dialect)?;
     let place = |row: &Row, names: &str| names.split(',').find_map(|name| row.places(name).next());
     let kind = |row: &Row| place(row, "type,node_type,node type,ntype");
-    let id = |row: &Row| place(row, "id,node_id,node id,node,name");
-    let header = dialect.top(&text, 0)?.into_iter().find(|row| kind(row).and(id(row)).is_some());
-    let (kind, id) = header.as_ref().and_then(|row| kind(row).zip(id(row))).unwrap_or((0, 1));
+    let columns = |row: &Row| kind(row).zip(place(row, "id,node_id,node id,node,name"));
+    let header = dialect.top(&text, 0)?.into_iter().find(|row| columns(row).is_some());
+    let (kind, id) = header.as_ref().and_then(columns).unwrap_or((0, 1));
     let mut rows = dialect.rows(&text, header.as_ref().map_or(0, |row| row.above.len()));
     header.iter().try_for_each(|_| rows.advance().map(drop))?;
     let mut types = NodeTypes::default();

@@ -40,6 +40,10 @@ fn any_separator_title_and_comment() {
         "% one\n# two, \"three\n4 5 # first\n#\n6 7\n",
         "4.000000000000000000e+00 5.00\n6.0 7e+00\n",
         "4 5 {'w': 1}\n6 7 {}\n",
+        "4 5 {'w': 1, 'x': 'a'}\n6 7 {'w': 2, 'x': 'b'}\n",
+        "#Directed graph\n#Nodes: 4 Edges: 2\n4 5\n6 7\n",
+        "%two words\n%and three more\n4 5\n6 7\n",
+        "Trips from here to there\nfrom to\n4 5\n6 7\n",
         "4,5,\"see\n1,2,above\"\n6,7,x\n",
         "4,5\n\u{FEFF}6,7\n",
     ];
@@ -52,11 +56,11 @@ fn a_header_says_where_the_ends_are() {
     let headers = [
         ",source,target",
         "source,from,to",
-        "role,:START_ID(Person),:END_ID(Person)",
         "edge_id,src_id,dst_id",
+        "_id,_start,_end",
         "n,FromNodeId,ToNodeId",
         "year,origin_id,dest_id",
-        "#n,head_id:token,tail_id:token",
+        "#n,head_id,tail_id",
         ",u,i",
         "weight,node1,node2",
     ];
@@ -72,7 +76,8 @@ fn a_header_says_where_the_ends_are() {
 
 #[test]
 fn columns_in_doubt_are_listed() {
-    let tops = ["", "id,u,v\n", "from,to\n", "a,b\n", "# time source target\n"];
+    let tops =
+        ["", "id,u,v\n", ",:END_ID,:START_ID\n", "from,to\n", "a,b\n", "# time source target\n"];
     for top in tops {
         let file = format!("{top}0,4,5\n1,6,7\n");
         refuses(with(""), &file, "and the ends are in doubt; pass --columns");
@@ -93,6 +98,8 @@ fn a_first_row_that_may_be_no_edge_is_asked_about() {
         refuses(with(""), file, "pass --skip 1, else --skip 0");
         gives(with("--skip 1"), file, edges);
     }
+    refuses(with(""), "gene,gene\na,b\nb,c\n", "pass --skip 1, else --skip 0");
+    refuses(with("--columns _,src,dst"), "#12,1,2\n13,2,3\n", "line 1 may be a row or a comment");
     gives(with("--skip 0"), "oak,yew\nash,elm\n", "oak>yew ash>elm");
     refuses(with(""), "ann,bob\ncy,di\n7,8\n", "line 1 are \"ann\", \"bob\", and may be an edge");
     refuses(with(""), "oak,yew\nhead,tail\nash,oak\n", "may be an edge");
@@ -109,7 +116,7 @@ fn users_and_items_that_share_ids_are_asked_about() {
     for header in ["u,v", "id1,id2", "Person.id,Person.id"] {
         gives(with(""), &format!("{header}\n7,2\n2,9\n"), "7>2 2>9");
     }
-    refuses(with(""), ":START_ID(User),:END_ID(Film)\n1,1\n", "--bipartite");
+    refuses(with("--columns src,dst"), ":START_ID(User),:END_ID(Film)\n1,1\n", "--bipartite");
     refuses(with("--bipartite"), "1 9223372036854775808\n", "no id from 2^63 on");
 }
 
@@ -140,7 +147,6 @@ fn a_size_line_is_no_edge_and_is_held_to() {
     gives(with("--columns src,dst,type"), "2\n4 5 0\n6 7 1\n", "4>5:0 6>7:1");
     let cases = [
         ("7 7 4\n4 5\n", "line 2: 4 entries promised, 1 found"),
-        ("7 7 1\n4 8\n", "line 3: the size line allows ids to 7"),
         ("4 5\n", "line 1: the banner has no size line"),
     ];
     cases.iter().for_each(|(rest, cause)| refuses(with(""), &format!("{MATRIX}\n{rest}"), cause));
@@ -194,7 +200,6 @@ fn a_faulty_row_is_named() {
         ("src,dst\n1,2\nsrc,dst\n", "line 3: the row repeats the header"),
         ("\"a,b\n1,2\n", "line 1: a cell has a stray quote"),
         ("1 2 0,5\n", "pass --separator"),
-        ("a b {'x': 1, 'y': 2}\n", "pass --separator"),
     ];
     cases.iter().for_each(|(file, cause)| refuses(with(""), file, cause));
     refuses(with("--columns src,dst"), "ann bob\nNew York bob\n", "line 2: the rows differ");

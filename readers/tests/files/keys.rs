@@ -27,6 +27,9 @@ fn headers_and_floats() {
     for key in ["#N/A", "NA", "-1", "1.08E+09", "1.000", "1.5", "9007199254740993.0"] {
         refuses(listed, &format!("{key}\n7\n"), &format!("line 1: {key:?} is not a key"));
     }
+    for words in ["a,1\nb,2\n", "$12\n$13\n", "key 5\nkey 6\n"] {
+        refuses(listed, words, "line 1: ");
+    }
     refuses(listed, "7\n1\u{A0}200\n", "line 2: \"1\\u{a0}200\" is not a key");
 }
 

@@ -57,6 +57,7 @@ fn doubtful_tables_are_refused() {
         ("name, first;age\nLee, Ann;5\n", "may separate the cells; pass --separator"),
         ("id,name,x\n\n1,Lee, Ann,5\n", "this has 4 cells"),
         ("id,name,x\n\n1,Lee, Ann,\n", "this has 4 cells"),
+        ("name\n1\tAnn\n2\tBo\n", "line 2: the rows differ in length"),
         ("id,name,x\n1,a,2\n3,b\n", "line 3"),
         ("id,name\n1,\"a\n2,b\n", "line 2: a cell has a stray quote"),
         ("id,name\n1,\"a\n2,\"b\"\n", "line 2: a cell has a stray quote"),
