@@ -36,12 +36,24 @@ pub(crate) fn salt() -> u64 {
     RandomState::new().hash_one(())
 }
 
-fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
-    if items <= CPU_GRAIN {
-        (0..items).for_each(item);
+/// Runs `task` for each index below `count`. This is not generic, so that rayon's code is compiled
+/// once, and not for each of hundreds of kernels.
+fn in_parallel(count: usize, task: &(dyn Fn(usize) + Sync)) {
+    if count <= 1 {
+        (0..count).for_each(task);
     } else {
-        (0..items).into_par_iter().with_min_len(CPU_GRAIN).for_each(item);
+        (0..count).into_par_iter().for_each(task);
     }
+}
+
+/// As [`in_parallel`], and keeps the result of each task.
+fn fill_in_parallel(results: &mut [u64], task: &(dyn Fn(usize) -> u64 + Sync)) {
+    results.par_iter_mut().enumerate().for_each(|(index, result)| *result = task(index));
+}
+
+fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
+    let run = |index: usize| index * CPU_GRAIN..items.min((index + 1) * CPU_GRAIN);
+    in_parallel(items.div_ceil(CPU_GRAIN), &|index| run(index).for_each(&item));
 }
 
 impl Device {
@@ -204,10 +216,9 @@ unsafe fn scan_on_cpu<S: Scan>(items: usize, work: &S) -> u64 {
         return emit(0, 0);
     }
     let bases = &mut [0_u64; CPU_SCAN_TASKS][..items.div_ceil(each)];
-    (bases.par_iter_mut().enumerate())
-        .for_each(|(index, sum)| *sum = run(index).map(count).fold(0, u64::wrapping_add));
+    fill_in_parallel(bases, &|index| run(index).map(count).fold(0, u64::wrapping_add));
     let total =
         bases.iter_mut().fold(0_u64, |sum, base| sum.wrapping_add(std::mem::replace(base, sum)));
-    bases.par_iter().enumerate().for_each(|(index, &base)| _ = emit(index, base));
+    in_parallel(bases.len(), &|index| _ = emit(index, bases[index]));
     total
 }

@@ -65,9 +65,21 @@ pub(crate) fn extend_with<T: Send>(
     if len <= 8 * GRAIN {
         vector.extend((0..len).map(make));
     } else {
-        vector.par_extend((0..len).into_par_iter().with_min_len(GRAIN).map(make));
+        in_chunks(&mut vector.spare_capacity_mut()[..len], &|first, chunk| {
+            for (i, slot) in (first..).zip(chunk) {
+                slot.write(make(i));
+            }
+        });
+        // SAFETY: the chunks cover the next `len` elements, and each was written.
+        unsafe { vector.set_len(vector.len() + len) };
     }
     Ok(())
+}
+
+/// Gives `task` each chunk of `items`, and the index of its first. The task's type is erased, so
+/// that rayon's code is not compiled again for each caller.
+fn in_chunks<T: Send>(items: &mut [T], task: &(dyn Fn(usize, &mut [T]) + Sync)) {
+    items.par_chunks_mut(GRAIN).enumerate().for_each(|(index, chunk)| task(index * GRAIN, chunk));
 }
 
 /// Appends a copy of `more`.
