@@ -1,5 +1,6 @@
 mod auto;
 mod buffers;
+mod estimates;
 mod faults;
 #[cfg(feature = "cuda")]
 mod full_gpu;
