@@ -11,14 +11,11 @@ use crate::cargo;
 /// The name of the driver's library.
 pub const LIBRARY: &str = "libcuda.so.1";
 
-/// Turns on the `cuda` feature if this machine has an NVIDIA driver.
-pub fn use_if_present(command: &mut Command) -> Result<()> {
+/// The driver's library, if this machine has a GPU for it.
+pub fn usable() -> Option<PathBuf> {
     // The library alone, without the kernel's half of the driver, cannot reach a GPU.
     let loaded = ["/dev/nvidiactl", "/dev/dxg"].iter().any(|node| Path::new(node).exists());
-    match find() {
-        Some(library) if loaded => link(command, &library),
-        _ => Ok(()),
-    }
+    find().filter(|_| loaded)
 }
 
 /// The driver's library, looked for where the dynamic loader will look.

@@ -19,8 +19,10 @@ fn perform(arguments: &[OsString]) -> Result<ExitCode> {
         [task, example, rest @ ..] if task == "run" => {
             command = cargo::command("run");
             // The others load the driver themselves. This one launches its own kernel with `cust`.
-            if example == "asof_join" {
-                driver::use_if_present(&mut command)?;
+            if example == "asof_join"
+                && let Some(library) = driver::usable()
+            {
+                driver::link(&mut command, &library)?;
             }
             command
                 .args(["--package", "warpwright", "--release", "--example"])
@@ -28,15 +30,29 @@ fn perform(arguments: &[OsString]) -> Result<ExitCode> {
                 .arg("--")
                 .args(rest);
         }
-        [task, rest @ ..] if task == "test" => {
-            command = cargo::command("test");
-            driver::use_if_present(&mut command)?;
-            command.args(rest);
-        }
+        [task, rest @ ..] if task == "test" => return test(rest),
         _ => {
             command = cargo::command("run");
             command.args(["--quiet", "--package", "maintenance", "--"]).args(arguments);
         }
     }
+    cargo::hand_over(command)
+}
+
+/// Runs the tests. With a GPU they run once by each route to the driver, the users' default first.
+fn test(arguments: &[OsString]) -> Result<ExitCode> {
+    let mut command = cargo::command("test");
+    if let Some(library) = driver::usable() {
+        eprintln!("Testing the default route, which loads the driver");
+        command.args(["--features", "_gpu-tests"]).args(arguments);
+        let code = cargo::hand_over(command)?;
+        if code != ExitCode::SUCCESS {
+            return Ok(code);
+        }
+        eprintln!("Testing the `cuda` feature, which links it through `cust`");
+        command = cargo::command("test");
+        driver::link(&mut command, &library)?;
+    }
+    command.args(arguments);
     cargo::hand_over(command)
 }
