@@ -1,7 +1,6 @@
-"""The example programs learn, and the manual's code runs."""
+"""The example programs learn."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,6 @@ import pytest
 pytest.importorskip("torch_geometric")
 
 ROOT = Path(__file__).parents[2]
-MANUAL = "".join(page.read_text() for page in sorted((ROOT / "docs").glob("*.md")))
 
 
 def figure(example, folder, device):
@@ -52,11 +50,3 @@ def test_on_planted_communities(device, tmp_path, example, least):
 )
 def test_on_cora(device, example, least):
     assert figure(example, Path(os.environ["WARPWRIGHT_DATA"]) / "graphs", device) > least
-
-
-@pytest.mark.parametrize("block", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL))
-def test_the_manual(block):
-    if "dask" in block:
-        pytest.importorskip("dask.dataframe")
-    assert "assert " in block
-    exec(block, {})

@@ -58,22 +58,16 @@ pub struct Curve {
     pub points: Vec<(f64, f64)>,
 }
 
-/// Lines over a logarithmic axis. The upright one is linear from 0, unless it `is_logarithmic` too.
-pub fn draw_lines(title: &str, lines: &[Curve], is_logarithmic: bool) -> String {
+/// Lines over two logarithmic axes.
+pub fn draw_lines(title: &str, lines: &[Curve]) -> String {
     let points = || lines.iter().flat_map(|line| &line.points);
     let first = points().map(|point| point.0).fold(f64::MAX, f64::min).log10().floor();
     let last = points().map(|point| point.0).fold(10.0, f64::max).log10();
     let lowest = points().map(|point| point.1).fold(1.0, f64::min);
-    let highest = points().map(|point| point.1).fold(f64::MIN_POSITIVE, f64::max);
-    let ticks: Vec<f64> = if is_logarithmic {
-        let powers = lowest.log10().floor() as i32..=highest.log10().ceil() as i32;
-        powers.map(|power| 10_f64.powi(power)).collect()
-    } else {
-        let unit = 10_f64.powf((highest / 5.0).log10().floor());
-        let step = (highest / 5.0 / unit).ceil() * unit;
-        (0..=5).map(|tick| (f64::from(tick) * step * 1e6).round() / 1e6).collect()
-    };
-    let height = |at: f64| if is_logarithmic { (at / ticks[0]).ln() } else { at };
+    let highest = points().map(|point| point.1).fold(10.0, f64::max);
+    let powers = lowest.log10().floor() as i32..=highest.log10().ceil() as i32;
+    let ticks = Vec::from_iter(powers.map(|power| 10_f64.powi(power)));
+    let height = |at: f64| (at / ticks[0]).ln();
     let x = |at: f64| 60.0 + 730.0 * (at.log10() - first) / (last - first);
     let y = |at: f64| 330.0 - 275.0 * height(at) / height(ticks[ticks.len() - 1]);
     let mut svg = opening(title, 365);

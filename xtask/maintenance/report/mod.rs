@@ -1,274 +1,231 @@
-//! Turning the benchmark's output into the tables and charts of docs/performance.md.
+//! Turning the benchmark's output into the tables and charts of docs/performance.md and the README.
 //!
-//! The page's prose is left as it is. Each table replaces what lies between `<!-- NAME -->` and
+//! The pages' prose is left as it is. Each table replaces what lies between `<!-- NAME -->` and
 //! the next `<!-- end -->`.
 
 mod chart;
+mod results;
 mod tables;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use chart::{BLUE, Bar, Curve, GREEN, ORANGE};
-use tables::{COMPARISONS, DESCRIBED, Described, HEADLINES, LISTS};
+use results::{Measurement, Results, rounded};
+use tables::{CROSSOVERS, Described, HEADLINES, JOBS, JOIN_SIZES, MAP_SIZES, RATIOS};
 use xtask::cargo;
 
-fn described(name: &str) -> Option<&'static Described> {
-    DESCRIBED.iter().flat_map(|table| table.1).find(|row| row.0 == name)
+const MISSING: &str = "not measured";
+
+fn described() -> impl Iterator<Item = &'static Described> {
+    JOBS.iter().flat_map(|table| table.1).chain(RATIOS)
 }
 
-struct Measurement {
-    name: String,
-    value: f64,
-    unit: String,
-    device: String,
+/// The starts of the names of all rows that the pages show, as `bench` takes them.
+fn rows() -> BTreeSet<String> {
+    let peers = described().filter(|row| !row.2.is_empty()).map(|row| format!("peer.{}", row.2));
+    let own = described().map(|row| row.0);
+    let series = JOIN_SIZES.iter().map(|curve| curve.0).chain([MAP_SIZES, "crossover."]);
+    own.chain(series).map(str::to_owned).chain(peers).collect()
 }
 
-impl Measurement {
-    fn parse(line: &str) -> Option<Self> {
-        let row: serde_json::Value = serde_json::from_str(line).ok()?;
-        let text = |field: &str| row[field].as_str().map(str::to_owned);
-        Some(Self {
-            name: text("name")?,
-            value: row["value"].as_f64()?,
-            unit: text("unit")?,
-            device: text("device")?,
-        })
-    }
-
-    fn figure(&self) -> String {
-        format!("{} {}", rounded(self.value), self.unit)
-    }
-
-    /// How many times better this is than `other`, in the same unit.
-    fn against(&self, other: f64) -> f64 {
-        if matches!(&*self.unit, "ms" | "B") { other / self.value } else { self.value / other }
-    }
+pub fn print_rows() -> Result<()> {
+    Ok(rows().iter().try_for_each(|name| writeln!(io::stdout(), "{name}"))?)
 }
 
-/// Three significant digits.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+fn table(titles: &[&str], lines: impl Iterator<Item = String>) -> String {
+    let head = [titles.join(" | "), vec!["---"; titles.len()].join(" | ")];
+    head.into_iter().chain(lines).map(|line| format!("| {line} |\n")).collect()
 }
-
-fn peer_name(row: &str) -> &'static str {
-    [
-        ("symscan", "symscan"),
-        ("alignment.find", "Sassy"),
-        ("alignment.", "WFA2"),
-        ("cpu.", "RapidFuzz"),
-        ("stringzilla", "StringZilla"),
-        ("wholegraph", "WholeGraph"),
-        ("sort", "CUB sort"),
-    ]
-    .into_iter()
-    .find(|(part, _)| row.contains(part))
-    .map_or("Thrust", |(_, name)| name)
-}
-
-struct Results(Vec<Measurement>);
 
 impl Results {
-    fn get(&self, name: &str) -> Result<&Measurement> {
-        self.0
-            .iter()
-            .find(|row| row.name == name)
-            .with_context(|| format!("the results have no row {name}"))
+    fn figure(&self, name: &str) -> String {
+        self.get(name).map_or(MISSING.to_owned(), |row| format!("**{}**", row.figure()))
     }
 
-    fn peer_of(&self, name: &str) -> Option<&Measurement> {
-        let peer = match name.strip_prefix("scorer.") {
-            Some(work) => format!("peer.cpu.scorers.{work}"),
-            None => format!("peer.{}", described(name)?.2),
+    /// A row and its peer, if both were measured.
+    fn with_peer(&self, name: &str) -> Option<(&Measurement, &Measurement)> {
+        let peer = described().find(|row| row.0 == name)?.2;
+        self.get(name).zip(self.get(&format!("peer.{peer}")))
+    }
+
+    fn is_lost(&self, name: &str) -> bool {
+        self.with_peer(name).is_some_and(|(row, peer)| row.against(peer) < 1.0)
+    }
+
+    fn losses(&self) -> impl Iterator<Item = &'static Described> {
+        described().filter(|row| self.is_lost(row.0))
+    }
+
+    /// The cells of a row's figure, its peer's, and the speed-up.
+    fn cells(&self, name: &str) -> String {
+        let beside = self.with_peer(name).map_or(" | ".to_owned(), |(row, peer)| {
+            format!("{}: {} | {}×", peer.program(), peer.figure(), rounded(row.against(peer)))
+        });
+        format!("{} | {beside}", self.figure(name))
+    }
+
+    fn jobs(&self, rows: impl Iterator<Item = &'static Described>) -> String {
+        let lines = rows.map(|(name, work, _)| format!("`{name}` | {work} | {}", self.cells(name)));
+        table(&["row", "work", "measured", "peer", "speed-up"], lines)
+    }
+
+    fn ratios(&self) -> String {
+        let line = |(name, work, _): &Described| {
+            let ratio = self.get(name).map(|row| format!("**{}**", rounded(row.value)));
+            format!("`{name}` | {work} | {}", ratio.as_deref().unwrap_or(MISSING))
         };
-        self.get(&peer).ok()
+        table(&["row", "work", "ratio of times"], RATIOS.iter().map(line))
     }
 
-    fn starting<'a>(&'a self, prefixes: &'a [&str]) -> impl Iterator<Item = &'a Measurement> {
-        self.0.iter().filter(|row| prefixes.iter().any(|prefix| row.name.starts_with(prefix)))
+    /// The README's form of a table: each row by a label, without its name.
+    fn summary<'a>(&self, rows: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+        let lines = rows.map(|(name, label)| format!("{label} | {}", self.cells(name)));
+        table(&["job", "warpwright", "peer", "speed-up"], lines)
     }
 
-    fn beside_peers(&self, rows: &[Described]) -> Result<String> {
-        let mut table =
-            "| row | work | measured | peer | speed-up |\n| --- | --- | --- | --- | --- |\n"
-                .to_owned();
-        for &(name, work, _) in rows {
-            let row = self.get(name)?;
-            let peer = self.peer_of(name).map_or("|".to_owned(), |peer| {
-                format!(
-                    "{}: {} | {}×",
-                    peer_name(&peer.name),
-                    peer.figure(),
-                    rounded(row.against(peer.value))
-                )
-            });
-            table += &format!("| `{name}` | {work} | **{}** | {peer} |\n", row.figure());
-        }
-        Ok(table)
-    }
-
-    fn list(&self, prefixes: &[&str]) -> String {
-        let rows = self
-            .starting(prefixes)
-            // Each figure stands once.
-            .filter(|row| described(&row.name).is_none())
-            .map(|row| format!("| `{}` | {} | {} |\n", row.name, row.figure(), row.device));
-        "| row | measured | on |\n| --- | --- | --- |\n".to_owned() + &rows.collect::<String>()
-    }
-
-    /// A table with a line for each row in the first of `columns`, and beside it the rows whose names end
-    /// alike. A column is a title and the start of its rows' names.
-    fn side_by_side(&self, columns: &[(&str, &str)]) -> String {
-        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let titles = columns.iter().map(|column| column.0.to_owned());
-        let mut table = line(["work".to_owned()].into_iter().chain(titles).collect());
-        table += &line(vec!["---".to_owned(); columns.len() + 1]);
-        for work in self.0.iter().filter_map(|row| row.name.strip_prefix(columns[0].1)) {
-            let figure = |column: &(&str, &str)| match format!("{}{work}", column.1) {
-                // Each figure stands once.
-                name if described(&name).is_some() => "see above".to_owned(),
-                name => self.get(&name).map_or(String::new(), Measurement::figure),
-            };
-            table += &line(
-                [format!("`{work}`")].into_iter().chain(columns.iter().map(figure)).collect(),
+    fn summary_of_losses(&self) -> String {
+        let mut text = self.summary(self.losses().map(|row| (row.0, row.1)));
+        if let Some(worst) = self.get("cpu.scorers.worst").filter(|worst| worst.value > 1.0) {
+            let lead = rounded(worst.value);
+            text += &format!(
+                "\nOn some work without a cutoff, RapidFuzz is up to {lead} times as fast as our CPU back end.\n"
             );
         }
-        table
+        text
     }
 
-    fn crossover(&self) -> Result<String> {
-        let mut table =
-            "| job | size | CPU | GPU | faster |\n| --- | --- | --- | --- | --- |\n".to_owned();
-        for cpu in self.starting(&["crossover."]) {
-            if let [_, job, size, "cpu"] = cpu.name.split('.').collect::<Vec<_>>()[..] {
-                let gpu = self.get(&format!("crossover.{job}.{size}.gpu"))?;
-                let winner = if gpu.against(cpu.value) > 1.0 { "GPU" } else { "CPU" };
-                table += &format!(
-                    "| `{job}` | {size} | {} | {} | {winner} |\n",
-                    cpu.figure(),
-                    gpu.figure()
-                );
+    fn crossover(&self) -> String {
+        let line = |(job, label): (&str, &str)| {
+            let prefix = format!("crossover.{job}.");
+            let sizes = self.under(&prefix).filter_map(|(rest, cpu)| {
+                let size: usize = rest.strip_suffix(".cpu")?.parse().ok()?;
+                Some((size, (cpu, self.get(&format!("{prefix}{size}.gpu"))?)))
+            });
+            let (cpu_wins, gpu_wins): (BTreeMap<_, _>, _) =
+                sizes.partition(|(_, (cpu, gpu))| cpu.against(gpu) >= 1.0);
+            let [last, first] = [cpu_wins.last_key_value(), gpu_wins.first_key_value()].map(|at| {
+                at.map_or(String::new(), |(size, (cpu, gpu))| {
+                    format!("{size}: CPU {}, GPU {}", cpu.figure(), gpu.figure())
+                })
+            });
+            format!("{label} | {last} | {first}")
+        };
+        let titles = ["job", "the last size that the CPU wins", "the first that the GPU wins"];
+        table(&titles, CROSSOVERS.into_iter().map(line))
+    }
+
+    /// Names the GPU of most rows, and the rows of any other.
+    fn machines(&self) -> String {
+        let mut by_gpu = BTreeMap::<&str, Vec<String>>::new();
+        for name in rows() {
+            let row = self.get(&name).or_else(|| Some(self.under(&name).next()?.1));
+            if let Some(row) = row.filter(|row| row.is_on_gpu()) {
+                by_gpu.entry(&row.device).or_default().push(format!("`{name}`"));
             }
         }
-        Ok(table)
+        let mut gpus = Vec::from_iter(by_gpu);
+        gpus.sort_by_key(|gpu| gpu.1.len());
+        let usual = gpus.pop().map_or("", |gpu| gpu.0);
+        let others =
+            gpus.iter().map(|(gpu, rows)| format!(" It is an {gpu} for {}.", rows.join(", ")));
+        format!("The GPU is one {usual}.{}\n", String::from_iter(others))
     }
 
-    fn headline_chart(&self) -> Result<String> {
-        let mut bars = Vec::new();
-        let is_lost = |row: &&Measurement| {
-            self.peer_of(&row.name).is_some_and(|peer| row.against(peer.value) < 1.0)
-        };
-        let others = self.0.iter().filter(|row| HEADLINES.iter().all(|shown| shown.0 != row.name));
-        let losses = others.filter(is_lost).map(|row| (&*row.name, &*row.name));
-        for (name, label) in HEADLINES.into_iter().chain(losses) {
-            let (row, Some(peer)) = (self.get(name)?, self.peer_of(name)) else { continue };
-            let value = row.against(peer.value);
+    fn headline_chart(&self) -> String {
+        let wins = HEADLINES.into_iter().filter(|row| !self.is_lost(row.0));
+        let bar = |(name, label): (&str, &str)| {
+            let (row, peer) = self.with_peer(name)?;
+            let value = row.against(peer);
             let color = match label.ends_with("on the device") {
                 _ if value < 1.0 => ORANGE,
                 true => GREEN,
                 false => BLUE,
             };
-            let place = if peer.device.starts_with("NVIDIA") { "same GPU" } else { &peer.device };
-            bars.push(Bar {
+            let place = if peer.is_on_gpu() { "GPU" } else { &peer.device };
+            Some(Bar {
                 label: format!("{label}: {}", row.figure()),
                 value,
-                caption: format!("{}× {}, {place}", rounded(value), peer_name(&peer.name)),
+                caption: format!("{}× {}, {place}", rounded(value), peer.program()),
                 color,
-            });
-        }
-        Ok(chart::draw("Speed-up on one GPU, host to host unless marked (log scale)", &bars, true))
-    }
-
-    fn sweep_chart(&self, group: &str, device: &str) -> String {
-        let line = |(shape, label, color)| {
-            let prefix = format!("{group}.{shape}.");
-            let point = |row: &Measurement| {
-                Some((row.name.strip_prefix(&prefix)?.parse().ok()?, row.value))
-            };
-            Curve { label, color, points: self.0.iter().filter_map(point).collect() }
+            })
         };
-        let lines = [("matrix", "matrices", BLUE), ("pairs", "batches of pairs", ORANGE)].map(line);
-        chart::draw_lines(
-            &format!("LCS on the {device} by the length of the sequences, in TCUPS"),
-            &lines,
-            false,
-        )
+        let bars = wins.chain(self.losses().map(|row| (row.0, row.0))).filter_map(bar);
+        chart::draw("Speed-up over each peer (log scale)", &Vec::from_iter(bars), true)
     }
 
     fn join_chart(&self) -> String {
-        let line = |(prefix, label, color): (&str, _, _)| {
-            let point =
-                |row: &Measurement| Some((row.name.strip_prefix(prefix)?.parse().ok()?, row.value));
-            Curve { label, color, points: self.0.iter().filter_map(point).collect() }
-        };
-        let lines = [
-            ("peer.cpu.symscan.size.", "symscan, all cores", ORANGE),
-            ("cpu.join.size.", "warpwright, all cores", GREEN),
-            ("join.size.", "warpwright, GPU", BLUE),
-        ];
-        chart::draw_lines(
-            "All pairs within one edit, in ms, by the number of barcodes",
-            &lines.map(line),
-            true,
-        )
+        let curves = JOIN_SIZES.into_iter().zip([ORANGE, GREEN, BLUE]).map(|(curve, color)| {
+            let rows = self.under(curve.0);
+            let points = rows.filter_map(|(size, row)| Some((size.parse().ok()?, row.value)));
+            Curve { label: curve.1, color, points: points.collect() }
+        });
+        let title = "All pairs within one edit, in ms, by the number of barcodes";
+        chart::draw_lines(title, &Vec::from_iter(curves))
     }
 
-    fn size_chart(&self) -> String {
-        let bar = |row: &Measurement| {
-            let [_, power, _, operation] = row.name.split('.').collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            let color = if operation == "find" { BLUE } else { ORANGE };
+    fn map_chart(&self) -> String {
+        let bars = self.under(MAP_SIZES).filter_map(|(rest, row)| {
+            let (power, operation) = rest.split_once(".map.")?;
             Some(Bar {
                 label: format!("2^{power} keys, {operation}"),
                 value: row.value,
                 caption: row.figure(),
-                color,
+                color: if operation == "find" { BLUE } else { ORANGE },
             })
-        };
-        chart::draw(
-            "The map by size",
-            &self.starting(&["size."]).filter_map(bar).collect::<Vec<_>>(),
-            false,
-        )
+        });
+        chart::draw("The map by size", &Vec::from_iter(bars), false)
     }
 }
 
-pub fn write(results: &Path) -> Result<()> {
-    let text = fs::read_to_string(results)
-        .with_context(|| format!("cannot read {}", results.display()))?;
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let rows = lines.map(|(number, line)| {
-        Measurement::parse(line)
-            .with_context(|| format!("line {number} is not a row of `bench --json`"))
-    });
-    let results = Results(rows.collect::<Result<_>>()?);
-    let docs = cargo::root().join("docs");
-
-    let mut page = fs::read_to_string(docs.join("performance.md"))?;
-    let lists = LISTS.map(|(name, prefixes)| (name, results.list(prefixes)));
-    let mut tables = vec![("crossover", results.crossover()?)];
-    for (name, rows) in DESCRIBED {
-        tables.push((name, results.beside_peers(rows)?));
-    }
-    for (name, table) in tables
-        .into_iter()
-        .chain(lists)
-        .chain(COMPARISONS.map(|(name, columns)| (name, results.side_by_side(columns))))
-    {
+/// The text of a page, with `tables` in their places.
+fn filled(file: &str, tables: Vec<(&str, String)>) -> Result<String> {
+    let mut page = fs::read_to_string(cargo::root().join(file))?;
+    for (name, table) in tables {
         let opening = format!("<!-- {name} -->\n");
-        let start = page.find(&opening).with_context(|| format!("the page has no {opening}"))?
-            + opening.len();
+        let start = page.find(&opening).with_context(|| format!("{file} has no {opening}"))?;
+        let start = start + opening.len();
         let len = page[start..]
             .find("<!-- end -->")
-            .with_context(|| format!("the table {name} has no end"))?;
+            .with_context(|| format!("the table {name} of {file} has no end"))?;
         page.replace_range(start..start + len, &format!("\n{table}\n"));
     }
-    fs::write(docs.join("speedup.svg"), results.headline_chart()?)?;
-    fs::write(docs.join("lcs-lengths.svg"), results.sweep_chart("sweep", "GPU"))?;
-    fs::write(docs.join("lcs-lengths-cpu.svg"), results.sweep_chart("cpu.sweep", "CPU"))?;
-    fs::write(docs.join("join-sizes.svg"), results.join_chart())?;
-    fs::write(docs.join("map-sizes.svg"), results.size_chart())?;
-    Ok(fs::write(docs.join("performance.md"), page)?)
+    Ok(page)
+}
+
+/// Writes both pages and their charts, and names the rows that the results lack.
+pub fn write(files: &[PathBuf]) -> Result<()> {
+    let results = Results::read(files)?;
+    for name in rows() {
+        let is_series = name.ends_with('.') && results.under(&name).next().is_some();
+        if !is_series && results.get(&name).is_none() {
+            eprintln!("{MISSING}: {name}");
+        }
+    }
+
+    let mut page = Vec::from(JOBS.map(|(name, rows)| {
+        (name, results.jobs(rows.iter().filter(|row| !results.is_lost(row.0))))
+    }));
+    page.extend([
+        ("losses", results.jobs(results.losses())),
+        ("beside RapidFuzz", results.ratios()),
+        ("crossover", results.crossover()),
+        ("machines", results.machines()),
+    ]);
+    let headlines = HEADLINES.into_iter().filter(|row| !results.is_lost(row.0));
+    let readme =
+        vec![("headlines", results.summary(headlines)), ("losses", results.summary_of_losses())];
+    for (file, contents) in [
+        ("docs/performance.md", filled("docs/performance.md", page)?),
+        ("README.md", filled("README.md", readme)?),
+        ("docs/speedup.svg", results.headline_chart()),
+        ("docs/join-sizes.svg", results.join_chart()),
+        ("docs/map-sizes.svg", results.map_chart()),
+    ] {
+        fs::write(cargo::root().join(file), contents)?;
+    }
+    Ok(())
 }
