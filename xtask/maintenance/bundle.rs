@@ -8,22 +8,26 @@ use anyhow::Result;
 
 use xtask::cargo;
 
-use crate::stub;
+use crate::{stub, tool};
 
-/// Fills `target/bundle` with builds that load the driver, and unless `default_only` its folder
-/// `cust` with builds of the `cuda` feature. The tests find the examples beside themselves.
-pub fn build(default_only: bool) -> Result<()> {
-    let bundle = cargo::target().join("bundle");
-    if bundle.exists() {
-        fs::remove_dir_all(&bundle)?;
-    }
+/// Fills `target/bundle` with builds that load the driver `by_default`, and its folder `cust` with
+/// builds that reach it `by_cust`. The tests find the examples beside themselves. Only the first
+/// set has the benchmark.
+pub fn build(by_default: bool, by_cust: bool) -> Result<()> {
+    const BENCHMARK: [&str; 2] = ["--bench", "bench"];
+    let bundle = tool::emptied("bundle")?;
     fs::create_dir_all(bundle.join("peers"))?;
-    let mut command = cargo::command("build");
-    command.args(["--features", "_gpu-tests", "--bench", "bench"]);
-    add(command, &bundle)?;
-    if !default_only {
+    if by_default {
+        let mut command = cargo::command("build");
+        command.args(["--features", "_gpu-tests"]).args(BENCHMARK);
+        add(command, &bundle)?;
+    }
+    if by_cust {
         let mut command = cargo::command("build");
         stub::require(&mut command)?;
+        if !by_default {
+            command.args(BENCHMARK);
+        }
         add(command, &bundle.join("cust"))?;
     }
     for peer in fs::read_dir(cargo::root().join("benches/peers"))? {
