@@ -51,7 +51,7 @@ const JOINS: &[Described] = &[
 
 #[rustfmt::skip]
 const TABLES: &[Described] = &[
-    ("tables.tfidf", "each place's five best by the TF-IDF cosine of trigrams, fitting included", "cpu.tables.tfidf"),
+    ("tables.tfidf", "each place's five best by the TF-IDF cosine of trigrams, fitting included", ""),
     ("py.tables.dedupe", "clusters of 10,000,000 records from Arrow: three columns by Jaro-Winkler at 0.92, in blocks by the first four characters of the second", ""),
 ];
 
@@ -148,9 +148,8 @@ pub const HEADLINES: [(&str, &str); 17] = [
 ];
 
 /// The peers, by the start of their rows' names. The first that fits counts.
-pub const PEERS: [(&str, &str); 10] = [
+pub const PEERS: [(&str, &str); 9] = [
     ("peer.cpu.symscan.", "symscan"),
-    ("peer.cpu.tables.", "sparse_dot_topn"),
     ("peer.cpu.alignment.find.", "Sassy"),
     ("peer.cpu.alignment.", "WFA2"),
     ("peer.cpu.", "RapidFuzz"),
