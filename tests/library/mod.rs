@@ -1,5 +1,6 @@
 mod auto;
 mod buffers;
+mod estimates;
 mod eviction;
 mod faults;
 #[cfg(feature = "cuda")]
