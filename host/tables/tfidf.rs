@@ -97,7 +97,7 @@ impl Grams {
             if word.len() > 2 {
                 // A word that is shorter than all the n-grams counts as one.
                 let lengths = by.shortest.min(word.len())..=by.longest.min(word.len());
-                lengths.for_each(|n| self.keys.extend(word.windows(n).map(key_of)));
+                lengths.for_each(|n| push_keys(word, n, &mut self.keys));
             }
         }
         Ok(&mut self.keys)
@@ -107,6 +107,15 @@ impl Grams {
 /// Appends a text in lower case. Bytes above ASCII stay as they are.
 fn push_lower_case(text: Raw, symbols: &mut Vec<u32>) {
     match text {
+        // Only a capital sigma depends on its neighbours.
+        Raw::Utf8(text) if !text.is_ascii() && !text.contains('Σ') => {
+            for character in text.chars() {
+                match character.is_ascii() {
+                    true => symbols.push(character.to_ascii_lowercase().into()),
+                    false => symbols.extend(character.to_lowercase().map(u32::from)),
+                }
+            }
+        }
         Raw::Utf8(text) if !text.is_ascii() => {
             symbols.extend(text.to_lowercase().chars().map(u32::from))
         }
@@ -124,13 +133,20 @@ fn push_lower_case(text: Raw, symbols: &mut Vec<u32>) {
     }
 }
 
-/// The key of an n-gram. That of a long one is a hash of 63 bits.
-fn key_of(gram: &[u32]) -> u64 {
-    let codes = gram.iter().map(|&symbol| u64::from(symbol) + 1);
-    match gram.len() {
-        ..=PACKED => codes.fold(0, |key, code| key << 21 | code),
-        _ => codes.fold(0, |key, code| mix(key ^ code)) | 1 << 63,
+/// Appends the key of each n-gram of a word. That of a long one is a hash of 63 bits.
+fn push_keys(word: &[u32], n: usize, keys: &mut Vec<u64>) {
+    let code = |&symbol: &u32| u64::from(symbol) + 1;
+    if n > PACKED {
+        return keys.extend(
+            word.windows(n)
+                .map(|gram| gram.iter().map(code).fold(0, |key, code| mix(key ^ code)) | 1 << 63),
+        );
     }
+    let mut key = word[..n - 1].iter().map(code).fold(0, |key, code| key << 21 | code);
+    keys.extend(word[n - 1..].iter().map(|symbol| {
+        key = (key << 21 | code(symbol)) & !(u64::MAX << (21 * n));
+        key
+    }));
 }
 
 /// Hashes keys with a random salt, several times faster than the standard library does.
@@ -241,8 +257,10 @@ impl Frequencies {
 /// A fitted [`TfIdf`].
 pub(super) struct Vectorizer {
     by: TfIdf,
-    /// The term and the inverse document frequency of each key. Terms count from 1, in order of key.
-    terms: HashMap<u64, (u32, f64), KeyHasher>,
+    /// The term of each key. Terms count from 1, in order of key.
+    terms: HashMap<u64, u32, KeyHasher>,
+    /// The inverse document frequency of each term, from the first on.
+    rarities: Vec<f64>,
 }
 
 impl Vectorizer {
@@ -256,14 +274,14 @@ impl Vectorizer {
             frequencies.grams.len().min(4 * TYPICAL_GRAMS),
             KeyHasher(salt()),
         );
-        for (term, &[key, texts]) in (1..).zip(&frequencies.grams) {
+        for (term, &[key, _]) in (1..).zip(&frequencies.grams) {
             reserve::entry(&mut terms)?;
-            terms.insert(
-                key,
-                (term, ((1 + frequencies.texts) as f64 / (1 + texts) as f64).ln() + 1.0),
-            );
+            terms.insert(key, term);
         }
-        Ok(Self { by, terms })
+        let rarity = |at: usize| {
+            ((1 + frequencies.texts) as f64 / (1 + frequencies.grams[at][1]) as f64).ln() + 1.0
+        };
+        Ok(Self { by, terms, rarities: reserve::from_fn(frequencies.grams.len(), rarity)? })
     }
 
     /// The vector of each cell. N-grams that were not in the fitted texts are left out.
@@ -275,14 +293,17 @@ impl Vectorizer {
             let mut grams = Grams::default();
             let mut weights = Vec::new();
             for row in rows {
+                // The look-ups come first, so that their waits for memory overlap.
+                let own = grams.of(cells, row, self.by)?;
+                own.iter_mut()
+                    .for_each(|key| *key = self.terms.get(key).map_or(0, |&term| term.into()));
+                own.sort_unstable();
                 weights.clear();
-                let keys = grams.of(cells, row, self.by)?;
-                keys.sort_unstable();
-                for same in keys.chunk_by(u64::eq) {
-                    if let Some(&(term, rarity)) = self.terms.get(&same[0]) {
-                        reserve::push(&mut weights, (term, same.len() as f64 * rarity))?;
-                    }
-                }
+                reserve::additional(&mut weights, own.len())?;
+                let known = own.chunk_by(u64::eq).filter(|same| same[0] != 0);
+                weights.extend(known.map(|same| {
+                    (same[0] as u32, same.len() as f64 * self.rarities[same[0] as usize - 1])
+                }));
                 let scale = f64::from(ONE)
                     / weights.iter().map(|(_, weight)| weight * weight).sum::<f64>().sqrt();
                 let scaled = |&(term, weight): &(u32, f64)| TermWeight {

@@ -1,6 +1,6 @@
 //! The sizes and times by which tables are compared.
 
-use gpu_kernels::tables::index::PROBE_THREADS;
+use gpu_kernels::tables::probe::PROBE_THREADS;
 
 /// The most values, one for each pair and column, in a shortlist.
 pub const SHORTLIST_VALUES: usize = 1 << 24;

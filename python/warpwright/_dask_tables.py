@@ -1,6 +1,7 @@
 """`link` and `dedupe` for Dask frames. Rows are shuffled by block, and each shard is one task."""
 
 import itertools
+import zlib
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -230,23 +231,34 @@ def _dedupe_gathered(method: str, *parts: tuple[Any, ...]) -> NDArray[np.int64]:
     return _copies(everyone, _native.clusters_of(originals, (left, right, scores), counts, method))
 
 
-def _in_order(lengths: list[int], *parts: NDArray[np.int64]) -> tuple[Any, ...]:
-    """Return where each partition starts, and the rows of all `_copies` in order with their clusters."""
+def _mark(rows: pd.DataFrame, names: list[Any]) -> tuple[int, int]:
+    """Return the length of a partition, and a hash of its index and of the columns that are compared."""
+    sample = rows[names].iloc[:: max(len(rows) // 1000, 1)]
+    return len(rows), zlib.crc32(repr([sample.index.tolist(), sample.to_numpy().tolist()]).encode())
+
+
+def _in_order(marks: list[tuple[int, int]], *parts: NDArray[np.int64]) -> tuple[Any, ...]:
+    """Return the partitions' `marks`, and the rows of all `_copies` in order with their clusters."""
     rows, labels = np.concatenate(parts, axis=1)
     order = np.argsort(rows)
-    return np.cumsum([0, *lengths]), rows[order], labels[order]
+    return marks, rows[order], labels[order]
 
 
 def _labels(
-    rows: pd.DataFrame, found: tuple[Any, ...], partition_info: Any = None
+    rows: pd.DataFrame, names: list[Any], found: tuple[Any, ...], partition_info: Any = None
 ) -> "pd.Series[int]":
-    """Return the clusters of one partition."""
-    starts, copies, clusters = found
-    first, end = starts[partition_info["number"] :][:2]
-    if end - first != len(rows):
+    """Return the clusters of one partition. Dask numbers it anew if only some are computed, so its mark tells which it is."""
+    marks, copies, clusters = found
+    mark = _mark(rows, names)
+    if mark not in marks:
         raise RuntimeError(
             "the frame's partitions differ from one computation to the next: persist it first"
         )
+    number = (
+        partition_info["number"] if marks[partition_info["number"]] == mark else marks.index(mark)
+    )
+    first = sum(length for length, _ in marks[:number])
+    end = first + len(rows)
     labels = np.arange(first, end, dtype=np.int64)
     own = slice(*np.searchsorted(copies, [first, end]))
     labels[copies[own] - first] = clusters[own]
@@ -291,6 +303,7 @@ def dedupe(
         found = [dask.delayed(_dedupe_gathered)(method, *links)]
 
     # A series that is mapped from the frame stays aligned with it. Dask would align any other by its index.
-    lengths = [dask.delayed(len)(rows) for rows in frame.to_delayed()]
+    names = linking.names(0)
+    marks = [dask.delayed(_mark)(rows, names) for rows in frame.to_delayed()]
     meta = pd.Series([], _empty(frame).index, np.int64, "cluster")
-    return frame.map_partitions(_labels, dask.delayed(_in_order)(lengths, *found), meta=meta)
+    return frame.map_partitions(_labels, names, dask.delayed(_in_order)(marks, *found), meta=meta)

@@ -163,7 +163,8 @@ fn the_best_among_many_equal_rows_are_found_once(rig: Rig) {
             &[(0.0, Some(1)), (0.3, Some(14))],
         );
     }
-    let records = Job { left: &large, right: None, scorers: &mixed(), ways: 0 }.records();
+    let scorers = &mixed();
+    let records = Job { left: &large, right: None, scorers, ways: 0 }.records();
     assert_eq!(
         linker(0.0, Some(1)).link(&rig.device(), &records).unwrap().score,
         vec![1.0; 200_000]

@@ -6,6 +6,7 @@
 
 pub mod filter;
 pub mod index;
+pub mod probe;
 pub mod shortlist;
 pub mod sketch;
 pub mod vectors;

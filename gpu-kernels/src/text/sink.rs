@@ -224,8 +224,26 @@ impl Sink {
 
     /// The address of one cell of the matrix.
     #[inline(always)]
-    unsafe fn cell(&self, query: u32, target: u32) -> *mut u32 {
+    pub unsafe fn cell(&self, query: u32, target: u32) -> *mut u32 {
         self.matrix.at(query as usize * self.stride + target as usize * self.cell as usize)
+    }
+
+    /// Writes a measure into the matrix or, if its cells are scores, that of a pair whose lengths are `a` and `b`.
+    #[inline(always)]
+    pub unsafe fn finish_cell<S: BitParallel>(
+        &self,
+        scorer: S,
+        (query, target): (u32, u32),
+        measure: u32,
+        a: u32,
+        b: u32,
+    ) {
+        if self.cell == 1 {
+            return self.set_cell(query, target, measure);
+        }
+        self.cell(query, target)
+            .cast::<f64>()
+            .write(scorer.reported(scorer.rank_key(measure, a, b)));
     }
 
     /// Writes a measure into the matrix.
@@ -254,14 +272,6 @@ impl<S: BitParallel> ForEach for ReportScores<S> {
     unsafe fn item(&self, i: usize) {
         let width = (self.targets.len() - 1).max(1);
         let (query, target) = if self.sink.stride == 0 { (i, i) } else { (i / width, i % width) };
-        self.report(query, target);
-    }
-}
-
-impl<S: BitParallel> ReportScores<S> {
-    /// Does that for one pair.
-    #[inline(always)]
-    pub unsafe fn report(&self, query: usize, target: usize) {
         let len = |offsets: Span<u64>, at: usize| (offsets.get(at + 1) - offsets.get(at)) as u32;
         let cell = self.sink.cell(query as u32, target as u32);
         let key =

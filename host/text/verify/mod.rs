@@ -219,12 +219,7 @@ impl<S: BitParallel> ByRows<S> {
     unsafe fn report(&self, env: Env, sink: Sink, pieces: [&Piece; 2], pairs: usize) -> Result<()> {
         let [queries, targets] = pieces.map(|piece| piece.view().offsets);
         let report = ReportScores { sink, queries, targets, scorer: self.scorer };
-        if sink.cell > 1 && env.device.engine().is_cpu() {
-            // SAFETY: the caller's contract, and every cell has its measure.
-            unsafe { cpu::report(report) };
-            return Ok(());
-        }
-        // SAFETY: as above.
+        // SAFETY: the caller's contract, and every cell has its measure.
         unsafe { env.device.for_each(if sink.cell > 1 { pairs } else { 0 }, report) }
     }
 }
@@ -286,10 +281,10 @@ impl<S: BitParallel> Verifier for ByRows<S> {
         let Grid { env, queries, targets, sink, .. } = grid;
         // SAFETY: the caller's contract.
         unsafe {
-            match env.device.engine().is_cpu() {
-                true => cpu::grid(self.scorer, grid),
-                false => gpu::grid(self.scorer, grid),
-            }?;
+            if env.device.engine().is_cpu() {
+                return cpu::grid(self.scorer, grid);
+            }
+            gpu::grid(self.scorer, grid)?;
             self.report(
                 *env,
                 *sink,

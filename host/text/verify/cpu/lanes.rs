@@ -232,7 +232,13 @@ impl<S: BitParallel> LaneTile<S> {
                         for (lane, &count) in lanes.iter().zip(counts.as_slice()) {
                             let (query, target, measure) =
                                 self.result(lane, count.into(), index, text.len);
-                            sink.set_cell(query, target, measure);
+                            sink.finish_cell(
+                                self.scorer,
+                                (query, target),
+                                measure,
+                                lane.len,
+                                text.len,
+                            );
                         }
                         passed = 0;
                     }

@@ -29,7 +29,6 @@ use gpu_kernels::text::job::Job;
 use gpu_kernels::text::route::NumberedPairs;
 use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::sequences::Text;
-use gpu_kernels::text::sink::ReportScores;
 use gpu_kernels::text::sparse::SparseRows;
 pub(crate) use masks::{Masks, with_symbols};
 use rayon::prelude::*;
@@ -65,28 +64,26 @@ pub(super) unsafe fn grid(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
     unsafe {
         lanes::compare(scorer, &short_queries, &grid.targets, grid, false)?;
         lanes::compare(scorer, &short_targets, &long_queries, grid, true)?;
-        if chained::pays(scorer, &long_queries, &long_targets, grid.thresholds.typical) {
-            return chained::compare(scorer, &long_queries, &long_targets, sink, env.poll);
+        match chained::pays(scorer, &long_queries, &long_targets, grid.thresholds.typical) {
+            true => chained::compare(scorer, &long_queries, &long_targets, sink, env.poll),
+            false => numbered(pairs, long_queries.count() * long_targets.count(), cells, env.poll),
+        }?;
+        // The lanes have written their scores. These pairs have left their measures.
+        for (query, a) in
+            (0..long_queries.count() as u32).filter(|_| sink.cell > 1).map(|at| queries.get(at))
+        {
+            for (target, b) in (0..long_targets.count() as u32).map(|at| targets.get(at)) {
+                sink.finish_cell(
+                    scorer,
+                    (query, target),
+                    sink.cell(query, target).read(),
+                    a.len,
+                    b.len,
+                );
+            }
         }
-        numbered(pairs, long_queries.count() * long_targets.count(), cells, env.poll)
     }
-}
-
-/// Does every item of a grid's report, along its rows. Finding each item's row would take a division.
-pub(super) unsafe fn report<S: BitParallel>(work: ReportScores<S>) {
-    const TASK_PAIRS: usize = 1 << 13;
-    let [queries, targets] = [work.queries.len() - 1, work.targets.len() - 1];
-    let parts = targets.div_ceil(TASK_PAIRS);
-    (0..queries * parts).into_par_iter().with_min_len(TASK_PAIRS / targets.max(1)).for_each(
-        |task| {
-            // A copy cannot alias the matrix, so its fields stay in registers.
-            let own = work;
-            let first = task % parts * TASK_PAIRS;
-            // SAFETY: the caller's contract.
-            (first..targets.min(first + TASK_PAIRS))
-                .for_each(|target| unsafe { own.report(task / parts, target) });
-        },
-    );
+    Ok(())
 }
 
 pub(super) unsafe fn sparse(scorer: impl BitParallel, sparse: &Sparse) -> Result<()> {

@@ -14,6 +14,9 @@ const CLOSE_FIRST_FROM: usize = 32;
 /// Such a window scores this many percent. Runs that look for it go far, and so overlap little.
 const CLOSE: f32 = 75.0;
 
+/// The symbols from the middle of the short sequence that such a text is searched for.
+const SEED: usize = 10;
+
 /// The first position of `symbol`. Whole groups are compared at once, in the lanes of vectors.
 #[inline(always)]
 pub fn find<T: Copy + Into<u32>>(symbols: &[T], symbol: u32) -> Option<usize> {
@@ -22,6 +25,33 @@ pub fn find<T: Copy + Into<u32>>(symbols: &[T], symbol: u32) -> Option<usize> {
         |group: &&[T; GROUP]| !group.iter().fold(false, |has, &own| has | (own.into() == symbol));
     let skipped = GROUP * symbols.as_chunks().0.iter().take_while(lacks).count();
     symbols[skipped..].iter().position(|&own| own.into() == symbol).map(|at| skipped + at)
+}
+
+/// The first start in `long` of a run with the first and the last symbol of `run`. Two symbols rule out far more than one.
+fn find_ends(long: &[u32], run: &[u32]) -> Option<usize> {
+    const GROUP: usize = 32;
+    let lasts = long.get(run.len() - 1..)?;
+    let is_like = |(first, last): (&u32, &u32)| (*first == run[0]) & (*last == run[run.len() - 1]);
+    let lacks = |(firsts, lasts): &(&[u32; GROUP], &[u32; GROUP])| {
+        !firsts.iter().zip(*lasts).fold(false, |has, ends| has | is_like(ends))
+    };
+    let skipped =
+        GROUP * long.as_chunks().0.iter().zip(lasts.as_chunks().0).take_while(lacks).count();
+    long[skipped..].iter().zip(&lasts[skipped..]).position(is_like).map(|at| skipped + at)
+}
+
+/// The start of a window that has the middle of the short sequence in its own middle. It is likely the best, or close.
+fn seeded_window(short: &[u32], long: &[u32]) -> Option<usize> {
+    let before = short.len().checked_sub(SEED)? / 2;
+    let seed = &short[before..][..SEED];
+    let mut from = before;
+    loop {
+        from += find_ends(&long[from..long.len() - (short.len() - before - SEED)], seed)?;
+        if long[from..][..SEED] == *seed {
+            return Some(from - before);
+        }
+        from += 1;
+    }
 }
 
 /// The LCS length and width of the best window, or `None` if combing would find it sooner. Windows that score
@@ -90,6 +120,13 @@ fn scan<const N: usize>(
     Masks::<N>::with(|masks| {
         masks.add(0, short.iter().copied());
         clipped(&mut best, &mut lengths(masks, len, long.iter()));
+        if let Some(start) =
+            (long.len() >= CLOSE_FIRST_FROM * len).then(|| seeded_window(short, long)).flatten()
+        {
+            let window =
+                [lengths(masks, len, long[start..][..len].iter()).last().unwrap_or(0), many];
+            best = if is_better(window, best, many) { window } else { best };
+        }
         let mut needed =
             (2 * many as u64 * u64::from(best[0]) / u64::from(many + best[1]) + 1) as u32;
         needed = needed.max((least * 0.01 * many as f32) as u32);
@@ -99,8 +136,8 @@ fn scan<const N: usize>(
         let mut polled = budget;
         while needed <= many && start + len < long.len() && budget > 0 {
             if needed == many {
-                // Only an equal window is better, so it has the short sequence's first symbol.
-                let Some(skipped) = find(&long[start..=long.len() - len], short[0]) else { break };
+                // Only an equal window is better.
+                let Some(skipped) = find_ends(&long[start..], short) else { break };
                 let same =
                     long[start + skipped..].iter().zip(short).take_while(|(a, b)| a == b).count();
                 if same == len {
