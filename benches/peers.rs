@@ -34,6 +34,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     relay(bench, "peer.cpu.scorers.", || python("rapidfuzz_scorers.py"))?;
     relay(bench, "peer.cpu.symscan.", || python("symscan_wheel.py"))?;
     relay(bench, "peer.cpu.alignment.", || python("alignment.py"))?;
+    relay(bench, "peer.cpu.tfidf.", || python("sparse_tfidf.py"))?;
     relay(bench, "peer.stringzilla.", || python("stringzilla_gpu.py"))?;
     relay(bench, "peer.wholegraph.", || python("wholegraph.py"))
 }

@@ -51,7 +51,10 @@ const JOINS: &[Described] = &[
 
 #[rustfmt::skip]
 const TABLES: &[Described] = &[
-    ("tables.tfidf", "each place's five best by the TF-IDF cosine of trigrams, fitting included", ""),
+    ("tables.tfidf", "each place's five best by the TF-IDF cosine of trigrams, fitting included", "cpu.tfidf.places"),
+    ("cpu.tables.tfidf", "the same, on the CPU back end", "cpu.tfidf.places"),
+    ("tables.titles", "the best by TF-IDF for each of 100,000 texts of six places, among as many", ""),
+    ("tables.columns", "the best for each of 200,000 rows among as many, by three columns and without blocks", ""),
     ("py.tables.dedupe", "clusters of 10,000,000 records from Arrow: three columns by Jaro-Winkler at 0.92, in blocks by the first four characters of the second", ""),
 ];
 
@@ -150,6 +153,7 @@ pub const HEADLINES: [(&str, &str); 17] = [
 /// The peers, by the start of their rows' names. The first that fits counts.
 pub const PEERS: [(&str, &str); 9] = [
     ("peer.cpu.symscan.", "symscan"),
+    ("peer.cpu.tfidf.", "sparse_dot_topn"),
     ("peer.cpu.alignment.find.", "Sassy"),
     ("peer.cpu.alignment.", "WFA2"),
     ("peer.cpu.", "RapidFuzz"),
