@@ -151,7 +151,7 @@ pub const HEADLINES: [(&str, &str); 17] = [
 ];
 
 /// The peers, by the start of their rows' names. The first that fits counts.
-pub const PEERS: [(&str, &str); 9] = [
+pub const PEERS: [(&str, &str); 10] = [
     ("peer.cpu.symscan.", "symscan"),
     ("peer.cpu.tfidf.", "sparse_dot_topn"),
     ("peer.cpu.alignment.find.", "Sassy"),
