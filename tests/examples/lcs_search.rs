@@ -203,7 +203,8 @@ const FIRMS: &str =
 #[test]
 fn several_columns_give_their_weighted_mean() {
     let line = "lcs_search - --column name --column phone --scorer token-set,ratio --weights 3,1 --cutoff 0.7";
-    let output = |more: &str| run(&format!("{line} {more}"), FIRMS).output().replace('\t', "|");
+    let output =
+        |more: &str| run(format!("{line} {more}").trim_end(), FIRMS).output().replace('\t', "|");
     let header = "query|target|similarity|name|phone";
     assert_eq!(
         output(""),
