@@ -99,6 +99,28 @@ fn lengths<'a, const N: usize>(
     })
 }
 
+/// The LCS length that a whole window needs to beat `best`, and to score `least` percent.
+fn needed_to_beat([lcs, width]: [u32; 2], least: f32, many: u32) -> u32 {
+    let better = 2 * u64::from(many) * u64::from(lcs) / u64::from(many + width) + 1;
+    (better as u32).max((least * 0.01 * many as f32) as u32)
+}
+
+/// Offers `best` the clipped windows at one end, given the `lengths` of the run from there. The run goes on a
+/// little, and the result is how many whole windows at that end it has ruled out.
+#[inline(always)]
+fn from_one_end(
+    mut lengths: impl Iterator<Item = u32>,
+    least: f32,
+    many: u32,
+    best: &mut [u32; 2],
+) -> usize {
+    for (width, lcs) in (1..=many).zip(&mut lengths) {
+        *best = if is_better([lcs, width], *best, many) { [lcs, width] } else { *best };
+    }
+    let needed = needed_to_beat(*best, least, many);
+    1 + lengths.take(many as usize).take_while(|&lcs| lcs < needed).count()
+}
+
 fn scan<const N: usize>(
     short: &[u32],
     long: &[u32],
@@ -108,18 +130,13 @@ fn scan<const N: usize>(
     let len = short.len();
     let many = len as u32;
     let mut best = [0, many];
-    let clipped = |best: &mut [u32; 2], lengths: &mut dyn Iterator<Item = u32>| {
-        (1..=many).zip(lengths).for_each(|(width, lcs)| {
-            *best = if is_better([lcs, width], *best, many) { [lcs, width] } else { *best }
-        });
-    };
-    Masks::<N>::with(|masks| {
+    let ruled_out = Masks::<N>::with(|masks| {
         masks.add(0, short.iter().copied().rev());
-        clipped(&mut best, &mut lengths(masks, len, long.iter().rev()));
+        from_one_end(lengths(masks, len, long.iter().rev()), least, many, &mut best)
     })?;
     Masks::<N>::with(|masks| {
         masks.add(0, short.iter().copied());
-        clipped(&mut best, &mut lengths(masks, len, long.iter()));
+        let mut start = from_one_end(lengths(masks, len, long.iter()), least, many, &mut best);
         if let Some(start) =
             (long.len() >= CLOSE_FIRST_FROM * len).then(|| seeded_window(short, long)).flatten()
         {
@@ -127,14 +144,12 @@ fn scan<const N: usize>(
                 [lengths(masks, len, long[start..][..len].iter()).last().unwrap_or(0), many];
             best = if is_better(window, best, many) { window } else { best };
         }
-        let mut needed =
-            (2 * many as u64 * u64::from(best[0]) / u64::from(many + best[1]) + 1) as u32;
-        needed = needed.max((least * 0.01 * many as f32) as u32);
+        let mut needed = needed_to_beat(best, least, many);
         // The rows that take about as long as combing would.
         let mut budget = (long.len() * (48 + len) / (8 * len.div_ceil(64))) as isize;
-        let mut start = 1;
         let mut polled = budget;
-        while needed <= many && start + len < long.len() && budget > 0 {
+        let long = &long[..long.len() - ruled_out];
+        while needed <= many && start + len <= long.len() && budget > 0 {
             if needed == many {
                 // Only an equal window is better.
                 let Some(skipped) = find_ends(&long[start..], short) else { break };
