@@ -50,6 +50,7 @@ pub mod graph;
 mod input;
 pub mod lcs;
 pub mod matches;
+mod parallel;
 mod pieces;
 mod pinned;
 mod plan;

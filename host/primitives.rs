@@ -13,12 +13,12 @@ use gpu_kernels::device::{Exported, Span, WARP};
 use gpu_kernels::primitives::each::{Each, EachWithTable, ForEach, ForEachWithTable, table_bytes};
 use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
 use gpu_kernels::primitives::{PrefixSums, tuning};
-use rayon::prelude::*;
 
 use crate::backend::Shape;
 use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
+use crate::parallel::{in_chunks, in_parallel};
 
 /// Items that one CPU task takes at the least, so that small calls stay on their thread.
 const CPU_GRAIN: usize = 256;
@@ -34,21 +34,6 @@ const THREADS_PER_MULTIPROCESSOR: usize = 6144;
 /// them slow.
 pub(crate) fn salt() -> u64 {
     RandomState::new().hash_one(())
-}
-
-/// Runs `task` for each index below `count`. This is not generic, so that rayon's code is compiled
-/// once, and not for each of hundreds of kernels.
-fn in_parallel(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    if count <= 1 {
-        (0..count).for_each(task);
-    } else {
-        (0..count).into_par_iter().for_each(task);
-    }
-}
-
-/// As [`in_parallel`], and keeps the result of each task.
-fn fill_in_parallel(results: &mut [u64], task: &(dyn Fn(usize) -> u64 + Sync)) {
-    results.par_iter_mut().enumerate().for_each(|(index, result)| *result = task(index));
 }
 
 fn for_each_on_cpu(items: usize, item: impl Fn(usize) + Send + Sync) {
@@ -232,7 +217,7 @@ unsafe fn scan_on_cpu<S: Scan>(items: usize, work: &S) -> u64 {
         return emit(0, 0);
     }
     let bases = &mut [0_u64; CPU_SCAN_TASKS][..items.div_ceil(each)];
-    fill_in_parallel(bases, &|index| run(index).map(count).fold(0, u64::wrapping_add));
+    in_chunks(bases, 1, &|index, sum| sum[0] = run(index).map(count).fold(0, u64::wrapping_add));
     let total =
         bases.iter_mut().fold(0_u64, |sum, base| sum.wrapping_add(std::mem::replace(base, sum)));
     in_parallel(bases.len(), &|index| _ = emit(index, bases[index]));

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
 
 use indexmap::IndexSet;
-use rayon::prelude::*;
 
 use crate::backend::fits_host;
 use crate::error::{Error, Result};
+use crate::parallel::in_chunks;
 
 /// Items that one task of [`extend_with`] makes at the least.
 const GRAIN: usize = 1 << 13;
@@ -76,7 +76,7 @@ pub(crate) fn extend_with<T: Send>(
     if len <= 8 * GRAIN {
         vector.extend((0..len).map(make));
     } else {
-        in_chunks(&mut vector.spare_capacity_mut()[..len], &|first, chunk| {
+        in_chunks(&mut vector.spare_capacity_mut()[..len], GRAIN, &|first, chunk| {
             for (i, slot) in (first..).zip(chunk) {
                 slot.write(make(i));
             }
@@ -85,12 +85,6 @@ pub(crate) fn extend_with<T: Send>(
         unsafe { vector.set_len(vector.len() + len) };
     }
     Ok(())
-}
-
-/// Gives `task` each chunk of `items`, and the index of its first. The task's type is erased, so
-/// that rayon's code is not compiled again for each caller.
-fn in_chunks<T: Send>(items: &mut [T], task: &(dyn Fn(usize, &mut [T]) + Sync)) {
-    items.par_chunks_mut(GRAIN).enumerate().for_each(|(index, chunk)| task(index * GRAIN, chunk));
 }
 
 /// Appends a copy of `more`.

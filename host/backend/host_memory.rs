@@ -3,7 +3,8 @@
 use std::alloc::{self, Layout};
 
 use gpu_kernels::device::Span;
-use rayon::prelude::*;
+
+use crate::parallel::in_parallel;
 
 use super::shape::ALIGNMENT;
 
@@ -71,7 +72,7 @@ fn for_parts(bytes: usize, work: impl Fn(usize, usize) + Sync) {
     let part = |index: usize| work(index * PART, PART.min(bytes - index * PART));
     match bytes.div_ceil(PART) {
         parts @ ..=2 => (0..parts).for_each(part),
-        parts => (0..parts).into_par_iter().for_each(part),
+        parts => in_parallel(parts, &part),
     }
 }
 

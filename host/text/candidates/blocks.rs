@@ -44,21 +44,32 @@ impl Blocks {
         let key = |at: usize| targets.get(at).unwrap_or_else(|| &others[at - targets.len()]);
         let random = RandomState::new();
         let hash = |at: usize| random.hash_one(key(at));
-        let mut keys = first_equal(targets.len() + others.len(), hash, |a, b| key(a) == key(b))?;
+        let keys = first_equal(targets.len() + others.len(), hash, |a, b| key(a) == key(b))?;
+        let first_query = if queries.is_some() { targets.len() } else { 0 };
+        Self::of_numbered(keys, targets.len(), first_query, &|at| key(at).is_some())
+    }
+
+    /// Groups so many `targets`, given the position of the first equal key for each of them and of the queries.
+    fn of_numbered(
+        mut keys: Vec<u32>,
+        targets: usize,
+        first_query: usize,
+        has_key: &(dyn Fn(usize) -> bool + Sync),
+    ) -> Result<Self> {
         keys.par_iter_mut().enumerate().with_min_len(1 << 12).for_each(|(at, first)| {
-            if *first as usize >= targets.len() || key(at).is_none() {
+            if *first as usize >= targets || !has_key(at) {
                 *first = NO_KEY;
             }
         });
 
         // A target without a key sorts after all the others.
-        let end = keys[..targets.len()]
+        let end = keys[..targets]
             .par_iter()
             .with_min_len(1 << 16)
             .map(|key| key.wrapping_add(1))
             .max()
             .unwrap_or(0);
-        let mut sorted = reserve::from_fn(targets.len(), |_| 0)?;
+        let mut sorted = reserve::from_fn(targets, |_| 0)?;
         let bits = (u64::from(end) + 1).next_power_of_two().ilog2();
         sort_by_high_half(&mut sorted, bits, |at| u64::from(keys[at].min(end)) << 32 | at as u64);
         sorted.truncate(sorted.partition_point(|&entry| entry >> 32 < end.into()));
@@ -71,10 +82,9 @@ impl Blocks {
             widest = widest.max(block.len());
         }
         let members = reserve::from_fn(sorted.len(), |at| sorted[at] as u32)?;
-        let first_query = if queries.is_some() { targets.len() } else { 0 };
         let mut blocks = Self {
             keys,
-            targets: targets.len(),
+            targets,
             first_query,
             members,
             ranges,

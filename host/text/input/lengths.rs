@@ -33,38 +33,52 @@ pub(crate) struct Lengths {
     chunk: usize,
 }
 
+/// What is known of a chunk of sequences.
+#[derive(Default)]
+struct ChunkLengths {
+    symbols: u64,
+    longest: usize,
+    largest: usize,
+    is_wide: bool,
+}
+
 impl Lengths {
     pub fn of(sequences: &[impl SealedSequence + Sync]) -> Result<Self> {
-        check_count(sequences.len())?;
         let first = sequences.first().map_or(0, |first| first.raw().bytes().len());
         let chunk = ((1 << 20) / (first + 1)).clamp(1, 1 << 12);
-        let mut offsets = reserve::from_fn(sequences.len() + 1, |_| 0)?;
-        let measure = |(ends, sequences): (&mut [u64], &[_])| {
-            let mut sum = 0;
-            let mut longest = 0;
-            let mut largest = 0;
-            let mut widest = 1;
-            for (end, sequence) in ends.iter_mut().zip(sequences) {
-                let (len, width) = SealedSequence::raw(sequence).shape();
-                (longest, largest, widest) =
-                    (len.max(longest), largest.max(len * width), width | widest);
-                sum += len as u64;
-                *end = sum;
+        Self::by_chunks(sequences.len(), chunk, &|start, ends| {
+            let mut found = ChunkLengths::default();
+            for (end, sequence) in ends.iter_mut().zip(&sequences[start..]) {
+                let (len, width) = sequence.raw().shape();
+                found.symbols += len as u64;
+                found.longest = found.longest.max(len);
+                found.largest = found.largest.max(len * width);
+                found.is_wide |= width > 1;
+                *end = found.symbols;
             }
-            (sum, longest, largest, widest > 1)
-        };
-        let mut chunks: Vec<_> = offsets[1..]
-            .par_chunks_mut(chunk)
-            .zip(sequences.par_chunks(chunk))
-            .map(measure)
-            .collect();
-        let longest = chunks.iter().map(|chunk| chunk.1).max().unwrap_or(0);
+            found
+        })
+    }
+
+    /// Those of `count` sequences, a `chunk` at a time. `measure` gets the index of a chunk's first, and writes where
+    /// each ends within the chunk.
+    fn by_chunks(
+        count: usize,
+        chunk: usize,
+        measure: &(dyn Fn(usize, &mut [u64]) -> ChunkLengths + Sync),
+    ) -> Result<Self> {
+        check_count(count)?;
+        let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
+        let ends = offsets[1..].par_chunks_mut(chunk).enumerate();
+        let chunks: Vec<_> = ends.map(|(nth, ends)| measure(nth * chunk, ends)).collect();
+        let longest = chunks.iter().map(|chunk| chunk.longest).max().unwrap_or(0);
         check_len(longest)?;
-        chunks.iter_mut().fold(0, |before, chunk| before + std::mem::replace(&mut chunk.0, before));
-        (offsets[1..].par_chunks_mut(chunk).zip(&chunks).with_min_len((1 << 15) / chunk))
-            .for_each(|(ends, chunk)| ends.iter_mut().for_each(|end| *end += chunk.0));
-        let largest = chunks.iter().map(|chunk| chunk.2).max().unwrap_or(0);
-        let wide = chunks.iter().map(|chunk| chunk.3).collect();
+        let mut starts = Vec::from_iter(chunks.iter().map(|chunk| chunk.symbols));
+        starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
+        (offsets[1..].par_chunks_mut(chunk).zip(&starts).with_min_len((1 << 15) / chunk))
+            .for_each(|(ends, start)| ends.iter_mut().for_each(|end| *end += start));
+        let largest = chunks.iter().map(|chunk| chunk.largest).max().unwrap_or(0);
+        let wide = chunks.iter().map(|chunk| chunk.is_wide).collect();
         Ok(Self { offsets, longest: longest as u32, largest, wide, chunk })
     }
 
