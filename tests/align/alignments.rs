@@ -59,7 +59,7 @@ pub fn apply<T: Copy + Debug>(
     assert_eq!((u64::from(alignment.distance()), alignment.cigar()), (counts.distance(), cigar));
 }
 
-fn check<T: Symbol + PartialEq + Debug>(device: &Device, a: &[Vec<T>], b: &[Vec<T>]) {
+fn check<T: Symbol + Into<u32> + PartialEq + Debug>(device: &Device, a: &[Vec<T>], b: &[Vec<T>]) {
     let pairs = Candidates::zip(a, b).unwrap();
     for (scorer, substitution) in [(Scorer::Levenshtein, 1), (INDEL, 2)] {
         let aligned = Search::new(scorer).alignments(device, &pairs).unwrap();

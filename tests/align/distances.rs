@@ -18,7 +18,7 @@ on_every_backend!(
 const METRICS: [(Scorer, u32); 2] =
     [(Scorer::Levenshtein, 1), (Scorer::Metric(Metric::Indel, Form::Distance), 2)];
 
-fn expected<T: PartialEq>(a: &[Vec<T>], b: &[Vec<T>], substitution: u32) -> Vec<f64> {
+fn expected<T: Copy + Into<u32>>(a: &[Vec<T>], b: &[Vec<T>], substitution: u32) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| distance(a, b, substitution).into()).collect()
 }
 

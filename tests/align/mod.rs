@@ -5,7 +5,7 @@ mod text;
 
 use rand::RngExt;
 
-use crate::lcs::{edited, random};
+use crate::lcs::{edited, random, widened};
 use crate::rig::rng;
 
 /// The next row of the textbook table, given whether each column `matches` and the row's `first` cell.
@@ -31,8 +31,8 @@ fn rows<T: PartialEq>(a: &[T], b: &[T], substitution: u32) -> impl Iterator<Item
     })
 }
 
-fn distance<T: PartialEq>(a: &[T], b: &[T], substitution: u32) -> u32 {
-    rows(a, b, substitution).last().unwrap()[a.len()]
+fn distance<T: Copy + Into<u32>>(a: &[T], b: &[T], substitution: u32) -> u32 {
+    fixtures::oracle::distance(&widened(a), &widened(b), substitution as usize) as u32
 }
 
 /// Pairs of about `len` that take each way through a search: few edits and many, edits that crowd at the start, in

@@ -5,13 +5,13 @@ mod forms;
 mod levenshtein;
 mod long;
 mod metrics;
-mod oracle;
 mod profiles;
 mod public_data;
 mod shapes;
 mod ties;
 mod values;
 
+use fixtures::oracle::{self, reported};
 use rand::RngExt;
 use rand::rngs::SmallRng;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -102,18 +102,6 @@ fn family(
         [text, relative]
     };
     lens.into_iter().flat_map(two).collect()
-}
-
-/// What a cutoff makes of a rounded score. No two exact scores in these tests are within 1e-12.
-fn reported(scorer: Scorer, score: f64, cutoff: f64) -> Option<f64> {
-    let passes = if scorer.is_distance() { score <= cutoff } else { score >= cutoff };
-    let is_fraction = |whole: u32| (cutoff * f64::from(whole)).round() / f64::from(whole) == cutoff;
-    match passes {
-        true => Some(score),
-        false => {
-            ((score - cutoff).abs() < 1e-12 && (1..=1 << 24).any(is_fraction)).then_some(cutoff)
-        }
-    }
 }
 
 fn best_first(scorer: Scorer, a: f64, b: f64) -> std::cmp::Ordering {

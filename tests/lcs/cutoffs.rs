@@ -60,7 +60,7 @@ fn alignments_along_the_edge_of_the_band(rig: Rig) {
     }
 }
 
-fn check_batch<T: Symbol + PartialEq>(rig: Rig, alphabet: &[T]) {
+fn check_batch<T: Symbol + Into<u32>>(rig: Rig, alphabet: &[T]) {
     let device = rig.device();
     let rng = &mut rng(alphabet.len() as u64);
     let pair = |i: usize| {

@@ -15,7 +15,7 @@ on_every_backend!(
     device_tokens
 );
 
-fn check<T: Symbol + PartialEq>(
+fn check<T: Symbol + Into<u32>>(
     rig: Rig,
     alphabet: &[T],
     query_lens: &[usize],

@@ -11,17 +11,14 @@ mod subsequence;
 use rand::RngExt;
 use rand::rngs::SmallRng;
 
-/// The textbook dynamic program, which shares nothing with the library.
-pub fn plain<T: PartialEq>(a: &[T], b: &[T]) -> u32 {
-    let mut row = vec![0_u32; b.len() + 1];
-    for x in a {
-        let (mut diagonal, mut left) = (0, 0);
-        for (y, cell) in b.iter().zip(&mut row[1..]) {
-            left = if x == y { diagonal + 1 } else { left.max(*cell) };
-            diagonal = std::mem::replace(cell, left);
-        }
-    }
-    row[b.len()]
+/// Symbols as the oracles take them.
+pub fn widened<T: Copy + Into<u32>>(symbols: &[T]) -> Vec<u32> {
+    symbols.iter().map(|&symbol| symbol.into()).collect()
+}
+
+/// The oracle's LCS length.
+pub fn plain<T: Copy + Into<u32>>(a: &[T], b: &[T]) -> u32 {
+    fixtures::oracle::lcs(&widened(a), &widened(b))
 }
 
 pub fn random<T: Copy>(rng: &mut SmallRng, alphabet: &[T], len: usize) -> Vec<T> {

@@ -19,7 +19,7 @@ on_every_backend!(
     arbitrary_text,
 );
 
-fn check<T: Symbol + PartialEq>(rig: Rig, pairs: &[(Vec<T>, Vec<T>)]) {
+fn check<T: Symbol + Into<u32>>(rig: Rig, pairs: &[(Vec<T>, Vec<T>)]) {
     let expected: Vec<u32> = pairs.par_iter().map(|(a, b)| plain(a, b)).collect();
     let (a, b): (Vec<_>, Vec<_>) = pairs.iter().map(|(a, b)| (a, b)).unzip();
     assert_eq!(lcs::lengths(&rig.device(), &a, &b).unwrap().to_vec().unwrap(), expected);

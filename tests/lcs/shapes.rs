@@ -25,7 +25,7 @@ on_every_backend!(
 );
 
 /// Checks the matrix, a cutoff and a top k, both ways round.
-fn check<T: Symbol + PartialEq>(rig: Rig, a: &[Vec<T>], b: &[Vec<T>], cutoff: f64, k: usize) {
+fn check<T: Symbol + Into<u32>>(rig: Rig, a: &[Vec<T>], b: &[Vec<T>], cutoff: f64, k: usize) {
     let device = rig.device();
     let exact: Vec<u32> = a.par_iter().flat_map_iter(|a| b.iter().map(|b| plain(a, b))).collect();
     let turned =

@@ -20,7 +20,13 @@ pub fn test() -> Result<()> {
     create.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]).arg(&fresh);
     run(create.args(FROM_CONDA_FORGE))?;
     let mut install = module(&fresh, "pip");
-    install.args(["install", "--quiet", "--requirement", "python/tests/requirements.txt"]);
+    install.args([
+        "install",
+        "--quiet",
+        "--no-compile",
+        "--requirement",
+        "python/tests/requirements.txt",
+    ]);
     run(install.arg(format!("{}[pyg,dask]", wheel.display())))?;
     // The tests that need it would be skipped.
     run(Command::new(fresh.join("bin/python")).args(["-c", "import pyg_lib"]))?;
