@@ -17,7 +17,7 @@ impl<L> Limb for L where
 
 /// How the words of a long number are joined.
 pub trait Adder<L: Limb> {
-    /// `a + b`, lowest word first, with the carries of `chain`, which is 0 or 1.
+    /// `a + b`, lowest word first, with the carries of `chain`, which is 0 or 1. `a` has every bit that `b` has.
     fn add<const W: usize>(&mut self, chain: usize, a: &[L; W], b: &[L; W]) -> [L; W];
 
     /// `a + a`, in the same way.

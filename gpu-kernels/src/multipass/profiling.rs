@@ -64,9 +64,9 @@ impl ProfileKind {
     }
 
     /// Writes what is made of `text` to `out`, which has its length. `words` is scratch memory for
-    /// the [most](Self::most_words) there can be.
+    /// the [most](Self::most_words) there can be. Unless it is `SKETCHED`, its sketch tells only its length.
     #[inline(always)]
-    pub unsafe fn write<const ON_HOST: bool>(
+    pub unsafe fn write<const ON_HOST: bool, const SKETCHED: bool>(
         self,
         text: Text,
         spaces: Spaces,
@@ -80,10 +80,15 @@ impl ProfileKind {
             return;
         }
         // A profile without words shares none, so its prefilter goes by its symbols alone.
-        let mut header = write_symbols(text, Sketch { words: [0; 2], ..Sketch::of(text) }, out);
+        let sketch = if SKETCHED {
+            Sketch { words: [0; 2], ..Sketch::of(text) }
+        } else {
+            Sketch::of_len(text.len)
+        };
+        let mut header = write_symbols(text, sketch, out);
         let rest = out.skip(HEADER_WORDS + text.len as usize);
         if self == Self::Words {
-            add_words(text, words, rest, &mut header);
+            add_words::<ON_HOST, SKETCHED>(text, words, rest, &mut header);
         } else if !rest.is_empty() {
             add_position_index::<ON_HOST>(text, rest.cast());
         }
@@ -140,7 +145,7 @@ impl ForEach for WriteProfiles {
         let text = texts.get(i);
         let before = texts.offsets.get(i) - texts.base;
         let own = words.part(kind.most_words(before, i), kind.most_words(text.len.into(), 1));
-        kind.write::<false>(text, *spaces, made.get(i).bytes().cast(), own);
+        kind.write::<false, true>(text, *spaces, made.get(i).bytes().cast(), own);
     }
 }
 
@@ -253,7 +258,12 @@ unsafe fn join(text: Text, words: Span<WordSpan>, out: Span<u32>) -> u32 {
 
 /// Writes the three parts of a profile that its sorted `words` give, and what its header says of them.
 #[inline(always)]
-unsafe fn add_words(text: Text, words: Span<WordSpan>, out: Span<u32>, header: &mut ProfileHeader) {
+unsafe fn add_words<const ON_HOST: bool, const SKETCHED: bool>(
+    text: Text,
+    words: Span<WordSpan>,
+    out: Span<u32>,
+    header: &mut ProfileHeader,
+) {
     header.sorted = join(text, words, out);
     let mut same = 0;
     while header.sorted == text.len + 1
@@ -269,9 +279,17 @@ unsafe fn add_words(text: Text, words: Span<WordSpan>, out: Span<u32>, header: &
             count += 1;
         }
     }
+    let has_repeats = count < words.len();
     let words = words.part(0, count);
-    let out = out.skip(header.sorted as usize);
-    (header.distinct, header.words) = (join(text, words, out), count as u32);
+    let sorted = out.part(0, header.sorted as usize);
+    let out = out.skip(sorted.len());
+    header.distinct = if ON_HOST && !has_repeats {
+        out.part(0, sorted.len()).as_mut_slice().copy_from_slice(sorted.as_slice());
+        header.sorted
+    } else {
+        join(text, words, out)
+    };
+    header.words = count as u32;
     header.repeated = u32::from(same + 1 == header.sorted && same == text.len) * SORTED
         + u32::from(header.distinct == header.sorted) * DISTINCT;
     let ends = out.skip(header.distinct as usize);
@@ -281,7 +299,7 @@ unsafe fn add_words(text: Text, words: Span<WordSpan>, out: Span<u32>, header: &
         let [start, len] = words.get(index);
         end += len + 1;
         ends.set(index, end);
-        hashes |= word_bit(text.part(start, len));
+        hashes |= if SKETCHED { word_bit(text.part(start, len)) } else { u64::MAX };
     }
     header.sketch.words = as_words(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
 }

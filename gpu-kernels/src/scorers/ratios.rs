@@ -73,6 +73,11 @@ impl MultiPass for Ratios {
         self.parts(0, 1).1 != 0
     }
 
+    /// The token set ratio has a single part, so a sketch can spare it little.
+    fn repays_sketch(self) -> bool {
+        self != Self::TokenSet
+    }
+
     fn settled_by_ratio(self) -> Option<f64> {
         (self == Self::Weighted).then_some(100.0 * WORDS_WEIGHT)
     }

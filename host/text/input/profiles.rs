@@ -20,7 +20,7 @@ use crate::text::tuning::{CORE_SPEEDUP, LONGEST_PROFILED_ON_DEVICE};
 use crate::text::verify::cpu::with_symbols;
 
 /// [`ProfileKind::write`] on the host, into the first `len` words of `memory`. The rest is its scratch memory.
-pub(crate) unsafe fn write_profile(
+pub(crate) unsafe fn write_profile<const SKETCHED: bool>(
     kind: ProfileKind,
     text: Text,
     spaces: Spaces,
@@ -31,8 +31,12 @@ pub(crate) unsafe fn write_profile(
     // SAFETY: the caller's contract. Each branch is compiled for its own width, which spares every loop a test.
     unsafe {
         match text.width {
-            1 => kind.write::<true>(Text::new(text.bytes(), 1), spaces, out, words.cast()),
-            _ => kind.write::<true>(Text::new(text.bytes(), 4), spaces, out, words.cast()),
+            1 => {
+                kind.write::<true, SKETCHED>(Text::new(text.bytes(), 1), spaces, out, words.cast())
+            }
+            _ => {
+                kind.write::<true, SKETCHED>(Text::new(text.bytes(), 4), spaces, out, words.cast())
+            }
         }
     }
 }
@@ -55,7 +59,7 @@ impl OnHost for Profiles<'_> {
         let all = Span::new(made.as_mut_ptr(), with_words);
         self.source.in_place(index, |text| {
             // SAFETY: the text is in host memory and lent for this call, and the parts are sized for it.
-            unsafe { write_profile(self.kind, text, self.spaces, all, len) };
+            unsafe { write_profile::<true>(self.kind, text, self.spaces, all, len) };
             Ok(())
         })?;
         made.truncate(len);

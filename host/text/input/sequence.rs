@@ -190,18 +190,41 @@ impl<'a> Raw<'a> {
             _ => Decoded::Words(bytemuck::cast_slice(self.bytes()).into()),
         })
     }
+
+    /// A view for the CPU's kernels, of a sequence with at most `len` symbols. Text that is not ASCII is decoded
+    /// into `words`, which a caller can use again once it is done with the view.
+    #[inline(always)]
+    pub(crate) fn text(self, len: usize, words: &mut Vec<u32>) -> Result<Text> {
+        let (bytes, width) = match self {
+            Self::Words(_) => (self.bytes(), 4),
+            Self::Utf8(text) if len < text.len() || !text.is_ascii() => {
+                decode_utf8(text, len, words)?;
+                (bytemuck::cast_slice(words), 4)
+            }
+            _ => (self.bytes(), 1),
+        };
+        Ok(Text::new(Span::new(bytes.as_ptr().cast_mut(), bytes.len()), width))
+    }
 }
 
 /// Replaces `words` with the characters of a text, which has at most `len`. Runs of ASCII are widened many at a time.
 #[inline]
-pub(crate) fn decode_utf8(mut text: &str, len: usize, words: &mut Vec<u32>) -> Result<()> {
+fn decode_utf8(mut text: &str, len: usize, words: &mut Vec<u32>) -> Result<()> {
     const RUN: usize = 16;
     words.clear();
     reserve::additional(words, len + RUN)?;
-    while let Some(bytes) = text.as_bytes().first_chunk::<RUN>() {
-        let high_bits = u128::from_le_bytes(*bytes) & u128::from_le_bytes([0x80; RUN]);
-        let ascii = high_bits.trailing_zeros() as usize / 8;
-        words.extend(bytes.map(u32::from));
+    let Some(&last) = text.as_bytes().last_chunk::<RUN>() else {
+        words.extend(text.chars().map(u32::from));
+        return Ok(());
+    };
+    while !text.is_empty() {
+        let run = match text.as_bytes().first_chunk() {
+            Some(&bytes) => u128::from_le_bytes(bytes),
+            None => u128::from_le_bytes(last) >> (8 * (RUN - text.len())),
+        };
+        let high_bits = run & u128::from_le_bytes([0x80; RUN]);
+        let ascii = text.len().min(high_bits.trailing_zeros() as usize / 8);
+        words.extend(run.to_le_bytes().map(u32::from));
         words.truncate(words.len() - (RUN - ascii));
         let mut rest = text[ascii..].chars();
         while rest.as_str().as_bytes().first().is_some_and(|byte| !byte.is_ascii()) {
@@ -209,7 +232,6 @@ pub(crate) fn decode_utf8(mut text: &str, len: usize, words: &mut Vec<u32>) -> R
         }
         text = rest.as_str();
     }
-    words.extend(text.chars().map(u32::from));
     Ok(())
 }
 

@@ -217,9 +217,21 @@ impl<'a> View<'a> {
         index: usize,
         work: impl FnOnce(Text) -> Result<R>,
     ) -> Result<R> {
+        self.in_place_with(index, &mut Vec::new(), work)
+    }
+
+    /// The same, with memory for its `decoded` symbols.
+    #[inline]
+    pub(crate) fn in_place_with<R>(
+        &self,
+        index: usize,
+        decoded: &mut Vec<u32>,
+        work: impl FnOnce(Text) -> Result<R>,
+    ) -> Result<R> {
         match &self.home {
             Home::Host(sequences) => {
-                work(sequences.raw_at(index, &mut Vec::new())?.decode()?.text())
+                let len = self.len_of(index) as usize;
+                work(sequences.raw_at(index, &mut Vec::new())?.text(len, decoded)?)
             }
             Home::Device(store) => work(store.text(index)),
         }

@@ -1,32 +1,34 @@
-//! Long queries against many long targets, with four queries in the lanes of the processor's vectors.
+//! Long queries against many long targets, with eight queries in the lanes of the processor's vectors.
 //!
 //! The queries are cut into strips. One table serves a strip for all the targets of a task, and each
 //! target keeps its rows' carries for the next strip.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u64x4};
+use fearless_simd::{Level, dispatch, u64x8};
 use gpu_kernels::text::scorer::{BitParallel, start_row};
 use gpu_kernels::text::sequences::Text;
 use gpu_kernels::text::sink::Sink;
 use rayon::prelude::*;
 
 use super::masks::{Masks, with_symbols};
-use super::vector::{Lanes, Vector, count, in_use, measure_of};
+use super::vector::{Vector, count, in_use, measure_of, step};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::SortedRange;
 use crate::text::verify::Poll;
 
-const LANES: usize = 4;
+const LANES: usize = 8;
 /// Vectors in a strip.
-const WORDS: usize = 8;
+const WORDS: usize = 4;
 const STRIP: u32 = 64 * WORDS as u32;
+/// About how many times as fast as a pair's own strips the lanes are.
+const GAIN: u32 = 4;
 /// The most targets in a task. They repay its tables many times over.
 const TASK_TARGETS: usize = 16;
 
 type ChainMasks<'a> = Masks<'a, { LANES * WORDS }>;
 /// A word for each lane.
-type Quad = [u64; LANES];
+type LaneWords = [u64; LANES];
 
 /// Whether this is faster than taking the pairs one by one, each within the band of `threshold`.
 pub fn pays(
@@ -37,10 +39,10 @@ pub fn pays(
 ) -> bool {
     let (a, b) = (queries.stats(), targets.stats());
     let fills_threads =
-        queries.count() / LANES * targets.count() >= 2 * rayon::current_num_threads();
+        (queries.count() + LANES / 2) / LANES * targets.count() >= 2 * rayon::current_num_threads();
     let (a, b) = ((a.symbols / a.count) as u32, (b.symbols / b.count) as u32);
-    let band = || 2 * scorer.half_width(threshold, a.max(b), a.min(b)) + a.abs_diff(b) + STRIP;
-    fills_threads && band() > a.min(b) / LANES as u32
+    let band = || 2 * scorer.half_width(threshold, a.max(b), a.min(b)) + a.abs_diff(b) + 2 * STRIP;
+    fills_threads && band() > a.min(b) / GAIN
 }
 
 pub unsafe fn compare(
@@ -85,8 +87,8 @@ struct ChainedTarget {
     index: u32,
     text: Text,
     /// For each 64 rows, on each chain. Empty before the first strip.
-    carries: Vec<[Quad; 2]>,
-    counts: Quad,
+    carries: Vec<[LaneWords; 2]>,
+    counts: LaneWords,
 }
 
 unsafe fn run<S: BitParallel>(
@@ -156,20 +158,20 @@ fn sweep<S: BitParallel, I: Simd, T: Copy + Into<u32>>(
     rows: &[T],
     target: &mut ChainedTarget,
 ) {
-    let first = [0, 1].map(|chain| *u64x4::first_carries::<S>(simd, chain));
+    let first = [0, 1].map(|chain| *u64x8::first_carries::<S>(simd, chain));
     target.carries.resize(rows.len().div_ceil(64), first);
-    let mut row = start_row::<S, _, WORDS>(&[u64x4::of(simd, u64::MAX); WORDS]);
+    let mut row = start_row::<S, _, WORDS>(&[u64x8::of(simd, u64::MAX); WORDS]);
     for (rows, carries) in rows.chunks(64).zip(&mut target.carries) {
-        let mut adder = Lanes::new([
-            u64x4::from_slice(simd, &carries[0]),
-            u64x4::from_slice(simd, &carries[1]),
-        ]);
+        // The rows' carries leave these at the top, as those for the next strip enter at the bottom.
+        let mut queues =
+            [u64x8::from_slice(simd, &carries[0]), u64x8::from_slice(simd, &carries[1])];
         for &symbol in rows {
-            S::step(&mut row, &u64x4::load(simd, masks.of(symbol), 0), None, &mut adder);
+            let outgoing = step::<S, I, _, WORDS>(&mut row, masks.of(symbol), 0, queues);
+            queues = [queues[0] + queues[0] + outgoing[0], queues[1] + queues[1] + outgoing[1]];
         }
         let unused = 64 - rows.len() as u32;
-        *carries = [*(adder.outgoing[0] << unused), *(adder.outgoing[1] << unused)];
+        *carries = [*(queues[0] << unused), *(queues[1] << unused)];
     }
     let counts = count::<S, I, _, WORDS>(&row, &in_use(simd, lens.into_iter()));
-    target.counts = *(counts + u64x4::from_slice(simd, &target.counts));
+    target.counts = *(counts + u64x8::from_slice(simd, &target.counts));
 }

@@ -24,7 +24,7 @@ use super::{fronts, multipass, pair};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::profiles::write_profile;
-use crate::text::input::sequence::{Raw, decode_utf8};
+use crate::text::input::sequence::Raw;
 use crate::text::verify::Poll;
 
 /// The fewest choices that repay a table of the query's masks.
@@ -85,21 +85,16 @@ fn text_of(words: Span<u32>) -> Text {
 /// The symbols of a sequence, which are decoded into `symbols` if they must be, and what separates its words.
 #[inline(always)]
 fn decoded(raw: Raw, symbols: &mut Vec<u32>) -> Result<(Text, Spaces)> {
-    let bytes = Span::new(raw.bytes().as_ptr().cast_mut(), raw.bytes().len());
-    Ok(match raw {
-        Raw::Words(_) => (Text::new(bytes, 4), Spaces::Unicode),
-        Raw::Utf8(text) if !text.is_ascii() => {
-            decode_utf8(text, text.len(), symbols)?;
-            (text_of(fronts::span_of(symbols)), Spaces::Unicode)
-        }
-        _ => (Text::new(bytes, 1), Spaces::Ascii),
-    })
+    let text = raw.text(raw.bytes().len(), symbols)?;
+    Ok((text, if text.width == 1 { Spaces::Ascii } else { Spaces::Unicode }))
 }
 
-/// Writes what `kind` makes of a text into `memory`. The sketch in a profile of symbols tells only its length.
+/// Writes what `kind` makes of a text into `memory`. The sketch in a profile of symbols tells only its length, and
+/// so does that of words unless it `is_sketched`.
 #[inline(always)]
 unsafe fn profile(
     kind: ProfileKind,
+    is_sketched: bool,
     text: Text,
     spaces: Spaces,
     memory: &mut Vec<u32>,
@@ -115,8 +110,10 @@ unsafe fn profile(
         let all = Span::new(memory.as_mut_ptr(), with_words);
         if kind != ProfileKind::SortedWords && len == HEADER_WORDS + text.len as usize {
             all.cast().set(0, profiling::write_symbols(text, Sketch::of_len(text.len), all));
+        } else if is_sketched {
+            write_profile::<true>(kind, text, spaces, all, len);
         } else {
-            write_profile(kind, text, spaces, all, len);
+            write_profile::<false>(kind, text, spaces, all, len);
         }
         Ok(text_of(all.part(0, len)))
     }
@@ -136,7 +133,7 @@ pub fn by_rows<S: BitParallel>(scorer: S, reads: Option<ProfileKind>, work: Choi
     PairMemory::with(|PairMemory { sides: [own, other], .. }| unsafe {
         let read = |raw: Raw, side: &mut SideMemory| {
             let (text, spaces) = decoded(raw, &mut side.symbols)?;
-            reads.map_or(Ok(text), |kind| profile(kind, text, spaces, &mut side.profile))
+            reads.map_or(Ok(text), |kind| profile(kind, true, text, spaces, &mut side.profile))
         };
         let query = read(query, own)?;
         let mut prefilter = scorer.prefilter(threshold);
@@ -213,7 +210,7 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
         }
         let PairMemory { sides: [own, other], scratch } = memory;
         let kind = scorer.reads();
-        let own = profile(kind, query, spaces, &mut own.profile)?;
+        let own = profile(kind, true, query, spaces, &mut own.profile)?;
         let mut prefilter = scorer.prefilter(threshold);
         // A bag tells nothing about words. Where there is none, sketches rule choices out.
         let has_words = kind == ProfileKind::Words;
@@ -252,7 +249,7 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
             {
                 continue;
             }
-            let choice = profile(kind, choice, spaces, &mut other.profile)?;
+            let choice = profile(kind, true, choice, spaces, &mut other.profile)?;
             let scratch = multipass::scratch(scratch, scorer.scratch(own.len + choice.len))?;
             let key = multipass::rank_key(
                 scorer,
@@ -299,8 +296,8 @@ pub(super) unsafe fn rank_key<S: MultiPass>(
             ProfileKind::Positions if a.len.min(b.len) < INDEXED_FROM => ProfileKind::Symbols,
             kind => kind,
         };
-        let a = profile(kind, a, a_spaces, &mut own.profile)?;
-        let b = profile(kind, b, b_spaces, &mut other.profile)?;
+        let a = profile(kind, scorer.repays_sketch(), a, a_spaces, &mut own.profile)?;
+        let b = profile(kind, scorer.repays_sketch(), b, b_spaces, &mut other.profile)?;
         let scratch = multipass::scratch(scratch, scorer.scratch(a.len + b.len))?;
         multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, running)
     }

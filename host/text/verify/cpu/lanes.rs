@@ -16,7 +16,7 @@ use gpu_kernels::text::sink::Sink;
 use rayon::prelude::*;
 
 use super::masks::{Masks, with_symbols};
-use super::vector::{Lanes, Vector, count, in_use, measure_of};
+use super::vector::{Vector, count, in_use, measure_of, step};
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::SortedRange;
@@ -303,7 +303,7 @@ fn sweep<
     let first = [V::first_carries::<S>(simd, 0), V::first_carries::<S>(simd, 1)];
     for &symbol in symbols {
         for (group, row) in rows.iter_mut().enumerate() {
-            S::step(row, &V::load(simd, masks.of(symbol), group), None, &mut Lanes::new(first));
+            step::<S, I, V, W>(row, masks.of(symbol), group, first);
         }
     }
     rows

@@ -120,7 +120,7 @@ unsafe fn run<I: Simd, V: Vector<I>>(
             // This is negative while the window still has the first column.
             let mut ahead = zero - windows;
             for (&symbol, taken) in rows.iter().zip(&mut taken) {
-                let candidates = V::load::<1>(simd, masks.of(symbol), 0)[0] & near & free;
+                let candidates = V::load(simd, masks.of(symbol), 0) & near & free;
                 *taken = candidates & (zero - candidates);
                 free ^= *taken;
                 near = (near + near) | (ahead >> (V::BITS - 1));
@@ -133,7 +133,7 @@ unsafe fn run<I: Simd, V: Vector<I>>(
             for (&symbol, &taken) in rows.iter().zip(&taken) {
                 let has_match = zero - ((zero - taken) >> (V::BITS - 1));
                 let next = left & (zero - left) & has_match;
-                differing |= next & !V::load::<1>(simd, masks.of(symbol), 0)[0];
+                differing |= next & !V::load(simd, masks.of(symbol), 0);
                 left ^= next;
             }
             let counts = [matched.count_ones(), differing.count_ones()];

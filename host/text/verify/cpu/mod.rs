@@ -186,10 +186,12 @@ fn each_pair<Kept: Default>(
     let (queries, targets) = (&zip.input.queries, &zip.input.targets);
     let each = (TASK_CELLS / (mean_cells(zip) * f64::from(cost))) as usize;
     zip.range.clone().into_par_iter().with_min_len(each).try_for_each_init(
-        Kept::default,
-        |kept, i| {
+        <(Kept, [Vec<u32>; 2])>::default,
+        |(kept, [for_a, for_b]), i| {
             let index = (i - zip.range.start) as u32;
-            queries.in_place(i, |a| targets.in_place(i, |b| work(kept, index, a, b)))
+            queries.in_place_with(i, for_a, |a| {
+                targets.in_place_with(i, for_b, |b| work(kept, index, a, b))
+            })
         },
     )
 }

@@ -1,5 +1,7 @@
 //! Vectors whose lanes are words of different sequences.
 
+use std::marker::PhantomData;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u16x32, u32x16, u64x4, u64x8};
 use gpu_kernels::device::carry::Adder;
@@ -23,15 +25,10 @@ pub trait Vector<I: Simd>: SimdInt<I, Element: bytemuck::Pod + Into<u64>> {
         Self::of(simd, u64::from(S::FIRST_CARRIES[chain]) * 0x1_0000_0001)
     }
 
-    /// One `group` of `W` vectors from a row of masks.
+    /// The vector at `index` in a row of masks.
     #[inline(always)]
-    fn load<const W: usize>(simd: I, masks: &[u64], group: usize) -> [Self; W] {
-        let elements = bytemuck::cast_slice(masks);
-        let mut vectors = [Self::of(simd, 0); W];
-        for (w, vector) in vectors.iter_mut().enumerate() {
-            *vector = Self::from_slice(simd, &elements[(group * W + w) * Self::LEN..][..Self::LEN]);
-        }
-        vectors
+    fn load(simd: I, masks: &[u64], index: usize) -> Self {
+        Self::from_slice(simd, &bytemuck::cast_slice(masks)[index * Self::LEN..][..Self::LEN])
     }
 }
 
@@ -47,35 +44,43 @@ macro_rules! vectors {
 }
 vectors!(u8x64: u8, u16x32: u16, u32x16: u32, u64x8: u64, u64x4: u64);
 
-/// Adds numbers whose words are the same lane of several vectors. Each lane's carries are packed as
-/// those of `Carries` are.
-pub struct Lanes<I, V> {
-    incoming: [V; 2],
-    pub outgoing: [V; 2],
-    simd: I,
-}
+/// Adds numbers whose words are the same lane of several vectors. It has the carry of each chain, as 0 or 1.
+struct Ripple<I, V>([V; 2], PhantomData<I>);
 
-impl<I: Simd, V: Vector<I>> Lanes<I, V> {
-    #[inline(always)]
-    pub fn new(incoming: [V; 2]) -> Self {
-        let simd = incoming[0].token();
-        Self { incoming, outgoing: [V::of(simd, 0); 2], simd }
-    }
-}
-
-impl<I: Simd, V: Vector<I>> Adder<V> for Lanes<I, V> {
+impl<I: Simd, V: Vector<I>> Adder<V> for Ripple<I, V> {
     #[inline(always)]
     fn add<const W: usize>(&mut self, chain: usize, a: &[V; W], b: &[V; W]) -> [V; W] {
-        let mut sums = [V::of(self.simd, 0); W];
-        let mut carry = self.incoming[chain] >> (V::BITS - 1);
+        let carry = &mut self.0[chain];
+        let mut sums = *a;
         for w in 0..W {
-            sums[w] = a[w] + b[w] + carry;
-            carry = ((a[w] & b[w]) | ((a[w] | b[w]) & !sums[w])) >> (V::BITS - 1);
+            sums[w] = a[w] + b[w] + *carry;
+            *carry = (b[w] | a[w] & !sums[w]) >> (V::BITS - 1);
         }
-        self.incoming[chain] = self.incoming[chain] + self.incoming[chain];
-        self.outgoing[chain] = self.outgoing[chain] + self.outgoing[chain] + carry;
         sums
     }
+}
+
+/// Takes each lane of a row down one symbol, whose matches are one `group` of `W` vectors in `masks`. The top bits of
+/// `incoming` are the carries into the first word, and the result has those out of the last, as 0 or 1.
+///
+/// It finishes each word before the next, which keeps far fewer values in registers than a step of all words does.
+#[inline(always)]
+pub fn step<S: BitParallel, I: Simd, V: Vector<I>, const W: usize>(
+    [first, second]: &mut TableRow<V, W>,
+    masks: &[u64],
+    group: usize,
+    incoming: [V; 2],
+) -> [V; 2] {
+    let simd = incoming[0].token();
+    let carries = [incoming[0] >> (V::BITS - 1), incoming[1] >> (V::BITS - 1)];
+    let mut adder = Ripple(carries, PhantomData);
+    for w in 0..W {
+        let matches = V::load(simd, masks, group * W + w);
+        let mut word = [[first[w]], [second[w]]];
+        S::step(&mut word, &[matches], None, &mut adder);
+        [[first[w]], [second[w]]] = word;
+    }
+    adder.0
 }
 
 /// The columns of `W` vectors that sequences of these lengths have, one in each lane.
