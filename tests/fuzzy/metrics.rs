@@ -74,6 +74,24 @@ fn pairs_that_a_block_shares_agree(rig: Rig) {
     }
 }
 
+/// The CPU's lanes have words of 16, 32 or 64 columns, and strips of 256.
+#[test]
+fn osa_agrees_across_the_words_and_strips_of_lanes() {
+    let rng = &mut rng(3);
+    let text = random(rng, &[97, 98, 99, 100, 0x4E2D], 600);
+    for len in [0, 16, 17, 32, 33, 64, 65, 128, 129, 256, 257, 321, 400, 513] {
+        let mut texts = vec![text[..len].to_vec(), text[600 - len / 2..].to_vec(), Vec::new()];
+        for at in [1, 16, 32, 64, 128, 256, 320, 512].into_iter().filter(|&at| at < len) {
+            let mut swapped = texts[0].clone();
+            swapped.swap(at - 1, at);
+            texts.push(swapped);
+        }
+        texts.push(random(rng, &[97, 98], len));
+        let scorer = Scorer::Metric(Metric::Osa, Form::NormalizedSimilarity);
+        Expected::new(scorer, &texts).check_matrix(&Device::cpu());
+    }
+}
+
 #[test]
 fn two_spellings_of_a_scorer_are_equal() {
     assert_eq!(Scorer::Levenshtein, distance(Metric::Levenshtein));

@@ -18,6 +18,8 @@ use crate::text::tuning::{BLOCK_QUERIES, PAGE_BYTES, PAGE_TARGETS, ROUTED_PAIRS}
 
 /// Every sequence costs at least as much as this many symbols do.
 const LEAST_LEN: f64 = 8.0;
+/// The CPU's pages leave room in a block for this many queries, which fill the lanes of its vectors.
+const LANE_QUERIES: f64 = 32.0;
 
 /// The block of a zip that starts at pair `first`.
 pub(crate) fn zip_block(task: &Task, first: usize, budget: Budget) -> Range<usize> {
@@ -90,12 +92,13 @@ impl<'a> Paging<'a> {
         let cells = task.method.verifier.block_cells(device, len, threshold)
             / sparsity.map_or(1.0, |sparsity| sparsity.share.max(1e-9));
 
+        let fewest_queries = if device.engine().is_cpu() { LANE_QUERIES } else { 1.0 };
         let fits = targets.upload_bytes() <= budget.bytes / 2;
         let mut page = match sparsity {
             Some(_) => targets.fitting(budget.bytes / 4),
             None => within_work(
                 targets.fitting(PAGE_BYTES.min(budget.bytes / 4)),
-                cells / query_len.max(256.0),
+                cells / (fewest_queries * query_len).max(256.0),
             ),
         };
         // A query's matches in one page must fit too.

@@ -10,11 +10,12 @@ use fearless_simd::{Level, dispatch, u16x32, u32x16, u64x8};
 use gpu_kernels::multipass::group::CoopGroup;
 use gpu_kernels::multipass::matching::match_window;
 use gpu_kernels::multipass::passes::Passes;
-use gpu_kernels::multipass::profile::{GIVEN, HEADER_WORDS, Profile, Strided};
+use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
 use rayon::prelude::*;
 
 use super::masks::Masks;
+use super::profile_tiles::{ProfileTile, tiles};
 use super::vector::{Vector, in_use};
 use crate::error::Result;
 use crate::text::input::store::SortedRange;
@@ -24,8 +25,6 @@ use crate::text::verify::Grid;
 pub const MOST_COLUMNS: u32 = 64;
 /// The most in a target.
 pub const MOST_ROWS: u32 = 128;
-/// The bits of all lanes.
-const BITS: u32 = 512;
 /// The most targets in a task.
 const TASK_TARGETS: usize = 1024;
 
@@ -48,32 +47,27 @@ pub unsafe fn compare(
     queries: &SortedRange,
     targets: &SortedRange,
 ) -> Result<()> {
-    let mut tiles = Vec::new();
-    let mut end = queries.count();
-    while end > 0 {
-        let bits = (queries.len_at(end - 1) - HEADER_WORDS as u32).next_power_of_two().max(16);
-        let start = end.saturating_sub((BITS / bits) as usize);
-        crate::reserve::push(&mut tiles, (start..end, bits))?;
-        end = start;
-    }
+    let tiles = tiles(queries)?;
     let ranges = targets.count().div_ceil(TASK_TARGETS);
     (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
-        let (tile, bits) = tiles[task / ranges].clone();
+        let ProfileTile { ref positions, lane_bits } = tiles[task / ranges];
         let first = task % ranges * TASK_TARGETS;
         let rows = first..targets.count().min(first + TASK_TARGETS);
         // SAFETY: the caller's contract.
         Masks::<8>::with(|masks| unsafe {
             let lanes = Vec::from_iter(
-                tile.map(|position| queries.view().get(position as u32))
+                positions
+                    .clone()
+                    .map(|position| queries.view().get(position as u32))
                     .map(|(index, text)| (index, Profile::new(text))),
             );
             for (lane, (_, profile)) in lanes.iter().enumerate() {
                 masks.add(
-                    lane * bits as usize,
+                    lane * lane_bits as usize,
                     profile.spelling(GIVEN).span().as_slice().iter().copied(),
                 );
             }
-            dispatch!(Level::new(), simd => match bits {
+            dispatch!(Level::new(), simd => match lane_bits {
                 16 => run::<_, u16x32<_>>(simd, scorer, grid, masks, &lanes, targets, rows),
                 32 => run::<_, u32x16<_>>(simd, scorer, grid, masks, &lanes, targets, rows),
                 _ => run::<_, u64x8<_>>(simd, scorer, grid, masks, &lanes, targets, rows),

@@ -2,15 +2,16 @@
 
 use fearless_simd::{Level, dispatch};
 use gpu_kernels::device::Span;
+use gpu_kernels::index::filter::Edits;
 use gpu_kernels::multipass::kernel::{PrepareQueries, ProfilePairs};
 use gpu_kernels::multipass::profile::{HEADER_WORDS, Profile, Spaces, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::text::sparse::SparseRows;
 use rayon::prelude::*;
 
-use super::direct;
 use super::matching_lanes::{self, MOST_COLUMNS, MOST_ROWS};
 use super::passes::{Core, Running};
+use super::{direct, osa_lanes};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::reserve;
@@ -28,14 +29,20 @@ pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
 }
 
 pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
-    let [short_queries, long_queries] = grid.queries.split(HEADER_WORDS as u32 + MOST_COLUMNS + 1);
-    let [short_targets, long_targets] = grid.targets.split(HEADER_WORDS as u32 + MOST_ROWS + 1);
+    let is_osa = const { matches!(S::EDITS, Some(Edits::Osa)) };
+    let [columns, rows] = if is_osa { [osa_lanes::LONGEST; 2] } else { [MOST_COLUMNS, MOST_ROWS] };
+    let [short_queries, long_queries] = grid.queries.split(HEADER_WORDS as u32 + columns + 1);
+    let [short_targets, long_targets] = grid.targets.split(HEADER_WORDS as u32 + rows + 1);
+    let fills_lanes = !grid.sink.matrix.is_empty() && short_queries.count() >= LANES_FROM;
     // SAFETY: the caller's contract.
     unsafe {
-        if !S::ONLY_MATCHES || grid.sink.matrix.is_empty() || short_queries.count() < LANES_FROM {
+        if S::ONLY_MATCHES && fills_lanes {
+            matching_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
+        } else if is_osa && fills_lanes {
+            osa_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
+        } else {
             return pair_by_pair(scorer, grid);
         }
-        matching_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
         pair_by_pair(
             scorer,
             &Grid { queries: short_queries, targets: long_targets, ..grid.clone() },
