@@ -12,15 +12,20 @@ import warpwright
 from rapidfuzz import fuzz_cpp, process_cpp, utils_cpp
 from rapidfuzz.distance import _initialize_cpp, metrics_cpp
 
-# The tests that may fail, by a pattern of their names, and what we do otherwise.
+# The tests that fail, by patterns of their names, under what we do otherwise.
 DIFFERENCES = {
-    r"test_(scorer_)?at_exact_score_cutoff|test_matcher_length_bound.distance-scorer_kwargs11": (
-        "a pair whose exact score reaches the cutoff passes, though its rounded score does not"
-    ),
-    r"test_token_(hashes|float)|test_mixed_byte_tokens.other1|test_sequence_truth.*WRatio": (
-        "a word scorer refuses ids, some of which it would take for spaces"
-    ),
-    r"test_default_process_with_marks_is_native": "it asks for a private attribute",
+    "a pair whose exact score reaches the cutoff passes, though its rounded score does not": [
+        r"test_at_exact_score_cutoff",
+        r"test_scorer_at_exact_score_cutoff.*fuzz_cpp",
+        r"test_matcher_length_bound.distance-scorer_kwargs11",
+    ],
+    "a word scorer refuses ids, some of which it would take for spaces": [
+        r"test_token_(hashes|float)",
+        r"test_mixed_byte_tokens.other1",
+        r"test_(sequence_scores|zero_is_not_empty).*WRatio",
+        r"test_sequence_consumers.*WRatio(?!.*process_py)",
+    ],
+    "it asks for a private attribute": [r"test_default_process_with_marks_is_native"],
 }
 
 
@@ -60,9 +65,9 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        for pattern, reason in DIFFERENCES.items():
-            if re.search(pattern, item.nodeid):
-                item.add_marker(pytest.mark.xfail(reason=reason, strict=False))
+        for reason, patterns in DIFFERENCES.items():
+            if any(re.search(pattern, item.nodeid) for pattern in patterns):
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
 
 
 @pytest.fixture(autouse=True)
