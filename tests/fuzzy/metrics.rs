@@ -86,9 +86,12 @@ fn osa_agrees_across_the_words_and_strips_of_lanes() {
             swapped.swap(at - 1, at);
             texts.push(swapped);
         }
-        texts.push(random(rng, &[97, 98], len));
+        // Without these, the common ends would make pairs faster alone.
+        texts.extend([(); 5].map(|()| random(rng, &[97, 98, 99], len)));
         let scorer = Scorer::Metric(Metric::Osa, Form::NormalizedSimilarity);
-        Expected::new(scorer, &texts).check_matrix(&Device::cpu());
+        let expected = Expected::new(scorer, &texts);
+        expected.check_matrix(&Device::cpu());
+        expected.check_searches(&Device::cpu());
     }
 }
 

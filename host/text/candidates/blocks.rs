@@ -49,7 +49,8 @@ impl Blocks {
         Self::of_numbered(keys, targets.len(), first_query, &|at| key(at).is_some())
     }
 
-    /// Groups so many `targets`, given the position of the first equal key for each of them and of the queries.
+    /// Makes the blocks from the position of each row's first equal key. The rows are so many `targets`, and the queries
+    /// from `first_query` on. `has_key` tells whether a row has a key at all.
     fn of_numbered(
         mut keys: Vec<u32>,
         targets: usize,

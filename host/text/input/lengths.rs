@@ -60,7 +60,7 @@ impl Lengths {
         })
     }
 
-    /// Those of `count` sequences, a `chunk` at a time. `measure` gets the index of a chunk's first, and writes where
+    /// Measures `count` sequences, a `chunk` at a time. `measure` gets the index of a chunk's first, and writes where
     /// each ends within the chunk.
     fn by_chunks(
         count: usize,

@@ -191,8 +191,8 @@ impl<'a> Raw<'a> {
         })
     }
 
-    /// A view for the CPU's kernels, of a sequence with at most `len` symbols. Text that is not ASCII is decoded
-    /// into `words`, which a caller can use again once it is done with the view.
+    /// A view for the CPU's kernels, of a sequence with `len` symbols; if that is unknown, pass its bytes. Text that is not
+    /// ASCII is decoded into `words`, which a caller can use again once it is done with the view.
     #[inline(always)]
     pub(crate) fn text(self, len: usize, words: &mut Vec<u32>) -> Result<Text> {
         let (bytes, width) = match self {

@@ -1,4 +1,4 @@
-//! Jaro's matches for a matrix of short sequences, with a query in each lane of the processor's vectors.
+//! Jaro's matches for a grid of short sequences, with a query in each lane of the processor's vectors.
 //!
 //! Each lane marks its columns as [`matching`](gpu_kernels::multipass::matching) does, in one word. The scorer
 //! then turns the counts into a score as it always does.
@@ -40,7 +40,7 @@ impl Passes for Counted {
     }
 }
 
-/// Fills the grid's matrix for some of its queries and targets, which are short enough. The scorer only counts matches.
+/// Hands the grid's sink the pairs of some of its queries and targets, which are short enough. The scorer only counts matches.
 pub unsafe fn compare(
     scorer: impl MultiPass,
     grid: &Grid,
@@ -51,6 +51,10 @@ pub unsafe fn compare(
     let ranges = targets.count().div_ceil(TASK_TARGETS);
     (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
         let ProfileTile { ref positions, lane_bits } = tiles[task / ranges];
+        // SAFETY: the caller's contract.
+        if unsafe { grid.sink.is_full() } {
+            return Ok(());
+        }
         let first = task % ranges * TASK_TARGETS;
         let rows = first..targets.count().min(first + TASK_TARGETS);
         // SAFETY: the caller's contract.

@@ -2,7 +2,7 @@
 //!
 //! A bit-parallel grid runs in `lanes` if one sequence is short, and in `chained` or as a `pair` if both
 //! are long. A pair tries `fronts` first, and a small one is traced through its `table`. The other scorers go through `multipass`, with the CPU's own `passes`.
-//! The matrices of Jaro and of OSA have lanes of their own, in `matching_lanes` and `osa_lanes`.
+//! The grids of Jaro and of OSA have lanes of their own, in `matching_lanes` and `osa_lanes`.
 //! `direct` takes small comparisons without any of the engine's stages.
 //!
 //! # Safety

@@ -11,15 +11,13 @@ use rayon::prelude::*;
 
 use super::matching_lanes::{self, MOST_COLUMNS, MOST_ROWS};
 use super::passes::{Core, Running};
+use super::profile_tiles::lanes_pay;
 use super::{direct, osa_lanes};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::reserve;
 use crate::text::tuning::{ITEM_QUERIES, TASK_CELLS};
 use crate::text::verify::{Grid, Poll, Sparse, Zip};
-
-/// The fewest queries that repay the lanes of a vector.
-const LANES_FROM: usize = 4;
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
 pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
@@ -33,12 +31,12 @@ pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
     let [columns, rows] = if is_osa { [osa_lanes::LONGEST; 2] } else { [MOST_COLUMNS, MOST_ROWS] };
     let [short_queries, long_queries] = grid.queries.split(HEADER_WORDS as u32 + columns + 1);
     let [short_targets, long_targets] = grid.targets.split(HEADER_WORDS as u32 + rows + 1);
-    let fills_lanes = !grid.sink.matrix.is_empty() && short_queries.count() >= LANES_FROM;
     // SAFETY: the caller's contract.
     unsafe {
-        if S::ONLY_MATCHES && fills_lanes {
+        let pays = || lanes_pay(scorer, &short_queries, &short_targets, grid.thresholds.typical);
+        if S::ONLY_MATCHES && pays() {
             matching_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
-        } else if is_osa && fills_lanes {
+        } else if is_osa && pays() {
             osa_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
         } else {
             return pair_by_pair(scorer, grid);

@@ -1,4 +1,4 @@
-//! The OSA distances of a matrix, with a query in each lane of the processor's vectors.
+//! The OSA distances of a grid, with a query in each lane of the processor's vectors.
 //!
 //! The step is that of [`osa`](gpu_kernels::scorers::osa). A query that is longer than a lane is cut into strips of
 //! a few words, and each row of the targets keeps its carries for the next strip.
@@ -19,7 +19,7 @@ use crate::reserve;
 use crate::text::input::store::SortedRange;
 use crate::text::verify::Grid;
 
-/// The most symbols in a query or a target. A longer pair is faster alone than in one lane, and has fewer carries.
+/// The most symbols in a query or a target. It bounds the memory of the carries, and the time between polls.
 pub const LONGEST: u32 = 1 << 15;
 /// About the most rows in a task. Their carries stay in a core's cache.
 const TASK_ROWS: f64 = 8192.0;
@@ -29,7 +29,7 @@ const STRIP: usize = 4;
 /// The bits of one vector.
 type VectorBits = [u64; TILE_BITS as usize / 64];
 
-/// Fills the grid's matrix for some of its queries and targets. The scorer's edits are those of OSA.
+/// Hands the grid's sink the pairs of some of its queries and targets. The scorer's edits are those of OSA.
 pub unsafe fn compare(
     scorer: impl MultiPass,
     grid: &Grid,
@@ -41,6 +41,10 @@ pub unsafe fn compare(
     let each = ((TASK_ROWS * stats.count / stats.symbols) as usize).max(1);
     let ranges = targets.count().div_ceil(each);
     (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
+        // SAFETY: the caller's contract.
+        if unsafe { grid.sink.is_full() } {
+            return Ok(());
+        }
         let tile = &tiles[task / ranges];
         let first = task % ranges * each;
         let rows = first..targets.count().min(first + each);
@@ -51,6 +55,7 @@ pub unsafe fn compare(
         for (&(target, rows), counts) in targets.iter().zip(counts.chunks(queries.len())) {
             for (&(query, columns), count) in queries.iter().zip(counts) {
                 let [a, b] = [columns.len() as u32, rows.len() as u32];
+                // The last row starts at b, and the count less a is its rises less its falls.
                 let key = scorer.key_at(b + count - a, a, b);
                 // SAFETY: the caller's contract.
                 unsafe { grid.sink.put_key(query, target, key, scorer.reported(key)) };
@@ -79,6 +84,7 @@ fn counts(
     let mut counts = reserve::filled(queries.len() * targets.len(), 0)?;
     let rows =
         if longest > 64 * STRIP { targets.iter().map(|target| target.1.len()).sum() } else { 0 };
+    // Before the first column, each row of each lane has grown, which is bit 0.
     let mut carries = reserve::filled(rows, [1; _])?;
     for first in (0..longest).step_by(64 * STRIP) {
         (grid.env.poll)()?;

@@ -106,7 +106,8 @@ fn needed_to_beat([lcs, width]: [u32; 2], least: f32, many: u32) -> u32 {
 }
 
 /// Offers `best` the clipped windows at one end, given the `lengths` of the run from there. The run goes on a
-/// little, and the result is how many whole windows at that end it has ruled out.
+/// little, and the result is how many whole windows at that end need no further look. The first of those was offered, and
+/// each other lies within a stretch of the run whose LCS is too short.
 #[inline(always)]
 fn from_one_end(
     mut lengths: impl Iterator<Item = u32>,
@@ -130,7 +131,7 @@ fn scan<const N: usize>(
     let len = short.len();
     let many = len as u32;
     let mut best = [0, many];
-    let ruled_out = Masks::<N>::with(|masks| {
+    let done_at_end = Masks::<N>::with(|masks| {
         masks.add(0, short.iter().copied().rev());
         from_one_end(lengths(masks, len, long.iter().rev()), least, many, &mut best)
     })?;
@@ -148,7 +149,7 @@ fn scan<const N: usize>(
         // The rows that take about as long as combing would.
         let mut budget = (long.len() * (48 + len) / (8 * len.div_ceil(64))) as isize;
         let mut polled = budget;
-        let long = &long[..long.len() - ruled_out];
+        let long = &long[..long.len() - done_at_end];
         while needed <= many && start + len <= long.len() && budget > 0 {
             if needed == many {
                 // Only an equal window is better.

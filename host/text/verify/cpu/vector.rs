@@ -54,6 +54,7 @@ impl<I: Simd, V: Vector<I>> Adder<V> for Ripple<I, V> {
         let mut sums = *a;
         for w in 0..W {
             sums[w] = a[w] + b[w] + *carry;
+            // This is enough, because `a` has every bit that `b` has.
             *carry = (b[w] | a[w] & !sums[w]) >> (V::BITS - 1);
         }
         sums
