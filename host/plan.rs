@@ -22,7 +22,7 @@ pub struct Estimate {
     pub core_seconds: f64,
     /// The most cores that the job can keep busy.
     pub most_threads: usize,
-    /// The seconds that sending its input to a GPU takes.
+    /// The seconds that sending its input to a GPU takes, and any work there that its threads cannot share.
     pub upload_seconds: f64,
 }
 

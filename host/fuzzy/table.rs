@@ -89,9 +89,9 @@ scorers! {
         TokenSortRatio: "token_sort_ratio", Cost::bit_parallel(2), on_sorted_words(Lcs::Ratio);
         /// The best ratio among three sequences: the shared words, and those followed by each one's
         /// other words. It is 100 if one has all the words of the other, and 0 if either has none.
-        TokenSetRatio: "token_set_ratio", Cost::quadratic(30), multi_pass(Ratios::TokenSet);
+        TokenSetRatio: "token_set_ratio", Cost::word_sets(30), multi_pass(Ratios::TokenSet);
         /// The better of the token sort and token set ratios.
-        TokenRatio: "token_ratio", Cost::quadratic(30), multi_pass(Ratios::Token);
+        TokenRatio: "token_ratio", Cost::word_sets(30), multi_pass(Ratios::Token);
         /// The partial ratio, with the words of each in sorted order.
         PartialTokenSortRatio:
             "partial_token_sort_ratio", Cost::quadratic(60), multi_pass(Ratios::PartialTokenSort);

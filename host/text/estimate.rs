@@ -2,7 +2,10 @@
 
 use super::candidates::Candidates;
 use super::method::Method;
-use super::tuning::{CORE_CELL_SECONDS, CORE_PAIR_SECONDS, LONG_PAIR_CELLS, UPLOAD_SYMBOL_SECONDS};
+use super::tuning::{
+    CORE_CELL_SECONDS, CORE_PAIR_SECONDS, GPU_MERGE_SYMBOL_SECONDS, LONG_PAIR_CELLS,
+    UPLOAD_SYMBOL_SECONDS,
+};
 use crate::plan::Estimate;
 
 /// A job of long pairs that would take a core longer than this repays a look at some of them.
@@ -19,12 +22,19 @@ pub(crate) struct Cost {
     most_rows: f64,
     /// Whether several threads can share one pair.
     splits_pairs: bool,
+    /// Whether it compares whole sets of words. A long pair is then one LCS, after a merge of the words.
+    merges_words: bool,
 }
 
 impl Cost {
     /// A bit-parallel scorer.
     pub const fn bit_parallel(times: u32) -> Self {
-        Self { times: times as f64, most_rows: f64::INFINITY, splits_pairs: true }
+        Self {
+            times: times as f64,
+            most_rows: f64::INFINITY,
+            splits_pairs: true,
+            merges_words: false,
+        }
     }
 
     /// A multi-pass scorer that fills the whole table.
@@ -35,6 +45,11 @@ impl Cost {
     /// A multi-pass scorer whose time follows the lengths once the shorter has `most_rows`.
     pub const fn linear(times: u32, most_rows: u32) -> Self {
         Self { most_rows: most_rows as f64, ..Self::quadratic(times) }
+    }
+
+    /// A multi-pass scorer that compares sets of words, and looks for no window.
+    pub const fn word_sets(times: u32) -> Self {
+        Self { merges_words: true, ..Self::quadratic(times) }
     }
 
     /// The seconds that one core takes for so many `pairs` of these lengths.
@@ -48,10 +63,18 @@ impl Cost {
     /// The estimate for so many `pairs` and `cells`, with so many `symbols` on the host.
     pub fn estimate(self, pairs: usize, cells: f64, symbols: u64) -> Estimate {
         let as_lcs = cells * CORE_CELL_SECONDS + pairs as f64 * CORE_PAIR_SECONDS;
+        let upload_seconds = symbols as f64 * UPLOAD_SYMBOL_SECONDS;
+        if self.merges_words && cells > pairs as f64 * LONG_PAIR_CELLS {
+            let merge_seconds = symbols as f64 / pairs.max(1) as f64 * GPU_MERGE_SYMBOL_SECONDS;
+            return Estimate {
+                upload_seconds: upload_seconds + merge_seconds,
+                ..Estimate::new(as_lcs)
+            };
+        }
         Estimate {
             core_seconds: self.times * as_lcs,
             most_threads: if self.splits_pairs { usize::MAX } else { pairs },
-            upload_seconds: symbols as f64 * UPLOAD_SYMBOL_SECONDS,
+            upload_seconds,
         }
     }
 }

@@ -29,6 +29,8 @@ pub const CORE_CELL_SECONDS: f64 = 2e-11;
 pub const CORE_PAIR_SECONDS: f64 = 1e-9;
 /// The seconds that sending a symbol to a GPU takes.
 pub const UPLOAD_SYMBOL_SECONDS: f64 = 3e-10;
+/// The seconds for each symbol of a pair whose words one thread of a GPU merges. A pair of 99,000 takes 55 ms.
+pub const GPU_MERGE_SYMBOL_SECONDS: f64 = 5.5e-7;
 /// The fewest cells that are worth waking another thread for.
 pub const TASK_CELLS: f64 = (1 << 18) as f64;
 /// What a pair of a zip costs the CPU besides its table, counted in cells.

@@ -28,3 +28,15 @@ fn a_narrow_band_or_a_linear_scorer_makes_a_long_pair_cheap() {
     assert!(seconds(Search::new(Scorer::Levenshtein).cutoff(3.0), &pair) < 0.2);
     assert!(seconds(Search::new(Scorer::JaroWinkler), &pair) < 0.5);
 }
+
+#[test]
+fn one_long_pair_of_word_sets_stays_on_the_cpu_and_many_do_not() {
+    let text = |seed: usize| String::from_iter((0..8000).map(|i| format!("{} ", i * seed)));
+    let texts = Vec::from_iter((1..=64).map(text));
+    let gain = |candidates: Candidates| {
+        let estimate = Search::new(Scorer::TokenSetRatio).estimate(&candidates).unwrap();
+        estimate.core_seconds / estimate.most_threads.min(16) as f64 - estimate.upload_seconds
+    };
+    assert!(gain(Candidates::zip(&texts[..1], &texts[63..]).unwrap()) < 0.0);
+    assert!(gain(Candidates::grid(&texts, &texts).unwrap()) > 1.0);
+}

@@ -162,7 +162,7 @@ fn data_on_another_device_is_refused_on_cuda() {
     let on_gpu = Objects::new(&gpu, 5).unwrap().sequences;
     assert_eq!(warpwright::lcs::lengths(&cpu, &on_gpu, &on_gpu).unwrap_err(), Error::WrongDevice);
     assert_eq!(warpwright::lcs::matrix(&cpu, &on_gpu, &on_gpu).unwrap_err(), Error::WrongDevice);
-    let scorer = warpwright::fuzzy::Scorer::WRatio;
+    let scorer = warpwright::fuzzy::Scorer::JaroWinkler;
     assert_eq!(
         warpwright::fuzzy::matrix(&cpu, scorer, &on_gpu, &on_gpu).unwrap_err(),
         Error::WrongDevice
