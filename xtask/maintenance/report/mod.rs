@@ -92,7 +92,7 @@ impl Results {
         if let Some(worst) = self.get("cpu.scorers.worst").filter(|worst| worst.value > 1.0) {
             let lead = rounded(worst.value);
             text += &format!(
-                "\nOn some work without a cutoff, RapidFuzz is up to {lead} times as fast as our CPU back end.\n"
+                "\nFrom Python, RapidFuzz is {lead} times as fast in the worst of the benchmark's other shapes, and [faster in a few more](docs/performance.md#beside-rapidfuzz).\n"
             );
         }
         text
