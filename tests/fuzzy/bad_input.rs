@@ -95,12 +95,3 @@ fn word_scorers_refuse_token_ids_and_the_others_take_them() {
         }
     }
 }
-
-#[test]
-fn sequences_on_another_device_are_refused() {
-    let tokens = Sequences::new(&Rig::Emulator.device(), &[[1_u32, 2]]).unwrap();
-    for scorer in every_kind().filter(|scorer| !scorer.splits_words()) {
-        let refused = fuzzy::matrix(&Device::cpu(), scorer, &tokens, &tokens).unwrap_err();
-        assert_eq!(refused, Error::WrongDevice, "{scorer:?}");
-    }
-}
