@@ -51,9 +51,10 @@ pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, 
     std::iter::from_fn(move || next().transpose())
 }
 
-/// Reads all the text, with its own line ends.
+/// Reads all the text, with its own line ends. One thread reads while another fills new pages.
 pub fn read(bytes: Bytes) -> Result<String> {
-    blocks(bytes, b"\n\r").map(|block| Ok(block?.1)).collect()
+    let mut text = String::new();
+    crate::parallel::parse(blocks(bytes, b"\n\r"), Ok, |block| text += &block.1).map(|()| text)
 }
 
 /// Yields each line, without its end or a byte-order mark, and the offset at which it starts.
