@@ -12,10 +12,9 @@ use gpu_kernels::multipass::matching::match_window;
 use gpu_kernels::multipass::passes::Passes;
 use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
-use rayon::prelude::*;
 
 use super::masks::Masks;
-use super::profile_tiles::{ProfileTile, tiles};
+use super::profile_tiles::{ProfileTile, for_each_tile};
 use super::vector::{Vector, in_use};
 use crate::error::Result;
 use crate::text::input::store::SortedRange;
@@ -47,16 +46,7 @@ pub unsafe fn compare(
     queries: &SortedRange,
     targets: &SortedRange,
 ) -> Result<()> {
-    let tiles = tiles(queries)?;
-    let ranges = targets.count().div_ceil(TASK_TARGETS);
-    (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
-        let ProfileTile { ref positions, lane_bits } = tiles[task / ranges];
-        // SAFETY: the caller's contract.
-        if unsafe { grid.sink.is_full() } {
-            return Ok(());
-        }
-        let first = task % ranges * TASK_TARGETS;
-        let rows = first..targets.count().min(first + TASK_TARGETS);
+    let work = |&ProfileTile { ref positions, lane_bits }: &ProfileTile, rows| {
         // SAFETY: the caller's contract.
         Masks::<8>::with(|masks| unsafe {
             let lanes = Vec::from_iter(
@@ -78,7 +68,9 @@ pub unsafe fn compare(
             });
         })?;
         (grid.env.poll)()
-    })
+    };
+    // SAFETY: the caller's contract.
+    unsafe { for_each_tile(grid, queries, targets.count(), TASK_TARGETS, work) }
 }
 
 #[inline(always)]

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32, u32x16, u64x8};
+use gpu_kernels::multipass::profile::{GIVEN, Profile};
 use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::scorers::osa::OsaRow;
-use rayon::prelude::*;
 
 use super::masks::Masks;
-use super::profile_tiles::{ProfileTile, TILE_BITS, symbols_at, tiles};
+use super::profile_tiles::{ProfileTile, TILE_BITS, for_each_tile};
 use super::vector::{Vector, in_use};
 use crate::error::Result;
 use crate::reserve;
@@ -36,18 +36,9 @@ pub unsafe fn compare(
     queries: &SortedRange,
     targets: &SortedRange,
 ) -> Result<()> {
-    let tiles = tiles(queries)?;
     let stats = targets.stats();
     let each = ((TASK_ROWS * stats.count / stats.symbols) as usize).max(1);
-    let ranges = targets.count().div_ceil(each);
-    (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
-        // SAFETY: the caller's contract.
-        if unsafe { grid.sink.is_full() } {
-            return Ok(());
-        }
-        let tile = &tiles[task / ranges];
-        let first = task % ranges * each;
-        let rows = first..targets.count().min(first + each);
+    let work = |tile: &ProfileTile, rows: Range<usize>| {
         // SAFETY: the caller's contract.
         let [queries, targets] =
             unsafe { [listed(queries, &tile.positions), listed(targets, &rows)] };
@@ -62,7 +53,9 @@ pub unsafe fn compare(
             }
         }
         Ok(())
-    })
+    };
+    // SAFETY: the caller's contract.
+    unsafe { for_each_tile(grid, queries, targets.count(), each, work) }
 }
 
 /// A sequence's index, and its symbols.
@@ -70,7 +63,11 @@ type Listed<'a> = (u32, &'a [u32]);
 
 unsafe fn listed<'a>(side: &'a SortedRange, positions: &Range<usize>) -> Vec<Listed<'a>> {
     // SAFETY: the caller's contract.
-    positions.clone().map(|position| unsafe { symbols_at(side, position) }).collect()
+    let at = |position: usize| unsafe {
+        let (index, text) = side.view().get(position as u32);
+        (index, Profile::new(text).spelling(GIVEN).span().as_slice())
+    };
+    positions.clone().map(at).collect()
 }
 
 /// For each target and each query, the columns of the last row that rise, and those that do not fall.

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use gpu_kernels::multipass::group::CoopGroup;
+use gpu_kernels::align::slide::OneCore;
 use gpu_kernels::multipass::profile::{GIVEN, HEADER_WORDS, Profile, Strided};
 use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::scorers::affix::trim;
+use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::reserve;
 use crate::text::input::store::SortedRange;
+use crate::text::verify::Grid;
 
 /// The bits of all lanes.
 pub const TILE_BITS: u32 = 512;
@@ -19,7 +21,7 @@ const LANES_FROM: usize = 4;
 /// About how many times as fast a lane is as a pair that is taken alone.
 const GAIN: f64 = 6.0;
 /// A pair takes as long as this many cells, besides its own.
-const PAIR_CELLS: f64 = 400.0;
+const OVERHEAD_CELLS: f64 = 400.0;
 /// The most pairs that are sampled to choose between the two.
 const SAMPLED: usize = 64;
 
@@ -29,11 +31,6 @@ pub struct ProfileTile {
     pub lane_bits: u32,
 }
 
-/// One thread, which only compares symbols.
-struct Sampling;
-
-impl CoopGroup for Sampling {}
-
 /// Whether lanes are faster than taking the pairs one by one. Lanes fill every table. A pair alone is skipped if its
 /// sketches rule out `threshold`, and loses its common ends if the scorer counts edits. The profiles are in host memory.
 pub unsafe fn lanes_pay<S: MultiPass>(
@@ -42,7 +39,7 @@ pub unsafe fn lanes_pay<S: MultiPass>(
     targets: &SortedRange,
     threshold: f64,
 ) -> bool {
-    let cells = |[a, b]: [Strided; 2]| PAIR_CELLS + f64::from(a.len) * f64::from(b.len);
+    let cells = |[a, b]: [Strided; 2]| OVERHEAD_CELLS + f64::from(a.len) * f64::from(b.len);
     let prefilter = scorer.prefilter(threshold);
     let samples = if queries.count() < LANES_FROM {
         0
@@ -62,7 +59,7 @@ pub unsafe fn lanes_pay<S: MultiPass>(
             let pair = [a.spelling(GIVEN), b.spelling(GIVEN)];
             in_lanes += cells(pair);
             if scorer.may_reach(&a.header().sketch, &b.header().sketch, prefilter) {
-                alone += cells(if S::EDITS.is_some() { trim(&Sampling, pair) } else { pair });
+                alone += cells(if S::EDITS.is_some() { trim(&OneCore, pair) } else { pair });
             }
         }
     }
@@ -70,7 +67,7 @@ pub unsafe fn lanes_pay<S: MultiPass>(
 }
 
 /// Cuts profiles of symbols into tiles, from the longest down.
-pub fn tiles(queries: &SortedRange) -> Result<Vec<ProfileTile>> {
+fn tiles(queries: &SortedRange) -> Result<Vec<ProfileTile>> {
     let mut tiles = Vec::new();
     let mut end = queries.count();
     while end > 0 {
@@ -83,12 +80,23 @@ pub fn tiles(queries: &SortedRange) -> Result<Vec<ProfileTile>> {
     Ok(tiles)
 }
 
-/// The index and the symbols of the profile at a `position`, which is in host memory.
-#[inline(always)]
-pub unsafe fn symbols_at<'a>(side: &'a SortedRange, position: usize) -> (u32, &'a [u32]) {
-    // SAFETY: the caller's contract.
-    unsafe {
-        let (index, text) = side.view().get(position as u32);
-        (index, Profile::new(text).spelling(GIVEN).span().as_slice())
-    }
+/// Runs `work` on all threads, for each tile of the `queries` and each range of up to `each` of so many `targets`.
+/// It stops once the grid's sink is full.
+pub unsafe fn for_each_tile(
+    grid: &Grid,
+    queries: &SortedRange,
+    targets: usize,
+    each: usize,
+    work: impl Fn(&ProfileTile, Range<usize>) -> Result<()> + Sync,
+) -> Result<()> {
+    let tiles = tiles(queries)?;
+    let ranges = targets.div_ceil(each);
+    (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
+        // SAFETY: the caller's contract.
+        if unsafe { grid.sink.is_full() } {
+            return Ok(());
+        }
+        let first = task % ranges * each;
+        work(&tiles[task / ranges], first..targets.min(first + each))
+    })
 }

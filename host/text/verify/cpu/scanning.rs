@@ -6,6 +6,7 @@
 use gpu_kernels::multipass::windows::is_better;
 
 use super::masks::Masks;
+use super::windows::needed_to_beat;
 use crate::error::Result;
 use crate::text::verify::Poll;
 
@@ -97,12 +98,6 @@ fn lengths<'a, const N: usize>(
         lcs += u32::from(carry);
         lcs
     })
-}
-
-/// The LCS length that a whole window needs to beat `best`, and to score `least` percent.
-fn needed_to_beat([lcs, width]: [u32; 2], least: f32, many: u32) -> u32 {
-    let better = 2 * u64::from(many) * u64::from(lcs) / u64::from(many + width) + 1;
-    (better as u32).max((least * 0.01 * many as f32) as u32)
 }
 
 /// Offers `best` the clipped windows at one end, given the `lengths` of the run from there. The run goes on a

@@ -18,6 +18,13 @@ fn step(row: u64, matches: u64) -> u64 {
     row.wrapping_add(row & matches) | row & !matches
 }
 
+/// The LCS length that a whole window needs to beat `best`, and to score `least` percent.
+#[inline(always)]
+pub fn needed_to_beat([lcs, width]: [u32; 2], least: f32, many: u32) -> u32 {
+    let better = 2 * u64::from(many) * u64::from(lcs) / u64::from(many + width) + 1;
+    (better as u32).max((least * 0.01 * many as f32) as u32)
+}
+
 /// The LCS length and width of the best window for a sequence of `len`, given its columns that match
 /// each symbol of the long one. Windows that score under `least` percent may be passed over.
 ///
@@ -36,8 +43,7 @@ pub fn one_by_one(len: usize, masks: &[u64], least: f32) -> [u32; 2] {
             best = window;
         }
     }
-    let to_win = |[lcs, width]: [u32; 2]| 2 * many * lcs / (many + width) + 1;
-    let mut needed = to_win(best).max((least * 0.01 * many as f32) as u32);
+    let mut needed = needed_to_beat(best, least, many);
     let mut start = (needed - forward.count_zeros()) as usize;
     while needed <= many && start + len < masks.len() {
         let lcs = masks[start..][..len].iter().copied().fold(u64::MAX, step).count_zeros();
