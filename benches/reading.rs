@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use readers::graph::{Reading, edges};
-use readers::{input, keys, text};
+use readers::{input, keys};
 use warpwright::Device;
 
 use crate::harness::{Bench, Unit, median};
@@ -21,7 +21,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     if bench.wants("read.edges") {
         let edges = Vec::from_iter((0..LINES).map(|_| [(); 2].map(|()| rng.random_range(..NODES))));
         let lines = edges.iter().map(|[source, target]| format!("{source}\t{target}"));
-        let read = |path: &Path| edges::read(text::read(input::open(path)?)?, &Reading::default());
+        let read = |path: &Path| edges::read(input::open(path)?, &Reading::default());
         row(bench, "read.edges", lines, read, |list| {
             list.sources
                 .into_iter()

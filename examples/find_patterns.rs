@@ -59,12 +59,13 @@ fn main() -> ExitCode {
 
 /// A text that is named by its number.
 fn numbered(number: usize, text: String) -> Record {
-    Record { name: number.to_string(), text, is_sequence: false, start: 0 }
+    Record { name: number.to_string(), text, is_sequence: false, line: number }
 }
 
 fn read(path: &Path, is_whole: bool) -> Result<Vec<Record>> {
     let text = text::read(input::open(path)?);
-    let records = text.and_then(|text| records::read(&text, &input::extension(path), false));
+    let is_named = input::is_named(path, records::EXTENSIONS);
+    let records = text.and_then(|text| records::read(&text, is_named, false));
     let records = records.with_context(|| input::name(path))?;
     if !is_whole || records.iter().any(|record| record.is_sequence) {
         return Ok(records);

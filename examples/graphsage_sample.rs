@@ -127,13 +127,12 @@ fn note_twins(ids: &Ids) {
 
 /// The ids of the nodes in each of `lists`, which are rows of CSV.
 fn seeds(lists: &[String], ids: &mut Ids) -> Result<Vec<u64>> {
+    let csv = Dialect { separator: Some(Separator::Comma), ..Dialect::default() };
     let mut seeds = Vec::new();
     for list in lists {
-        let mut rows =
-            Dialect { separator: Some(Separator::Comma), ..Dialect::default() }.rows(list, 0);
         let before = seeds.len();
-        while rows.advance()? {
-            for seed in &rows.row.cells {
+        for row in csv.rows(list, 1) {
+            for seed in &row?.cells {
                 seeds.push(ids.id(seed)?);
             }
         }
@@ -167,11 +166,11 @@ fn counts(types: &NodeTypes) -> String {
 fn read(arguments: &Arguments) -> Result<EdgeList> {
     let name = input::name(&arguments.edges);
     let start = Instant::now();
-    let text = text::read(input::open(&arguments.edges)?);
-    let list = text.and_then(|text| edges::read(text, &arguments.reading)).context(name.clone())?;
+    let list =
+        edges::read(input::open(&arguments.edges)?, &arguments.reading).context(name.clone())?;
     note(format_args!("read the edges in {:.1?}", start.elapsed()));
     if let Some(until) = arguments.reading.until {
-        note(format_args!("edges left out as later than {until}: {}", list.late.len()));
+        note(format_args!("edges left out as later than {until}: {}", list.late.len() / 2));
     }
     if !list.skipped.is_empty() {
         let counts: Vec<String> =
@@ -191,10 +190,9 @@ fn read_nodes(path: &Path, arguments: &Arguments, list: &mut EdgeList) -> Result
     let dialect = Dialect { separator: arguments.nodes_separator, ..arguments.reading.dialect };
     let text = text::read(input::open(path)?);
     let types =
-        text.and_then(|text| nodes::read(text, dialect, &mut list.ids)).context(name.clone())?;
+        text.and_then(|text| nodes::read(&text, dialect, &mut list.ids)).context(name.clone())?;
     note(format_args!("node types: {}", counts(&types)));
-    let ends: HashSet<&u64> =
-        list.sources.iter().chain(&list.targets).chain(list.late.as_flattened()).collect();
+    let ends: HashSet<&u64> = list.sources.iter().chain(&list.targets).chain(&list.late).collect();
     let unknown = || ends.iter().filter(|id| !types.of_node.contains_key(id));
     let count = unknown().count();
     if let Some(&&id) = unknown().min() {
@@ -210,8 +208,7 @@ fn read_nodes(path: &Path, arguments: &Arguments, list: &mut EdgeList) -> Result
 
 fn build(device: &Device, list: &EdgeList, types: &NodeTypes) -> Result<Graph<u64>> {
     let start = Instant::now();
-    let further: Vec<u64> =
-        list.late.as_flattened().iter().chain(types.of_node.keys()).copied().collect();
+    let further: Vec<u64> = list.late.iter().chain(types.of_node.keys()).copied().collect();
     let mut options = GraphOptions::new().node_ids(&further);
     if let count @ 1.. = list.type_names.len() {
         options = options.types(&list.types).type_count(count);

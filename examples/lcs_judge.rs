@@ -50,9 +50,9 @@ fn run(arguments: &Arguments) -> Result<()> {
     let name = input::name(&arguments.file);
     // The last line with an empty cell at either end.
     let mut open_row = 0;
-    let read: Result<()> = text::blocks(bytes, b"\n\r\t ").try_for_each(|block| {
+    let read: Result<()> = text::blocks(bytes, b"\n\t ").try_for_each(|block| {
         let (first_line, block) = block?;
-        for (line, (_, strings)) in (first_line..).zip(text::lines(&block)) {
+        for (line, strings) in (first_line..).zip(text::plain(&block).lines()) {
             let words = strings.split(|c: char| c.is_whitespace() || c == BOM);
             for string in words.filter(|word| !word.is_empty()) {
                 if let Some(advice) = advice(string).filter(|_| !arguments.any_text) {

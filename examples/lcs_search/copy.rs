@@ -1,9 +1,9 @@
 //! Copying the records that `--unique` keeps, byte for byte.
 
 use std::io::{self, Write};
-use std::ops::Range;
 
-use readers::table::Table;
+use anyhow::Result;
+use readers::rows::Dialect;
 use readers::text::BOM;
 
 use crate::program::tsv::{SIGNS, is_filler};
@@ -19,25 +19,28 @@ pub fn write(out: &mut impl Write, text: &str, magic: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Returns a table's title and header and the `kept` rows, with an apostrophe before each formula.
-pub fn of_table(text: &str, table: &Table, kept: &[Range<usize>]) -> String {
-    let title = text[..table.start].split_inclusive(['\n', '\r']);
+/// The offset at which each line starts. Lines end with LF, CR or both.
+pub fn line_starts(text: &str) -> Vec<usize> {
+    let ends = text.match_indices(['\n', '\r']).map(|end| end.0);
+    let ends = ends.filter(|&at| !text[at..].starts_with("\r\n"));
+    [0].into_iter().chain(ends.map(|at| at + 1)).collect()
+}
+
+/// Returns a table's `title` and `rows`, with an apostrophe before each formula.
+pub fn of_table(title: &str, rows: &str, dialect: Dialect) -> Result<String> {
+    let title = title.split_inclusive(['\n', '\r']);
     let mut copy: String = title.map(|line| inert(line, None)).collect();
-    let separator = table.dialect.separator.map(|separator| char::from(separator as u8));
-    let header = table.start..table.rows.first().map_or(text.len(), |row| row.start);
-    let mut rows = table.dialect.rows(text, 0);
-    for span in [&header].into_iter().chain(kept).filter(|span| !span.is_empty()) {
-        let mut at = span.start;
-        rows.at = at;
-        rows.advance().expect("the row has been read before");
-        for cell in &rows.row.spans {
-            copy += &text[at..cell.start];
-            copy += &inert(&text[cell.clone()], separator);
-            at = cell.end;
+    let separator = dialect.separator.map(|separator| char::from(separator as u8));
+    let mut copied = 0;
+    for row in dialect.rows(rows, 1) {
+        for cell in row?.sources {
+            let start = cell.as_ptr().addr() - rows.as_ptr().addr();
+            copy += &rows[copied..start];
+            copy += &inert(cell, separator);
+            copied = start + cell.len();
         }
-        copy += &text[at..span.end];
     }
-    copy
+    Ok(copy + &rows[copied..])
 }
 
 /// Defuses a cell as its file spells it. A spreadsheet may split the cell at a mark other than the

@@ -1,6 +1,6 @@
 //! The queries or the targets, as they were given.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -51,11 +51,13 @@ impl File {
 
     fn read(path: &Path, columns: &[String], by: &[String], arguments: &Arguments) -> Result<Self> {
         let name = input::name(path);
-        let (magic, bytes) = input::peek(input::open(path)?).with_context(|| name.clone())?;
+        let mut bytes = input::open(path)?;
+        let magic =
+            bytes.fill_buf().with_context(|| name.clone())?.iter().take(3).copied().collect();
         let text = text::read(bytes).with_context(|| name.clone())?;
         let mut file = Self { name, magic, ..Self::default() };
         let parsed = match columns {
-            [] => file.parse_records(&text, &input::extension(path), arguments),
+            [] => file.parse_records(&text, path, arguments),
             _ => file.parse_table(&text, columns, by, arguments),
         };
         parsed.with_context(|| file.name.clone())?;
@@ -80,7 +82,7 @@ impl File {
         self.columns.resize(columns.len(), Vec::new());
         self.keys.resize(by.len(), Vec::new());
         let mut keyless = 0;
-        for TableRow { line, start, cells } in &mut table.rows {
+        for TableRow { line, cells } in &mut table.rows {
             keyless +=
                 usize::from(!by.is_empty() && cells[columns.len()..].iter().all(String::is_empty));
             let mut cells = std::mem::take(cells).into_iter();
@@ -93,7 +95,7 @@ impl File {
                 name,
                 text: String::new(),
                 is_sequence: false,
-                start: *start,
+                line: *line,
             });
         }
         self.count("rows that match nothing because their key is empty", keyless);
@@ -101,12 +103,13 @@ impl File {
         Ok(())
     }
 
-    fn parse_records(&mut self, text: &str, extension: &str, arguments: &Arguments) -> Result<()> {
+    fn parse_records(&mut self, text: &str, path: &Path, arguments: &Arguments) -> Result<()> {
         ensure!(
-            arguments.lines || !["csv", "tsv"].contains(&extension),
+            arguments.lines || !input::is_named(path, &["csv", "tsv"]),
             "this is named as a table; pass --column, or --lines to compare its whole lines"
         );
-        self.records = records::read(text, extension, arguments.lines)?;
+        self.records =
+            records::read(text, input::is_named(path, records::EXTENSIONS), arguments.lines)?;
         self.columns =
             vec![self.records.iter_mut().map(|record| std::mem::take(&mut record.text)).collect()];
         ensure!(
@@ -132,19 +135,19 @@ impl File {
     }
 
     /// Copies what is above the first record, and the `kept` records.
-    fn copy(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> io::Result<()> {
+    fn copy(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> Result<()> {
         let text = &self.text;
-        let start =
-            |record: usize| self.records.get(record).map_or(text.len(), |record| record.start);
-        let kept = Vec::from_iter(kept.map(|record| start(record)..start(record + 1)));
-        let pieces =
-            [&text[..start(0)]].into_iter().chain(kept.iter().map(|span| &text[span.clone()]));
-        let Some(table) = &self.table else {
-            return copy::write(out, &String::from_iter(pieces), &self.magic);
-        };
-        let copy = copy::of_table(text, table, &kept);
-        let added = copy.len() - pieces.map(str::len).sum::<usize>();
-        self.count("formulas given an apostrophe, so that no spreadsheet runs them", added);
-        copy::write(out, &copy, &self.magic)
+        let starts = copy::line_starts(text);
+        let start = |at: usize| self.records.get(at).map_or(text.len(), |it| starts[it.line - 1]);
+        let mut copy = text[..start(0)].to_owned();
+        copy.extend(kept.map(|record| &text[start(record)..start(record + 1)]));
+        if let Some(table) = &self.table {
+            let (title, rows) = copy.split_at(starts[table.line - 1]);
+            let inert = copy::of_table(title, rows, table.dialect)?;
+            let what = "formulas given an apostrophe, so that no spreadsheet runs them";
+            self.count(what, inert.len() - copy.len());
+            copy = inert;
+        }
+        Ok(copy::write(out, &copy, &self.magic)?)
     }
 }

@@ -1,40 +1,31 @@
 //! Opening a file as bytes.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish};
 
-pub type Bytes = Box<dyn Read + Send>;
+pub type Bytes = Box<dyn BufRead + Send>;
 
 /// Opens a file, or stdin for `-`. On a terminal, a file of over 8 MiB shows its progress.
 pub fn open(path: &Path) -> Result<Bytes> {
-    let open = || {
-        if path == "-" {
-            return gunzipped(Box::new(io::stdin()));
-        }
-        let file = File::open(path)?;
+    let shown = |file: File| {
         let length = file.metadata()?.len();
         let bar = if length > 8 << 20 { ProgressBar::new(length) } else { ProgressBar::hidden() };
-        gunzipped(Box::new(bar.with_finish(ProgressFinish::AndClear).wrap_read(file)))
+        gunzipped(bar.with_finish(ProgressFinish::AndClear).wrap_read(file))
     };
-    open().with_context(|| format!("cannot open {}", path.display()))
+    let read = if path == "-" { gunzipped(io::stdin()) } else { File::open(path).and_then(shown) };
+    read.with_context(|| format!("cannot open {}", path.display()))
 }
 
 /// Decompresses the bytes if they are gzipped.
-pub fn gunzipped(bytes: Bytes) -> io::Result<Bytes> {
-    let (magic, bytes) = peek(bytes)?;
-    Ok(if magic == [0x1F, 0x8B, 8] { Box::new(MultiGzDecoder::new(bytes)) } else { bytes })
-}
-
-/// Returns the first three bytes, and all the bytes.
-pub fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
-    let mut magic = Vec::new();
-    (&mut bytes).take(3).read_to_end(&mut magic)?;
-    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(bytes))))
+pub fn gunzipped(bytes: impl Read + Send + 'static) -> io::Result<Bytes> {
+    let mut bytes = Box::new(BufReader::new(bytes));
+    let is_gzip = bytes.fill_buf()?.starts_with(&[0x1F, 0x8B, 8]);
+    Ok(if is_gzip { Box::new(BufReader::new(MultiGzDecoder::new(bytes))) } else { bytes })
 }
 
 /// How messages name a file.
@@ -42,8 +33,8 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "stdin".into() } else { path.display().to_string() }
 }
 
-/// A file's extension in lower case, not counting `.gz`.
-pub fn extension(path: &Path) -> String {
+/// Whether a file's name has one of these `extensions`, in any letter case and not counting `.gz`.
+pub fn is_named(path: &Path, extensions: &[&str]) -> bool {
     let name = path.to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |parts| parts.1).into()
+    name.trim_end_matches(".gz").rsplit_once('.').is_some_and(|name| extensions.contains(&name.1))
 }

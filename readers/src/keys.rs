@@ -28,11 +28,11 @@ pub fn read(bytes: Bytes, format: KeyFormat, receive: impl FnMut(Vec<u64>) + Sen
         true => anyhow!("{error}. For binary keys, pass --format sosd64 or sosd32"),
         false => anyhow!("{error:#}. For a table, pass --column, and --no-header if it has none"),
     };
-    let parse = |(line, block): (usize, String)| parse(&block, line, format == KeyFormat::Words);
+    let parse = |(line, block): (usize, String)| parse(&text::plain(&block), line, format);
     match format {
         KeyFormat::Sosd32 => read_sosd::<4>(bytes, receive),
         KeyFormat::Sosd64 => read_sosd::<8>(bytes, receive),
-        _ => parallel::parse(text::blocks(bytes, b"\n\r\t "), parse, receive).map_err(advised),
+        _ => parallel::parse(text::blocks(bytes, b"\n\t "), parse, receive).map_err(advised),
     }
 }
 
@@ -43,9 +43,9 @@ pub fn read_column(bytes: Bytes, name: &str, options: TableOptions) -> Result<Ve
 }
 
 /// Parses a block that starts on line `first`. A title and a header may be above a file's keys.
-fn parse(block: &str, first: usize, are_words: bool) -> Result<Vec<u64>> {
-    let lines = text::lines(block).map(|line| line.1.trim().trim_end_matches([',', ';']));
-    let lines = (first..).zip(lines.map(|it| it.trim_matches('"'))).filter(|it| !it.1.is_empty());
+fn parse(block: &str, first: usize, format: KeyFormat) -> Result<Vec<u64>> {
+    let lines = block.lines().map(|it| it.trim().trim_end_matches([',', ';']).trim_matches('"'));
+    let lines = (first..).zip(lines).filter(|line| !line.1.is_empty());
     let is_one_line = first == 1 && lines.clone().nth(1).is_none();
     let is_word = |word: &str| !is_number(word) && !word.starts_with(char::is_numeric);
     let is_title = |line: &str| line.split(' ').next().is_some_and(is_word);
@@ -54,7 +54,7 @@ fn parse(block: &str, first: usize, are_words: bool) -> Result<Vec<u64>> {
     for (at, line) in lines.skip(headings.unwrap_or(0)) {
         for (place, word) in line.split_ascii_whitespace().enumerate() {
             keys.push(whole(word, "a key").with_context(|| format!("line {at}"))?);
-            let is_clear = place == 0 || are_words || is_one_line;
+            let is_clear = place == 0 || format == KeyFormat::Words || is_one_line;
             ensure!(is_clear, "line {at} has several values; if all are keys, pass --format words");
         }
     }

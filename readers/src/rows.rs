@@ -1,13 +1,13 @@
-//! Settling a file's dialect, and cutting its text into rows with the `csv` crate's parser.
+//! Settling a file's dialect, and cutting its plain text into rows with the `csv` crate's parser.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use csv_core::{ReadFieldResult::*, ReaderBuilder};
+use smallvec::SmallVec;
 
 use crate::numbers::is_number;
-use crate::text::{self, BOM, quoted};
+use crate::text::{below, quoted};
 
 /// The rows that decide how all of a file is read.
 const TOP_ROWS: usize = 64;
@@ -37,21 +37,16 @@ pub struct Dialect {
 impl Dialect {
     /// Chooses the mark that splits the most top rows, if that is half of them. A tab wins a tie,
     /// since cells rarely hold one. Any other tie is an error.
-    pub(crate) fn settle(self, text: &str, start: usize) -> Result<Self> {
+    pub(crate) fn settle(self, text: &str) -> Result<Self> {
         use Separator::*;
         let mut scores = [Bar, Comma, Semicolon, Tab].map(|mark| {
-            let mut rows = Self { separator: Some(mark), ..self }.rows(text, start);
-            let mut split = 0;
-            let mut all = 0;
-            while all < TOP_ROWS && rows.advance().unwrap_or(true) {
-                all += 1;
-                split += usize::from(rows.row.cells.len() > 1);
-                // The lines below may be inside a cell that another mark would have opened.
-                if rows.row.spans.iter().any(|span| has_odd_quotes(&text[span.clone()])) {
-                    break;
-                }
-            }
-            (if 2 * split >= all { split } else { 0 }, mark)
+            let rows = Self { separator: Some(mark), ..self }.cut(text, 1).take(TOP_ROWS);
+            let mut rows = Vec::from_iter(rows.map(|row| row.sources));
+            // The lines below a lone quote may be inside a cell that another mark would open.
+            let open = rows.iter().position(|cells| cells.iter().copied().any(has_odd_quotes));
+            rows.truncate(open.map_or(TOP_ROWS, |open| open + 1));
+            let split = rows.iter().filter(|cells| cells.len() > 1).count();
+            (if 2 * split >= rows.len() { split } else { 0 }, mark)
         });
         scores.sort_by_key(|score| score.0);
         let [.., (next, other), (most, best)] = scores;
@@ -60,17 +55,66 @@ impl Dialect {
         Ok(Self { separator: self.separator.or((most > 0).then_some(best)), ..self })
     }
 
-    pub(crate) fn top(self, text: &str, start: usize) -> Result<Vec<Row<'_>>> {
-        let mut rows = self.rows(text, start);
-        let next = |_| rows.advance().map(|is_row| is_row.then(|| rows.row.clone())).transpose();
-        (0..TOP_ROWS).map_while(next).collect()
+    /// The first rows below the lines to `skip`.
+    pub(crate) fn top(self, text: &str, skip: usize) -> Result<Vec<Row<'_>>> {
+        self.rows(below(text, skip), skip.saturating_add(1)).take(TOP_ROWS).collect()
     }
 
-    /// The rows from the offset `start` on. Without a separator, each is one cell.
-    pub fn rows(self, text: &str, start: usize) -> Rows<'_> {
+    /// The rows that are not blank, of a text that starts on this `line`.
+    pub fn rows(self, text: &str, line: usize) -> impl Iterator<Item = Result<Row<'_>>> {
+        // Where spaces separate, people put `# notes` after an edge, and NetworkX `{'attributes'}`.
+        let is_extra = |cell: &str| matches!(cell, "" | "#" | "{}") || cell.starts_with("{'");
+        let is_spaced = self.separator == Some(Separator::Space);
+        let rows = self.cut(text, line).map(move |mut row| {
+            for source in row.sources.iter().take_while(|it| !(is_spaced && is_extra(it.trim()))) {
+                row.cells.push(self.unquoted(source, row.line)?);
+            }
+            Ok(row)
+        });
+        rows.filter(|row| !row.as_ref().is_ok_and(|row| row.used() == 0))
+    }
+
+    /// Finds the `sources` of each row. The parser gives only their ends, so none is copied.
+    fn cut(self, mut text: &str, line: usize) -> impl Iterator<Item = Row<'_>> {
         let delimiter = self.separator.map_or(b'\0', |separator| separator as u8);
-        let parser = ReaderBuilder::new().delimiter(delimiter).quoting(!self.no_quotes).build();
-        Rows { row: Row::default(), at: start, dialect: self, parser, text }
+        let mut parser = ReaderBuilder::new().delimiter(delimiter).quoting(!self.no_quotes).build();
+        // Its first call would swallow a byte-order mark.
+        parser.read_field(b"\n", &mut [0]);
+        parser.set_line(line as u64);
+        let is_mark = move |c: &char| self.has_comments && "#%".contains(*c);
+        std::iter::from_fn(move || {
+            while let ' ' | '\n' = text.trim_start_matches(' ').chars().find(|c| !is_mark(c))? {
+                text = below(text, 1);
+                parser.set_line(parser.line() + 1);
+            }
+            let mut row = Row { line: parser.line() as usize, ..Row::default() };
+            let mut result = Field { record_end: false };
+            while result == (Field { record_end: false }) {
+                let mut end = text.bytes().take_while(|&byte| byte == b' ').count();
+                let mut read = 0;
+                result = OutputFull;
+                while matches!(result, InputEmpty | OutputFull) {
+                    (result, read, _) = parser.read_field(&text.as_bytes()[end..], &mut [0; 32]);
+                    end += read;
+                }
+                row.sources.push(&text[..end - read.min(1)]);
+                text = &text[end..];
+            }
+            Some(row)
+        })
+    }
+
+    /// The parser accepts any quotes: it drops a stray one, or reads on through other rows.
+    fn unquoted(self, source: &str, line: usize) -> Result<Cow<'_, str>> {
+        if self.no_quotes || !source.trim_start_matches(' ').starts_with('"') {
+            return Ok(source.trim().into());
+        }
+        let inner = source.trim()[1..].strip_suffix('"').map_or("\"", str::trim);
+        let has_cells = self.separator == Some(Separator::Tab) && inner.contains('\t');
+        let is_stray = inner.replace("\"\"", "").contains('"') || has_cells && inner.contains('\n');
+        let advice = "quote the whole cell and double the quotes in it, or pass --no-quotes";
+        ensure!(!is_stray, "line {line}: a cell has a stray quote; {advice}");
+        Ok(inner.replace("\"\"", "\"").into())
     }
 }
 
@@ -80,27 +124,20 @@ pub(crate) fn has_odd_quotes(text: &str) -> bool {
 
 #[derive(Clone, Default)]
 pub struct Row<'a> {
-    /// The cells, without their quotes and the spaces around them. Only quoted ones are owned.
-    pub cells: Vec<Cow<'a, str>>,
-    /// Where the file has each cell, and its text above the row.
-    pub spans: Vec<Range<usize>>,
-    pub above: &'a str,
+    pub line: usize,
+    /// The cells as the file has them, and without their quotes and the spaces around them.
+    pub sources: SmallVec<[&'a str; 4]>,
+    pub cells: SmallVec<[Cow<'a, str>; 4]>,
 }
 
 impl Row<'_> {
-    /// Counts the lines above, so it is for messages.
-    pub(crate) fn line(&self) -> usize {
-        1 + text::line_ends(self.above)
-    }
-
     pub(crate) fn get(&self, place: usize) -> &str {
         self.cells.get(place).map_or("", |cell| cell)
     }
 
     /// Whether it starts like `#this`, without quotes. A spreadsheet's `#N/A` is no comment.
     pub(crate) fn may_be_comment(&self) -> bool {
-        let is_marked = |cell: &str| cell.starts_with(['#', '%']) && !is_number(cell);
-        matches!(self.cells.first(), Some(Cow::Borrowed(cell)) if is_marked(cell))
+        self.sources[0].trim_start().starts_with(['#', '%']) && !is_number(self.get(0))
     }
 
     /// The places of the cells with this `name`, in any letter case.
@@ -116,7 +153,7 @@ impl Row<'_> {
 
     pub(crate) fn listed(&self) -> String {
         let names = Vec::from_iter(self.cells.iter().take(100).map(|cell| quoted(cell)));
-        format!("the columns on line {} are {}", self.line(), names.join(", "))
+        format!("the columns on line {} are {}", self.line, names.join(", "))
     }
 
     /// Refuses a row whose cells may not be under those of this one, or that repeats a header.
@@ -127,76 +164,5 @@ impl Row<'_> {
         ensure!(fits, "the rows differ in length: this has {len} cells, and {}", self.listed());
         ensure!(!(is_header && len > 1 && self.cells == row.cells), "the row repeats the header");
         Ok(())
-    }
-}
-
-/// A cursor: the current row, and the offset of the next.
-pub struct Rows<'a> {
-    pub row: Row<'a>,
-    pub at: usize,
-    dialect: Dialect,
-    parser: Reader,
-    text: &'a str,
-}
-
-impl Rows<'_> {
-    /// Moves to the next row that is not blank, and returns whether there is one.
-    pub fn advance(&mut self) -> Result<bool> {
-        let is_mark = |c| c == '#' || c == '%';
-        while self.at < self.text.len() {
-            let rest = &self.text[self.at..];
-            let body = rest.trim_start_matches([' ', BOM]);
-            let unmarked = body.trim_start_matches(|c| self.dialect.has_comments && is_mark(c));
-            if unmarked.is_empty() || unmarked.starts_with([' ', '\n', '\r']) {
-                self.at += text::below(rest, 1);
-                continue;
-            }
-            self.row.above = &self.text[..self.at];
-            self.row.cells.clear();
-            self.row.spans.clear();
-            self.at += rest.len() - body.len();
-            while !self.read_cell()? {}
-            if self.dialect.separator == Some(Separator::Space) {
-                // NetworkX puts `{'attributes'}` after an edge, and people put `# comments` there.
-                let is_extra = |c: &Cow<str>| c == "#" || c == "{}" || c.starts_with("{'");
-                let extra = self.row.cells.iter().position(is_extra);
-                self.row.cells.truncate(extra.unwrap_or(self.row.used()));
-            }
-            if self.row.used() > 0 {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Adds the next cell to the row, and returns whether it is the last.
-    fn read_cell(&mut self) -> Result<bool> {
-        self.at += self.text[self.at..].bytes().take_while(|&byte| byte == b' ').count();
-        let start = self.at;
-        // Only the cell's end is taken from the parser, so that plain cells are not copied.
-        let (end, is_last) = loop {
-            let input = &self.text.as_bytes()[self.at..];
-            let (result, read, _) = self.parser.read_field(input, &mut [0; 32]);
-            self.at += read;
-            match result {
-                ReadFieldResult::Field { record_end } => break (self.at - read.min(1), record_end),
-                ReadFieldResult::End => break (self.at, true),
-                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
-            }
-        };
-        let mut cell = Cow::from(self.text[start..end].trim());
-        if self.text[start..].starts_with('"') && !self.dialect.no_quotes {
-            // The parser accepts any quotes: it drops a stray one, or reads on through other rows.
-            let inner = cell[1..].strip_suffix('"').map_or("\"", str::trim);
-            let has_cells = self.dialect.separator == Some(Separator::Tab) && inner.contains('\t');
-            let joins_rows = has_cells && inner.contains(['\n', '\r']);
-            let is_sound = !inner.replace("\"\"", "").contains('"') && !joins_rows;
-            let advice = "quote the whole cell and double the quotes in it, or pass --no-quotes";
-            ensure!(is_sound, "line {}: a cell has a stray quote; {advice}", self.row.line());
-            cell = inner.replace("\"\"", "\"").replace("\r\n", "\n").replace('\r', "\n").into();
-        }
-        self.row.cells.push(cell);
-        self.row.spans.push(start..end);
-        Ok(is_last)
     }
 }

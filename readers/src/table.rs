@@ -21,22 +21,22 @@ pub struct Table {
     /// The rows below the header that are not blank.
     pub rows: Vec<TableRow>,
     pub dialect: Dialect,
-    /// The offset of the header, or of the first row if there is none.
-    pub start: usize,
+    /// The line of the header, or of the first row if there is none.
+    pub line: usize,
 }
 
-/// The line and the offset at which a row starts, and its cell for each name that was asked for.
+/// The line on which a row starts, and its cell for each name that was asked for.
 pub struct TableRow {
     pub line: usize,
-    pub start: usize,
     pub cells: Vec<String>,
 }
 
 /// Reads the columns with these `names`. The header is the first row that has the first name.
 pub fn read(text: &str, names: &[&str], options: TableOptions) -> Result<Table> {
-    let start = text::below(text, options.skip_lines.unwrap_or(0));
-    let mut dialect = options.dialect.settle(text, start)?;
-    let top = dialect.top(text, start)?;
+    let text = text::plain(text);
+    let skip = options.skip_lines.unwrap_or(0);
+    let mut dialect = options.dialect.settle(text::below(&text, skip))?;
+    let top = dialect.top(&text, skip)?;
     ensure!(!top.is_empty(), "the table is empty");
     let is_first = options.no_header || options.skip_lines.is_some() || names.is_empty();
     let mut header = top[if is_first { 0 } else { find_header(&top, names[0])? }].clone();
@@ -46,20 +46,15 @@ pub fn read(text: &str, names: &[&str], options: TableOptions) -> Result<Table> 
         // Below one name, commas, semicolons and bars are text.
         dialect.separator.take_if(|mark| *mark != Separator::Tab);
     }
-    let mut table = Table { rows: Vec::new(), dialect, start: header.above.len() };
-    let mut rows = dialect.rows(text, table.start);
-    (!options.no_header).then(|| rows.advance()).transpose()?;
     let places = names.iter().map(|name| place(&header, name)).collect::<Result<Vec<_>>>()?;
-    while rows.advance()? {
-        let (line, start) = table.rows.last().map_or((1, 0), |last| (last.line, last.start));
-        let line = line + text::line_ends(&rows.row.above[start..]);
-        let advice = if options.no_header { " (--skip-lines passes over a title)" } else { "" };
-        let context = || format!("line {line}{advice}");
-        header.check(&rows.row, !options.no_header).with_context(context)?;
-        let cells = places.iter().map(|&place| rows.row.get(place).to_owned()).collect();
-        table.rows.push(TableRow { line, start: rows.row.above.len(), cells });
-    }
-    Ok(table)
+    let advice = if options.no_header { " (--skip-lines passes over a title)" } else { "" };
+    let rows = dialect.rows(text::below(&text, header.line - 1), header.line);
+    let rows = rows.skip(usize::from(!options.no_header)).map(|row| {
+        let row @ Row { line, .. } = &row?;
+        header.check(row, !options.no_header).with_context(|| format!("line {line}{advice}"))?;
+        Ok(TableRow { line: *line, cells: places.iter().map(|&at| row.get(at).into()).collect() })
+    });
+    Ok(Table { rows: rows.collect::<Result<_>>()?, dialect, line: header.line })
 }
 
 /// Finds the row that has the `name`, below nothing but a title. Failing that, it is the widest.
@@ -70,7 +65,7 @@ fn find_header(top: &[Row], name: &str) -> Result<usize> {
     let at = named.min_by_key(|&at| top[at].used() == 1).or(widest).unwrap_or(0);
     let is_place = name.parse().is_ok_and(|place| (1..=top[at].cells.len()).contains(&place));
     let is_header = !is_place && (0..at).all(|title| filled(title) < filled(at).max(2));
-    let skip = top[at].line() - 1;
+    let skip = top[at].line - 1;
     let advice = format!("--skip-lines {skip} if line {} is the header, or --no-header", skip + 1);
     ensure!(is_header, "{}; for the column {name:?}, pass {advice}", top[0].listed());
     Ok(at)

@@ -1,10 +1,11 @@
-//! Turning bytes into text, and text into lines.
+//! Turning bytes into text.
 
-use std::io::Read;
+use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter};
 
 use crate::input::Bytes;
 
@@ -17,36 +18,28 @@ pub const BOM: char = '\u{FEFF}';
 pub(crate) const NOT_TEXT: &str = "this is not UTF-8 text; decompress it, or save it as UTF-8";
 
 /// Yields the text in blocks that end after one of `ends`, each with the number of its first line.
-/// The text before a fault comes before its error, at which the caller must stop.
 pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, String)>> + Send {
     let mut decoder = DecodeReaderBytesBuilder::new();
-    let mut reader = decoder.utf8_passthru(true).strip_bom(true).build(bytes);
-    let mut held = Vec::new();
+    let mut reader = BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(bytes));
     let mut line = 1;
     let mut next = move || {
-        let mut cut = None;
-        while cut.is_none() && held.len() <= MAX_ITEM {
-            held.reserve(BLOCK);
-            let count = (&mut reader).take(BLOCK as u64).read_to_end(&mut held);
-            let start = held.len() - count.with_context(|| format!("line {line}"))?;
-            // A last CR waits for the LF that may follow it.
-            let fresh = held[start..].strip_suffix(b"\r").unwrap_or(&held[start..]);
-            let end = fresh.iter().rposition(|byte| ends.contains(byte) || *byte == 0);
-            let is_over = held.len() < start + BLOCK;
-            cut = if is_over { Some(held.len()) } else { end.map(|end| start + end + 1) };
+        let mut block = Vec::with_capacity(BLOCK + 256);
+        (&mut reader).take(BLOCK as u64).read_to_end(&mut block).context(format!("line {line}"))?;
+        let mut end = None;
+        while end.is_none() && block.len() <= BLOCK + MAX_ITEM && !reader.fill_buf()?.is_empty() {
+            end = reader.buffer().iter().position(|byte| ends.contains(byte));
+            let count = end.map_or(reader.buffer().len(), |end| end + 1);
+            (&mut reader).take(count as u64).read_to_end(&mut block)?;
         }
-        let limit = || format!("line {line}: over the limit of {MAX_ITEM} bytes without a break");
-        let all = &held[..cut.with_context(limit)?];
-        let valid = str::from_utf8(all).or_else(|bad| str::from_utf8(&all[..bad.valid_up_to()]))?;
-        let mut text = &valid[..memchr(0, valid.as_bytes()).unwrap_or(valid.len())];
-        if text.len() < all.len() {
-            text = text.trim_end_matches(|c: char| !(c.is_ascii() && ends.contains(&(c as u8))));
-            ensure!(!text.is_empty(), "line {line}: {NOT_TEXT}");
-        }
-        let block = (line, text.to_owned());
-        line += line_ends(text);
-        held.drain(..block.1.len());
-        Ok((!block.1.is_empty()).then_some(block))
+        let valid = str::from_utf8(&block).map_or_else(|bad| bad.valid_up_to(), str::len);
+        let text = &block[..memchr(0, &block[..valid]).unwrap_or(valid)];
+        let is_lone = |&at: &usize| text.get(at + 1) != Some(&b'\n');
+        let first = line;
+        line += memchr_iter(b'\n', text).count() + memchr_iter(b'\r', text).filter(is_lone).count();
+        let limit = format!("over the limit of {MAX_ITEM} bytes without a break");
+        ensure!(block.len() <= BLOCK + MAX_ITEM, "line {line}: {limit}");
+        ensure!(text.len() == block.len(), "line {line}: {NOT_TEXT}");
+        Ok(Some((first, String::from_utf8(block)?)).filter(|block| !block.1.is_empty()))
     };
     std::iter::from_fn(move || next().transpose())
 }
@@ -54,31 +47,21 @@ pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, 
 /// Reads all the text, with its own line ends. One thread reads while another fills new pages.
 pub fn read(bytes: Bytes) -> Result<String> {
     let mut text = String::new();
-    crate::parallel::parse(blocks(bytes, b"\n\r"), Ok, |block| text += &block.1).map(|()| text)
+    crate::parallel::parse(blocks(bytes, b"\n"), Ok, |block| text += &block.1).map(|()| text)
 }
 
-/// Yields each line, without its end or a byte-order mark, and the offset at which it starts.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        let start = next;
-        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
-        let len = memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
-        next += len + 1 + usize::from(rest[len..].starts_with("\r\n"));
-        Some((start, rest[..len].trim_start_matches(BOM)))
-    })
+/// The text as all readers take it: LF ends each line, and no byte-order mark starts one.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains('\r') && !text.contains(BOM) {
+        return text.into();
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    text.trim_start_matches(BOM).replace(&format!("\n{BOM}"), "\n").into()
 }
 
-/// Returns the offset below the first `count` lines.
-pub(crate) fn below(text: &str, count: usize) -> usize {
-    lines(text).nth(count).map_or(text.len(), |line| line.0)
-}
-
-/// Counts LF, CR and CRLF.
-pub(crate) fn line_ends(text: &str) -> usize {
-    let is_lone = |&at: &usize| !text[at..].starts_with("\r\n");
-    let returns = memchr_iter(b'\r', text.as_bytes()).filter(is_lone);
-    memchr_iter(b'\n', text.as_bytes()).count() + returns.count()
+/// A plain text without its first `count` lines.
+pub(crate) fn below(text: &str, count: usize) -> &str {
+    text.splitn(count.saturating_add(1), '\n').nth(count).unwrap_or("")
 }
 
 /// A piece of the input as a message quotes it.

@@ -12,12 +12,16 @@ use super::{Scratch, run};
 use crate::graph::oracle::{EdgeList, MODES};
 use crate::rig::{Rig, public_data};
 
+fn open(name: &str) -> input::Bytes {
+    input::open(public_data(name).as_ref()).unwrap()
+}
+
 fn read(name: &str) -> String {
-    text::read(input::open(public_data(name).as_ref()).unwrap()).unwrap()
+    text::read(open(name)).unwrap()
 }
 
 fn genomes(name: &str) -> Vec<records::Record> {
-    let mut records = records::read(&read(&format!("sequences/{name}")), "", false).unwrap();
+    let mut records = records::read(&read(&format!("sequences/{name}")), false, false).unwrap();
     records.iter_mut().for_each(|record| record.text.make_ascii_uppercase());
     records
 }
@@ -126,7 +130,7 @@ fn four_graphs() {
     ];
     for (name, columns, counts) in files {
         let reading = Reading { columns: columns.to_vec(), ..Reading::default() };
-        let list = edges::read(read(&format!("graphs/{name}")), &reading).unwrap();
+        let list = edges::read(open(&format!("graphs/{name}")), &reading).unwrap();
         let edge = |i: usize| {
             (
                 list.sources[i],

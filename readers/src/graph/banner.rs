@@ -8,7 +8,7 @@ pub struct Banner {
     pub lines: usize,
     pub is_symmetric: bool,
     pub is_bipartite: bool,
-    pub rows: Option<u64>,
+    pub rows: Option<usize>,
 }
 
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
@@ -16,20 +16,19 @@ pub fn words(line: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Parses a line of three whole numbers, and returns them with the line's number.
-fn size(&(number, line): &(usize, &str)) -> Option<(usize, [u64; 3])> {
-    let numbers: Vec<u64> = words(line).map(|word| word.parse().ok()).collect::<Option<_>>()?;
+fn size(&(number, line): &(usize, &str)) -> Option<(usize, [usize; 3])> {
+    let numbers: Vec<usize> = words(line).map(|word| word.parse().ok()).collect::<Option<_>>()?;
     Some((number, numbers.try_into().ok()?))
 }
 
 pub fn read(text: &str) -> Result<Banner> {
-    let lines = (1..).zip(crate::text::lines(text).map(|line| line.1.trim_matches(' ')));
+    let lines = (1..).zip(text.lines().map(|line| line.trim_matches(' ')));
     let lines = lines.filter(|line| !line.1.trim().is_empty());
     let is_comment = |line: &(usize, &str)| line.1.starts_with(['#', '%']);
     let mut title = lines.clone().take(8).take_while(|line| !line.1.starts_with(char::is_numeric));
-    let lines = lines.skip(title.position(|line| is_comment(&line)).unwrap_or(0));
+    let mut lines = lines.skip(title.position(|line| is_comment(&line)).unwrap_or(0));
     let comments = Vec::from_iter(lines.clone().take_while(is_comment));
-    let rows = lines.filter(|line| !is_comment(line));
-    let first = rows.clone().next().unwrap_or_default();
+    let first = lines.nth(comments.len()).unwrap_or_default();
     let says = |line, word: &str| words(line).next().unwrap_or("").eq_ignore_ascii_case(word);
     let starting = |word| comments.iter().find(|line| says(line.1, word));
     let is_symmetric = starting("undirected").or(starting("sym")).is_some();
@@ -38,10 +37,9 @@ pub fn read(text: &str) -> Result<Banner> {
         let kind = kind.to_lowercase();
         ensure!(!kind.contains("array"), "line {line}: a dense matrix is no edge list");
         // Some files have the size in their last comment.
-        let commented = comments.last().and_then(size);
-        let found = commented.filter(|size| size.1[2] == rows.count() as u64).or(size(&first));
+        let found = comments.last().and_then(size).or(size(&first));
         let missing = || format!("line {line}: the banner has no size line; pass --no-banner");
-        let (lines, [height, width, count]) = found.or(commented).with_context(missing)?;
+        let (lines, [height, width, count]) = found.with_context(missing)?;
         banner = Banner { lines, rows: Some(count), is_bipartite: height != width, ..banner };
         banner.is_symmetric = kind.contains("symmetric") || kind.contains("hermitian");
     } else if ["sym", "asym", "bip"].into_iter().any(|kind| starting(kind).is_some()) {

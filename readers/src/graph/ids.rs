@@ -42,6 +42,13 @@ impl Ids {
         Ok(id | side)
     }
 
+    /// Adds the nodes of a later piece. Returns what turns that piece's ids into those of the whole.
+    pub(super) fn append(&mut self, part: Self) -> impl Fn(&u64) -> u64 + use<> {
+        self.widths.extend(part.widths);
+        let ids = Vec::from_iter(part.names.into_iter().map(|name| self.names.insert_full(name).0));
+        move |&id| ids.get((id & !TARGET) as usize).map_or(id, |&new| new as u64 | id & TARGET)
+    }
+
     /// Returns the id of a node as [`spell`](Self::spell) writes it. The graph need not have it.
     pub fn id(&mut self, text: &str) -> Result<u64> {
         ensure!(!text.is_empty(), "a node is missing");

@@ -2,10 +2,12 @@
 
 mod banner;
 pub mod edges;
-mod head;
 mod header;
 pub mod ids;
+mod layout;
 pub mod nodes;
+
+use anyhow::{Result, ensure};
 
 /// What a column holds. `_` is nothing of interest.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -52,5 +54,16 @@ pub struct Reading {
 impl Reading {
     fn place(&self, column: Column) -> Option<usize> {
         self.columns.iter().position(|&other| other == column)
+    }
+
+    fn check(&self) -> Result<()> {
+        use Column::*;
+        let is_first = |(at, &column)| column == Ignored || self.place(column) == Some(at);
+        ensure!(self.columns.iter().enumerate().all(is_first), "--columns names a column twice");
+        let has = |column| self.columns.contains(&column);
+        ensure!(has(Src) && has(Dst) || self.columns.is_empty(), "--columns must name src and dst");
+        ensure!(self.types.is_empty() || has(Type), "--types needs a `type` in --columns");
+        ensure!(self.until.is_none() || has(Time), "--until needs a `time` in --columns");
+        Ok(())
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use super::ids::{Ids, TARGET, Types, type_number};
+use super::layout;
 use crate::rows::{Dialect, Row};
+use crate::text;
 
 /// The types, and each node's place among them.
 #[derive(Default)]
@@ -15,15 +17,15 @@ pub struct NodeTypes {
 }
 
 /// Reads nodes that are written as those of `ids` are, and adds them to it.
-pub fn read(mut text: String, dialect: Dialect, ids: &mut Ids) -> Result<NodeTypes> {
-    let dialect = super::head::settle(&mut text, 0, dialect)?;
+pub fn read(text: &str, dialect: Dialect, ids: &mut Ids) -> Result<NodeTypes> {
+    let mut text = text::plain(text).into_owned();
+    let dialect = layout::settle(&text, dialect)?;
+    layout::untab(&mut text, dialect);
     let place = |row: &Row, names: &str| names.split(',').find_map(|name| row.places(name).next());
     let kind = |row: &Row| place(row, "type,node_type,node type,ntype");
     let columns = |row: &Row| kind(row).zip(place(row, "id,node_id,node id,node,name"));
     let header = dialect.top(&text, 0)?.into_iter().find(|row| columns(row).is_some());
     let (kind, id) = header.as_ref().and_then(columns).unwrap_or((0, 1));
-    let mut rows = dialect.rows(&text, header.as_ref().map_or(0, |row| row.above.len()));
-    header.iter().try_for_each(|_| rows.advance().map(drop))?;
     let mut types = NodeTypes::default();
     let mut add = |row: &Row| {
         header.iter().try_for_each(|header| header.check(row, true))?;
@@ -33,8 +35,9 @@ pub fn read(mut text: String, dialect: Dialect, ids: &mut Ids) -> Result<NodeTyp
         ensure!(first == number, "the node has another type above; two types cannot share an id");
         Ok(())
     };
-    while rows.advance()? {
-        add(&rows.row).with_context(|| format!("line {}", rows.row.line()))?;
+    let skip = header.as_ref().map_or(0, |header| header.line);
+    for row in dialect.rows(text::below(&text, skip), skip + 1) {
+        row.and_then(|row| add(&row).with_context(|| format!("line {}", row.line)))?;
     }
     let lacks_targets = ids.is_bipartite && types.of_node.keys().all(|&id| id < TARGET);
     ensure!(!lacks_targets, "the graph is bipartite, so write each target as in dst:2");

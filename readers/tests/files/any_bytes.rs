@@ -37,16 +37,16 @@ proptest! {
     ) {
         let file = [start, &rest].concat();
         let text = decoded(&file).unwrap_or_default();
-        let graph = |flags| edges::read(text.clone(), &options(flags)).map(|list| list.sources.len());
+        let graph = |flags| edges::read(bytes(&file), &options(flags)).map(|list| list.sources.len());
         let rows = |name, flags| table::read(&text, &[name], options(flags)).map(|it| it.rows.len());
         let mut key_count = 0;
         let counts = [
-            records::read(&text, "", false).map(|records| records.len()),
+            records::read(&text, false, false).map(|records| records.len()),
             graph(""),
             graph("--skip 1 --columns src,dst,type,weight"),
             rows("a", ""),
             rows("1", "--no-header"),
-            nodes::read(text.clone(), options(""), &mut Default::default()).map(|it| it.of_node.len()),
+            nodes::read(&text, options(""), &mut Default::default()).map(|it| it.of_node.len()),
             keys::read(bytes(&file), Default::default(), |keys| key_count += keys.len()).map(|()| key_count),
         ];
         prop_assert!(counts.into_iter().flatten().all(|count| count <= file.len()));

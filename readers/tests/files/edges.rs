@@ -4,10 +4,10 @@ use anyhow::Result;
 use readers::graph::edges::{self, EdgeList};
 use readers::text::BLOCK;
 
-use crate::{decoded, gives, options, refuses};
+use crate::{bytes, gives, options, refuses};
 
 fn read(flags: &str, file: impl AsRef<[u8]>) -> Result<EdgeList> {
-    edges::read(decoded(file)?, &options(flags))
+    edges::read(bytes(file), &options(flags))
 }
 
 /// Reads with these `flags`, and writes each edge as `a>b`, with its type and weight if it has them.
@@ -40,6 +40,7 @@ fn any_separator_title_and_comment() {
         "% one\n# two, \"three\n4 5 # first\n#\n6 7\n",
         "4.000000000000000000e+00 5.00\n6.0 7e+00\n",
         "4 5 {'w': 1}\n6 7 {}\n",
+        "from to weight\n4 5 0,5\n6 7 1,5\n",
         "4 5 {'w': 1, 'x': 'a'}\n6 7 {'w': 2, 'x': 'b'}\n",
         "#Directed graph\n#Nodes: 4 Edges: 2\n4 5\n6 7\n",
         "%two words\n%and three more\n4 5\n6 7\n",
@@ -141,12 +142,13 @@ fn what_a_file_says_about_itself_is_followed() {
 
 #[test]
 fn a_size_line_is_no_edge_and_is_held_to() {
-    for size in ["% note\n7 7 2", "% 7 7 2", "% 2026 12 24\n7 7 2"] {
+    for size in ["% note\n7 7 2", "% 7 7 2"] {
         gives(with(""), &format!("{}\n{size}\n4 5 1\n6 7 1\n", &MATRIX[1..]), "4>5 6>7");
     }
     gives(with("--columns src,dst,type"), "2\n4 5 0\n6 7 1\n", "4>5:0 6>7:1");
     let cases = [
         ("7 7 4\n4 5\n", "line 2: 4 entries promised, 1 found"),
+        ("% 2026 12 24\n7 7 1\n4 5 1\n", "line 2: 24 entries promised, 2 found"),
         ("4 5\n", "line 1: the banner has no size line"),
     ];
     cases.iter().for_each(|(rest, cause)| refuses(with(""), &format!("{MATRIX}\n{rest}"), cause));
@@ -176,7 +178,7 @@ fn types_weights_and_times() {
     let list = read(&format!("{columns} --types a,b --until 3 --undirected"), file).unwrap();
     assert_eq!(list.targets, [2, 4, 1, 1]);
     assert_eq!(list.weights, [0.5, 0.0, 0.5, 0.0]);
-    assert_eq!(list.late, [[1, 3]]);
+    assert_eq!(list.late, [1, 3]);
     assert_eq!(Vec::from_iter(list.skipped), [("c".into(), 1)]);
     for weight in ["NaN", "-1", "1e-60", "1e60", "1,234"] {
         refuses(with("--columns src,dst,weight"), &format!("1\t2\t{weight}\n"), weight);
@@ -199,7 +201,6 @@ fn a_faulty_row_is_named() {
         ("1,2\n3,4\n5\t6\n", "line 3: the rows differ in length"),
         ("src,dst\n1,2\nsrc,dst\n", "line 3: the row repeats the header"),
         ("\"a,b\n1,2\n", "line 1: a cell has a stray quote"),
-        ("1 2 0,5\n", "pass --separator"),
     ];
     cases.iter().for_each(|(file, cause)| refuses(with(""), file, cause));
     refuses(with("--columns src,dst"), "ann bob\nNew York bob\n", "line 2: the rows differ");
@@ -222,6 +223,23 @@ fn many_pieces_are_read_in_order() {
         let plain = file.replace("12\"", "12");
         assert!(with("--columns src,dst,type,weight")(plain.as_bytes()).unwrap() == found);
     }
+}
+
+#[test]
+fn many_pieces_share_their_layout() {
+    let lines = BLOCK / 4;
+    let list = read(&format!("--skip {lines}"), "a title\n".repeat(lines) + "4 5\n").unwrap();
+    assert_eq!([list.sources, list.targets], [[4], [5]]);
+
+    let file =
+        "source,target,type\n".to_owned() + &"a,b,directed\n".repeat(lines) + "b,c,undirected";
+    let list = read("", &file).unwrap();
+    assert_eq!([&list.sources[lines..], &list.targets[lines..]], [[1, 2], [2, 1]]);
+    let list = read("--bipartite", file.replace("un", "")).unwrap();
+    assert_eq!([0, lines].map(|at| list.ids.spell(list.targets[at])), ["dst:b", "dst:c"]);
+
+    let late = read("", "# note\n".repeat(lines) + "4 5\n");
+    assert!(late.is_err_and(|error| error.to_string().contains("--skip")));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use flate2::write::GzEncoder;
 use readers::input::{self, Bytes};
 
 fn bytes(contents: impl AsRef<[u8]>) -> Bytes {
-    input::gunzipped(Box::new(Cursor::new(contents.as_ref().to_vec()))).unwrap()
+    input::gunzipped(Cursor::new(contents.as_ref().to_vec())).unwrap()
 }
 
 fn decoded(contents: impl AsRef<[u8]>) -> Result<String> {

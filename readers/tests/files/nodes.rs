@@ -4,13 +4,13 @@ use anyhow::Result;
 use readers::graph::ids::Ids;
 use readers::graph::{edges, nodes};
 
-use crate::{decoded, gives, options, refuses};
+use crate::{bytes, decoded, gives, options, refuses};
 
 /// Reads nodes that are written as those of `ids`, and writes each as `id:type`.
 fn types(ids: &Ids, flags: &str) -> impl Fn(&[u8]) -> Result<String> {
     move |file| {
         let mut ids = ids.clone();
-        let types = nodes::read(decoded(file)?, options(flags), &mut ids)?;
+        let types = nodes::read(&decoded(file)?, options(flags), &mut ids)?;
         let written = |(&id, &kind)| format!("{}:{}", ids.spell(id), types.names[kind as usize]);
         Ok(Vec::from_iter(types.of_node.iter().map(written)).join(" "))
     }
@@ -25,7 +25,7 @@ fn a_type_and_an_id_on_each_row() {
         "# nodes\nnode_type,node_id\nuser, 7\nitem,2\nuser,3\n",
     ];
     files.iter().for_each(|file| gives(types(&Ids::default(), ""), file, "2:item 3:user 7:user"));
-    gives(types(&Ids::default(), "--separator space"), "user 7 1,2\n", "7:user");
+    gives(types(&Ids::default(), ""), "user 7 1,2\n", "7:user");
 }
 
 #[test]
@@ -35,14 +35,13 @@ fn doubtful_nodes_are_refused() {
         ("user 1\nuser\n", "line 2: a node is missing"),
         ("user 1\nitem 1\n", "line 2: the node has another type above"),
         ("id\ttype\n1\t4\t1\n", "line 2: the rows differ in length"),
-        ("user 7 1,2\n", "pass --separator"),
     ];
     cases.iter().for_each(|(file, cause)| refuses(types(&Ids::default(), ""), file, cause));
 }
 
 #[test]
 fn the_targets_of_a_bipartite_graph_have_their_prefix() {
-    let ids = edges::read("1 1\n".into(), &options("--bipartite")).unwrap().ids;
+    let ids = edges::read(bytes("1 1\n"), &options("--bipartite")).unwrap().ids;
     gives(types(&ids, ""), "user 1\nitem dst:1\n", "1:user dst:1:item");
     refuses(types(&ids, ""), "user 1\nitem 2\n", "dst:2");
 }

@@ -1,13 +1,16 @@
 //! FASTA, FASTQ and lines as they are wrapped, annotated and joined.
 
 use anyhow::Result;
+use readers::input;
+use readers::records::EXTENSIONS;
 
 use crate::{decoded, gives, refuses};
 
 /// Reads a file with this `extension`, and writes each record as `name:text`.
 fn named(extension: &str) -> impl Fn(&[u8]) -> Result<String> {
+    let is_named = input::is_named(format!("a.{extension}.GZ").as_ref(), EXTENSIONS);
     move |file| {
-        let records = readers::records::read(&decoded(file)?, extension, false)?;
+        let records = readers::records::read(&decoded(file)?, is_named, false)?;
         Ok(Vec::from_iter(records.iter().map(|one| format!("{}:{}", one.name, one.text))).join(" "))
     }
 }
@@ -30,7 +33,7 @@ fn other_text_is_a_string_on_each_line() {
     gives(named(""), "@ann\n\n@bob \n", "1:@ann 3:@bob ");
     gives(named(""), "#a\n#b\n", "1:#a 2:#b");
     gives(named("fa"), "Mill\n\u{FEFF}Mill\n", "1:Mill 2:Mill");
-    assert_eq!(readers::records::read(">a\nAC\n", "fa", true).unwrap()[0].text, ">a");
+    assert_eq!(readers::records::read(">a\nAC\n", true, true).unwrap()[0].text, ">a");
 }
 
 #[test]

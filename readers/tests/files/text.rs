@@ -1,13 +1,14 @@
 //! Bytes become text, a block at a time.
 
+use std::io::{BufReader, repeat};
+
 use readers::text::{self, BLOCK, MAX_ITEM};
 
 use crate::{bytes, decoded, gives};
 
 #[test]
 fn lines_lose_their_ends_and_marks() {
-    let lines =
-        |file: &[u8]| Ok(Vec::from_iter(text::lines(&decoded(file)?).map(|line| line.1)).join("|"));
+    let lines = |file: &[u8]| Ok(Vec::from_iter(text::plain(&decoded(file)?).lines()).join("|"));
     gives(lines, "a  é\n\n\u{FEFF}\tb\n", "a  é||\tb");
 }
 
@@ -16,7 +17,7 @@ fn blocks_split_no_line_end_and_no_letter() {
     for shift in 0..4 {
         let file = " ".repeat(shift) + &"é\r\n".repeat(BLOCK);
         let mut joined = String::new();
-        for block in text::blocks(bytes(&file), b"\n\r") {
+        for block in text::blocks(bytes(&file), b"\n") {
             let (line, text) = block.unwrap();
             assert_eq!(line, 1 + joined.matches('\n').count());
             assert!(text.ends_with("\r\n"));
@@ -36,6 +37,6 @@ fn other_bytes_are_refused_with_their_line() {
 
 #[test]
 fn an_endless_line_is_refused() {
-    let error = text::read(Box::new(std::io::repeat(b'A'))).unwrap_err().to_string();
+    let error = text::read(Box::new(BufReader::new(repeat(b'A')))).unwrap_err().to_string();
     assert_eq!(error, format!("line 1: over the limit of {MAX_ITEM} bytes without a break"));
 }
