@@ -18,11 +18,14 @@ pub const BOM: char = '\u{FEFF}';
 pub(crate) const NOT_TEXT: &str = "this is not UTF-8 text; decompress it, or save it as UTF-8";
 
 /// Yields the text in blocks that end after one of `ends`, each with the number of its first line.
+/// The text before a fault comes before its error, at which the caller must stop.
 pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, String)>> + Send {
     let mut decoder = DecodeReaderBytesBuilder::new();
     let mut reader = BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(bytes));
     let mut line = 1;
+    let mut is_text = true;
     let mut next = move || {
+        ensure!(is_text, "line {line}: {NOT_TEXT}");
         let mut block = Vec::with_capacity(BLOCK + 256);
         (&mut reader).take(BLOCK as u64).read_to_end(&mut block).context(format!("line {line}"))?;
         let mut end = None;
@@ -36,10 +39,13 @@ pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, 
         let is_lone = |&at: &usize| text.get(at + 1) != Some(&b'\n');
         let first = line;
         line += memchr_iter(b'\n', text).count() + memchr_iter(b'\r', text).filter(is_lone).count();
-        let limit = format!("over the limit of {MAX_ITEM} bytes without a break");
-        ensure!(block.len() <= BLOCK + MAX_ITEM, "line {line}: {limit}");
-        ensure!(text.len() == block.len(), "line {line}: {NOT_TEXT}");
-        Ok(Some((first, String::from_utf8(block)?)).filter(|block| !block.1.is_empty()))
+        let is_short = block.len() <= BLOCK + MAX_ITEM || text.len() < block.len();
+        ensure!(is_short, "line {line}: over the limit of {MAX_ITEM} bytes without a break");
+        is_text = text.len() == block.len();
+        let whole = text.iter().rposition(|byte| ends.contains(byte)).map_or(0, |end| end + 1);
+        let is_over = block.is_empty();
+        block.truncate(if is_text { usize::MAX } else { whole });
+        Ok((!is_over).then_some((first, String::from_utf8(block)?)))
     };
     std::iter::from_fn(move || next().transpose())
 }

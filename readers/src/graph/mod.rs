@@ -61,7 +61,7 @@ impl Reading {
         let is_first = |(at, &column)| column == Ignored || self.place(column) == Some(at);
         ensure!(self.columns.iter().enumerate().all(is_first), "--columns names a column twice");
         let has = |column| self.columns.contains(&column);
-        ensure!(has(Src) && has(Dst) || self.columns.is_empty(), "--columns must name src and dst");
+        ensure!(self.columns.is_empty() || has(Src) & has(Dst), "--columns needs both src and dst");
         ensure!(self.types.is_empty() || has(Type), "--types needs a `type` in --columns");
         ensure!(self.until.is_none() || has(Time), "--until needs a `time` in --columns");
         Ok(())
