@@ -8,9 +8,7 @@ use std::ops::RangeBounds;
 use gpu_kernels::device::Span;
 
 use crate::backend::{ALIGNMENT, Allocation};
-use crate::device::Device;
-use crate::error::Result;
-use crate::slice::{BufferSlice, Element};
+use crate::{BufferSlice, Device, Element, Result};
 
 /// An array on a [`Device`]. It does not change once it is made.
 ///

@@ -7,11 +7,9 @@ use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use gpu_kernels::device::Span;
 
 use crate::backend::LentStream;
-use crate::buffer::Buffer;
-use crate::device::DeviceOptions;
-use crate::error::{Result, check_length};
-use crate::input::{Foreign, Input, Sealed, Source};
-use crate::slice::Element;
+use crate::error::check_length;
+use crate::input::{Foreign, Sealed, Source};
+use crate::{Buffer, DeviceOptions, Element, Input, Result};
 
 fn span_of<T: Element + DeviceCopy>(buffer: &DeviceBuffer<T>) -> Span<T> {
     let start = buffer.as_device_ptr().as_raw() as usize;

@@ -5,10 +5,7 @@ use std::ops::Range;
 
 use gpu_kernels::device::Span;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::slice::{BufferSlice, Element};
+use crate::{Buffer, BufferSlice, Device, Element, Result};
 
 /// An array of `T` that a bulk call can read: a slice, array or `Vec` on the host, a [`Buffer`] or
 /// [`BufferSlice`], with the `cuda` feature a `cust::memory::DeviceBuffer`, or a reference to any of these.

@@ -5,8 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use crate::backend::SIDE_QUEUES;
-use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::{Device, Error, Result};
 
 /// The bytes that a piece sends and receives. Its copies then take a millisecond, which hides its
 /// launches, and leaves little to wait for before the first kernel and after the last.

@@ -3,11 +3,8 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::input::{Input, Sealed, Source};
-use crate::slice::Element;
+use crate::input::{Sealed, Source};
+use crate::{Buffer, Device, Element, Input, Result};
 
 /// A slice in pinned host memory. A GPU copies from and to it directly, which takes none of the host's
 /// cores. It is slow to allocate, so it suits inputs and results of many calls.

@@ -1,10 +1,10 @@
 //! Choosing between the CPU and a GPU, by an estimate of a job's time.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::backend::cuda_has_started;
-use crate::device::{Backend, Device};
-use crate::error::{Error, Result};
+use crate::{Backend, Device, Error, Result};
 
 /// The seconds that starting CUDA and loading the kernels take.
 const START_SECONDS: f64 = 0.4;

@@ -15,10 +15,8 @@ use gpu_kernels::primitives::scan::{self, Scan, ScanPass};
 use gpu_kernels::primitives::{PrefixSums, tuning};
 
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::parallel::{in_chunks, in_parallel};
+use crate::{Buffer, Device, Result};
 
 /// Items that one CPU task takes at the least, so that small calls stay on their thread.
 const CPU_GRAIN: usize = 256;

@@ -6,8 +6,8 @@ use std::hash::{BuildHasher, Hash};
 use indexmap::IndexSet;
 
 use crate::backend::fits_host;
-use crate::error::{Error, Result};
 use crate::parallel::in_chunks;
+use crate::{Error, Result};
 
 /// Items that one task of [`extend_with`] makes at the least.
 const GRAIN: usize = 1 << 13;

@@ -7,9 +7,8 @@ use std::ops::{Bound, RangeBounds};
 
 use gpu_kernels::device::Span;
 
-use crate::device::{Backend, Device};
-use crate::error::{Error, Result, check_length};
-use crate::reserve;
+use crate::error::check_length;
+use crate::{Backend, Device, Error, Result, reserve};
 
 /// A type that a [`Buffer`](crate::Buffer) can hold: numbers, `bool`, and any other
 /// `bytemuck::NoUninit` type.

@@ -15,10 +15,8 @@ use gpu_kernels::primitives::word::Word;
 use rayon::prelude::*;
 
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Device, Result};
 
 /// The fewest items that the CPU sorts by counting.
 const COUNTED_FROM: usize = 1 << 15;

@@ -4,11 +4,10 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::iter::Sum;
 
-use gpu_kernels::align::front::Move;
-use gpu_kernels::align::slide::TextPair;
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::align::{Move, TextPair};
+use gpu_kernels::text::BitParallel;
 
-use crate::error::Result;
+use crate::Result;
 use crate::text::{Matching, REPEAT, align_on_host};
 
 /// The fewest edits that turn a sequence `a` into a sequence `b`. It is shown as its [CIGAR](Self::cigar).

@@ -4,9 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Alignment, Counts};
-use crate::device::Device;
-use crate::error::{Error, Result};
 use crate::text::{Candidates, Lengths, Scoring, Search, Traced};
+use crate::{Device, Error, Result};
 
 /// The alignments of some pairs, in their order. They take 4 bytes for each edit, and 12 for each pair.
 #[derive(Clone)]

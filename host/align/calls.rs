@@ -1,12 +1,10 @@
 //! The short calls, by Levenshtein distance.
 
 use super::{Alignment, Alignments};
-use crate::device::Device;
-use crate::error::Result;
 use crate::fuzzy::{Scorer, Search};
 use crate::prepare::{Vocabulary, is_space};
-use crate::reserve;
 use crate::text::{Candidates, Collection, Sequence};
+use crate::{Device, Result, reserve};
 
 /// Aligns one pair.
 ///

@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use gpu_kernels::multipass::profile::Strided;
+use gpu_kernels::device::Span;
+use gpu_kernels::multipass::Strided;
 use gpu_kernels::multipass::windows::{each_window, is_better};
 use gpu_kernels::scorers::lcs::Lcs;
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::BitParallel;
 
-use super::symbols_of;
-use crate::error::{Error, Result};
 use crate::fuzzy::{LocalWeights, Metric, Scorer, Search};
-use crate::reserve;
-use crate::text::{Cutoff, Poll, Scale, Sequence, comb, span_of};
+use crate::text::{Cutoff, Poll, Scale, Sequence, comb};
+use crate::{Error, Result, reserve};
 
 /// The parts of two sequences that are most alike.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,9 +43,7 @@ impl Search<'_> {
         let scorer = self.scorer;
         let top = if scorer == Scorer::PartialRatio { 100.0 } else { f64::INFINITY };
         let cutoff = Cutoff::new(self.cutoff, Scale { top, is_distance: false })?;
-        let decoded = [a.raw().decode_checked()?, b.raw().decode_checked()?];
-        // SAFETY: the texts are in host memory, and borrowed.
-        let (a, b) = unsafe { (&symbols_of(decoded[0].text())?, &symbols_of(decoded[1].text())?) };
+        let [a, b] = [&a.raw().to_words()?, &b.raw().to_words()?];
         scorer.check(a.len().max(b.len()) as u32, false)?;
         let monitor = self.monitor(1);
         let poll = &|| monitor.poll();
@@ -111,7 +108,11 @@ fn best_window(short: &[u32], long: &[u32], poll: Poll) -> Result<LocalMatch> {
     };
     // SAFETY: the strands are this call's.
     unsafe {
-        each_window(Strided::new(span_of(&mut strands), 1, long.len() as u32), len as u32, visit)
+        each_window(
+            Strided::new(Span::of_mut(&mut strands), 1, long.len() as u32),
+            len as u32,
+            visit,
+        )
     };
     Ok(LocalMatch { score: Lcs::Ratio.rank_key(best[0], len as u32, best[1]), ..found })
 }

@@ -25,17 +25,7 @@ mod calls;
 mod local;
 mod script;
 
-use gpu_kernels::text::sequences::Text;
-
 pub use alignment::{Alignment, Counts, Operation, OperationKind};
 pub use batch::Alignments;
 pub use calls::{characters, pair, pairs, words};
 pub use local::LocalMatch;
-
-/// A copy of the symbols of a text in host memory.
-unsafe fn symbols_of(text: Text) -> crate::Result<Vec<u32>> {
-    let mut symbols = crate::reserve::with_capacity(text.len as usize)?;
-    // SAFETY: the caller's contract.
-    symbols.extend((0..text.len).map(|i| unsafe { text.get(i) }));
-    Ok(symbols)
-}

@@ -2,7 +2,7 @@
 
 use super::cuda::{Cuda, LentStream};
 use super::host_memory;
-use crate::error::Result;
+use crate::Result;
 
 /// What runs a device's work.
 pub(crate) enum Engine {

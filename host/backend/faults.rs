@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gpu_kernels::device::Module;
 
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// Counts a device's *steps*, which are its allocations, module loads and launches, and fails some.
 #[derive(Default)]

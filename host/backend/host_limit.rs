@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// The bytes that are left free for the small allocations that cannot report a failure.
 const MARGIN: usize = 32 << 20;

@@ -13,7 +13,7 @@ use super::cuda::Fence;
 use super::engine::Engine;
 use super::fork_gate::{self, Section};
 use super::shape::ALIGNMENT;
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// The most allocations kept, which bounds the search for a fit.
 const CACHED_BLOCKS: usize = 256;

@@ -10,7 +10,7 @@ use super::engine::Engine;
 use super::host_memory;
 use super::pool::{Allocation, Pool};
 use super::shape::Shape;
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// How often a launch is tried. One that the driver refuses has not run, so trying again is safe.
 const LAUNCH_ATTEMPTS: usize = 3;

@@ -7,14 +7,13 @@ use gpu_kernels::device::{Exported, Span};
 use gpu_kernels::find::scan::{Appended, ScanTexts};
 use gpu_kernels::find::verify::{Event, FindEnds, FindStarts, Haystack};
 use gpu_kernels::find::{ScratchWork, Workers};
-use gpu_kernels::multipass::profile::Strided;
+use gpu_kernels::multipass::Strided;
 use gpu_kernels::primitives::each::{Each, ForEach};
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::Text;
 use rayon::prelude::*;
 
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::text::Env;
+use crate::{Buffer, Result};
 
 /// The most candidates, and the most events, of a window of more than one segment.
 const HELD: usize = 1 << 22;

@@ -9,13 +9,10 @@ use gpu_kernels::find::verify::Haystack;
 use super::events::Windows;
 use super::hits::{Collector, Hit};
 use super::patterns::Patterns;
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::plan::Estimate;
-use crate::reserve;
 use crate::text::{
     Callback, Collection, Env, Flow, Monitor, Progress, UPLOAD_SYMBOL_SECONDS, View,
 };
+use crate::{Device, Error, Estimate, Result, reserve};
 
 /// The bytes of texts that are uploaded at a time, unless one text has more.
 const PIECE_BYTES: usize = 64 << 20;

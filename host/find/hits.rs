@@ -2,18 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gpu_kernels::align::slide::TextPair;
+use gpu_kernels::align::TextPair;
 use gpu_kernels::find::verify::{EventKind, Haystack};
 use gpu_kernels::scorers::levenshtein::Levenshtein;
+use gpu_kernels::text::Text;
 use rayon::prelude::*;
 
 use super::dna;
 use super::events::Events;
 use super::patterns::Patterns;
 use crate::align::Alignment;
-use crate::error::Result;
-use crate::reserve;
-use crate::text::{Matching, Piece, Raw, View};
+use crate::text::input::TextMemory;
+use crate::text::{Matching, Piece, View};
+use crate::{Result, reserve};
 
 /// Which strand of DNA has a hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -134,27 +135,21 @@ impl<'a> Collector<'a> {
     pub fn align(&self, texts: &View, hits: &mut [Hit]) -> Result<()> {
         let options = self.patterns.options;
         hits.par_chunk_by_mut(|a, b| a.text == b.text).try_for_each(|hits| {
-            texts.in_place(hits[0].text, |text| {
-                hits.par_iter_mut().with_min_len(64).try_for_each(|hit| {
-                    let pattern =
-                        self.patterns.get(hit.pattern * options.strands() + hit.strand as usize);
-                    // SAFETY: the text is in host memory, and lent for this call.
-                    let symbol = |at: usize| unsafe { text.get(at as u32) };
-                    let coded =
-                        |at: usize| if options.iupac { dna::bases(symbol(at)) } else { symbol(at) };
-                    let stretch = Vec::from_iter((hit.start..hit.end).map(coded));
-                    let [a, b] = [Raw::Words(&stretch).decode()?, Raw::Words(pattern).decode()?];
-                    let matching = if options.iupac { Matching::Overlap } else { Matching::Equal };
-                    // SAFETY: both are in host memory, and borrowed.
-                    let alignment = unsafe {
-                        Alignment::on_host::<Levenshtein>(
-                            TextPair { a: a.text(), b: b.text() },
-                            matching,
-                        )
-                    }?;
-                    hit.alignment = Some(Box::new(alignment));
-                    Ok(())
-                })
+            let memory = &mut TextMemory::default();
+            let text = texts.text(hits[0].text, memory)?;
+            let matching = if options.iupac { Matching::Overlap } else { Matching::Equal };
+            hits.par_iter_mut().with_min_len(64).try_for_each(|hit| {
+                let pattern =
+                    self.patterns.get(hit.pattern * options.strands() + hit.strand as usize);
+                // SAFETY: the text is in host memory, and borrowed.
+                let symbol = |at: usize| unsafe { text.get(at as u32) };
+                let coded = |at| if options.iupac { dna::bases(symbol(at)) } else { symbol(at) };
+                let stretch = Vec::from_iter((hit.start..hit.end).map(coded));
+                let pair = TextPair { a: Text::of(&stretch), b: Text::of(pattern) };
+                // SAFETY: both are in host memory, and borrowed.
+                let alignment = unsafe { Alignment::on_host::<Levenshtein>(pair, matching) }?;
+                hit.alignment = Some(Box::new(alignment));
+                Ok(())
             })
         })
     }

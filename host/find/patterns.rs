@@ -4,11 +4,9 @@ use gpu_kernels::find::patterns::{self as kernel, GROUP, GroupMasks, Pattern};
 
 use super::dna;
 use super::finder::Options;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result, check_limit};
-use crate::reserve;
+use crate::error::check_limit;
 use crate::text::View;
+use crate::{Buffer, Device, Error, Result, reserve};
 
 /// The most symbols in a pattern: 65,536.
 pub const MAX_PATTERN_LEN: usize = 1 << 16;

@@ -2,11 +2,8 @@
 
 use super::comparator::Comparator;
 use super::{Scorer, Search};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::reserve;
 use crate::text::{Candidates, Collection, SealedSymbol, Sequence, SymbolKind};
+use crate::{Buffer, Device, Result, reserve};
 
 /// A pair that takes a core less than this gains nothing from other threads or a GPU.
 const SMALL_SECONDS: f64 = 1e-4;

@@ -1,7 +1,7 @@
 //! Small comparisons, which take less time than planning them would.
 
 use super::Scorer;
-use crate::error::Result;
+use crate::Result;
 use crate::text::{Choices, Cost, Cutoff, Poll, Raw, Verifier, check_len};
 
 /// A scorer that compares one query with some choices on the calling thread.

@@ -2,14 +2,15 @@
 
 use std::mem::discriminant;
 
-use gpu_kernels::multipass::profiling::ProfileKind;
+use gpu_kernels::multipass::ProfileKind;
 use gpu_kernels::scorers::distance::Distance;
 use gpu_kernels::scorers::form::DISTANCE_LIMIT;
 
 use super::table::{METRICS, RATIOS};
 use super::{Form, Metric, Scorer, Weights};
-use crate::error::{Error, Result, check_limit};
+use crate::error::check_limit;
 use crate::text::{self, Candidates, Cutoff, Method, Scale, Scoring, SealedScoring, Verifier};
+use crate::{Error, Result};
 
 const FORMS: [(&str, Form); 4] = [
     ("distance", Form::Distance),
@@ -46,17 +47,10 @@ pub struct NamedScorer {
 impl Scorer {
     /// Every ratio, and every metric in every form.
     pub fn all() -> impl Iterator<Item = NamedScorer> {
-        let ratios = RATIOS.iter().map(|&(function, scorer)| NamedScorer {
-            module: "fuzz",
-            function,
-            scorer,
-        });
-        ratios.chain(METRICS.iter().flat_map(|&(module, metric)| {
-            FORMS.map(|(function, form)| NamedScorer {
-                module,
-                function,
-                scorer: Self::Metric(metric, form),
-            })
+        let named = |module, function, scorer| NamedScorer { module, function, scorer };
+        let ratios = RATIOS.iter().map(move |&(function, scorer)| named("fuzz", function, scorer));
+        ratios.chain(METRICS.iter().flat_map(move |&(module, metric)| {
+            FORMS.map(|(function, form)| named(module, function, Self::Metric(metric, form)))
         }))
     }
 
@@ -123,26 +117,21 @@ impl Scorer {
 
     /// Refuses options that make no sense, and input that the scorer cannot take.
     pub(crate) fn check(self, longest: u32, has_tokens: bool) -> Result<()> {
+        let exact = |what, most: u64| check_limit(what, most as usize, DISTANCE_LIMIT as usize - 1);
         match self.metric() {
             Some((Metric::JaroWinkler(weight), _)) if !(0.0..=1.0).contains(&weight) => {
                 Err(Error::invalid(format!("the prefix weight must be from 0 to 1, not {weight}")))
             }
             Some((Metric::WeightedLevenshtein(weights), _)) => {
                 let most = weights.maximum(longest, 0) + weights.maximum(0, longest);
-                check_limit(
-                    "the greatest weighted distance",
-                    most as usize,
-                    DISTANCE_LIMIT as usize - 1,
-                )
+                exact("the greatest weighted distance", most)
             }
             Some((Metric::SmithWaterman(weights), _)) if weights.reward == 0 => {
                 Err(Error::invalid("the reward of a match must be above 0"))
             }
-            Some((Metric::SmithWaterman(weights), _)) => check_limit(
-                "the greatest local score",
-                weights.maximum(longest, longest) as usize,
-                DISTANCE_LIMIT as usize - 1,
-            ),
+            Some((Metric::SmithWaterman(weights), _)) => {
+                exact("the greatest local score", weights.maximum(longest, longest))
+            }
             None if has_tokens && self.splits_words() => Err(Error::invalid(format!(
                 "{self:?} splits text into words, and tokens have no white space: pass the text \
                  itself, or compare tokens by a scorer such as the ratio or Levenshtein"

@@ -7,9 +7,7 @@ use gpu_kernels::graph::by_type::{COUNT, LIST, MOVE, OrderByType, RemapLocalIds,
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Adjacency, Id, choose_type};
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Result};
 
 /// A reindexed mini-batch. Its edges refer to nodes by *local id*, which is a node's position among
 /// the `nodes` of its type.

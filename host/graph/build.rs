@@ -7,12 +7,10 @@ use super::MAX_NODES;
 use super::builder::{BuildDevices, GraphBuilder, Inspection};
 use super::options::GraphOptions;
 use super::store::{Adjacency, Graph, Id};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result, check_length, check_limit, optional};
-use crate::input::{Input, Source, Staged};
+use crate::error::{check_length, check_limit, optional};
+use crate::input::{Source, Staged};
 use crate::primitives::Scanner;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Error, Input, Result};
 
 impl<I: Id> Graph<I> {
     /// The graph in which `targets[i]` is a neighbour of `sources[i]`, or with

@@ -11,12 +11,9 @@ use gpu_kernels::primitives::column::Column;
 use super::options::GraphOptions;
 use super::store::{Adjacency, Id, Schema};
 use super::{MAX_NODE_TYPES, MAX_NODES, MAX_TYPES, times};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result, check_length, check_limit};
+use crate::error::{check_length, check_limit};
 use crate::input::{Source, Staged};
-use crate::reserve;
-use crate::slice::{BufferSlice, Element};
+use crate::{Buffer, BufferSlice, Device, Element, Error, Result, reserve};
 
 /// The device that builds a graph, and the one that the caller named. They differ when the CPU
 /// builds a pinned graph for a GPU.

@@ -5,9 +5,8 @@ use gpu_kernels::graph::coo::{CooPart, JoinHop};
 
 use super::batch::{Batch, part_of};
 use super::store::Id;
-use crate::buffer::Buffer;
-use crate::error::{Error, Result, check_length};
-use crate::reserve;
+use crate::error::check_length;
+use crate::{Buffer, Error, Result, reserve};
 
 /// The edges of all hops and types of a batch, type after type and within a type hop after hop.
 #[derive(Debug)]

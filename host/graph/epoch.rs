@@ -11,9 +11,7 @@ use super::batch::Batch;
 use super::sampler::Sampler;
 use super::seeds::Seeds;
 use super::store::Id;
-use crate::buffer::Buffer;
-use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::{Buffer, Error, Input, Result};
 
 /// The batches of one epoch; see [`Sampler::epoch`].
 pub struct Epoch<'a, I> {

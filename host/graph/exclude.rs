@@ -8,9 +8,9 @@ use gpu_kernels::graph::seeds::SeedLayout;
 
 use super::seeds::Exclusion;
 use super::store::{Adjacency, choose_type};
-use crate::buffer::Buffer;
-use crate::error::{Error, Result, check_limit};
+use crate::error::check_limit;
 use crate::primitives::Scanner;
+use crate::{Buffer, Error, Result};
 
 /// The directions in which the edges of one type count as a link.
 #[derive(Clone, Copy, Default)]

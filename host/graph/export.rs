@@ -4,8 +4,7 @@ use gpu_kernels::graph::export::{CountDegrees, ExportEdges, ExportRows};
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Graph, Id, choose_type};
-use crate::buffer::Buffer;
-use crate::error::Result;
+use crate::{Buffer, Result};
 
 /// A graph as compressed rows. Nodes are in order of type and then of id, and a node's edges in order of
 /// type, then of time, and then of the input.

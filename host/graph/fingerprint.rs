@@ -5,10 +5,7 @@ use gpu_kernels::graph::tuning::HASHING_LANES;
 use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::mix;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::input::Input;
+use crate::{Buffer, Device, Input, Result};
 
 /// The partial sums. With this many, threads seldom wait for the same one.
 const STRIPES: usize = 1024;

@@ -4,10 +4,8 @@ use gpu_kernels::graph::gather::GatherRows;
 use gpu_kernels::primitives::column::Column;
 
 use super::store::{Graph, Id};
-use crate::buffer::Buffer;
-use crate::error::{Result, check_length};
-use crate::input::Input;
-use crate::slice::Element;
+use crate::error::check_length;
+use crate::{Buffer, Element, Input, Result};
 
 impl<I: Id> Graph<I> {
     /// The rows of `features` that belong to `nodes`, one after another.

@@ -24,10 +24,9 @@ use super::prepared::PreparedSeeds;
 use super::reindex::{assign_local_ids, vacant_table};
 use super::segments::Segments;
 use super::store::{Graph, Id};
-use crate::buffer::Buffer;
-use crate::error::{Result, check_limit};
+use crate::error::check_limit;
 use crate::primitives::{Scanner, salt};
-use crate::reserve;
+use crate::{Buffer, Result, reserve};
 
 /// The most elements that are allocated by an upper bound. For more, the exact size is read from
 /// the device, which takes a hundredth of the time that such work does.

@@ -15,10 +15,9 @@ use super::sampler::Sampler;
 use super::seeds::Seeds;
 use super::segments::Segments;
 use super::store::{Graph, Id};
-use crate::buffer::Buffer;
-use crate::error::{Result, check_length};
-use crate::input::Input;
+use crate::error::check_length;
 use crate::primitives::{Scanner, salt};
+use crate::{Buffer, Input, Result};
 
 /// The search for the edges between the nodes of a batch.
 pub(super) struct InducedSearch<'a> {

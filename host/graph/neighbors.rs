@@ -17,12 +17,9 @@ use super::options::{Fanout, SampleOptions};
 use super::store::{Adjacency, Graph, Id};
 use super::{MAX_BATCH, MAX_WEIGHTED_FANOUT};
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result, check_limit};
-use crate::input::Input;
+use crate::error::check_limit;
 use crate::primitives::Scanner;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Error, Input, Result};
 
 /// The edges drawn for a list of nodes, ordered by type and then by node.
 #[derive(Debug)]

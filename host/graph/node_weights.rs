@@ -10,9 +10,8 @@ use gpu_kernels::graph::weighted::SumTree;
 
 use super::store::{Adjacency, Graph, Id};
 use super::weights::sum_tree;
-use crate::buffer::Buffer;
-use crate::error::{Error, Result, check_length};
-use crate::input::Input;
+use crate::error::check_length;
+use crate::{Buffer, Error, Input, Result};
 
 /// A weight for each node of one type in one graph, ready for [drawing negatives](super::Seeds::target_weights).
 pub struct NodeWeights {

@@ -4,9 +4,9 @@ use std::fmt;
 
 use gpu_kernels::graph::sample::ALL;
 
-use crate::error::{Result, check_length};
-use crate::input::{Input, Source};
-use crate::reserve;
+use crate::error::check_length;
+use crate::input::Source;
+use crate::{Input, Result, reserve};
 
 /// What a graph has besides the ends of its edges.
 #[derive(Clone, Copy, Default)]

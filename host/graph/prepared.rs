@@ -13,10 +13,10 @@ use super::node_weights::NodeWeights;
 use super::options::SampleOptions;
 use super::seeds::{Negatives, Seeds};
 use super::store::{Adjacency, Id, choose_type, printable};
-use crate::buffer::Buffer;
-use crate::error::{Error, Result, check_length, check_limit};
+use crate::error::{check_length, check_limit};
 use crate::input::{Source, Staged};
 use crate::primitives::Scanner;
+use crate::{Buffer, Error, Result};
 
 /// Checked seeds on the device.
 pub(super) struct PreparedSeeds<'a, I> {

@@ -8,11 +8,9 @@ use gpu_kernels::primitives::column::Column;
 
 use super::MAX_BATCH;
 use super::store::Id;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result, check_limit};
-use crate::input::Input;
+use crate::error::check_limit;
 use crate::primitives::{Scanner, salt};
+use crate::{Buffer, Device, Error, Input, Result};
 
 /// Sampled edges, whose nodes have local ids from 0.
 #[derive(Debug)]

@@ -7,9 +7,7 @@ use gpu_kernels::graph::hash::HashEdges;
 use gpu_kernels::graph::tuning::HASHED_EDGES;
 
 use super::store::Adjacency;
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::reserve;
+use crate::{Buffer, Result, reserve};
 
 /// The partial sums of all types together. With this many, threads seldom wait for the same one.
 const PARTIAL_SUMS: usize = 2048;

@@ -12,10 +12,9 @@ use super::options::{Fanout, SampleOptions};
 use super::prepared::PreparedSeeds;
 use super::seeds::Seeds;
 use super::store::{Graph, Id};
-use crate::buffer::Buffer;
-use crate::error::{Result, optional};
-use crate::input::Input;
+use crate::error::optional;
 use crate::primitives::Scanner;
+use crate::{Buffer, Input, Result};
 
 /// Draws batches from a graph. It holds 4 bytes for each node of the graph, so keep one for each
 /// thread instead of making one for each batch.

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::node_weights::NodeWeights;
-use crate::input::{Input, Source};
-use crate::slice::Element;
+use crate::input::Source;
+use crate::{Element, Input};
 
 /// The seeds of a batch, for [`Sampler::sample_around`](super::Sampler::sample_around).
 #[derive(Clone, Copy)]

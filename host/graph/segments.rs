@@ -7,9 +7,9 @@ use gpu_kernels::graph::tuning::UNLISTED_TYPES;
 
 use super::MAX_BATCH;
 use super::neighbors::HopPlan;
-use crate::buffer::Buffer;
-use crate::error::{Result, check_limit};
+use crate::error::check_limit;
 use crate::primitives::Scanner;
+use crate::{Buffer, Result};
 
 /// The memory of a hop's segments, whose edges have been counted.
 pub(super) struct Segments {

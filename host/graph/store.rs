@@ -9,9 +9,7 @@ use gpu_kernels::graph::layout;
 
 use super::reverses::EdgeHashes;
 use super::walk::SortedRows;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::{Buffer, Device, Error, Result};
 
 /// A type of node id: `u32`, `i64` or `u64`. The trait is sealed.
 ///

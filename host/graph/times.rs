@@ -4,10 +4,8 @@ use gpu_kernels::device::Span;
 use gpu_kernels::graph::build::{ClearTimes, TimeKeys, report};
 
 use super::store::{Adjacency, choose_type};
-use crate::buffer::Buffer;
-use crate::error::{Error, Result, check_length};
-use crate::reserve;
-use crate::slice::BufferSlice;
+use crate::error::check_length;
+use crate::{Buffer, BufferSlice, Error, Result, reserve};
 
 /// Returns the indices of `times` in order of time, with ties in order of index. `name` describes
 /// an index for an error message.

@@ -8,10 +8,9 @@ use gpu_kernels::primitives::column::Column;
 use gpu_kernels::primitives::hash::Generator;
 
 use super::store::{Adjacency, Graph, Id, choose_type};
-use crate::buffer::Buffer;
-use crate::error::{Error, Result, check_limit};
-use crate::input::Input;
+use crate::error::check_limit;
 use crate::primitives::Scanner;
+use crate::{Buffer, Error, Input, Result};
 
 /// The values of `p` and `q`, within which sums of biased weights stay positive and finite.
 const BIAS_RANGE: RangeInclusive<f64> = 1e-100..=1e100;

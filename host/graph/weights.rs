@@ -6,10 +6,8 @@ use gpu_kernels::graph::tuning::TREE_BITS;
 use gpu_kernels::graph::weighted::{SumLevel, SumTree};
 
 use super::store::Adjacency;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Device, Result};
 
 /// Returns the sums of a [`SumTree`] over `weights`.
 ///

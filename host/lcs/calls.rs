@@ -4,11 +4,9 @@ use gpu_kernels::scorers::lcs::Lcs;
 
 use super::score::Score;
 use super::search::Search;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::reserve;
-use crate::text::{Candidates, Collection, Cutoff, Decoded, Env, Scale, Sequence, measure_pair};
+use crate::text::input::check_len;
+use crate::text::{Candidates, Collection, Cutoff, Env, Scale, Sequence, measure_pair};
+use crate::{Buffer, Device, Result, reserve};
 
 /// Compares one pair.
 ///
@@ -43,18 +41,16 @@ pub fn score_with_cutoff<A: Sequence>(
     cutoff: f64,
 ) -> Result<Option<Score>> {
     let cutoff = Cutoff::new(Some(cutoff), Scale::UNIT)?.value;
-    let pair = [&a.raw().decode_checked()?, &b.raw().decode_checked()?];
-    let [a, b] = pair.map(Decoded::text);
-    let passing = |lcs| {
-        Some(Score { lcs, a_len: a.len, b_len: b.len }).filter(|score| score.similarity() >= cutoff)
-    };
-    if passing(a.len.min(b.len)).is_none() {
+    let pair = [a.raw(), b.raw()];
+    let [a, b] = pair.map(|raw| raw.shape().0);
+    check_len(a.max(b))?;
+    let [a_len, b_len] = [a as u32, b as u32];
+    let passing = |lcs| Some(Score { lcs, a_len, b_len }).filter(|it| it.similarity() >= cutoff);
+    if passing(a_len.min(b_len)).is_none() {
         return Ok(None);
     }
-    let estimate = || {
-        let [a, b] = pair.map(|side| [side.raw()]);
-        Search::new().cutoff(cutoff).estimate(&Candidates::zip(&a, &b).ok()?).ok()
-    };
+    let zip = || Candidates::zip(&pair[..1], &pair[1..]).ok();
+    let estimate = || Search::new().cutoff(cutoff).estimate(&zip()?).ok();
     let length = |device: &Device| {
         measure_pair(Env { device, poll: &|| Ok(()) }, Lcs::Similarity, pair, cutoff)
     };

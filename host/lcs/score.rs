@@ -1,7 +1,7 @@
 //! The scores that follow from an LCS length.
 
 use gpu_kernels::scorers::lcs::Lcs;
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::BitParallel;
 
 use crate::text::MAX_LEN;
 

@@ -3,11 +3,8 @@
 use gpu_kernels::scorers::lcs::Lcs;
 
 use super::score::Score;
-use crate::error::Result;
+use crate::Result;
 use crate::text::{self, Candidates, Cost, Cutoff, Method, Scale, Scoring, SealedScoring};
-
-/// The time of LCS, which is the unit of all others.
-const COST: Cost = Cost::bit_parallel(1);
 
 /// The scorer of [`Search`]. It cuts off and ranks by [`Score::similarity`], and reports the whole [`Score`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,10 +42,7 @@ impl Scoring for Similarity {
 
 impl SealedScoring for Similarity {
     fn method(self, cutoff: Option<f64>, _candidates: &Candidates) -> Result<Method> {
-        Ok(Method::new(
-            text::bit_parallel(Lcs::Similarity),
-            Cutoff::new(cutoff, Scale::UNIT)?,
-            COST,
-        ))
+        let cutoff = Cutoff::new(cutoff, Scale::UNIT)?;
+        Ok(Method::new(text::bit_parallel(Lcs::Similarity), cutoff, Cost::bit_parallel(1)))
     }
 }

@@ -1,10 +1,8 @@
 //! The subsequence itself, which is what an [alignment](crate::align) without substitutions keeps.
 
 use super::search::{Search, Similarity};
-use crate::device::Device;
-use crate::error::Result;
-use crate::reserve;
-use crate::text::{Candidates, SealedSymbol, Sequence};
+use crate::text::{Candidates, Raw, SealedSymbol, Sequence};
+use crate::{Device, Result, reserve};
 
 /// A longest common subsequence of a pair `(a, b)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,16 +46,15 @@ impl Search<'_> {
         b: impl Sequence<Symbol = A::Symbol>,
     ) -> Result<Subsequence<A::Symbol>> {
         device.check_process()?;
-        let pair = [a.raw().decode_checked()?, b.raw().decode_checked()?];
-        let [queries, targets] = pair.each_ref().map(|side| [side.raw()]);
-        let aligned = self.align_by(Similarity, device, &Candidates::zip(&queries, &targets)?)?;
-        let alignment = aligned.get(0).expect("there is one pair");
-        let [a, b] = pair.each_ref().map(|side| side.text());
-        let [a_positions, b_positions] = alignment.kept_positions(b.len)?;
-        let len = a_positions.len();
-        // SAFETY: the text is in host memory, and the positions are within it.
-        let symbols =
-            reserve::from_fn(len, |i| A::Symbol::from_code(unsafe { a.get(a_positions[i]) }))?;
+        let [for_a, for_b] = &mut [Vec::new(), Vec::new()];
+        let [a, b] = [a.raw().decode(for_a)?, b.raw().decode(for_b)?];
+        // SAFETY: the texts are in host memory, and borrowed.
+        let pair = [a, b].map(|text| unsafe { [Raw::of(text)] });
+        let aligned = self.align_by(Similarity, device, &Candidates::zip(&pair[0], &pair[1])?)?;
+        let [a_positions, b_positions] = aligned.get(0).expect("one pair").kept_positions(b.len)?;
+        // SAFETY: as above, and the positions are within the text.
+        let symbol = |i: usize| A::Symbol::from_code(unsafe { a.get(a_positions[i]) });
+        let symbols = reserve::from_fn(a_positions.len(), symbol)?;
         Ok(Subsequence { symbols, a_positions, b_positions, a_len: a.len, b_len: b.len })
     }
 }

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use gpu_kernels::align::slide::TextPair;
+use gpu_kernels::align::TextPair;
 use gpu_kernels::scorers::lcs::Lcs;
+use gpu_kernels::text::Text;
 use rayon::prelude::*;
 
 use super::Score;
-use crate::device::Device;
-use crate::error::{Result, check_length, check_limit};
+use crate::error::{check_length, check_limit};
 use crate::prepare::Vocabulary;
-use crate::reserve;
-use crate::text::{BitTable, MAX_LEN, Matching, Raw};
+use crate::text::{BitTable, MAX_LEN, Matching};
+use crate::{Device, Result, reserve};
 
 /// The most words in one sentence times those in another, unless each is a whole text. Their table takes 512 MiB.
 const MOST_CELLS: usize = 1 << 32;
@@ -86,16 +86,11 @@ fn score(candidate: &[&Vec<u32>], reference: &[&Vec<u32>]) -> Result<Score> {
 /// Marks one longest common subsequence in `reference`. From the ends backwards it takes equal words at once, and
 /// otherwise passes a word of the reference if that loses nothing.
 fn mark_common(reference: &[u32], candidate: &[u32], is_common: &mut [bool]) -> Result<()> {
-    check_limit(
-        "the product of the words in two sentences",
-        reference.len() * candidate.len(),
-        MOST_CELLS,
-    )?;
-    let pair = [Raw::Words(reference).decode()?, Raw::Words(candidate).decode()?];
+    let cells = reference.len() * candidate.len();
+    check_limit("the product of the words in two sentences", cells, MOST_CELLS)?;
+    let pair = TextPair { a: Text::of(reference), b: Text::of(candidate) };
     // SAFETY: the texts are in host memory, and borrowed.
-    let table = unsafe {
-        BitTable::<Lcs>::new(TextPair { a: pair[0].text(), b: pair[1].text() }, Matching::Equal)
-    }?;
+    let table = unsafe { BitTable::<Lcs>::new(pair, Matching::Equal) }?;
     let (mut i, mut j) = (reference.len(), candidate.len());
     while i > 0 && j > 0 {
         let is_equal = reference[i - 1] == candidate[j - 1];

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// The groups of records that chains of matches connect. Two of a group need not match each other.
 ///

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::error::{Error, Result};
-use crate::reserve;
+use crate::{Error, Result, reserve};
 
 /// The filter that drops each record that matches an earlier one that was kept.
 ///

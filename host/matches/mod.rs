@@ -23,7 +23,7 @@ mod search;
 pub use groups::Groups;
 pub use keep_first::KeepFirst;
 
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 pub(crate) fn check_range(a: usize, b: usize, records: usize) -> Result<()> {
     if a.max(b) >= records {

@@ -5,10 +5,8 @@ use std::ops::ControlFlow;
 use gpu_kernels::index::signature::NO_KEY;
 
 use super::{Groups, KeepFirst};
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::reserve;
-use crate::text::{Candidates, Collection, Scoring, Search};
+use crate::text::{Candidates, Collection, Scale, Scoring, Search};
+use crate::{Device, Error, Result, reserve};
 
 impl<S: Scoring> Search<'_, S> {
     /// The groups of `records` that chains of matches connect.
@@ -36,9 +34,7 @@ impl<S: Scoring> Search<'_, S> {
     pub fn groups_of(&mut self, device: &Device, all: &Candidates) -> Result<Groups> {
         let mut groups = Groups::new(all.queries.count())?;
         let copies = self.link(device, all, &mut |a, b| groups.add(a, b))?;
-        copies
-            .into_iter()
-            .try_for_each(|[first, copy]| groups.add(first as usize, copy as usize))?;
+        copies.iter().try_for_each(|&[first, copy]| groups.add(first as usize, copy as usize))?;
         Ok(groups)
     }
 
@@ -50,6 +46,28 @@ impl<S: Scoring> Search<'_, S> {
         Ok(filter)
     }
 
+    /// Refuses the searches whose matches say nothing about duplicates. Returns the scorer's scale.
+    fn check_linking(&self, all: &Candidates) -> Result<Scale> {
+        let needs = |it| Err(Error::invalid(format!("grouping or dropping records needs {it}")));
+        let (Some(cutoff), None) = (self.cutoff, self.top) else {
+            return needs("a cutoff, and no top k");
+        };
+        let scale @ Scale { top, is_distance } = self.method(all)?.cutoff.scale;
+        if !all.is_within() {
+            return needs("the candidates within one collection");
+        } else if !self.scorer.is_symmetric() {
+            return needs("a symmetric scorer: give insertions and deletions the same weight");
+        } else if top.is_infinite() || is_distance || cutoff == 0.0 || cutoff > top / 100.0 {
+            return Ok(scale);
+        }
+        let meant = (cutoff * 1e8).round() / 1e6;
+        let advice = format!(": for a similarity of {cutoff}, pass {meant}");
+        Err(Error::invalid(format!(
+            "the cutoff is {cutoff} on a scale of 0 to {top}, so nearly all records would match{}",
+            if top == 100.0 { &advice } else { "" }
+        )))
+    }
+
     /// Hands `add` each pair of records that match and are not blank, in order. It leaves out the copies of
     /// a record that match it, and returns each with that record.
     fn link(
@@ -58,84 +76,33 @@ impl<S: Scoring> Search<'_, S> {
         all: &Candidates,
         add: &mut dyn FnMut(usize, usize) -> Result<()>,
     ) -> Result<Vec<[u32; 2]>> {
-        let (Some(cutoff), None) = (self.cutoff, self.top) else {
-            return Err(Error::invalid(
-                "grouping or dropping records needs a cutoff, and no top k",
-            ));
-        };
         device.check_process()?;
-        if !all.is_within() {
-            return Err(Error::invalid(
-                "grouping or dropping records needs the candidates within one collection",
-            ));
-        }
-        let scale = self.method(all)?.cutoff.scale;
-        if scale.top.is_finite()
-            && !scale.is_distance
-            && cutoff > 0.0
-            && cutoff <= scale.top / 100.0
-        {
-            let advice = match scale.top {
-                100.0 => {
-                    format!(": for a similarity of {cutoff}, pass {}", (cutoff * 1e8).round() / 1e6)
-                }
-                _ => String::new(),
-            };
-            return Err(Error::invalid(format!(
-                "the cutoff is {cutoff} on a scale of 0 to {}, so nearly all records would match{advice}",
-                scale.top
-            )));
-        }
-        if !self.scorer.is_symmetric() {
-            return Err(Error::invalid(
-                "grouping or dropping records needs a symmetric scorer: give insertions and deletions the same weight",
-            ));
-        }
-        all.queries.check_device(device)?;
-        let on_host = all.queries.to_host()?;
+        let scale = self.check_linking(all)?;
+        let on_host = all.queries.check_device(device).and_then(|()| all.queries.to_host())?;
         let keys = all.blocks.as_ref().map(|blocks| blocks.keys(0));
         let mut records = on_host.not_blank()?;
-        if let Some(keys) = keys {
-            records.retain(|&record| keys[record as usize] != NO_KEY);
-        }
+        records.retain(|&record| keys.is_none_or(|keys| keys[record as usize] != NO_KEY));
         let firsts = on_host.first_equal(&records, keys)?;
-
-        let mut is_copy = reserve::from_fn(records.len(), |at| firsts[at] as usize != at)?;
+        let with_first = |at: usize| [records[firsts[at] as usize], records[at]];
+        let mut copies = reserve::from_fn(records.len(), with_first)?;
+        copies.retain(|[first, copy]| first != copy);
         if scale.top.is_infinite() && !scale.is_distance {
             // By a similarity that counts, a record can be too short to match itself.
-            let mut repeated =
-                reserve::from_fn(
-                    records.len(),
-                    |at| if is_copy[at] { firsts[at] } else { u32::MAX },
-                )?;
+            let mut repeated = reserve::from_fn(copies.len(), |at| copies[at][0])?;
             repeated.sort_unstable();
             repeated.dedup();
-            repeated.pop_if(|first| *first == u32::MAX);
-            let texts = on_host
-                .select(reserve::from_fn(repeated.len(), |i| records[repeated[i] as usize])?)?;
-            let own = Search::by(self.scorer)
-                .cutoff(cutoff)
-                .scores(device, &Candidates::zip_views(texts.clone(), texts))?;
-            for (is_copy, first) in is_copy.iter_mut().zip(&firsts) {
-                *is_copy &= repeated.binary_search(first).is_ok_and(|at| own[at].is_some());
-            }
+            let texts = on_host.select(reserve::to_vec(&repeated)?)?;
+            let mut search = self.cutoff.into_iter().fold(Search::by(self.scorer), Search::cutoff);
+            let own = search.scores(device, &Candidates::zip_views(texts.clone(), texts))?;
+            copies.retain(|[first, _]| own[repeated.partition_point(|it| it < first)].is_some());
         }
-        let mut copies = Vec::new();
-        let mut compared = Vec::new();
-        for (at, &record) in records.iter().enumerate() {
-            match is_copy[at] {
-                true => reserve::push(&mut copies, [records[firsts[at] as usize], record]),
-                false => reserve::push(&mut compared, record),
-            }?;
-        }
+        let mut left_out = copies.iter().peekable();
+        records.retain(|&record| left_out.next_if(|[_, copy]| *copy == record).is_none());
 
-        let some = if compared.len() == on_host.count() {
-            all.clone()
-        } else {
-            all.within_some(&on_host, &compared)?
-        };
+        let is_all = records.len() == on_host.count();
+        let some = if is_all { all.clone() } else { all.within_some(&on_host, &records)? };
         self.find(device, &some, &mut |found| {
-            let record = |index: u32| compared[index as usize] as usize;
+            let record = |index: u32| records[index as usize] as usize;
             found.iter().try_for_each(|one| add(record(one.query), record(one.target)))?;
             Ok(ControlFlow::Continue(()))
         })?;

@@ -23,14 +23,13 @@ mod simple;
 mod vocabulary;
 
 use rayon::prelude::*;
+
+use crate::{Result, reserve};
 pub use rouge::{rouge, rouge_score_tokens};
 #[doc(hidden)]
 pub use simple::default_process_one;
 pub use simple::{default_process, default_process_with_marks, simple};
 pub use vocabulary::Vocabulary;
-
-use crate::error::Result;
-use crate::reserve;
 
 /// Applies `prepare` to each of `texts`, in parallel.
 fn each<S: AsRef<str> + Sync>(
@@ -46,5 +45,5 @@ fn each<S: AsRef<str> + Sync>(
 
 /// Whether Python's `str.split` takes `c` for white space.
 pub(crate) fn is_space(c: char) -> bool {
-    gpu_kernels::multipass::profile::Spaces::Unicode.contains(c.into())
+    gpu_kernels::multipass::Spaces::Unicode.contains(c.into())
 }

@@ -1,8 +1,7 @@
 //! The tokens by which ROUGE is computed.
 
 use super::simple::{self, Marks};
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// The words of [`simple`](super::simple()), with one space between them. They are in any script, and on
 /// ASCII text they are the tokens of [`rouge_score_tokens`].

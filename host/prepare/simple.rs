@@ -2,8 +2,7 @@
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// Turns each character that is no part of a word into a space, trims the ends, and puts the rest in
 /// lower case. Runs of spaces stay.

@@ -10,8 +10,8 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::is_space;
-use crate::error::{Result, check_limit};
-use crate::reserve;
+use crate::error::check_limit;
+use crate::{Result, reserve};
 
 /// An id for each word, counted from 0 in order of first occurrence, on any number of threads.
 ///

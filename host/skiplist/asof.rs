@@ -10,8 +10,7 @@ use super::key::{Key, Value};
 use super::map::SkipMap;
 use super::options::Endpoint;
 use super::results::Neighbors;
-use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::{Error, Input, Result};
 
 /// Where an as-of join looks for a query's match.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

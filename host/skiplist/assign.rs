@@ -9,10 +9,8 @@ use super::list::Contents;
 use super::map::SkipMap;
 use super::merge::Integer;
 use super::raw::RawMap;
-use crate::buffer::Buffer;
-use crate::error::{Error, Result};
-use crate::input::Input;
 use crate::primitives::Scanner;
+use crate::{Buffer, Error, Input, Result};
 
 impl<W: Word> RawMap<W> {
     fn assign<V: Integer>(&mut self, keys: MapKeys<W>) -> Result<Buffer<V>> {

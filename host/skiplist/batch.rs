@@ -18,11 +18,9 @@ use super::list::SkipList;
 use super::options::{Heights, Op};
 use super::splice::Splice;
 use super::tuning::{CONTENDED_SHARE, FEWEST_SPLICED, SMALLEST_ROUND, SPREAD_THREADS};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, optional};
+use crate::error::optional;
 use crate::primitives::Scanner;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Result};
 
 /// A batch of operations, with an element of each array for each key.
 #[derive(Clone, Copy)]

@@ -16,10 +16,9 @@ use super::key::{MapKeys, MapValues};
 use super::list::SkipList;
 use super::tuning::{FEWEST_PARTITIONED, FEWEST_PARTITIONED_EMULATED, LOCALITY_PROBES};
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, optional};
+use crate::error::optional;
 use crate::primitives::Scanner;
+use crate::{Buffer, Device, Result};
 
 impl<W: Word> SkipList<W> {
     /// Inserts entries into an empty list that has the capacity for them, and a model that is fitted to

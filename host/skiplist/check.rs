@@ -9,7 +9,7 @@ use gpu_kernels::skiplist::node::Node;
 use super::key::{Key, Value};
 use super::list::SkipList;
 use super::{SkipMap, SkipSet};
-use crate::error::Result;
+use crate::Result;
 
 impl<K: Key, V: Value> SkipMap<K, V> {
     /// Panics unless the list is well formed. Returns the most nodes behind one head.

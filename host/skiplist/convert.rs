@@ -15,10 +15,8 @@ use super::map::SkipMap;
 use super::merge::Number;
 use super::options::{Endpoint, Op};
 use super::results::Neighbors;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result, check_length};
-use crate::input::Input;
+use crate::error::check_length;
+use crate::{Buffer, Device, Error, Input, Result};
 
 /// A copy, on a device, of an array of numbers of any type.
 pub struct Numbers {

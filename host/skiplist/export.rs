@@ -11,9 +11,8 @@ use super::key::{Key, Value};
 use super::list::{Contents, SkipList};
 use super::results::Entries;
 use super::tuning::{GROUPS_PER_ENTRY, RECENT_SHARE};
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Result};
 
 /// Where each group of slots starts in an export.
 pub(super) struct Groups {

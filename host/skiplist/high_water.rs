@@ -17,10 +17,7 @@ use super::raw::RawMap;
 use super::recovery::copy_to;
 use super::tuning::{MARK_BLOCKS, MARK_CPU_GRAIN, MARK_ITEMS};
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Error, Result};
 
 /// The mark is the greater of `known` and the current word.
 pub(super) struct HighWaterMark {

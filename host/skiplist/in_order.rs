@@ -12,10 +12,8 @@ use super::list::{Contents, SkipList};
 use super::merge::Merge;
 use super::results::Entries;
 use super::sorted::SortedBatch;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result};
 use crate::primitives::Scanner;
+use crate::{Buffer, Device, Error, Result};
 
 /// The arrays of [`replay::OperationSubset`], and the scanner that fills them.
 struct OperationSubset<W> {

@@ -10,10 +10,7 @@ use gpu_kernels::primitives::word::Word;
 use gpu_kernels::view::{KeyPart, Pair};
 
 use super::recovery::copy_to;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Result};
 
 /// A key type: `u32`, `u64`, `i32`, `i64`, `f32` or `f64`; `u128` or `i128`; or a [`Pair`] of any two of
 /// the first six. The trait is sealed.

@@ -14,10 +14,8 @@ use super::key::{MapKeys, MapValues};
 use super::model::Model;
 use super::options::Heights;
 use super::recovery::{Interruption, copy_to};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::salt;
+use crate::{Buffer, Device, Result};
 
 /// A pool of fixed size, and the list in it.
 pub(super) struct SkipList<W> {

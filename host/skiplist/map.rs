@@ -12,10 +12,8 @@ use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
 use super::ranges::RangeBatch;
 use super::raw::RawMap;
 use super::results::{Entries, Lookup, Neighbors, Ranges};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, check_length, check_limit};
-use crate::input::Input;
+use crate::error::{check_length, check_limit};
+use crate::{Buffer, Device, Input, Result};
 
 /// An ordered map on a [`Device`], with bulk operations.
 ///

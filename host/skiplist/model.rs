@@ -8,10 +8,8 @@ use gpu_kernels::skiplist::tuning::{DENSE_KEYS, KNOT_BYTES, KNOT_SLOTS, REFINERS
 use super::key::MapKeys;
 use super::recovery::copy_to;
 use super::tuning::{MOST_FORECAST, SAMPLE_SLOTS};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Device, Result};
 
 /// The arrays of [`model::Model`]. They never change, and suit a pool of any size.
 pub(super) struct Model<W> {

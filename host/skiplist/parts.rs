@@ -6,10 +6,8 @@ use gpu_kernels::skiplist::parts::{JoinParts, TakePart};
 use gpu_kernels::view::{KeyPart, Pair};
 
 use super::key::{Key, MapKeys};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, check_length};
-use crate::input::Input;
+use crate::error::check_length;
+use crate::{Buffer, Device, Input, Result};
 
 fn column<T: KeyPart>(parts: Span<T>) -> Column {
     Column::new(parts, T::FORMAT.low.encoding)

@@ -9,10 +9,9 @@ use super::key::{Key, MapKeys, Value};
 use super::list::SkipList;
 use super::options::Endpoint;
 use super::results::{Entries, Lookup, Neighbors};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, check_length};
+use crate::error::check_length;
 use crate::input::Source;
+use crate::{Buffer, Device, Result};
 
 impl<K: Copy, V: Value> Entries<K, V> {
     pub(super) fn unfilled(device: &Device, len: usize) -> Result<Self> {

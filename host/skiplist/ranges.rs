@@ -13,9 +13,8 @@ use super::list::{Contents, SkipList};
 use super::options::{Endpoint, RangeOptions};
 use super::results::{Entries, Ranges};
 use super::runs::NodeRuns;
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Result};
 
 /// A batch of ranges, with an end for each start.
 #[derive(Clone, Copy)]

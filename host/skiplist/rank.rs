@@ -12,9 +12,7 @@ use super::map::SkipMap;
 use super::options::Endpoint;
 use super::raw::RawMap;
 use super::results::Neighbors;
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::input::Input;
+use crate::{Buffer, Input, Result};
 
 /// The arrays of [`rank::RankIndex`].
 pub(super) struct RankIndex<W> {

@@ -16,9 +16,8 @@ use super::model::Model;
 use super::options::SkipOptions;
 use super::rank::RankIndex;
 use super::tuning::{BUILT_SHARE, CONTENDED_SHARE, SMALLEST_POOL};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, check_limit};
+use crate::error::check_limit;
+use crate::{Buffer, Device, Result};
 
 /// A list, and the statistics that decide when to refit it. A batch has at most [`MAX_LEN`] operations.
 pub(super) struct RawMap<W> {

@@ -16,11 +16,7 @@ use super::batch::{BatchScratch, Changes, FirstOccurrences, Mixed};
 use super::key::{MapKeys, MapValues};
 use super::list::SkipList;
 use super::options::Op;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::reserve;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Error, Result, reserve};
 
 /// The state of a list whose change neither the device nor the host could finish.
 pub(super) struct Interruption<W> {

@@ -7,6 +7,8 @@
 
 use std::sync::Arc;
 
+use gpu_kernels::primitives::word::Word;
+
 use super::MAX_LEN;
 use super::batch::Changes;
 use super::key::MapKeys;
@@ -15,9 +17,8 @@ use super::model::Model;
 use super::options::Heights;
 use super::raw::RawMap;
 use super::tuning::{CROWDED_SHARE, DOMINANT_BATCH, REFIT_OVERHEAD, SMALLEST_POOL};
-use crate::buffer::Buffer;
-use crate::error::{Result, check_limit, optional};
-use gpu_kernels::primitives::word::Word;
+use crate::error::{check_limit, optional};
+use crate::{Buffer, Result};
 
 impl<W: Word> RawMap<W> {
     /// Grows the pool, if it must, to hold `additional` more entries. If their `batch` of keys is given

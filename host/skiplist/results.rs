@@ -1,9 +1,6 @@
 //! What bulk calls return. Everything stays on the device until it is asked for.
 
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::reserve;
-use crate::slice::Element;
+use crate::{Buffer, Element, Result, reserve};
 
 /// A value for each query that found one.
 #[derive(Debug)]

@@ -12,9 +12,8 @@ use gpu_kernels::skiplist::tuning::WALKED_NODES;
 
 use super::list::SkipList;
 use super::tuning::{ENTRIES_PER_RUN, GPU_WALK_COST};
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Result};
 
 /// The arrays of [`runs::NodeRuns`].
 pub(super) struct NodeRuns<'a, W> {

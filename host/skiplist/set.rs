@@ -9,10 +9,7 @@ use super::key::Key;
 use super::map::SkipMap;
 use super::options::{Endpoint, Op, RangeOptions, SkipOptions};
 use super::results::{Lookup, Neighbors, Ranges};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::input::Input;
+use crate::{Buffer, Device, Input, Result};
 
 /// An ordered set on a [`Device`], with bulk operations. Each call is like that of [`SkipMap`].
 pub struct SkipSet<K: Key>(pub(super) SkipMap<K, ()>);

@@ -6,10 +6,7 @@ use gpu_kernels::skiplist::sorted::{self, ListOperations};
 
 use super::key::MapKeys;
 use super::options::Op;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
-use crate::slice::BufferSlice;
+use crate::{Buffer, BufferSlice, Device, Result};
 
 /// The arrays of [`sorted::SortedBatch`].
 pub(super) struct SortedBatch<W> {

@@ -10,10 +10,8 @@ use gpu_kernels::skiplist::splice::{
 
 use super::key::MapKeys;
 use super::sorted::SortedBatch;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Buffer, Device, Result};
 
 /// The arrays of [`splice::Splice`].
 pub(super) struct Splice<W> {

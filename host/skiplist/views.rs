@@ -14,10 +14,8 @@ use gpu_kernels::view::{SkipMapView, SkipMapViewMut};
 use super::key::{Key, Value};
 use super::list::SkipList;
 use super::map::SkipMap;
-use crate::buffer::Buffer;
-use crate::device::Backend;
-use crate::error::Result;
 use crate::primitives::Scanner;
+use crate::{Backend, Buffer, Result};
 
 impl<W: Word> SkipList<W> {
     fn raw_view(&self) -> RawView<W> {

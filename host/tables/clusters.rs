@@ -7,9 +7,9 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result, check_length};
+use crate::error::check_length;
 use crate::matches::Groups;
-use crate::reserve;
+use crate::{Error, Result, reserve};
 
 /// Which rows make a cluster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use gpu_kernels::tables::sketch::Bound;
 use rayon::prelude::*;
 
 use super::tfidf::{Frequencies, HostVectors, TfIdf, Vectorizer};
-use crate::error::Result;
 use crate::fuzzy::{Form, Metric, Scorer};
-use crate::reserve;
+use crate::text::input::SymbolKind;
 use crate::text::{Candidates, Collection, Poll, View};
+use crate::{Result, reserve};
 
 /// How the cells of a column are compared. Each score is from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,7 +123,7 @@ impl<'a> Column<'a> {
             match scorer {
                 ColumnScorer::TfIdf(scorer) => scorer.check(view.kind),
                 ColumnScorer::Fuzzy(scorer) => {
-                    scorer.check(view.lengths.longest, view.has_tokens())
+                    scorer.check(view.lengths.longest, view.kind == SymbolKind::Token)
                 }
             }?;
         }

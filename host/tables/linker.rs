@@ -9,13 +9,10 @@ use super::one_to_one;
 use super::records::Records;
 use super::search::{self, RowSearch};
 use crate::backend::fits_host;
-use crate::device::Device;
-use crate::error::{Error, Result};
 use crate::fuzzy::Match;
 use crate::matches::KeepFirst;
-use crate::plan::Estimate;
-use crate::reserve;
 use crate::text::{Callback, Cutoff, Flow, Monitor, Progress, Scale};
+use crate::{Device, Error, Estimate, Result, reserve};
 
 /// Which pairs of [`Records`] are wanted. Pairs are scored on the device, and never all held at once.
 ///

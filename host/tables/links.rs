@@ -3,15 +3,14 @@
 use std::ops::ControlFlow;
 
 use gpu_kernels::tables::vectors::cosine_of;
-use gpu_kernels::text::select::Found;
+use gpu_kernels::text::Found;
 
 use super::column::{Column, ColumnScorer};
 use super::records::Records;
 use super::search::RowSearch;
-use crate::error::Result;
 use crate::fuzzy::{Candidates, Search};
-use crate::reserve;
 use crate::text::candidates::PairSource;
+use crate::{Result, reserve};
 
 /// Pairs of rows, as a table with a row for each pair.
 ///

@@ -1,14 +1,13 @@
 //! Pairing rows one to one, by the greedy rule: the best pair whose two rows are still free goes first.
 
-use gpu_kernels::text::select::Found;
+use gpu_kernels::text::Found;
 use rayon::prelude::*;
 
 use super::links::find_among;
 use super::records::Records;
 use super::search::RowSearch;
 use super::tuning::{FIRST_CHOICES, HELD_CHOICES};
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// The pairs that have been taken so far.
 struct Greedy {

@@ -10,11 +10,11 @@ use rayon::prelude::*;
 
 use super::column::{Cells, Column};
 use super::tuning::{RARE_COPIES, SAMPLED_ROWS};
-use crate::error::{Error, Result, check_length, check_limit};
-use crate::reserve;
+use crate::error::{check_length, check_limit};
 use crate::text::candidates::blocks::Blocks;
-use crate::text::input::equal::first_equal;
+use crate::text::input::first_equal;
 use crate::text::{Poll, Repeats};
+use crate::{Error, Result, reserve};
 
 /// The weights that a column may have. Their shares are exact enough in single precision.
 const WEIGHTS: RangeInclusive<f64> = 1e-9..=1e9;
@@ -67,7 +67,7 @@ impl<'a> Records<'a> {
             return Err(Error::invalid("two tables need the keys of both: call block_between"));
         }
         check_length("keys", keys.len(), self.rows()[0])?;
-        self.ways.push(Blocks::new(None, keys)?.into());
+        self.ways.push(Blocks::new(None, keys)?);
         Ok(self)
     }
 
@@ -82,7 +82,7 @@ impl<'a> Records<'a> {
         }
         check_length("keys of the left rows", left.len(), self.rows()[0])?;
         check_length("keys of the right rows", right.len(), self.rows()[1])?;
-        self.ways.push(Blocks::new(Some(left), right)?.into());
+        self.ways.push(Blocks::new(Some(left), right)?);
         Ok(self)
     }
 
@@ -131,7 +131,7 @@ impl<'a> Records<'a> {
             Ok(Column { sides: sides.map(Arc::unwrap_or_clone), ..column.clone() })
         };
         let left = (!self.is_within()).then_some(rows[0]);
-        let way = |way: &Arc<Blocks>| way.select(left, rows[1]).map(Arc::new);
+        let way = |way: &Arc<Blocks>| way.select(left, rows[1]);
         Ok(Self {
             columns: self.columns.iter().map(column).collect::<Result<_>>()?,
             ways: self.ways.iter().map(way).collect::<Result<_>>()?,

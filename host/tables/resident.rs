@@ -3,28 +3,24 @@
 use std::sync::Arc;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::multipass::profiling::ProfileKind;
+use gpu_kernels::multipass::ProfileKind;
 use gpu_kernels::tables::shortlist::{
     DeliverMeans, SelectPairs, Shortlist, TakeScores, WriteBounds, WriteCosines,
 };
 use gpu_kernels::tables::sketch::{CellSketch, ColumnRule, Sketches, WriteSketches};
 use gpu_kernels::tables::vectors::{TermWeight, Vectors};
-use gpu_kernels::text::sequences::Store;
-use gpu_kernels::text::sink::{PairList, Sink};
-use gpu_kernels::text::sparse::SparseRows;
+use gpu_kernels::text::{PairList, Sink, Store};
 
 use super::column::{Column, ColumnScorer};
 use super::records::Records;
 use super::tfidf::HostVectors;
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::pieces::Budget;
 use crate::primitives::Scanner;
-use crate::reserve;
-use crate::text::input::store::Page;
+use crate::text::input::Page;
 use crate::text::tuning::PROFILE_CLASSES;
-use crate::text::verify::{Grid, Sparse, Thresholds};
+use crate::text::verify::{BatchSize, Grid};
 use crate::text::{Env, Method, SealedScoring};
+use crate::{Buffer, Result, reserve};
 
 /// More than the rounding error of the least score that a column needs.
 const ROUNDING: f64 = 1e-9;
@@ -264,27 +260,14 @@ impl<'a> Resident<'a> {
                 count: count.span(),
                 target_bits: list.right_bits,
             };
-            let grid = Grid {
-                env: self.env,
-                queries: pages[0].all(),
-                targets: pages[1].all(),
-                sink: Sink { list: scored, cutoff: method.threshold, ..Sink::NONE },
-                thresholds: Thresholds::all(method.threshold),
-                budget,
-            };
+            let sink = Sink { list: scored, cutoff: method.threshold, ..Sink::NONE };
             let [a, b] = shorter.map(|stats| (stats.symbols / stats.count).max(from.into()));
-            let sparse = Sparse {
-                grid: &grid,
-                queries: select.picked[0].part(0, pairs),
-                targets: select.picked[1].part(0, pairs),
-                rows: SparseRows::DIAGONAL,
-                pairs,
-                cells: pairs as f64 * (a * b).max(1.0),
-                longest,
-            };
+            let size = BatchSize { count: pairs, cells: pairs as f64 * (a * b).max(1.0), longest };
+            let all = Grid::new(self.env, [&pages[0], &pages[1]], sink, budget).pairs();
+            let batch = all.listed(select.picked.map(|picked| picked.part(0, pairs)), size);
             // SAFETY: the caller's contract. The pairs are of the two pages, and the list has a place for each.
             unsafe {
-                method.verifier.sparse(&sparse)?;
+                method.verifier.pairs(&batch)?;
                 device.for_each(
                     pairs,
                     TakeScores { list, column, scored, highest: method.cutoff.scale.top },

@@ -7,25 +7,20 @@
 use std::ops::{ControlFlow, Range};
 
 use gpu_kernels::tables::shortlist::rounded;
-use gpu_kernels::text::select::Found;
-use gpu_kernels::text::sink::{Pairing, Sink};
+use gpu_kernels::text::{Found, Pairing, Sink};
 
 use super::column::{Column, ColumnScorer};
 use super::records::Records;
 use super::resident::Resident;
 use super::source::Source;
 use super::tuning::{CELL_SECONDS, CLOSE_MATCH, COSINE_SECONDS};
-use crate::device::Device;
-use crate::error::Result;
 use crate::fuzzy::{Candidates, Search};
 use crate::pieces::Budget;
-use crate::plan::Estimate;
-use crate::reserve;
-use crate::text::collect::above_cutoff::{self, ListSize};
-use crate::text::collect::arrange;
-use crate::text::collect::top_k::{TopK, TopKPairs, TopKSizes};
+use crate::text::collect::top_k::{TopK, TopKSizes};
+use crate::text::collect::{PairFeed, above_cutoff, arrange};
 use crate::text::tuning::{BLOCK_QUERIES, FIRST_QUERIES, HELD_MATCHES};
 use crate::text::{Cutoff, Env, Monitor, Progress, UPLOAD_SYMBOL_SECONDS};
+use crate::{Device, Estimate, Result, reserve};
 
 /// Takes the pairs of some whole left rows, in order. Each key is a score.
 pub(super) type Receiver<'a> = dyn FnMut(&[Found]) -> Result<()> + 'a;
@@ -204,39 +199,39 @@ impl RangeSearch<'_> {
         Sink { first_query: rows.start as u32, ..self.sink }
     }
 
-    /// The `sink` is one that a collector has made for these `rows`.
-    fn verify(&self, rows: &Range<usize>, sink: Sink, stride: usize) -> Result<()> {
-        // SAFETY: the collectors' sinks are live, and sized for the rows.
-        self.sources.iter().try_for_each(|source| unsafe {
-            source.verify(rows.clone(), sink, stride, self.budget)
+    /// Hands `collect` the pairs of some `rows`.
+    fn feed<T>(&self, rows: Range<usize>, collect: impl FnOnce(PairFeed) -> T) -> T {
+        collect(PairFeed {
+            device: self.table.env.device,
+            sink: self.sink(&rows),
+            counts: [rows.len(), self.widest],
+            bounds: [rows.len(), self.table.rows[1]],
+            are_long: false,
+            verify: &|sink, _, stride| {
+                // SAFETY: the collectors' sinks are live, and sized for the rows.
+                self.sources.iter().try_for_each(|source| unsafe {
+                    source.verify(rows.clone(), sink, stride, self.budget)
+                })
+            },
         })
     }
 
     /// The pairs that pass, or `None` if there are too many to hold.
     fn above_cutoff(&self, rows: Range<usize>) -> Result<Option<Vec<Found>>> {
-        let size = ListSize {
-            counts: [rows.len(), self.widest],
-            bounds: [rows.len(), self.table.rows[1]],
-            budget: self.budget,
-        };
-        above_cutoff::list_pairs(self.table.env.device, self.sink(&rows), size, |sink| {
-            self.verify(&rows, sink, 1)
-        })
+        self.feed(rows, |pairs| above_cutoff::list(pairs, self.budget))
     }
 
     /// The best of each row.
     fn best(&self, rows: Range<usize>, sizes: TopKSizes) -> Result<Vec<Found>> {
         let mut top_k = TopK::new(self.table.env.device, rows.len(), sizes)?;
-        let pairs = TopKPairs {
-            sink: self.sink(&rows),
-            targets: self.widest,
-            are_long: false,
-            verify: &|sink, _, stride| self.verify(&rows, sink, stride),
-        };
-        if self.table.rules.len() > 1 && pairs.sink.cutoff < CLOSE_MATCH {
-            top_k
-                .rounds(TopKPairs { sink: Sink { cutoff: CLOSE_MATCH, ..pairs.sink }, ..pairs })?;
-        }
-        top_k.best(pairs)
+        self.feed(rows, |pairs| {
+            if self.table.rules.len() > 1 && pairs.sink.cutoff < CLOSE_MATCH {
+                top_k.rounds(PairFeed {
+                    sink: Sink { cutoff: CLOSE_MATCH, ..pairs.sink },
+                    ..pairs
+                })?;
+            }
+            top_k.best(pairs)
+        })
     }
 }

@@ -10,7 +10,7 @@ use gpu_kernels::primitives::hash::Generator;
 use gpu_kernels::tables::filter::{CountPairs, FilterPairs, ITEM_PAIRS, PairFilter, Partners};
 use gpu_kernels::tables::index::{FindLists, ListPostings, ProbeIndex};
 use gpu_kernels::tables::sketch::{CellSketch, GatherSketches, Sketches};
-use gpu_kernels::text::sink::{PairList, Pairing, Sink};
+use gpu_kernels::text::{PairList, Pairing, Sink};
 use rayon::prelude::*;
 
 use super::resident::{DeviceVectors, Resident};
@@ -19,13 +19,10 @@ use super::tuning::{
     THREAD_SUMS,
 };
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::pieces::Budget;
 use crate::primitives::{Scanner, salt};
-use crate::reserve;
 use crate::text::candidates::blocks::Blocks;
+use crate::{Buffer, Device, Result, reserve};
 
 /// The lists of an inverted index; see [`ProbeIndex`].
 struct Index {

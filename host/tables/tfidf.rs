@@ -9,17 +9,17 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::multipass::profile::{SPACE, Spaces};
+use gpu_kernels::multipass::{SPACE, Spaces};
 use gpu_kernels::primitives::hash::mix;
 use gpu_kernels::tables::vectors::{ONE, TermWeight, Vectors};
 use rayon::prelude::*;
 
 use super::column::Cells;
-use crate::error::{Error, Result, check_limit};
+use crate::error::check_limit;
 use crate::primitives::salt;
-use crate::reserve;
-use crate::text::input::lengths::SizeBound;
+use crate::text::input::SizeBound;
 use crate::text::{Collection, Poll, Raw, SymbolKind};
+use crate::{Error, Result, reserve};
 
 /// The most characters in an n-gram.
 const LONGEST_GRAM: usize = 32;

@@ -7,7 +7,7 @@
 
 use gpu_kernels::scorers::form::DISTANCE_LIMIT;
 
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// More than any scorer's rounding error, as a share of its scale.
 const ROUNDING: f64 = 8.0 * f64::EPSILON;

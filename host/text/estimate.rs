@@ -1,12 +1,17 @@
 //! The time of a string job on the CPU, from the lengths of its sequences.
 
-use super::candidates::Candidates;
+use gpu_kernels::multipass::Occurrence;
+use gpu_kernels::multipass::tuning::{INDEXED_FROM, SHARED_FROM};
+use rayon::prelude::*;
+
+use super::candidates::{Candidates, PairSource};
+use super::input::{TextMemory, View};
 use super::method::Method;
 use super::tuning::{
-    CORE_CELL_SECONDS, CORE_PAIR_SECONDS, GPU_MERGE_SYMBOL_SECONDS, LONG_PAIR_CELLS,
-    UPLOAD_SYMBOL_SECONDS,
+    CORE_CELL_SECONDS, CORE_PAIR_SECONDS, GPU_MERGE_SYMBOL_SECONDS, INDEXING_CELLS,
+    LONG_PAIR_CELLS, LOOKED_UP_FROM, UPLOAD_SYMBOL_SECONDS,
 };
-use crate::plan::Estimate;
+use crate::{Estimate, Result};
 
 /// A job of long pairs that would take a core longer than this repays a look at some of them.
 const SAMPLED_SECONDS: f64 = 0.01;
@@ -29,12 +34,8 @@ pub(crate) struct Cost {
 impl Cost {
     /// A bit-parallel scorer.
     pub const fn bit_parallel(times: u32) -> Self {
-        Self {
-            times: times as f64,
-            most_rows: f64::INFINITY,
-            splits_pairs: true,
-            merges_words: false,
-        }
+        let most_rows = f64::INFINITY;
+        Self { times: times as f64, most_rows, splits_pairs: true, merges_words: false }
     }
 
     /// A multi-pass scorer that fills the whole table.
@@ -66,16 +67,11 @@ impl Cost {
         let upload_seconds = symbols as f64 * UPLOAD_SYMBOL_SECONDS;
         if self.merges_words && cells > pairs as f64 * LONG_PAIR_CELLS {
             let merge_seconds = symbols as f64 / pairs.max(1) as f64 * GPU_MERGE_SYMBOL_SECONDS;
-            return Estimate {
-                upload_seconds: upload_seconds + merge_seconds,
-                ..Estimate::new(as_lcs)
-            };
+            let upload_seconds = upload_seconds + merge_seconds;
+            return Estimate { upload_seconds, ..Estimate::new(as_lcs) };
         }
-        Estimate {
-            core_seconds: self.times * as_lcs,
-            most_threads: if self.splits_pairs { usize::MAX } else { pairs },
-            upload_seconds,
-        }
+        let most_threads = if self.splits_pairs { usize::MAX } else { pairs };
+        Estimate { core_seconds: self.times * as_lcs, most_threads, upload_seconds }
     }
 }
 
@@ -100,6 +96,7 @@ impl Method {
             let (a, b) = candidates.lengths(query, target);
             f64::from(a) * f64::from(b)
         };
+        let Candidates { queries, targets, .. } = candidates;
         let each = (0..candidates.len()).map(cells).sum::<f64>() / SAMPLES;
         let mut before = each / 2.0;
         let mut needed = 0.0;
@@ -108,15 +105,79 @@ impl Method {
             before += cells(number);
             if samples > 0.0 {
                 let (query, target) = candidates.pair(number);
-                let share = || {
-                    let [mut for_a, mut for_b] = [Vec::new(), Vec::new()];
-                    let a = candidates.queries.raw_at(query, &mut for_a)?.decode()?;
-                    let b = candidates.targets.raw_at(target, &mut for_b)?.decode()?;
-                    Ok::<_, crate::Error>(self.verifier.share_needed([&a, &b], self.threshold))
+                let share = || -> Result<f64> {
+                    let [for_a, for_b] = &mut <[TextMemory; 2]>::default();
+                    let pair = [queries.text(query, for_a)?, targets.text(target, for_b)?];
+                    // SAFETY: the texts are in host memory, and borrowed.
+                    Ok(unsafe { self.verifier.share_needed(pair, self.threshold) })
                 };
                 needed += samples * share().unwrap_or(1.0);
             }
         }
         needed / SAMPLES
     }
+}
+
+impl Candidates<'_> {
+    /// The symbols that a GPU would have to be sent.
+    pub(crate) fn symbols_on_host(&self) -> u64 {
+        let on_host = |view: &View| if view.is_on_host() { view.lengths.total() } else { 0 };
+        match self.source {
+            PairSource::List(_) => self.sum_over_pairs(|a, b| f64::from(a + b)) as u64,
+            PairSource::Within => on_host(&self.queries),
+            _ => on_host(&self.queries) + on_host(&self.targets),
+        }
+    }
+
+    /// The cells in the tables of all pairs, if none counts more than `most_rows`.
+    fn cells(&self, most_rows: f64) -> f64 {
+        if !self.is_grid() {
+            let cells = |a: u32, b: u32| f64::from(a.max(b)) * most_rows.min(a.min(b).into());
+            return self.sum_over_pairs(cells);
+        }
+        let [a, b] = [&self.queries, &self.targets].map(|view| view.lengths.total() as f64);
+        let longer = a * self.targets.count() as f64 + b * self.queries.count() as f64;
+        if self.is_within() {
+            // No sequence meets itself, which matters only for the longest.
+            let own = f64::from(self.longest());
+            return (a * b - own * own).min(most_rows * (longer - 2.0 * own)) / 2.0;
+        }
+        (a * b).min(most_rows * longer)
+    }
+
+    /// Whether Jaro's long pairs take longer by strips than building their position indexes does.
+    pub(crate) fn repays_position_index(&self) -> bool {
+        // Many short sequences each look their symbols up in a long one.
+        let serves = |long: &View, others: &View| {
+            long.lengths.longest >= SHARED_FROM
+                && others.count() as u64 * u64::from(long.lengths.longest)
+                    >= LOOKED_UP_FROM * long.lengths.total()
+        };
+        let Self { queries, targets, .. } = self;
+        if self.is_grid() && (serves(queries, targets) || serves(targets, queries)) {
+            return true;
+        }
+        if queries.lengths.longest.min(targets.lengths.longest) < INDEXED_FROM {
+            return false;
+        }
+        let entries = |len: u32| f64::from(Occurrence::count(len));
+        if !self.is_grid() {
+            let gain = |a, b| entries(a) * entries(b) - INDEXING_CELLS * (entries(a) + entries(b));
+            return self.sum_over_pairs(gain) >= 0.0;
+        }
+        let [a, b] = [queries, targets].map(|it| sum(it.count(), |at| entries(it.len_of(at))));
+        a * b >= INDEXING_CELLS * (a + b)
+    }
+
+    /// The sum of a `term` of each pair's two lengths.
+    fn sum_over_pairs(&self, term: impl Fn(u32, u32) -> f64 + Sync) -> f64 {
+        sum(self.len(), |number| {
+            let (query, target) = self.pair(number);
+            term(self.queries.len_of(query), self.targets.len_of(target))
+        })
+    }
+}
+
+fn sum(count: usize, term: impl Fn(usize) -> f64 + Send + Sync) -> f64 {
+    (0..count).into_par_iter().with_min_len(1 << 16).map(term).sum()
 }

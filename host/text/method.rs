@@ -7,7 +7,7 @@ use super::candidates::index::IndexChoice;
 use super::cutoff::Cutoff;
 use super::estimate::Cost;
 use super::verify::Verifier;
-use crate::error::Result;
+use crate::Result;
 
 /// A scorer that a [`Search`](super::Search) can run: a [`fuzzy::Scorer`](crate::fuzzy::Scorer), or
 /// [`lcs::Similarity`](crate::lcs::Similarity). The trait is sealed.

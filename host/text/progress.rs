@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// The least time between two calls of the callback from within a block.
 const POLL_MILLISECONDS: u64 = 100;

@@ -5,15 +5,14 @@
 
 use std::ops::ControlFlow;
 
-use gpu_kernels::text::select::Found;
+use gpu_kernels::text::Found;
 use rayon::prelude::*;
 
 use super::candidates::Candidates;
 use super::collect::Receiver;
-use super::input::view::View;
+use super::input::View;
 use super::tuning::{HELD_MATCHES, REPEATS_FROM, REPEATS_SAMPLED_BELOW};
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// The smaller search, and what turns its matches into those of the whole.
 pub(crate) struct Repeats {
@@ -84,12 +83,10 @@ impl Repeats {
         let keys = |side: usize| blocks.as_ref().map(|blocks| blocks.keys(side));
         let partners = |all: usize| (all as f64 * whole.density()) as usize;
         let of_queries = first_equal(queries, keys(0), partners(targets.count()))?;
-        let of_targets = if is_within {
-            None
-        } else {
-            first_equal(targets, keys(1), partners(queries.count()))?
+        let of_targets = match is_within {
+            true => &of_queries,
+            false => &first_equal(targets, keys(1), partners(queries.count()))?,
         };
-        let of_targets = if is_within { &of_queries } else { &of_targets };
         if of_queries.is_none() && of_targets.is_none() {
             return Ok(None);
         }
@@ -100,13 +97,10 @@ impl Repeats {
             true => Ok(view.clone()),
             false => view.to_host()?.select(reserve::to_vec(indices)?),
         };
-        let mut candidates =
-            Candidates::of(some(queries, &repeats.queries)?, some(targets, &repeats.targets)?);
-        if let Some(blocks) = blocks {
-            candidates.blocks =
-                Some(blocks.select(Some(&repeats.queries), &repeats.targets)?.into());
-        }
-        Ok(Some((repeats, candidates)))
+        let [a, b] = [&repeats.queries, &repeats.targets];
+        let blocks = blocks.as_ref().map(|blocks| blocks.select(Some(a), b)).transpose()?;
+        let smaller = Candidates { blocks, ..Candidates::of(some(queries, a)?, some(targets, b)?) };
+        Ok(Some((repeats, smaller)))
     }
 
     /// Given the `counts` of the queries and of the targets, and for a side with repeats the first that equals each.
@@ -151,22 +145,17 @@ impl Repeats {
         };
         let start_of =
             |query: usize| self.found.partition_point(|one| (one.query as usize) < query);
-        self.starts.par_extend(
-            (self.starts.len()..known + 1).into_par_iter().with_min_len(1 << 12).map(start_of),
-        );
+        let fresh = (self.starts.len()..known + 1).into_par_iter().with_min_len(1 << 12);
+        self.starts.par_extend(fresh.map(start_of));
 
         let mut batch = Vec::new();
-        while let Some(&stand_in) =
-            self.stand_ins.get(self.next).filter(|&&one| (one as usize) < known)
+        while let Some(stand_in) = self.stand_ins.get(self.next).map(|&one| one as usize)
+            && stand_in < known
         {
             let query = self.next as u32;
-            let own =
-                &self.found[self.starts[stand_in as usize]..self.starts[stand_in as usize + 1]];
-            let own = own.iter().map(|one| Found {
-                query,
-                target: self.targets[one.target as usize],
-                ..*one
-            });
+            let own = self.found[self.starts[stand_in]..self.starts[stand_in + 1]].iter();
+            let target = |one: &Found| self.targets[one.target as usize];
+            let own = own.map(|one| Found { query, target: target(one), key: one.key });
             reserve::additional(&mut batch, own.len())?;
             batch.extend(own.filter(|one| !self.is_within || one.target != query).take(self.k));
             self.next += 1;

@@ -3,23 +3,19 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use gpu_kernels::text::select::Found;
+use gpu_kernels::text::Found;
 
 use super::candidates::Candidates;
 use super::candidates::index::IndexChoice;
 use super::collect::Receiver;
 use super::collect::scores::Cell;
-use super::input::collection::Collection;
+use super::input::Collection;
 use super::method::{Method, Scoring};
 use super::progress::{Callback, Flow, Monitor, Progress};
 use super::repeats::Repeats;
 use super::task::Task;
 use crate::align::Alignments;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::plan::Estimate;
-use crate::reserve;
+use crate::{Buffer, Device, Error, Estimate, Result, reserve};
 
 /// A query and a target that are similar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,11 +155,8 @@ impl<'a, S: Scoring> Search<'a, S> {
     ) -> Result<Vec<Match<S::Score>>> {
         device.check_process()?;
         let method = self.method(candidates)?;
-        let mut matches = reserve::with_capacity(if method.passes_all() {
-            candidates.kept(self.top)
-        } else {
-            0
-        })?;
+        let known = if method.passes_all() { candidates.kept(self.top) } else { 0 };
+        let mut matches = reserve::with_capacity(known)?;
         self.find(device, candidates, &mut |found| {
             Self::append(&mut matches, &method, candidates, found).map(ControlFlow::Continue)
         })?;
@@ -275,9 +268,7 @@ impl<'a, S: Scoring> Search<'a, S> {
     ) -> Result<()> {
         self.method(candidates)?;
         candidates.queries.check_device(device).and(candidates.targets.check_device(device))?;
-        let Some((mut repeats, smaller)) =
-            self.top.map(|k| Repeats::of(candidates, k)).transpose()?.flatten()
-        else {
+        let Some((mut repeats, smaller)) = Repeats::of(candidates, self.top.unwrap_or(0))? else {
             return self.find_top(device, candidates, self.top, receive);
         };
         let mut flow = ControlFlow::Continue(());

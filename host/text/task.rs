@@ -1,13 +1,12 @@
 //! One call on one device: what its stages share.
 
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::Sink;
 
 use super::candidates::Candidates;
 use super::method::Method;
 use super::progress::Monitor;
 use super::verify::Env;
-use crate::device::Device;
-use crate::error::Result;
+use crate::{Device, Result};
 
 /// The collectors in `collect` are its methods.
 pub(crate) struct Task<'a, 'm> {
@@ -32,6 +31,13 @@ impl Task<'_, '_> {
         let input = given.prepared(device, method.verifier.reads())?;
         let env = Env { device, poll: &|| monitor.poll() };
         collect(&Task { env, method, given, input, monitor })
+    }
+
+    /// The same task for a `sample` of its pairs that is prepared already. It reports no progress.
+    pub fn of_sample<T>(&self, sample: Candidates, collect: impl FnOnce(&Task) -> T) -> T {
+        let Self { env, method, .. } = *self;
+        let monitor = &Monitor::new(None, 0);
+        collect(&Task { env, method, given: &sample, input: sample.clone(), monitor })
     }
 
     /// A sink with the call's cutoff, and no output yet.

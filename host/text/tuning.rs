@@ -1,9 +1,8 @@
 //! What decides between the text kernels, and how much they are given at once. Times are those of
 //! an H100, in nanoseconds; only their ratios matter, and a wrong one costs time, never an answer.
 
-use gpu_kernels::align::search::SearchCosts;
-use gpu_kernels::align::slide::TextPair;
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::align::{SearchCosts, TextPair};
+use gpu_kernels::text::BitParallel;
 
 /// The cells for each multiprocessor in one launch, and in a block of work between two reports of
 /// progress. That is about 0.15 s, well under the watchdog of a GPU that drives a display.
@@ -256,11 +255,8 @@ pub const CHECKPOINT_WORDS: usize = 1 << 25;
 #[inline]
 pub fn cpu_search_costs<S: BitParallel>(pair: TextPair) -> SearchCosts {
     let diagonal = if S::VECTORS == 1 { 90.0 } else { 55.0 };
-    SearchCosts {
-        diagonal,
-        front: 8.0 * diagonal,
-        column: 64.0 + (pair.shorter() / 4).min(448) as f32,
-    }
+    let column = 64.0 + (pair.shorter() / 4).min(448) as f32;
+    SearchCosts { diagonal, front: 8.0 * diagonal, column }
 }
 
 /// What the searches of so many `pairs` go by on a GPU. Few are bound by the latency of a front or a row.

@@ -4,10 +4,7 @@
 //! A group owns some diagonals of the later one, and computes their whole cone in its scratch memory. The cones
 //! of neighbours overlap. That repeats some work, and spares the groups any wait for each other.
 
-use super::GroupWork;
-use super::front::{Cone, Diagonals, Front, alternating};
-use super::part::Part;
-use super::slide::Slide;
+use super::{Cone, Diagonals, Front, GroupWork, Part, Slide, alternating};
 use crate::device::{Span, WARP, atomic};
 use crate::index::filter::Edits;
 

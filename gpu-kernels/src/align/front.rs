@@ -2,7 +2,7 @@
 //!
 //! A *front* has, for each diagonal, how many symbols of `a` can be passed with so many edits.
 
-use super::slide::{Slide, TextPair};
+use super::{Slide, TextPair};
 use crate::device::{Span, WARP};
 use crate::index::filter::Edits;
 

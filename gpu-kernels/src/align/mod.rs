@@ -9,16 +9,16 @@
 //! [`checkpoints`] spreads the fronts of a long pair over many groups of threads, and [`trace`] recovers the
 //! edits from those. The CPU runs the same code, with one thread for a group.
 
-pub mod checkpoints;
-pub mod front;
-pub mod part;
-pub mod search;
-pub mod slide;
-pub mod trace;
+mod checkpoints;
+mod front;
+mod part;
+mod search;
+mod slide;
+mod trace;
 
+pub use self::{checkpoints::*, front::*, part::*, search::*, slide::*, trace::*};
 use crate::device::{Kernel, Span, Thread, exports};
-use crate::multipass::group::WholeBlock;
-use slide::Slide;
+use crate::multipass::WholeBlock;
 
 /// Work on items that each take a group of threads.
 pub trait GroupWork: Copy + Send + Sync {

@@ -1,8 +1,6 @@
 //! A pair, or a rectangle of a pair's table, as the kernels of this folder take it.
 
-use super::GroupWork;
-use super::front::{Cone, Front};
-use super::slide::{Slide, TextPair};
+use super::{Cone, Front, GroupWork, Slide, TextPair};
 use crate::device::Span;
 
 /// A distance that has not been found.

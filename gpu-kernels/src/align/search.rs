@@ -5,12 +5,10 @@
 //! distance, and the band of the guess is tried (Ukkonen, 1985). A band that is too narrow still gives an upper
 //! bound, whose own band is wide enough. Unrelated sequences get the whole table almost at once.
 
-use super::front::{Cone, Front, alternating};
-use super::part::UNKNOWN;
-use super::slide::{Slide, TextPair};
+use super::{Cone, Front, Slide, TextPair, UNKNOWN, alternating};
 use crate::device::Span;
 use crate::index::filter::Edits;
-use crate::text::job::Job;
+use crate::text::Job;
 
 /// The share of the whole table's time that an attempt may take without any promise.
 const FREE_SHARE: f32 = 1.0 / 64.0;

@@ -1,8 +1,8 @@
 //! Following a diagonal over equal symbols, many at a time.
 
 use crate::device::{Thread, WARP, unroll};
-use crate::multipass::group::{CoopGroup, WholeBlock};
-use crate::text::sequences::Text;
+use crate::multipass::{CoopGroup, WholeBlock};
+use crate::text::Text;
 
 /// The bytes that each lane compares in a wide round.
 const WIDE: u32 = 32;

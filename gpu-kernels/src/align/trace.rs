@@ -3,11 +3,7 @@
 //! The path is followed back from the end, one checkpoint at a time. The group computes the cone between the
 //! checkpoint and the path again, keeps all its fronts, and reads the edits from them.
 
-use super::GroupWork;
-use super::checkpoints::{Advance, STRIDE};
-use super::front::{Cone, Front, Move};
-use super::part::Part;
-use super::slide::Slide;
+use super::{Advance, Cone, Front, GroupWork, Move, Part, STRIDE, Slide};
 use crate::device::Span;
 use crate::index::filter::Edits;
 

@@ -31,6 +31,18 @@ impl<T: Copy> Span<T> {
         Self { start, len }
     }
 
+    /// Some elements in host memory, which are only to be read.
+    #[inline(always)]
+    pub fn of(elements: &[T]) -> Self {
+        Self::new(elements.as_ptr().cast_mut(), elements.len())
+    }
+
+    /// The same, to be written too.
+    #[inline(always)]
+    pub fn of_mut(elements: &mut [T]) -> Self {
+        Self::new(elements.as_mut_ptr(), elements.len())
+    }
+
     /// The address of the first element.
     #[inline(always)]
     pub fn start(self) -> *mut T {

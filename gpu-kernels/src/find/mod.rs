@@ -13,7 +13,7 @@ pub mod scan;
 pub mod verify;
 
 use crate::device::{Span, exports};
-use crate::multipass::profile::Strided;
+use crate::multipass::Strided;
 use crate::primitives::each::{Each, ForEach};
 
 /// Work on items that each need scratch memory.

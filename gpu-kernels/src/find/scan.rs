@@ -8,8 +8,7 @@ use crate::device::carry::Adder;
 use crate::device::{Span, atomic, unroll};
 use crate::primitives::each::ForEach;
 use crate::scorers::levenshtein::Levenshtein;
-use crate::text::scorer::Recurrence;
-use crate::text::sequences::{Text, TextReader};
+use crate::text::{Recurrence, Text, TextReader};
 
 /// A list that threads append to.
 #[repr(C)]

@@ -9,10 +9,9 @@ use super::patterns::Patterns;
 use super::scan::Appended;
 use crate::device::Span;
 use crate::device::carry::Carries;
-use crate::multipass::profile::Strided;
+use crate::multipass::Strided;
 use crate::scorers::levenshtein::Levenshtein;
-use crate::text::scorer::{Recurrence, low_bits, tally};
-use crate::text::sequences::{Store, Text};
+use crate::text::{Recurrence, Store, Text, low_bits, tally};
 
 /// What happens at the end of a match.
 #[repr(u8)]

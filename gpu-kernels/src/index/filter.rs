@@ -4,7 +4,7 @@
 //! the bit-vector algorithm down the diagonals of Ukkonen's band (Hyyrö, 2003), and stops at the first
 //! edit too many.
 
-use crate::text::sequences::Text;
+use crate::text::Text;
 
 /// The longest sequence that has a sketch, so that no thread works for long.
 const LONGEST_SKETCHED: u32 = 1 << 12;

@@ -12,8 +12,7 @@ use super::signature::{IndexedTexts, NO_KEY, ProbeRun, Signature};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
-use crate::text::sequences::Text;
-use crate::text::sink::Sink;
+use crate::text::{Sink, Text};
 
 /// Queries of one class of lengths, which all make the same probes.
 #[repr(C)]

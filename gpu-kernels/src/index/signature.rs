@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::device::{Span, unroll};
 use crate::primitives::hash::{GOLDEN, mix};
-use crate::text::sequences::{Store, Text};
+use crate::text::{Store, Text};
 
 /// The most segments in a signature.
 pub const MOST_SEGMENTS: usize = 3;

@@ -1,9 +1,9 @@
 //! A strip of symbols, and finding one among them.
 
-use super::profile::Strided;
+use super::Strided;
 use crate::device::bits::add_if_equal;
 use crate::device::unroll;
-use crate::text::scorer::low_bits;
+use crate::text::low_bits;
 
 /// The `N` symbols of the strip of `line` with this index. `padding` stands for those past its end.
 #[inline(always)]
@@ -22,7 +22,6 @@ pub unsafe fn strip_symbols<const N: usize>(line: Strided, index: u32, padding: 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Columns {
-    /// The symbols.
     pub symbols: [u32; 32],
     /// A bit for each that is in use.
     pub in_use: u32,

@@ -9,10 +9,9 @@
 
 use core::ops::Range;
 
-use super::columns::Columns;
-use super::profile::Strided;
+use super::{Columns, Strided};
 use crate::device::{Module, Thread, atomic};
-use crate::text::job::STEP;
+use crate::text::STEP;
 
 /// The dynamic-programming table of one pass.
 #[repr(C)]

@@ -5,17 +5,11 @@
 //! waits only for the lane that has most left. Items count from the longest profiles, and groups draw them
 //! from a counter, so all finish at about the same time. In a sparse matrix, an item is a row.
 
-use super::group::{CoopGroup, OneThread, WholeBlock};
-use super::passes::Passes;
-use super::profile::{Profile, Sketch, Strided};
-use super::scorer::{IDLE, MultiPass};
 use super::tuning::{GROUP_THREADS, LONE_BLOCKS, LONE_THREADS};
+use super::{CoopGroup, IDLE, MultiPass, OneThread, Passes, Profile, Sketch, Strided, WholeBlock};
 use crate::device::{Kernel, Span, Thread, WARP, atomic};
 use crate::primitives::each::ForEach;
-use crate::text::select::Found;
-use crate::text::sequences::Ordered;
-use crate::text::sink::Sink;
-use crate::text::sparse::SparseRows;
+use crate::text::{Ordered, Pairs};
 
 /// What the prefilter reads of a query.
 #[repr(C, align(16))]
@@ -30,18 +24,10 @@ pub struct PreparedQuery {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ProfilePairs<S> {
-    /// The multi-pass scorer.
     pub scorer: S,
-    /// The queries.
-    pub queries: Ordered,
-    /// The targets.
-    pub targets: Ordered,
+    pub all: Pairs,
     /// In a grid, one for each query.
     pub prepared: Span<PreparedQuery>,
-    /// Without those, the partners of each query.
-    pub rows: SparseRows,
-    /// Where the scores go.
-    pub sink: Sink,
     /// The queries in an item.
     pub item_queries: u32,
 }
@@ -50,36 +36,28 @@ impl<S: MultiPass> ProfilePairs<S> {
     /// The number of items.
     #[inline(always)]
     pub fn items(&self) -> usize {
-        match self.prepared.len() {
-            0 => self.queries.order.len(),
-            queries => {
-                queries.div_ceil(self.item_queries.max(1) as usize) * self.targets.order.len()
-            }
-        }
+        let [queries, targets] = [self.all.queries.order.len(), self.all.targets.order.len()];
+        let ranges = queries.div_ceil(self.item_queries.max(1) as usize);
+        if self.all.is_grid { ranges * targets } else { queries }
     }
 
     /// Does one item, unless the group `is_idle` and only keeps up with others. `scratch` is its own, and
     /// enough for any pair.
     #[inline(always)]
     pub unsafe fn item(&self, group: &impl Passes, item: usize, is_idle: bool, scratch: Strided) {
-        let sink = &self.sink;
+        let Pairs { queries, targets, is_grid, stride, sink, .. } = &self.all;
         let item = self.items() - 1 - item;
-        let is_grid = !self.prepared.is_empty();
         // The item's first pair, and the positions of the partners of its own sequence.
-        let (mut query, mut target, mut first, mut count) = if is_grid {
-            let targets = self.targets.order.len().max(1);
-            let target = self.targets.order.get(item % targets);
-            let first = (item / targets) as u32 * self.item_queries;
+        let (mut query, mut target, mut first, mut count) = if *is_grid {
+            let width = targets.order.len().max(1);
+            let target = targets.order.get(item % width);
+            let first = (item / width) as u32 * self.item_queries;
             let count = self.item_queries.min(self.prepared.len() as u32 - first);
-            (
-                self.prepared.get(first as usize).index,
-                target,
-                first,
-                if sink.is_behind(0, target) { 0 } else { count },
-            )
+            let count = if sink.is_behind(0, target) { 0 } else { count };
+            (self.prepared.get(first as usize).index, target, first, count)
         } else {
-            let (first, count) = self.rows.partners(item);
-            (self.queries.order.get(item), self.targets.order.get(first as usize), first, count)
+            let (first, count) = self.all.partners(item);
+            (queries.order.get(item), targets.order.get(first as usize), first, count)
         };
         // All threads read the sink's one counter, so they do it once for an item. Those of a block could
         // see it fill at different times.
@@ -89,20 +67,20 @@ impl<S: MultiPass> ProfilePairs<S> {
         while group.any(count > 0) {
             let mut left = match count.min(32) {
                 0 => 0,
-                count if is_grid => self.prefilter_queries(first, count, target),
+                count if *is_grid => self.prefilter_queries(first, count, target),
                 // A matrix needs the cell of every pair.
                 _ if !sink.matrix.is_empty() => 1,
                 count => self.prefilter_targets(first, count, query),
             };
             while group.any(left != 0) {
                 if left != 0 {
-                    let position = (first + left.trailing_zeros() * self.rows.stride) as usize;
+                    let position = (first + left.trailing_zeros() * stride) as usize;
                     match is_grid {
                         true => query = self.prepared.get(position).index,
-                        false => target = self.targets.order.get(position),
+                        false => target = targets.order.get(position),
                     }
                 }
-                let pair = [profile(&self.queries, query), profile(&self.targets, target)];
+                let pair = [profile(queries, query), profile(targets, target)];
                 let is_wanted = left != 0 && sink.wants(query, target);
                 let threshold = if is_wanted { sink.threshold(query) } else { IDLE };
                 let key = self.scorer.rank_key(group, pair, threshold, scratch);
@@ -111,7 +89,7 @@ impl<S: MultiPass> ProfilePairs<S> {
                 }
                 left &= left.wrapping_sub(1);
             }
-            first = first.wrapping_add(32 * self.rows.stride);
+            first = first.wrapping_add(32 * stride);
             count = count.saturating_sub(32);
         }
     }
@@ -119,7 +97,7 @@ impl<S: MultiPass> ProfilePairs<S> {
     /// A bit for each of `count` queries from `first` that may reach its threshold.
     #[inline(always)]
     unsafe fn prefilter_queries(&self, first: u32, count: u32, target: u32) -> u32 {
-        let target = &profile(&self.targets, target).header().sketch;
+        let target = &profile(&self.all.targets, target).header().sketch;
         let mut left = 0;
         for i in 0..count {
             let query = self.prepared.get((first + i) as usize);
@@ -131,13 +109,12 @@ impl<S: MultiPass> ProfilePairs<S> {
     /// The same, for the partners of one `query`.
     #[inline(always)]
     unsafe fn prefilter_targets(&self, first: u32, count: u32, query: u32) -> u32 {
-        let sketch = &profile(&self.queries, query).header().sketch;
-        let prefilter = self.scorer.prefilter(self.sink.threshold(query));
+        let sketch = &profile(&self.all.queries, query).header().sketch;
+        let prefilter = self.scorer.prefilter(self.all.sink.threshold(query));
         let mut left = 0;
         for i in 0..count {
-            let target = Profile::new(self.targets.get(first + i * self.rows.stride).1);
-            left |=
-                u32::from(self.scorer.may_reach(sketch, &target.header().sketch, prefilter)) << i;
+            let target = Profile::new(self.all.targets.get(first + i * self.all.stride).1).header();
+            left |= u32::from(self.scorer.may_reach(sketch, &target.sketch, prefilter)) << i;
         }
         left
     }
@@ -156,33 +133,11 @@ pub struct PrepareQueries<S>(pub ProfilePairs<S>);
 impl<S: MultiPass> ForEach for PrepareQueries<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let ProfilePairs { scorer, queries, prepared, sink, .. } = &self.0;
-        let (index, text) = queries.get(i as u32);
+        let ProfilePairs { scorer, all, prepared, .. } = &self.0;
+        let (index, text) = all.queries.get(i as u32);
         let sketch = Profile::new(text).header().sketch;
-        prepared.set(
-            i,
-            PreparedQuery { sketch, index, prefilter: scorer.prefilter(sink.threshold(index)) },
-        );
-    }
-}
-
-/// Hands a sink the pairs that the host has scored.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Deliver {
-    /// The pairs, with their rank keys.
-    pub found: Span<Found>,
-    /// The reported score of each.
-    pub scores: Span<f64>,
-    /// Where they go.
-    pub sink: Sink,
-}
-
-impl ForEach for Deliver {
-    #[inline(always)]
-    unsafe fn item(&self, i: usize) {
-        let Found { query, target, key } = self.found.get(i);
-        self.sink.put_key(query, target, key, self.scores.get(i));
+        let prefilter = scorer.prefilter(all.sink.threshold(index));
+        prepared.set(i, PreparedQuery { sketch, index, prefilter });
     }
 }
 
@@ -195,7 +150,6 @@ pub struct ScorePairs<S, const BLOCKS: bool>(pub ScoringLaunch<S>);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ScoringLaunch<S> {
-    /// The pairs.
     pub work: ProfilePairs<S>,
     /// `words` for each group.
     pub scratch: Span<u32>,
@@ -233,18 +187,14 @@ impl<S: MultiPass, const BLOCKS: bool> Kernel for ScorePairs<S, BLOCKS> {
         let lanes = groups.saturating_sub(index - lane).min(WARP);
         let own = Strided::new(scratch.skip(index.min(groups - 1) as usize), *groups, *words);
         while thread.any(lanes > 0) {
-            let next = thread
-                .shuffle(if lane == 0 { atomic::fetch_add(drawn.at(0), lanes) } else { 0 }, 0);
+            let next = if lane == 0 { atomic::fetch_add(drawn.at(0), lanes) } else { 0 };
+            let next = thread.shuffle(next, 0);
             if next >= *items {
                 return;
             }
             let is_idle = lane >= lanes || next + lane >= *items;
-            work.item(
-                &OneThread(thread),
-                first + (next + lane).min(items - 1) as usize,
-                is_idle,
-                own,
-            );
+            let item = first + (next + lane).min(items - 1) as usize;
+            work.item(&OneThread(thread), item, is_idle, own);
         }
     }
 }

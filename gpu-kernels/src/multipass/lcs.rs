@@ -3,13 +3,11 @@
 //! A table of match masks would not repay building it, so each row's symbol is compared with the 32 of
 //! a strip. That costs the same over any alphabet.
 
-use super::columns::Columns;
-use super::group::{CoopGroup, Pass, PassTable};
+use super::{Columns, CoopGroup, Pass, PassTable};
 use crate::device::Module;
 use crate::device::carry::Carries;
 use crate::scorers::lcs::Lcs;
-use crate::text::job::STEP;
-use crate::text::scorer::Recurrence;
+use crate::text::{Recurrence, STEP};
 
 /// The pass. It needs a word of scratch memory for each step, and its first result is the length.
 #[repr(C)]

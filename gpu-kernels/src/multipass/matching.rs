@@ -8,13 +8,10 @@
 
 use core::ops::Range;
 
-use super::columns::Columns;
-use super::group::{CoopGroup, Pass, PassTable};
-use super::profile::{GIVEN, Occurrence, Profile, Strided};
 use super::tuning::INDEXED_FROM;
+use super::{Columns, CoopGroup, GIVEN, Occurrence, Pass, PassTable, Profile, Strided};
 use crate::device::{Module, Span};
-use crate::text::job::STEP;
-use crate::text::scorer::low_bits;
+use crate::text::{STEP, low_bits};
 
 /// How far from a row its column may be.
 #[inline(always)]
@@ -32,17 +29,11 @@ pub unsafe fn count(group: &impl CoopGroup, [a, b]: [Profile; 2], scratch: Strid
     let lines = [short.spelling(GIVEN), long.spelling(GIVEN)];
     let index = long.position_index();
     if is_lopsided(lines[0].len, lines[1].len) && !index.is_empty() {
-        return group.lead(
-            #[inline(always)]
-            || {
-                by_look_ups(
-                    lines,
-                    scratch,
-                    #[inline(always)]
-                    |symbol, among| look_up(index, symbol, among),
-                )
-            },
-        );
+        let mut counts = [0; 2];
+        if group.place().0 == 0 {
+            counts = by_look_ups(lines, scratch, |symbol, among| look_up(index, symbol, among));
+        }
+        return group.sum(counts);
     }
     let matches = match indexes[0].is_empty() || indexes[1].is_empty() {
         true => group.run(MatchingPass, &table)[0],
@@ -77,15 +68,13 @@ pub unsafe fn by_look_ups(
     let ends = scratch.part(0, short.len);
     let window = match_window(short.len, long.len);
     for row in 0..short.len {
+        let symbol = short.get(row);
         let mut from = 0;
         for earlier in 0..row {
-            from =
-                from.max(if short.get(earlier) == short.get(row) { ends.get(earlier) } else { 0 });
+            from = from.max(if short.get(earlier) == symbol { ends.get(earlier) } else { 0 });
         }
-        ends.set(
-            row,
-            find(short.get(row), from..row + window + 1).map_or(0, |position| position + 1),
-        );
+        let found = find(symbol, from..row + window + 1);
+        ends.set(row, found.map_or(0, |position| position + 1));
     }
     let mut counts = [0; 2];
     let mut end = 0;

@@ -5,26 +5,26 @@
 //! [`passes`]: one thread for a short pair, and a block for a long one. A pair that is too long for one
 //! launch is spread over many by [`sweep`]. The CPU runs the same scorers, so its scores have the same bits.
 
-pub mod columns;
-pub mod group;
+mod columns;
+mod group;
 pub mod kernel;
 pub mod lcs;
 pub mod matching;
-pub mod passes;
-pub mod profile;
-pub mod profiling;
-pub mod scorer;
+mod passes;
+mod profile;
+mod profiling;
+mod scorer;
 pub mod sweep;
 pub mod tuning;
 pub mod windows;
 pub mod words;
 
+pub use self::{columns::*, group::*, passes::*, profile::*, profiling::*, scorer::*};
 use crate::device::name_exports;
 use crate::primitives::each::Each;
 
 crate::device::exports!(MultiPass, "multipass", {
     write_profiles: Each<profiling::WriteProfiles>,
-    deliver: Each<kernel::Deliver>,
 });
 
 name_exports!([P: group::Pass], sweep: sweep::Sweep<P>,);

@@ -1,9 +1,7 @@
 //! The passes that multi-pass scorers share.
 
-use super::group::{CoopGroup, OneThread, PassTable, WholeBlock};
 use super::lcs::LcsPass;
-use super::profile::{Profile, Strided};
-use super::{matching, windows};
+use super::{CoopGroup, OneThread, PassTable, Profile, Strided, WholeBlock, matching, windows};
 use crate::device::Thread;
 
 /// A group that runs them. The CPU replaces them with faster ways to the same results.

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::tuning::INDEXED_FROM;
 use crate::device::Span;
-use crate::text::sequences::Text;
+use crate::text::Text;
 
 /// What follows each word.
 pub const SPACE: u32 = b' ' as u32;
@@ -98,7 +98,6 @@ impl Sketch {
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct ProfileHeader {
-    /// The sketch.
     pub sketch: Sketch,
     /// A symbol that no spelling has.
     pub absent: u32,
@@ -127,7 +126,6 @@ pub const DISTINCT: Spelling = 4;
 /// One symbol of a sequence, and where it is.
 #[repr(C)]
 #[derive(Clone, Copy)]
-#[allow(missing_docs)]
 pub struct Occurrence {
     pub position: u32,
     pub symbol: u32,

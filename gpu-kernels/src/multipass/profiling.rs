@@ -5,12 +5,10 @@
 
 use core::cmp::Ordering;
 
-use super::profile::{
-    DISTINCT, HEADER_WORDS, Occurrence, ProfileHeader, SORTED, SPACE, Sketch, Spaces,
-};
+use super::{DISTINCT, HEADER_WORDS, Occurrence, ProfileHeader, SORTED, SPACE, Sketch, Spaces};
 use crate::device::{Span, partition_point};
 use crate::primitives::each::ForEach;
-use crate::text::sequences::{Store, Text};
+use crate::text::{Store, Text};
 
 /// The fewest words that repay keys for their sort.
 const KEYED_FROM: usize = 64;
@@ -64,12 +62,13 @@ impl ProfileKind {
     }
 
     /// Writes what is made of `text` to `out`, which has its length. `words` is scratch memory for
-    /// the [most](Self::most_words) there can be. Unless it is `SKETCHED`, its sketch tells only its length.
+    /// the [most](Self::most_words) there can be. Unless it `is_sketched`, its sketch tells only its length.
     #[inline(always)]
-    pub unsafe fn write<const ON_HOST: bool, const SKETCHED: bool>(
+    pub unsafe fn write<const ON_HOST: bool>(
         self,
         text: Text,
         spaces: Spaces,
+        is_sketched: bool,
         out: Span<u32>,
         words: Span<WordSpan>,
     ) {
@@ -80,15 +79,19 @@ impl ProfileKind {
             return;
         }
         // A profile without words shares none, so its prefilter goes by its symbols alone.
-        let sketch = if SKETCHED {
-            Sketch { words: [0; 2], ..Sketch::of(text) }
-        } else {
-            Sketch::of_len(text.len)
+        let sketch = match is_sketched {
+            true => Sketch { words: [0; 2], ..Sketch::of(text) },
+            false => Sketch::of_len(text.len),
         };
-        let mut header = write_symbols(text, sketch, out);
+        let absent = absent(text);
+        let mut header =
+            ProfileHeader { sketch, absent, sorted: 0, distinct: 0, words: 0, repeated: 0 };
+        for i in 0..text.len {
+            out.set(HEADER_WORDS + i as usize, text.get(i));
+        }
         let rest = out.skip(HEADER_WORDS + text.len as usize);
         if self == Self::Words {
-            add_words::<ON_HOST, SKETCHED>(text, words, rest, &mut header);
+            add_words::<ON_HOST>(text, words, rest, &mut header, is_sketched);
         } else if !rest.is_empty() {
             add_position_index::<ON_HOST>(text, rest.cast());
         }
@@ -145,7 +148,7 @@ impl ForEach for WriteProfiles {
         let text = texts.get(i);
         let before = texts.offsets.get(i) - texts.base;
         let own = words.part(kind.most_words(before, i), kind.most_words(text.len.into(), 1));
-        kind.write::<false, true>(text, *spaces, made.get(i).bytes().cast(), own);
+        kind.write::<false>(text, *spaces, true, made.get(i).bytes().cast(), own);
     }
 }
 
@@ -227,16 +230,17 @@ unsafe fn sorted_words<const ON_HOST: bool>(
             start = at + 1;
         }
     }
+    let words = words.part(0, count);
     if ON_HOST && count >= KEYED_FROM {
-        sort_by_starts(text, spaces, words.part(0, count).as_mut_slice());
-        return words.part(0, count);
+        sort_by_starts(text, spaces, words.as_mut_slice());
+        return words;
     }
     sort::<ON_HOST, _>(
-        words.part(0, count),
+        words,
         #[inline(always)]
         |a, b| compare(text, a, b),
     );
-    words.part(0, count)
+    words
 }
 
 /// Writes each word and a space, the last only if it fits. Returns how many symbols that is.
@@ -258,19 +262,19 @@ unsafe fn join(text: Text, words: Span<WordSpan>, out: Span<u32>) -> u32 {
 
 /// Writes the three parts of a profile that its sorted `words` give, and what its header says of them.
 #[inline(always)]
-unsafe fn add_words<const ON_HOST: bool, const SKETCHED: bool>(
+unsafe fn add_words<const ON_HOST: bool>(
     text: Text,
     words: Span<WordSpan>,
     out: Span<u32>,
     header: &mut ProfileHeader,
+    is_sketched: bool,
 ) {
     header.sorted = join(text, words, out);
-    let mut same = 0;
-    while header.sorted == text.len + 1
-        && same < text.len
-        && out.get(same as usize) == text.get(same)
-    {
-        same += 1;
+    let mut is_sorted = header.sorted == text.len + 1;
+    let mut at = 0;
+    while is_sorted && at < text.len {
+        is_sorted = out.get(at as usize) == text.get(at);
+        at += 1;
     }
     let mut count = 0;
     for index in 0..words.len() {
@@ -290,8 +294,7 @@ unsafe fn add_words<const ON_HOST: bool, const SKETCHED: bool>(
         join(text, words, out)
     };
     header.words = count as u32;
-    header.repeated = u32::from(same + 1 == header.sorted && same == text.len) * SORTED
-        + u32::from(header.distinct == header.sorted) * DISTINCT;
+    header.repeated = u32::from(is_sorted) * SORTED + u32::from(!has_repeats) * DISTINCT;
     let ends = out.skip(header.distinct as usize);
     let mut end = 0;
     let mut hashes = 0;
@@ -299,7 +302,7 @@ unsafe fn add_words<const ON_HOST: bool, const SKETCHED: bool>(
         let [start, len] = words.get(index);
         end += len + 1;
         ends.set(index, end);
-        hashes |= if SKETCHED { word_bit(text.part(start, len)) } else { u64::MAX };
+        hashes |= if is_sketched { word_bit(text.part(start, len)) } else { u64::MAX };
     }
     header.sketch.words = as_words(if header.distinct == text.len + 1 { hashes } else { u64::MAX });
 }
@@ -325,15 +328,6 @@ unsafe fn word_bit(word: Text) -> u64 {
 #[inline(always)]
 fn as_words(bits: u64) -> [u32; 2] {
     [bits as u32, (bits >> 32) as u32]
-}
-
-/// Writes the symbols of a profile whose `sketch` is known. Returns the header that goes before them.
-#[inline(always)]
-pub unsafe fn write_symbols(text: Text, sketch: Sketch, out: Span<u32>) -> ProfileHeader {
-    for i in 0..text.len {
-        out.set(HEADER_WORDS + i as usize, text.get(i));
-    }
-    ProfileHeader { sketch, absent: absent(text), sorted: 0, distinct: 0, words: 0, repeated: 0 }
 }
 
 /// A symbol that the text lacks, and no space.

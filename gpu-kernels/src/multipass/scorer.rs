@@ -1,8 +1,6 @@
 //! What the kernels need to know about a scorer that takes several passes.
 
-use super::passes::Passes;
-use super::profile::{Profile, Sketch, Strided};
-use super::profiling::ProfileKind;
+use super::{Passes, Profile, ProfileKind, Sketch, Strided};
 use crate::device::Module;
 use crate::index::filter::Edits;
 

@@ -4,15 +4,14 @@
 //! those before it and above it, so those of one anti-diagonal run at once, a block for each. Strips wait
 //! in global memory between launches.
 
-use super::group::{CoopGroup, Pass, PassTable, WholeBlock};
 use super::tuning::SWEEP_SIDE;
+use super::{CoopGroup, Pass, PassTable, WholeBlock};
 use crate::device::{Kernel, Span, Thread, atomic};
 
 /// The kernel. Its blocks take consecutive rectangles of one anti-diagonal.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Sweep<P: Pass> {
-    /// The table.
     pub table: PassTable,
     /// One for each strip of the table.
     pub strips: Span<P::Strip>,
@@ -22,7 +21,6 @@ pub struct Sweep<P: Pass> {
     pub across: u32,
     /// The number above it.
     pub down: u32,
-    /// The pass.
     pub pass: P,
 }
 

@@ -7,12 +7,10 @@
 
 use core::ops::Range;
 
-use super::columns::strip_symbols;
-use super::group::{CoopGroup, Pass, PassTable};
-use super::profile::Strided;
 use super::tuning::COMB_COLUMNS;
+use super::{CoopGroup, Pass, PassTable, Strided, strip_symbols};
 use crate::device::{Module, unroll};
-use crate::text::job::STEP;
+use crate::text::STEP;
 
 /// Marks a position whose strand has left the table within the current window.
 const HAS_LEFT: u32 = u32::MAX;
@@ -87,13 +85,8 @@ pub unsafe fn best(
     if threads > 1 && each >= 2 * short.len && (each + short.len) * threads <= scratch.len {
         let first = (own * each).min(long.len - short.len);
         let len = (each + short.len - 1).min(long.len - first);
-        return by_ranges(
-            group,
-            [short, long],
-            first..first + len,
-            absent,
-            scratch.interleaved(own, threads, len),
-        );
+        let strands = scratch.interleaved(own, threads, len);
+        return by_ranges(group, [short, long], first..first + len, absent, strands);
     }
     let strands = scratch.part(0, long.len);
     let table = PassTable { rows: long, columns: short, scratch: strands };

@@ -1,6 +1,6 @@
 //! The words that two profiles share, and those that they do not.
 
-use super::profile::{Profile, Strided};
+use super::{Profile, Strided};
 use crate::device::unroll;
 
 /// How many times more words one profile has, from which a binary search beats a merge.

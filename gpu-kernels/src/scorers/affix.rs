@@ -3,9 +3,7 @@
 
 use super::distance::{Distance, InForm};
 use crate::device::Module;
-use crate::multipass::group::CoopGroup;
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::Strided;
+use crate::multipass::{CoopGroup, Passes, Strided};
 
 /// The two metrics.
 #[repr(u32)]

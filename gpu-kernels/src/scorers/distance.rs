@@ -6,9 +6,7 @@
 use super::form::Form;
 use crate::device::Module;
 use crate::index::filter::Edits;
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::{GIVEN, Profile, Sketch, Strided};
-use crate::multipass::scorer::{IDLE, MultiPass};
+use crate::multipass::{GIVEN, IDLE, MultiPass, Passes, Profile, Sketch, Strided};
 
 /// A distance from one sequence to another.
 pub trait Distance: Copy + Send + Sync + 'static {

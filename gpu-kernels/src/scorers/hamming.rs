@@ -4,8 +4,7 @@
 use super::distance::{Distance, InForm};
 use crate::device::Module;
 use crate::index::filter::Edits;
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::Strided;
+use crate::multipass::{Passes, Strided};
 
 /// The metric.
 #[repr(C)]

@@ -4,11 +4,8 @@
 //! [match](crate::multipass::matching) in the other, and the matches that are in order.
 
 use crate::device::Module;
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::{GIVEN, Profile, Sketch, Strided};
-use crate::multipass::profiling::ProfileKind;
-use crate::multipass::scorer::{IDLE, MultiPass};
 use crate::multipass::tuning::INDEXED_FROM;
+use crate::multipass::{GIVEN, IDLE, MultiPass, Passes, Profile, ProfileKind, Sketch, Strided};
 
 /// The most symbols of a prefix that count.
 const PREFIX: u32 = 4;

@@ -7,7 +7,7 @@ use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
 use crate::index::filter::Edits;
 use crate::scorers::form::Form;
-use crate::text::scorer::{BitParallel, Recurrence, TableRow};
+use crate::text::{BitParallel, Recurrence, TableRow};
 
 /// The scorers whose measure is the LCS length.
 #[repr(u32)]
@@ -121,11 +121,6 @@ impl BitParallel for Lcs {
             Self::Indel(form) | Self::Longer(form) => form.reported(key),
             _ => key,
         }
-    }
-
-    #[inline(always)]
-    fn best(a: u32, b: u32) -> u32 {
-        a.min(b)
     }
 
     #[inline(always)]

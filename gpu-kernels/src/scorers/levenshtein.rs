@@ -8,7 +8,7 @@ use crate::device::carry::{Adder, Limb};
 use crate::device::{Module, unroll};
 use crate::index::filter::Edits;
 use crate::scorers::form::Form;
-use crate::text::scorer::{BitParallel, Recurrence, TableRow};
+use crate::text::{BitParallel, Recurrence, TableRow};
 
 /// The scorer. Its measure is the fewest insertions, deletions and substitutions.
 #[repr(C)]
@@ -101,19 +101,11 @@ impl BitParallel for Levenshtein {
         self.0.reported(key)
     }
 
-    #[inline(always)]
-    fn best(a: u32, b: u32) -> u32 {
-        a.abs_diff(b)
-    }
-
     /// The inverse of the allowed distance, which is a share of the longer length if the form is normalized.
     #[inline(always)]
     fn prefilter(self, threshold: f64) -> f32 {
-        if self.0 == Form::Similarity {
-            0.0
-        } else {
-            0.999_999 / self.0.allowed(threshold, 0) as f32
-        }
+        let allowed = self.0.allowed(threshold, 0) as f32;
+        if self.0 == Form::Similarity { 0.0 } else { 0.999_999 / allowed }
     }
 
     #[inline(always)]

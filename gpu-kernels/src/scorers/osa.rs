@@ -9,11 +9,8 @@ use super::distance::{Distance, InForm};
 use crate::device::Module;
 use crate::device::carry::Limb;
 use crate::index::filter::Edits;
-use crate::multipass::columns::Columns;
-use crate::multipass::group::{CoopGroup, Pass, PassTable};
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::Strided;
-use crate::text::job::STEP;
+use crate::multipass::{Columns, CoopGroup, Pass, PassTable, Passes, Strided};
+use crate::text::STEP;
 
 /// The metric.
 #[repr(C)]

@@ -5,14 +5,14 @@
 //! bound shows that it cannot matter. The arithmetic is in the order that gives RapidFuzz's last bits.
 
 use crate::device::Module;
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::{DISTINCT, GIVEN, Profile, SORTED, Sketch, Spelling, Strided};
-use crate::multipass::profiling::ProfileKind;
-use crate::multipass::scorer::{IDLE, MultiPass};
 use crate::multipass::tuning::SHARED_FROM;
 use crate::multipass::words::{unshared, unshared_lengths};
+use crate::multipass::{
+    DISTINCT, GIVEN, IDLE, MultiPass, Passes, Profile, ProfileKind, SORTED, Sketch, Spelling,
+    Strided,
+};
 use crate::scorers::lcs::Lcs;
-use crate::text::scorer::BitParallel;
+use crate::text::BitParallel;
 
 /// The factor of the weighted ratio for a part over words.
 const WORDS_WEIGHT: f64 = 0.95;
@@ -26,7 +26,6 @@ const MARGIN: f32 = 0.999_99;
 /// The scorers, under the names that RapidFuzz has for them.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Ratios {
     Partial,
     PartialTokenSort,
@@ -149,11 +148,8 @@ impl MultiPass for Ratios {
             if is_whole_word {
                 parts.offer(100.0, parts.weights[1]);
             }
-            parts.by_window(
-                by_window & spelling != 0 && !is_done && !is_whole_word,
-                spelling,
-                known,
-            );
+            let is_part = by_window & spelling != 0 && !is_done && !is_whole_word;
+            parts.by_window(is_part, spelling, known);
             spelling <<= 1;
         }
         parts.best
@@ -227,10 +223,9 @@ impl<T: Passes> Parts<'_, T> {
         }
         self.group.reconverge();
         if let (true, Some(lcs)) = (matters, known) {
-            let ratio = if spelling == DISTINCT {
-                set_ratio(a + b - 2 * lcs, a + b)
-            } else {
-                Lcs::Ratio.rank_key(lcs, a, b)
+            let ratio = match spelling {
+                DISTINCT => set_ratio(a + b - 2 * lcs, a + b),
+                _ => Lcs::Ratio.rank_key(lcs, a, b),
             };
             self.offer(ratio, 1.0);
         }

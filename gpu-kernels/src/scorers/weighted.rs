@@ -6,11 +6,8 @@
 use super::affix::trim;
 use super::distance::{Distance, InForm};
 use crate::device::{Module, unroll};
-use crate::multipass::columns::strip_symbols;
-use crate::multipass::group::{CoopGroup, Pass, PassTable};
-use crate::multipass::passes::Passes;
-use crate::multipass::profile::Strided;
-use crate::text::job::STEP;
+use crate::multipass::{CoopGroup, Pass, PassTable, Passes, Strided, strip_symbols};
+use crate::text::STEP;
 
 /// Columns in a strip. Each takes three registers.
 const WIDTH: usize = 8;

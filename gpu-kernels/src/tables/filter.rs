@@ -8,7 +8,7 @@ use crate::device::{Span, atomic};
 use crate::index::signature::NO_KEY;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
-use crate::text::sink::{PairList, Sink};
+use crate::text::{PairList, Sink};
 
 /// The pairs that one item of [`FilterPairs`] takes.
 pub const ITEM_PAIRS: u64 = 64;
@@ -118,7 +118,7 @@ impl PairFilter {
         }
         let right = self.members.get(position as usize);
         let most = (1.0 - shortfall / present + MARGIN).min(1.0);
-        if self.sink.may_take(query, right, most.into()) && self.is_first_way(query, right) {
+        if self.sink.entry(query, right, most.into()).is_some() && self.is_first_way(query, right) {
             let list = &self.shortlist;
             let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
             if at < list.keys.len() {

@@ -8,8 +8,7 @@ use super::vectors::{Vectors, cosine_of};
 use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
-use crate::text::sequences::Store;
-use crate::text::sink::{PairList, Sink};
+use crate::text::{PairList, Sink, Store};
 
 /// The value of a column that one of the two rows lacks.
 const ABSENT: f64 = -1.0;
@@ -70,7 +69,7 @@ impl Shortlist {
     unsafe fn needs(&self, column: usize, i: usize) -> bool {
         let (left, right) = self.rows(i);
         self.value(column, i).read() != ABSENT
-            && self.sink.may_take(left - self.sink.first_query, right, self.mean(i))
+            && self.sink.entry(left - self.sink.first_query, right, self.mean(i)).is_some()
     }
 }
 

@@ -6,9 +6,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::device::Span;
-use crate::multipass::profile::{GIVEN, Profile, Sketch};
+use crate::multipass::{GIVEN, Profile, Sketch};
 use crate::primitives::each::ForEach;
-use crate::text::sequences::Store;
+use crate::text::Store;
 
 /// Makes up for the rounding of single precision in a bound.
 pub const MARGIN: f32 = 1e-5;

@@ -3,6 +3,7 @@
 //! The kernels that take pairs one by one pay for each bit of a symbol. Real alphabets are small
 //! however wide their symbols are, so long work first numbers them, through a hash table.
 
+use super::Store;
 use crate::device::{Span, atomic, unroll};
 use crate::primitives::each::ForEach;
 
@@ -82,38 +83,19 @@ impl Dictionary {
     }
 }
 
-/// Symbols of either width.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct SymbolRun {
-    /// Their memory.
-    pub bytes: Span<u8>,
-    /// Bytes in each: 1 or 4.
-    pub width: u32,
-}
-
-impl SymbolRun {
-    #[inline(always)]
-    unsafe fn get(&self, i: usize) -> u32 {
-        if self.width == 1 { self.bytes.get(i).into() } else { self.bytes.cast().get(i) }
-    }
-}
-
-/// Enters each symbol in the dictionary.
+/// Enters the symbols in the dictionary, with an item for each.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct EnterSymbols {
-    /// The dictionary.
     pub dictionary: Dictionary,
-    /// One for each item.
-    pub symbols: SymbolRun,
+    pub symbols: Store,
 }
 
 impl ForEach for EnterSymbols {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let dictionary = &self.dictionary;
-        let symbol = self.symbols.get(i);
+        let symbol = self.symbols.symbol(i);
         let mut slot = dictionary.first_slot(symbol);
         let highest = dictionary.highest.at(0);
         // A slot is written once, so only its being vacant can be out of date.
@@ -137,31 +119,27 @@ impl ForEach for EnterSymbols {
     }
 }
 
-/// Writes the number of each symbol.
+/// Writes the number of each symbol, with an item for each.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Translate {
     /// The dictionary, which is complete.
     pub dictionary: Dictionary,
-    /// One for each item.
-    pub symbols: SymbolRun,
+    pub symbols: Store,
     /// Receives their numbers, which fit.
-    pub numbered: SymbolRun,
+    pub numbered: Store,
 }
 
 impl ForEach for Translate {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
         let dictionary = &self.dictionary;
-        let symbol = self.symbols.get(i);
+        let symbol = self.symbols.symbol(i);
         let mut slot = dictionary.first_slot(symbol);
         while symbol != 0 && dictionary.symbols.get(slot) != symbol {
             slot = dictionary.next_slot(slot);
         }
         let number = if symbol == 0 { 0 } else { dictionary.numbers.get(slot) };
-        match self.numbered.width {
-            1 => self.numbered.bytes.set(i, number as u8),
-            _ => self.numbered.bytes.cast().set(i, number),
-        }
+        self.numbered.set_symbol(i, number);
     }
 }

@@ -4,8 +4,7 @@
 //! the band can only make a measure worse. So it is exact if it reaches the threshold, and otherwise
 //! still misses it.
 
-use super::scorer::BitParallel;
-use super::sequences::Text;
+use super::{BitParallel, ScoredPair, Text};
 
 /// Rows in a step, whose carries fill a word.
 pub const STEP: u32 = 32;
@@ -64,6 +63,12 @@ impl Job {
     #[inline(always)]
     pub fn edits<S: BitParallel>(&self, tally: i32) -> u32 {
         S::edits_of(S::finish(tally, self.rows.len), self.columns.len, self.rows.len)
+    }
+
+    /// What a sink calls it, if it is of this query and this target.
+    #[inline(always)]
+    pub fn pair(&self, [query, target]: [u32; 2]) -> ScoredPair {
+        ScoredPair { query, target, lens: [self.columns.len, self.rows.len] }
     }
 
     /// Whether the lengths leave the pair a chance to reach `threshold`.

@@ -12,20 +12,21 @@
 //! each query's best there.
 
 pub mod alphabet;
-pub mod job;
+mod job;
+mod pairs;
 pub mod planes;
 pub mod route;
-pub mod scorer;
+mod scorer;
 pub mod searches;
-pub mod select;
-pub mod sequences;
-pub mod sink;
-pub mod sparse;
+mod select;
+mod sequences;
+mod sink;
 pub mod tile;
 mod tile_table;
 pub mod tuning;
 pub mod wavefront;
 
+pub use self::{job::*, pairs::*, scorer::*, select::*, sequences::*, sink::*};
 use crate::device::{exports, name_exports};
 use crate::primitives::each::Each;
 use crate::primitives::scan::ScanPass;
@@ -35,6 +36,7 @@ exports!(Text, "text", {
     text_number: Each<alphabet::EnterSymbols>,
     text_translate: Each<alphabet::Translate>,
     text_gather: Each<sequences::GatherTexts>,
+    text_deliver: Each<sink::Deliver>,
     text_class_starts: Each<route::ClassStarts>,
     text_merge: Each<select::MergeHits>,
     text_raise: Each<select::RaiseThresholds>,
@@ -56,7 +58,7 @@ macro_rules! scorer_kernels {
             report: $crate::primitives::each::Each<$crate::text::route::ReportTallies<$s>>,
             search: $crate::align::EachBlock<$crate::text::searches::Searches<$s>>,
             narrow: $crate::primitives::each::Each<$crate::text::searches::Searches<$s>>,
-            rate: $crate::primitives::each::Each<$crate::text::sink::ReportScores<$s>>,
+            rate: $crate::primitives::each::Each<$crate::text::ReportScores<$s>>,
             wavefront_2x1: $crate::text::wavefront::Wavefront<$s, 2, 1>,
             wavefront_4x1: $crate::text::wavefront::Wavefront<$s, 4, 1>,
             wavefront_8x1: $crate::text::wavefront::Wavefront<$s, 8, 1>,

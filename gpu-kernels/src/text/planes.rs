@@ -5,10 +5,9 @@
 //! those in which every plane agrees with it, which takes one instruction a plane. The strip runs
 //! down the rows in its part of the band, and leaves their carries in shared memory for the next.
 
-use super::job::{Job, STEP};
 use super::route::NumberedPairs;
-use super::scorer::{BitParallel, low_bits, start_row, tally};
 use super::tuning::{PLANE_THREADS, THREAD_ROWS};
+use super::{BitParallel, Job, STEP, low_bits, start_row, tally};
 use crate::device::bits::{agreeing, spread_bit};
 use crate::device::carry::Carries;
 use crate::device::{Kernel, Span, Thread, unroll};
@@ -23,7 +22,6 @@ pub const SHARED_BYTES: u32 = RING * PLANE_THREADS * 4;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Planes<S, const G: usize> {
-    /// The pairs.
     pub pairs: NumberedPairs<S>,
     /// The keys of those to run. No strip of theirs has more than [`THREAD_ROWS`].
     pub keys: Span<u64>,
@@ -37,7 +35,7 @@ impl<S: BitParallel, const G: usize> Kernel for Planes<S, G> {
         if i >= self.keys.len() {
             return;
         }
-        let (query, target, job) = self.pairs.with_key(self.keys.get(i));
+        let (pair, job) = self.pairs.with_key(self.keys.get(i));
         let mut progress = StripsDone { columns: 0, steps: 0, tally: 0 };
         while progress.columns < job.columns.len && job.rows.len > 0 {
             // A strip has as many words as 32 planes allow, unless fewer will do.
@@ -47,9 +45,9 @@ impl<S: BitParallel, const G: usize> Kernel for Planes<S, G> {
                 _ => Self::strip::<1>(thread, &job, &mut progress),
             }
         }
-        let (a, b) = (job.columns.len, job.rows.len);
+        let [a, b] = pair.lens;
         let measure = if b == 0 { S::best(a, 0) } else { S::finish(progress.tally, b) };
-        self.pairs.sink.put(self.pairs.scorer, (query, target), measure, a, b);
+        self.pairs.all.sink.put(self.pairs.scorer, pair, measure);
     }
 }
 

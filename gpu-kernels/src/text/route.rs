@@ -4,14 +4,10 @@
 //! together: first the wavefront's, by width; then those that a thread can take, slowest first, so
 //! that the lanes of a warp finish together; then those that are long enough for a search; and last those that need no work.
 
-use super::job::Job;
-use super::scorer::BitParallel;
-use super::sequences::Ordered;
-use super::sink::Sink;
-use super::sparse::SparseRows;
 use super::tuning::{THREAD_ROWS, THREAD_STEPS};
 use super::wavefront::{WavefrontTask, strip_columns};
-use crate::align::search::DistanceSearch;
+use super::{BitParallel, Job, Pairs, ScoredPair, Sink};
+use crate::align::DistanceSearch;
 use crate::device::Span;
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
@@ -27,7 +23,7 @@ const ROW_BITS: u32 = 4;
 /// The bits of a key that are sorted by.
 pub const KEY_BITS: u32 = 6 + ROW_BITS;
 /// The rest of a key, from this bit on, is the pair's number.
-pub const NUMBER_SHIFT: u32 = 16;
+const NUMBER_SHIFT: u32 = 16;
 
 /// About how many steps of one word each pair of a thread's class takes.
 pub fn steps_of_class(class: u32) -> f64 {
@@ -50,57 +46,45 @@ pub fn wavefront_cost(job: &Job, words: u32) -> u64 {
     u64::from(job.columns.len.div_ceil(strip) * (3 * words + 2)) * u64::from(job.rows_of(strip) + 1)
 }
 
-/// Numbered pairs, and where their measures go.
+/// The pairs of a bit-parallel scorer, from some number on.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct NumberedPairs<S> {
-    /// The queries. Without an order, pair `i` is query `i` and target `i`.
-    pub queries: Ordered,
-    /// The targets.
-    pub targets: Ordered,
-    /// Whether each query is paired with each target.
-    pub is_grid: bool,
-    /// Otherwise, the partners of each query.
-    pub rows: SparseRows,
+    pub all: Pairs,
+    /// The pairs that come before number 0.
+    pub first: usize,
     /// If there are any, pair `i` is instead the next band of search `i`, and counts as query and target `i`.
     pub searches: Span<DistanceSearch>,
-    /// The sink.
-    pub sink: Sink,
-    /// The pairs that come before number 0.
-    pub first: u64,
-    /// The scorer.
     pub scorer: S,
 }
 
 impl<S: BitParallel> NumberedPairs<S> {
-    /// The query, target and job of the pair with this number.
+    /// The pair with this number, and its job.
     #[inline(always)]
-    pub unsafe fn get(&self, number: u64) -> (u32, u32, Job) {
+    pub unsafe fn get(&self, number: usize) -> (ScoredPair, Job) {
         if !self.searches.is_empty() {
-            return (number as u32, number as u32, self.searches.get(number as usize).job());
+            let job = self.searches.get(number).job();
+            return (job.pair([number as u32; 2]), job);
         }
-        let queries = &self.queries;
-        let targets = &self.targets;
-        let pair = self.first + number;
-        let (query, target) = if queries.order.is_empty() {
-            (pair as u32, pair as u32)
-        } else {
-            let width = targets.order.len().max(1);
-            let (row, column) = match self.is_grid {
-                true => (pair as usize / width, pair as usize % width),
-                false => self.rows.pair(pair),
-            };
-            (queries.order.get(row), targets.order.get(column))
-        };
-        let (a, b) =
-            (queries.sequences.get(query as usize), targets.sequences.get(target as usize));
-        (query, target, Job::new(self.scorer, a, b, self.sink.threshold(query)))
+        let [query, target] = self.all.indices(self.first + number);
+        let a = self.all.queries.sequences.get(query as usize);
+        let b = self.all.targets.sequences.get(target as usize);
+        let job = Job::new(self.scorer, a, b, self.all.sink.threshold(query));
+        (job.pair([query, target]), job)
     }
 
     /// As [`get`](Self::get), given the pair's key.
     #[inline(always)]
-    pub unsafe fn with_key(&self, key: u64) -> (u32, u32, Job) {
-        self.get(key >> NUMBER_SHIFT)
+    pub unsafe fn with_key(&self, key: u64) -> (ScoredPair, Job) {
+        self.get((key >> NUMBER_SHIFT) as usize)
+    }
+
+    /// Whether the sink wants a pair, and its lengths leave it a chance.
+    #[inline(always)]
+    pub unsafe fn is_needed(&self, pair: ScoredPair, job: &Job) -> bool {
+        let sink = &self.all.sink;
+        let ScoredPair { query, target, .. } = pair;
+        sink.wants(query, target) && job.may_reach(self.scorer, sink.threshold(query))
     }
 }
 
@@ -108,7 +92,6 @@ impl<S: BitParallel> NumberedPairs<S> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Route<S> {
-    /// The pairs.
     pub pairs: NumberedPairs<S>,
     /// One for each.
     pub keys: Span<u64>,
@@ -121,14 +104,14 @@ pub struct Route<S> {
 impl<S: BitParallel> ForEach for Route<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let sink = &self.pairs.sink;
-        let (query, target, job) = self.pairs.get(i as u64);
+        let sink = &self.pairs.all.sink;
+        let (pair, job) = self.pairs.get(i);
         let rows = job.rows_of(128);
         let steps = job.columns.len.div_ceil(32).saturating_mul(rows);
-        let (class, size) = if !sink.wants(query, target)
-            || !job.may_reach(self.pairs.scorer, sink.threshold(query))
-        {
-            sink.put_missed::<S>(query, target);
+        let (class, size) = if !self.pairs.is_needed(pair, &job) {
+            if !sink.matrix.is_empty() {
+                sink.cell(pair.query, pair.target).write(S::MISSED);
+            }
             (SETTLED, 0)
         } else if job.cells() >= self.searched_from {
             (SEARCHED, 0)
@@ -150,7 +133,6 @@ impl<S: BitParallel> ForEach for Route<S> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ClassStarts {
-    /// The keys.
     pub keys: Span<u64>,
     /// One for each class.
     pub starts: Span<u32>,
@@ -171,7 +153,6 @@ impl ForEach for ClassStarts {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct LayOut<S> {
-    /// The pairs.
     pub pairs: NumberedPairs<S>,
     /// The keys of those that are the wavefront's.
     pub keys: Span<u64>,
@@ -184,22 +165,20 @@ pub struct LayOut<S> {
 impl<S: BitParallel> Scan for LayOut<S> {
     #[inline(always)]
     unsafe fn count(&self, i: usize) -> u64 {
-        let (.., job) = self.pairs.with_key(self.keys.get(i));
+        let (_, job) = self.pairs.with_key(self.keys.get(i));
         let strips = u64::from(job.columns.len.div_ceil(self.strip.max(1)));
         if strips > 1 { strips << 32 | strips } else { strips }
     }
 
     #[inline(always)]
     unsafe fn emit(&self, i: usize, before: u64, _count: u64) {
-        let (query, target, job) = self.pairs.with_key(self.keys.get(i));
+        let (pair, job) = self.pairs.with_key(self.keys.get(i));
         let words = u64::from(self.strip / 32);
         let first_strip = before as u32;
         let carries = 1 + (before >> 32) * words;
         let state = u64::from(first_strip) * words;
-        self.tasks.set(
-            i,
-            WavefrontTask { job, carries, state, first_strip, query, target, keeps_carries: false },
-        );
+        let task = WavefrontTask { job, pair, carries, state, first_strip, keeps_carries: false };
+        self.tasks.set(i, task);
     }
 }
 
@@ -207,21 +186,17 @@ impl<S: BitParallel> Scan for LayOut<S> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ReportTallies<S> {
-    /// The pairs.
     pub tasks: Span<WavefrontTask>,
     /// The tally of each.
     pub tallies: Span<u32>,
-    /// Where they go.
     pub sink: Sink,
-    /// The scorer.
     pub scorer: S,
 }
 
 impl<S: BitParallel> ForEach for ReportTallies<S> {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let WavefrontTask { job: Job { columns, rows, .. }, query, target, .. } = self.tasks.get(i);
-        let measure = S::finish(self.tallies.get(i) as i32, rows.len);
-        self.sink.put(self.scorer, (query, target), measure, columns.len, rows.len);
+        let WavefrontTask { job, pair, .. } = self.tasks.get(i);
+        self.sink.put(self.scorer, pair, S::finish(self.tallies.get(i) as i32, job.rows.len));
     }
 }

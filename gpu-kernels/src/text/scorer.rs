@@ -62,6 +62,7 @@ pub trait BitParallel: Recurrence {
 
     /// The other way round.
     fn edits_of(measure: u32, a: u32, b: u32) -> u32;
+
     /// The rank key.
     fn rank_key(self, measure: u32, a: u32, b: u32) -> f64;
 
@@ -72,7 +73,10 @@ pub trait BitParallel: Recurrence {
     }
 
     /// The best measure that these lengths allow. Its key falls as they move apart.
-    fn best(a: u32, b: u32) -> u32;
+    #[inline(always)]
+    fn best(a: u32, b: u32) -> u32 {
+        Self::measure_of(a.abs_diff(b), a, b)
+    }
 
     /// Turns a threshold into the number that [`may_reach`](Self::may_reach) takes. That number is never
     /// negative, and rises with the threshold.

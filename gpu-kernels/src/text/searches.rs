@@ -1,10 +1,8 @@
 //! The kernels that give each long pair of a batch a [search](crate::align::search) for its distance.
 
 use super::route::NumberedPairs;
-use super::scorer::BitParallel;
-use crate::align::GroupWork;
-use crate::align::search::{DistanceSearch, SearchCosts};
-use crate::align::slide::{Slide, TextPair};
+use super::{BitParallel, ScoredPair};
+use crate::align::{DistanceSearch, GroupWork, SearchCosts, Slide, TextPair};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 
@@ -15,13 +13,12 @@ pub const WARP_EDITS: u32 = 512;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Searches<S> {
-    /// The pairs.
     pub pairs: NumberedPairs<S>,
     /// The keys of those that are searched.
     pub keys: Span<u64>,
     /// One for each key.
     pub searches: Span<DistanceSearch>,
-    /// Optional: the measure within each search's last band.
+    /// The measure within each search's last band.
     pub measures: Span<u32>,
     /// One zeroed word, which is raised if some search is still open.
     pub is_open: Span<u32>,
@@ -37,15 +34,8 @@ impl<S: BitParallel> Searches<S> {
         if search.is_open() {
             return atomic::raise(self.is_open.at(0));
         }
-        let (query, target, job) = self.pairs.with_key(self.keys.get(index));
-        let (a, b) = (job.columns.len, job.rows.len);
-        self.pairs.sink.put(
-            self.pairs.scorer,
-            (query, target),
-            S::measure_of(search.distance, a, b),
-            a,
-            b,
-        );
+        let (pair @ ScoredPair { lens: [a, b], .. }, _) = self.pairs.with_key(self.keys.get(index));
+        self.pairs.all.sink.put(self.pairs.scorer, pair, S::measure_of(search.distance, a, b));
     }
 }
 
@@ -53,7 +43,7 @@ impl<S: BitParallel> Searches<S> {
 impl<S: BitParallel> GroupWork for Searches<S> {
     #[inline(always)]
     unsafe fn item(&self, group: &impl Slide, index: usize, scratch: Span<i32>) {
-        let (.., job) = self.pairs.with_key(self.keys.get(index));
+        let (_, job) = self.pairs.with_key(self.keys.get(index));
         let (_, pair) = TextPair { a: job.columns, b: job.rows }.trimmed(group);
         let mut search = DistanceSearch::new(pair, S::EDITS, job.most_edits());
         if search.is_open() {
@@ -67,14 +57,12 @@ impl<S: BitParallel> GroupWork for Searches<S> {
     }
 }
 
-/// Gives each open search the measure of its band. Without measures, it reports searches that the host has made.
+/// Gives each open search the measure of its band.
 impl<S: BitParallel> ForEach for Searches<S> {
     #[inline(always)]
     unsafe fn item(&self, index: usize) {
         let mut search = self.searches.get(index);
-        if self.measures.is_empty() {
-            self.store(index, search);
-        } else if search.is_open() {
+        if search.is_open() {
             let TextPair { a, b } = search.pair;
             search.after_band(self.costs, S::edits_of(self.measures.get(index), a.len, b.len));
             self.store(index, search);

@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::sink::{PairList, TopEntry, TopLists};
+use super::{Sink, TopEntry, TopLists};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 use crate::primitives::scan::Scan;
@@ -13,7 +13,6 @@ use crate::primitives::scan::Scan;
 /// A match. Its indices count from the start of the whole collections.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[allow(missing_docs)]
 pub struct Found {
     pub query: u32,
     pub target: u32,
@@ -25,7 +24,6 @@ pub struct Found {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MergeHits {
-    /// The runs.
     pub best: TopLists,
     /// Receives the longer runs, laid out as `best.hits`.
     pub merged: Span<TopEntry>,
@@ -59,8 +57,8 @@ impl ForEach for MergeHits {
         let mut other = start;
         while other < count && other - start < group && place < self.k {
             let len = (count - other).min(run).min(self.k);
-            place += hits.part(other as usize, len as usize).partition_point(|hit| hit.beats(&own))
-                as u32;
+            let others = hits.part(other as usize, len as usize);
+            place += others.partition_point(|hit| hit.beats(&own)) as u32;
             other += run;
         }
         if place < self.k {
@@ -73,7 +71,6 @@ impl ForEach for MergeHits {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct RaiseThresholds {
-    /// The hits.
     pub best: TopLists,
     /// The hits that each query wants.
     pub k: u32,
@@ -84,8 +81,7 @@ impl ForEach for RaiseThresholds {
     unsafe fn item(&self, query: usize) {
         let best = &self.best;
         if best.counts.get(query).min(best.capacity) >= self.k {
-            best.thresholds
-                .set(query, best.hits.get(query * best.capacity as usize + self.k as usize - 1));
+            best.thresholds.set(query, best.of(query).get(self.k as usize - 1));
         }
         best.counts.set(query, 0);
     }
@@ -96,7 +92,6 @@ impl ForEach for RaiseThresholds {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct CollectHits {
-    /// The hits.
     pub best: TopLists,
     /// Room for every item.
     pub found: Span<Found>,
@@ -127,11 +122,9 @@ impl Scan for CollectHits {
         let (query, place) = self.query_and_place(i);
         let best = &self.best;
         if count == 1 {
-            let TopEntry { precedence, key } =
-                best.hits.get(query * best.capacity as usize + place as usize);
-            let found =
-                Found { query: self.first_query + query as u32, target: !(precedence as u32), key };
-            self.found.set(before as usize, found);
+            let TopEntry { precedence, key } = best.of(query).get(place as usize);
+            let query = self.first_query + query as u32;
+            self.found.set(before as usize, Found { query, target: !(precedence as u32), key });
         }
         if best.counts.get(query) > best.capacity {
             atomic::raise(self.overflow.at(0));
@@ -139,30 +132,18 @@ impl Scan for CollectHits {
     }
 }
 
-/// Turns a list into matches.
+/// Turns a sink's list into matches, with an item for each.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Unpack {
-    /// The list.
-    pub list: PairList,
-    /// One for each item.
-    pub found: Span<Found>,
-    /// The index of the first query.
-    pub first_query: u32,
-    /// The index of the first target.
-    pub first_target: u32,
-}
+pub struct Unpack(pub Sink, pub Span<Found>);
 
 impl ForEach for Unpack {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let key = self.list.keys.get(i);
-        let bits = self.list.target_bits;
-        let found = Found {
-            query: self.first_query + (key >> bits) as u32,
-            target: self.first_target + (key & !(u64::MAX << bits)) as u32,
-            key: f64::from_bits(self.list.values.get(i)),
-        };
-        self.found.set(i, found);
+        let Self(Sink { list, first_query, first_target, .. }, found) = self;
+        let pair = list.keys.get(i);
+        let query = first_query + (pair >> list.target_bits) as u32;
+        let target = first_target + (pair & !(u64::MAX << list.target_bits)) as u32;
+        found.set(i, Found { query, target, key: f64::from_bits(list.values.get(i)) });
     }
 }

@@ -26,6 +26,12 @@ impl Text {
         Self { start: bytes.start(), len: (bytes.len() >> (width / 2)) as u32, width }
     }
 
+    /// Some 32-bit symbols in host memory.
+    #[inline(always)]
+    pub fn of(symbols: &[u32]) -> Self {
+        Self::new(Span::of(symbols).cast(), 4)
+    }
+
     /// The memory of the symbols.
     #[inline(always)]
     pub fn bytes(self) -> Span<u8> {
@@ -51,13 +57,8 @@ impl Text {
     pub unsafe fn quad<const G: usize>(self, i: u32) -> [u32; G] {
         let mut quad = [0; G];
         if self.width == 1 {
-            let word = |at: u32| {
-                self.start
-                    .add(at.min(self.len - 1) as usize)
-                    .map_addr(|at| at & !3)
-                    .cast::<u32>()
-                    .read()
-            };
+            let address = |at: u32| self.start.add(at.min(self.len - 1) as usize);
+            let word = |at: u32| address(at).map_addr(|at| at & !3).cast::<u32>().read();
             let shift = (self.start.addr() as u32).wrapping_add(i) % 4 * 8;
             quad[0] = ((u64::from(word(i + 4)) << 32 | u64::from(word(i))) >> shift) as u32;
         } else {
@@ -84,15 +85,10 @@ impl Text {
     pub unsafe fn thirty_two(self, i: u32) -> [u64; 4] {
         let first = self.start.add(i as usize);
         let group = |nth: usize| first.map_addr(|at| at & !7).cast::<u64>().add(nth).read();
-        let groups = [group(0), group(1), group(2), group(3), group(4)];
+        let [a, b, c, d, e] = [group(0), group(1), group(2), group(3), group(4)];
         let shift = first.addr() as u32 % 8 * 8;
         let joined = |low: u64, high: u64| low >> shift | high << 1 << (63 - shift);
-        [
-            joined(groups[0], groups[1]),
-            joined(groups[1], groups[2]),
-            joined(groups[2], groups[3]),
-            joined(groups[3], groups[4]),
-        ]
+        [joined(a, b), joined(b, c), joined(c, d), joined(d, e)]
     }
 
     /// The symbol at position `i` of a text of bytes.
@@ -152,17 +148,26 @@ impl Store {
     /// The symbols from offset `start` to offset `end`.
     #[inline(always)]
     pub fn between(&self, start: u64, end: u64) -> Text {
-        let width = self.width as usize;
-        Text::new(
-            self.bytes.part((start - self.base) as usize * width, (end - start) as usize * width),
-            self.width,
-        )
+        let bytes = |symbols: u64| symbols as usize * self.width as usize;
+        Text::new(self.bytes.part(bytes(start - self.base), bytes(end - start)), self.width)
     }
 
     /// One sequence.
     #[inline(always)]
     pub unsafe fn get(&self, index: usize) -> Text {
         self.between(self.offsets.get(index), self.offsets.get(index + 1))
+    }
+
+    /// Symbol `i` of them all.
+    #[inline(always)]
+    pub unsafe fn symbol(&self, i: usize) -> u32 {
+        if self.width == 1 { self.bytes.get(i).into() } else { self.bytes.cast().get(i) }
+    }
+
+    /// Writes that symbol, which fits.
+    #[inline(always)]
+    pub unsafe fn set_symbol(&self, i: usize, code: u32) {
+        if self.width == 1 { self.bytes.set(i, code as u8) } else { self.bytes.cast().set(i, code) }
     }
 }
 
@@ -199,10 +204,10 @@ pub struct GatherTexts {
 impl ForEach for GatherTexts {
     #[inline(always)]
     unsafe fn item(&self, i: usize) {
-        let Store { bytes, offsets, base, width } = self.to;
+        let Store { offsets, base, .. } = self.to;
         let at = base + i as u64;
         let position = offsets.partition_point(|start| start <= at) - 1;
         let symbol = self.from.get(position as u32).1.get((at - offsets.get(position)) as u32);
-        if width == 1 { bytes.set(i, symbol as u8) } else { bytes.cast().set(i, symbol) }
+        self.to.set_symbol(i, symbol);
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::scorer::BitParallel;
+use super::{BitParallel, Found};
 use crate::device::{Span, atomic};
 use crate::primitives::each::ForEach;
 
@@ -10,7 +10,6 @@ use crate::primitives::each::ForEach;
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct TopEntry {
-    /// The rank key.
     pub key: f64,
     /// The complement of the target's index in its whole collection, so that the first wins a tie.
     pub precedence: u64,
@@ -38,6 +37,14 @@ pub struct TopLists {
     pub capacity: u32,
 }
 
+impl TopLists {
+    /// The hits of one query.
+    #[inline(always)]
+    pub fn of(&self, query: usize) -> Span<TopEntry> {
+        self.hits.part(query * self.capacity as usize, self.capacity as usize)
+    }
+}
+
 /// The pairs that reach the cutoff, in no order.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -50,6 +57,24 @@ pub struct PairList {
     pub count: Span<u64>,
     /// See `keys`.
     pub target_bits: u32,
+}
+
+/// A query and a target, with their two lengths in either order.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct ScoredPair {
+    pub query: u32,
+    pub target: u32,
+    pub lens: [u32; 2],
+}
+
+impl ScoredPair {
+    /// The query is the first of the two indices, unless they are `swapped`.
+    #[inline(always)]
+    pub fn new([first, second]: [u32; 2], swapped: bool, lens: [u32; 2]) -> Self {
+        let [query, target] = if swapped { [second, first] } else { [first, second] };
+        Self { query, target, lens }
+    }
 }
 
 /// Which pairs are wanted.
@@ -92,24 +117,17 @@ pub struct Sink {
     pub pairing: Pairing,
 }
 
+const EMPTY: Span<u64> = Span::EMPTY;
+const NO_HITS: Span<TopEntry> = Span::EMPTY;
+
 impl Sink {
     /// A sink with no output yet, which wants every pair.
     pub const NONE: Self = Self {
         matrix: Span::EMPTY,
         stride: 0,
         cell: 1,
-        list: PairList {
-            keys: Span::EMPTY,
-            values: Span::EMPTY,
-            count: Span::EMPTY,
-            target_bits: 0,
-        },
-        best: TopLists {
-            thresholds: Span::EMPTY,
-            counts: Span::EMPTY,
-            hits: Span::EMPTY,
-            capacity: 0,
-        },
+        list: PairList { keys: EMPTY, values: EMPTY, count: EMPTY, target_bits: 0 },
+        best: TopLists { thresholds: NO_HITS, counts: Span::EMPTY, hits: NO_HITS, capacity: 0 },
         cutoff: 0.0,
         least_key: 0.0,
         first_query: 0,
@@ -151,32 +169,47 @@ impl Sink {
         if threshold > self.cutoff { threshold } else { self.cutoff }
     }
 
-    /// Whether a pair with this rank key would be listed. There is no matrix.
+    /// The entry of a pair with this rank key, if it is wanted and reaches its threshold.
     #[inline(always)]
-    pub unsafe fn may_take(&self, query: u32, target: u32, key: f64) -> bool {
+    pub unsafe fn entry(&self, query: u32, target: u32, key: f64) -> Option<TopEntry> {
         let thresholds = self.best.thresholds;
         let precedence = (!(self.first_target + target)).into();
         let hit = TopEntry { key: key.max(self.least_key), precedence };
-        key >= self.cutoff
+        let passes = key >= self.cutoff
             && self.wants(query, target)
-            && (thresholds.is_empty() || !thresholds.get(query as usize).beats(&hit))
+            && (thresholds.is_empty() || !thresholds.get(query as usize).beats(&hit));
+        passes.then_some(hit)
     }
 
-    /// Takes the measure of one pair, whose lengths are `a` and `b`.
+    /// Takes the measure of one pair. A matrix of scores gets it too, for [`ReportScores`].
     #[inline(always)]
-    pub unsafe fn put<S: BitParallel>(
-        &self,
-        scorer: S,
-        (query, target): (u32, u32),
-        measure: u32,
-        a: u32,
-        b: u32,
-    ) {
+    pub unsafe fn put<S: BitParallel>(&self, scorer: S, pair: ScoredPair, measure: u32) {
+        let ScoredPair { query, target, lens: [a, b] } = pair;
         let key = scorer.rank_key(measure, a, b);
         if self.matrix.is_empty() {
             self.offer(query, target, key);
         } else {
-            self.set_cell(query, target, if key >= self.cutoff { measure } else { S::MISSED });
+            self.cell(query, target).write(if key >= self.cutoff { measure } else { S::MISSED });
+        }
+    }
+
+    /// The same, but a matrix of scores gets the score at once.
+    #[inline(always)]
+    pub unsafe fn finish(&self, scorer: impl BitParallel, pair: ScoredPair, measure: u32) {
+        match self.matrix.is_empty() || self.cell == 1 && self.cutoff > 0.0 {
+            true => self.put(scorer, pair, measure),
+            false => self.finish_cell(scorer, pair, measure),
+        }
+    }
+
+    /// The same, for a matrix that has no cutoff or is one of scores.
+    #[inline(always)]
+    pub unsafe fn finish_cell(&self, scorer: impl BitParallel, pair: ScoredPair, measure: u32) {
+        let ScoredPair { query, target, lens: [a, b] } = pair;
+        let cell = self.cell(query, target);
+        match self.cell {
+            1 => cell.write(measure),
+            _ => cell.cast::<f64>().write(scorer.reported(scorer.rank_key(measure, a, b))),
         }
     }
 
@@ -190,35 +223,22 @@ impl Sink {
         }
     }
 
-    /// Lists one pair, if it is wanted and reaches its threshold. There is no matrix.
+    /// Lists one pair, if it has an [`entry`](Self::entry). There is no matrix.
     #[inline(always)]
     unsafe fn offer(&self, query: u32, target: u32, key: f64) {
-        let passes = key >= self.cutoff && self.wants(query, target);
-        let key = key.max(self.least_key);
-        let list = &self.list;
-        let best = &self.best;
-        if passes && best.thresholds.is_empty() {
+        let Self { list, best, .. } = self;
+        let Some(hit) = self.entry(query, target, key) else { return };
+        if best.thresholds.is_empty() {
             let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
             if at < list.keys.len() {
                 list.keys.set(at, u64::from(query) << list.target_bits | u64::from(target));
-                list.values.set(at, key.to_bits());
+                list.values.set(at, hit.key.to_bits());
             }
-        } else if passes {
-            let hit = TopEntry { key, precedence: (!(self.first_target + target)).into() };
-            if !best.thresholds.get(query as usize).beats(&hit) {
-                let at = atomic::fetch_add(best.counts.at(query as usize), 1);
-                if at < best.capacity {
-                    best.hits.set(query as usize * best.capacity as usize + at as usize, hit);
-                }
+        } else {
+            let at = atomic::fetch_add(best.counts.at(query as usize), 1);
+            if at < best.capacity {
+                best.of(query as usize).set(at as usize, hit);
             }
-        }
-    }
-
-    /// Takes a pair that is known to miss its threshold.
-    #[inline(always)]
-    pub unsafe fn put_missed<S: BitParallel>(&self, query: u32, target: u32) {
-        if !self.matrix.is_empty() {
-            self.set_cell(query, target, S::MISSED);
         }
     }
 
@@ -227,29 +247,26 @@ impl Sink {
     pub unsafe fn cell(&self, query: u32, target: u32) -> *mut u32 {
         self.matrix.at(query as usize * self.stride + target as usize * self.cell as usize)
     }
+}
 
-    /// Writes a measure into the matrix or, if its cells are scores, that of a pair whose lengths are `a` and `b`.
+/// Hands a sink the pairs that the host has scored, with an item for each.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Deliver {
+    pub found: Span<Found>,
+    /// What a matrix gets for each: a measure, or the bits of a reported score.
+    pub cells: Span<u64>,
+    pub sink: Sink,
+}
+
+impl ForEach for Deliver {
     #[inline(always)]
-    pub unsafe fn finish_cell<S: BitParallel>(
-        &self,
-        scorer: S,
-        (query, target): (u32, u32),
-        measure: u32,
-        a: u32,
-        b: u32,
-    ) {
-        if self.cell == 1 {
-            return self.set_cell(query, target, measure);
+    unsafe fn item(&self, i: usize) {
+        let Found { query, target, key } = self.found.get(i);
+        match self.sink.matrix.is_empty() || self.sink.cell > 1 {
+            true => self.sink.put_key(query, target, key, f64::from_bits(self.cells.get(i))),
+            false => self.sink.cell(query, target).write(self.cells.get(i) as u32),
         }
-        self.cell(query, target)
-            .cast::<f64>()
-            .write(scorer.reported(scorer.rank_key(measure, a, b)));
-    }
-
-    /// Writes a measure into the matrix.
-    #[inline(always)]
-    pub unsafe fn set_cell(&self, query: u32, target: u32, measure: u32) {
-        self.cell(query, target).write(measure);
     }
 }
 
@@ -263,7 +280,6 @@ pub struct ReportScores<S> {
     pub queries: Span<u64>,
     /// The same, of the targets.
     pub targets: Span<u64>,
-    /// The scorer.
     pub scorer: S,
 }
 
@@ -273,9 +289,8 @@ impl<S: BitParallel> ForEach for ReportScores<S> {
         let width = (self.targets.len() - 1).max(1);
         let (query, target) = if self.sink.stride == 0 { (i, i) } else { (i / width, i % width) };
         let len = |offsets: Span<u64>, at: usize| (offsets.get(at + 1) - offsets.get(at)) as u32;
-        let cell = self.sink.cell(query as u32, target as u32);
-        let key =
-            self.scorer.rank_key(cell.read(), len(self.queries, query), len(self.targets, target));
-        cell.cast::<f64>().write(self.scorer.reported(key));
+        let lens = [len(self.queries, query), len(self.targets, target)];
+        let pair = ScoredPair { query: query as u32, target: target as u32, lens };
+        self.sink.finish_cell(self.scorer, pair, self.sink.cell(pair.query, pair.target).read());
     }
 }

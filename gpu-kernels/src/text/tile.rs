@@ -12,23 +12,26 @@
 //! Both sides are sorted by length. So a group wastes few columns, a warp's lanes finish together,
 //! and a block whose lengths rule out every pair does nothing.
 
-use super::job::STEP;
-use super::scorer::{BitParallel, TableRow, low_bits, start_row, tally};
-use super::sequences::{Ordered, Text, TextReader};
-use super::sink::Sink;
-pub use super::tile_table::COLUMNS;
+use core::mem::replace;
+
 use super::tile_table::{self, OWN_COLUMNS, TileTable};
 use super::tuning::{TILE_FIELDS, TILE_THREADS, TILE_WORDS};
+use super::{
+    BitParallel, Ordered, STEP, ScoredPair, Sink, TableRow, Text, TextReader, low_bits, start_row,
+    tally,
+};
 use crate::device::bits::opaque;
 use crate::device::carry::{Carries, Separate};
 use crate::device::{Kernel, Span, Thread, atomic, unroll};
+
+pub use super::tile_table::COLUMNS;
 
 /// Shared memory starts with the block's next item, and then with three words about its group.
 const NEXT_ITEM: u32 = 0;
 const LEAST_PREFILTER: u32 = 4;
 const FIRST_INDEX: u32 = 8;
 const IS_FULL: u32 = 12;
-/// Then comes an [`WordEnd`] for each field of each word.
+/// Then comes a [`WordEnd`] for each field of each word.
 const ENDS: u32 = 16;
 const TABLE: u32 = ENDS + TILE_FIELDS * TILE_WORDS as u32 * 16;
 
@@ -65,7 +68,6 @@ pub struct TileWork {
     pub rows: Ordered,
     /// The groups of columns.
     pub groups: Span<TileGroup>,
-    /// Where the measures go.
     pub sink: Sink,
     /// If some group has several tiles: `saved_words` for each sequence in each block's range,
     /// and fewer than 2^32 in all.
@@ -104,6 +106,7 @@ struct WordEnd {
 
 impl WordEnd {
     const NONE: u32 = u32::MAX;
+    const VACANT: Self = Self { index: Self::NONE, len: 0, prefilter: f32::INFINITY, columns: !0 };
 
     #[inline(always)]
     unsafe fn load(thread: &impl Thread, field: u32, word: u32) -> Self {
@@ -199,11 +202,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
                         has_tile_before: tile > 0,
                         has_tile_after: !PACKED && tile + 1 < group.tiles,
                     };
-                    if self.1.lengths_may_reach(
-                        lens,
-                        (rows.text.len, rows.text.len),
-                        prefilter.max(rows.prefilter),
-                    ) {
+                    let len = (rows.text.len, rows.text.len);
+                    if self.1.lengths_may_reach(lens, len, prefilter.max(rows.prefilter)) {
                         self.compare(thread, &group, &rows);
                     }
                 }
@@ -249,22 +249,13 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             let slot = if PACKED { at } else { (first_column + 1) / stride };
             // The columns from this word's first to the last that the slot may have.
             let reach = ((slot + 1) * stride - 1).wrapping_sub(first_column);
-            let mut end = WordEnd {
-                index: WordEnd::NONE,
-                len: 0,
-                prefilter: f32::INFINITY,
-                columns: u32::MAX,
-            };
+            let mut end = WordEnd::VACANT;
             if slot < group.count && (PACKED || reach <= 32) {
                 let (index, text) = work.columns.get(group.first + slot);
                 let columns =
                     if PACKED { low_bits(text.len) << (at / 32 * stride) } else { low_bits(reach) };
-                end = WordEnd {
-                    index,
-                    len: text.len,
-                    prefilter: self.prefilter(index, !work.swapped),
-                    columns,
-                };
+                let prefilter = self.prefilter(index, !work.swapped);
+                end = WordEnd { index, len: text.len, prefilter, columns };
             }
             end.store(thread, at);
             at += TILE_THREADS;
@@ -346,11 +337,9 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
         // Each symbol is loaded two rows ahead, and looked up one row ahead.
         let mut reader = TextReader::new(text);
         let mut byte = if BYTES { text.byte(0) } else { 0 };
+        let mut next_byte = |at: u32| replace(&mut byte, text.byte((at + 1).min(text.len - 1)));
         let mut look_up = |at: u32| match BYTES {
-            true => table.byte_digits(
-                thread,
-                core::mem::replace(&mut byte, text.byte((at + 1).min(text.len - 1))),
-            ),
+            true => table.byte_digits(thread, next_byte(at)),
             false => table.digits(thread, reader.take(at)),
         };
         let mut digits = look_up(0);
@@ -366,7 +355,7 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
                 unroll!(2: vector < S::VECTORS => { carries.incoming[vector] = *saved(vector) });
             }
             while at < stop {
-                let current = core::mem::replace(&mut digits, look_up(at + 1));
+                let current = replace(&mut digits, look_up(at + 1));
                 let mut matches = [0; TILE_WORDS];
                 unroll!(w < TILE_WORDS => {
                     matches[w] = table.matches::<D>(thread, current, w as u32);
@@ -404,16 +393,13 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             S::finish(if PACKED { tally::<S>(word, end.columns) } else { word[0] as i32 }, len)
         };
         if !sink.matrix.is_empty() {
-            let (own, other) = if swapped {
-                (sink.stride, sink.cell)
-            } else {
-                (sink.cell as usize, sink.stride as u32)
-            };
+            let steps = [sink.cell as usize, sink.stride];
+            let [own, other] = if swapped { [steps[1], steps[0]] } else { steps };
             let cells = sink.matrix.skip(rows.index as usize * own);
             return unroll!(w < TILE_WORDS => {
                 let end = WordEnd::load(thread, field, w as u32);
                 if end.index != WordEnd::NONE {
-                    cells.set(end.index as usize * other as usize, measure([row[0][w], row[1][w]], &end));
+                    cells.set(end.index as usize * other as u32 as usize, measure([row[0][w], row[1][w]], &end));
                 }
             });
         }
@@ -430,8 +416,8 @@ impl<S: BitParallel, const PACKED: bool> Tiles<S, PACKED> {
             unroll!(w < TILE_WORDS => { word = if at == w as u32 { [row[0][w], row[1][w]] } else { word } });
             let end = WordEnd::load(thread, field, at);
             if end.index != WordEnd::NONE {
-                let pair = if swapped { (rows.index, end.index) } else { (end.index, rows.index) };
-                sink.put(self.1, pair, measure(word, &end), end.len, len);
+                let pair = ScoredPair::new([end.index, rows.index], swapped, [end.len, len]);
+                sink.put(self.1, pair, measure(word, &end));
             }
             passed &= passed - 1;
         }

@@ -13,7 +13,7 @@ pub const COLUMNS: u32 = TILE_WORDS as u32 * 32;
 /// Those of them that each thread enters.
 pub const OWN_COLUMNS: usize = (COLUMNS / TILE_THREADS) as usize;
 
-/// Values of the first digit, which has rows 1 to 31. TableRow 0 matches nothing.
+/// Values of the first digit, which has rows 1 to 31. Row 0 matches nothing.
 const RADIX: u32 = 31;
 const WORD_STRIDE: u32 = (32 + COLUMNS.div_ceil(RADIX)) * 4;
 const BYTES: u32 = 256;

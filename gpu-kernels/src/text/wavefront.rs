@@ -12,15 +12,13 @@
 //!
 //! Match masks come from a table in shared memory, in which each lane has banks of its own. With
 //! `D = 1` each symbol has a table row. Otherwise a symbol is `D` digits of 4 bits, each with 16
-//! rows, and a column matches if all its digits do. TableRow 0 matches nothing: it stands for the beats
+//! rows, and a column matches if all its digits do. Row 0 matches nothing: it stands for the beats
 //! before a lane's first row and after its last, so lanes need not branch. The warp translates the
 //! coming rows' symbols into table rows together, and keeps them in a ring.
 
 use core::marker::PhantomData;
 
-use super::job::{Job, STEP};
-use super::scorer::{BitParallel, TableRow, low_bits, start_row, tally};
-use super::sequences::Text;
+use super::{BitParallel, Job, STEP, ScoredPair, TableRow, Text, low_bits, start_row, tally};
 use crate::device::carry::Carries;
 use crate::device::{Kernel, Span, Thread, WARP, atomic, unroll};
 use crate::primitives::scan::warp_scan;
@@ -74,9 +72,7 @@ pub struct WavefrontTask {
     /// The strips of all earlier tasks.
     pub first_strip: u32,
     /// What a sink calls it.
-    pub query: u32,
-    /// See `query`.
-    pub target: u32,
+    pub pair: ScoredPair,
     /// Whether the last strip leaves its carries too. They are the steps of the last column.
     pub keeps_carries: bool,
 }
@@ -86,7 +82,6 @@ pub struct WavefrontTask {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct WavefrontWork {
-    /// The pairs.
     pub tasks: Span<WavefrontTask>,
     /// Zeroed for each window. The first element counts strips; the rest carry between them.
     pub carries: Span<u64>,
@@ -126,15 +121,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Kernel for Wavefront<S, W, 
 
         let mut row = start_row::<S, u32, W>(&[u32::MAX; W]);
         if work.first_step > 0 {
-            Self::for_each_state(
-                thread,
-                &task,
-                strip,
-                #[inline(always)]
-                |at, vector, w| {
-                    row[vector][w] = work.states.get(at);
-                },
-            );
+            self.move_row::<false>(thread, &task, strip, &mut row);
         }
         let (first, end) = self.steps(&task, strip);
         // The shuffle shows the assembler that lanes agree. It would check at every beat otherwise.
@@ -143,15 +130,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Kernel for Wavefront<S, W, 
             Self::build_table(thread, &task, strip);
             self.sweep(thread, &task, strip, &mut row);
         }
-        Self::for_each_state(
-            thread,
-            &task,
-            strip,
-            #[inline(always)]
-            |at, vector, w| {
-                work.states.set_if_present(at, row[vector][w]);
-            },
-        );
+        self.move_row::<true>(thread, &task, strip, &mut row);
         let left = task.job.columns.len.saturating_sub(Self::first_column(thread, strip));
         let mut own = 0;
         unroll!(8: w < W => {
@@ -184,19 +163,25 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
         (first.max(self.0.first_step), end.min(self.0.end_step))
     }
 
-    /// Hands `visit` the place in `states`, the vector and the index of each of this lane's words.
+    /// Loads this lane's words of the row from `states`, or `SAVES` them if there are any.
     #[inline(always)]
-    fn for_each_state(
+    unsafe fn move_row<const SAVES: bool>(
+        &self,
         thread: &impl Thread,
         task: &WavefrontTask,
         strip: u32,
-        mut visit: impl FnMut(usize, usize, usize),
+        row: &mut TableRow<u32, W>,
     ) {
         unroll!(8: w < W => {
             let word = Self::first_column(thread, strip) / 32 + w as u32;
             if word < task.job.columns.len.div_ceil(32) {
                 let at = (task.state + u64::from(word)) as usize * S::VECTORS;
-                unroll!(2: vector < S::VECTORS => { visit(at + vector, vector, w) });
+                unroll!(2: vector < S::VECTORS => {
+                    match SAVES {
+                        true => self.0.states.set_if_present(at + vector, row[vector][w]),
+                        false => row[vector][w] = self.0.states.get(at + vector),
+                    }
+                });
             }
         });
     }

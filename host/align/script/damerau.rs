@@ -4,10 +4,9 @@
 //! or jumps across with a swap. The two symbols of a swap are neighbours in at least one of the sequences.
 
 use super::Script;
-use crate::error::Result;
 use crate::lcs::EditKind;
-use crate::reserve;
 use crate::text::Poll;
+use crate::{Result, reserve};
 
 /// The cost of what cannot be done. Sums of a few stay above any distance.
 const NEVER: i64 = 1 << 40;

@@ -4,17 +4,16 @@ mod damerau;
 mod osa;
 mod weighted;
 
-use gpu_kernels::align::slide::{OneCore, TextPair};
+use gpu_kernels::align::{OneCore, TextPair};
 use gpu_kernels::scorers::lcs::Lcs;
 use gpu_kernels::scorers::levenshtein::Levenshtein;
 
 use super::{Alignment, OperationKind};
-use crate::device::Device;
-use crate::error::{Error, Result, check_limit};
+use crate::error::check_limit;
 use crate::fuzzy::{Candidates, Form, Metric, Scorer, Search, Weights};
 use crate::lcs::{Edit, EditKind};
-use crate::reserve;
 use crate::text::{Matching, Raw, Sequence};
+use crate::{Device, Error, Result, reserve};
 
 /// The most cells of a table that is stored whole. It takes 2 bits for each.
 const MOST_CELLS: usize = 1 << 34;
@@ -97,8 +96,8 @@ impl Search<'_> {
         a: A,
         b: impl Sequence<Symbol = A::Symbol>,
     ) -> Result<Vec<Edit>> {
-        let decoded = [a.raw().decode_checked()?, b.raw().decode_checked()?];
-        let pair = TextPair { a: decoded[0].text(), b: decoded[1].text() };
+        let [mut for_a, mut for_b] = [Vec::new(), Vec::new()];
+        let pair = TextPair { a: a.raw().decode(&mut for_a)?, b: b.raw().decode(&mut for_b)? };
         let metric = match self.scorer.metric().map(|metric| metric.0) {
             Some(Metric::WeightedLevenshtein(Weights { insertion, deletion, substitution }))
                 if u64::from(substitution) >= u64::from(insertion) + u64::from(deletion) =>
@@ -141,12 +140,9 @@ impl Search<'_> {
             }?);
         }
         device.check_process()?;
-        let [a, b]: [[Raw; 1]; 2] = decoded.each_ref().map(|side| [side.raw()]);
-        let aligned = self.align_by(
-            Scorer::Metric(metric, Form::Distance),
-            device,
-            &Candidates::zip(&a, &b)?,
-        )?;
+        let pair = [a.raw(), b.raw()];
+        let zip = Candidates::zip(&pair[..1], &pair[1..])?;
+        let aligned = self.align_by(Scorer::Metric(metric, Form::Distance), device, &zip)?;
         listed(aligned.get(0).expect("there is one pair"))
     }
 
@@ -157,7 +153,7 @@ impl Search<'_> {
             // SAFETY: the caller's contract.
             if metric == Metric::Hamming { (0, pair) } else { unsafe { pair.trimmed(&OneCore) } };
         // SAFETY: as above.
-        let (a, b) = unsafe { (&super::symbols_of(pair.a)?, &super::symbols_of(pair.b)?) };
+        let [a, b] = unsafe { [&Raw::of(pair.a).to_words()?, &Raw::of(pair.b).to_words()?] };
         let mut script = Script { edits: reserve::with_capacity(a.len() + b.len())?, skipped };
         if metric != Metric::Hamming && metric != Metric::DamerauLevenshtein {
             check_limit("the product of the two lengths", a.len() * b.len(), MOST_CELLS)?;

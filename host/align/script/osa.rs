@@ -1,10 +1,9 @@
 //! The edits of optimal string alignment, from the stored bit vectors of Hyyrö's algorithm (2003).
 
 use super::Script;
-use crate::error::Result;
 use crate::lcs::EditKind;
-use crate::reserve;
 use crate::text::{Masks, Poll};
+use crate::{Result, reserve};
 
 pub(super) fn trace(a: &[u32], b: &[u32], script: &mut Script, poll: Poll) -> Result<()> {
     // For each 64 columns in turn and each row: the columns at which the distance rises, and those at which it falls.

@@ -1,11 +1,10 @@
 //! The edits of weighted Levenshtein distance, by the algorithm of Wagner and Fischer (1974).
 
 use super::Script;
-use crate::error::Result;
 use crate::fuzzy::Weights;
 use crate::lcs::EditKind;
-use crate::reserve;
 use crate::text::Poll;
+use crate::{Result, reserve};
 
 /// The last steps into a cell, in order of preference. `None` is a match.
 const STEPS: [Option<EditKind>; 4] =

@@ -6,7 +6,7 @@ use std::ptr;
 use super::driver::{self, driver};
 use super::functions::Handle;
 use super::status::{self, unavailable};
-use crate::error::Result;
+use crate::Result;
 
 /// The oldest compute capability that the PTX runs on.
 const OLDEST_MAJOR: i32 = 7;

@@ -2,12 +2,13 @@
 
 use std::ffi::CStr;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::functions::{self, Functions};
 use super::status::{self, unavailable};
 use crate::backend::fork_gate;
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// The oldest CUDA version whose driver has everything that the back end calls.
 const OLDEST_DRIVER: i32 = 11_040;

@@ -1,7 +1,8 @@
 //! Knowing when the caller's streams have finished with memory, without waiting for them.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::context::Context;
@@ -9,7 +10,7 @@ use super::driver::driver;
 use super::functions::Handle;
 use super::lent;
 use super::staging::EVENT_WITHOUT_TIMING;
-use crate::error::Result;
+use crate::Result;
 
 /// An event after the work that was queued on each of some streams. The methods need the context
 /// in which it was made, and that must outlive it.

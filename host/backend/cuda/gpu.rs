@@ -15,7 +15,7 @@ use super::staging::Staging;
 use super::status;
 use super::stream::Stream;
 use crate::backend::shape::SIDE_QUEUES;
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// A stream that does not wait for the default stream.
 const NON_BLOCKING: u32 = 1;

@@ -10,7 +10,7 @@ use gpu_kernels::device::Span;
 use super::context::Context;
 use super::driver::driver;
 use super::functions::Handle;
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// The handle that names another stream on each thread.
 const PER_THREAD_STREAM: usize = 2;

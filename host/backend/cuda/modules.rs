@@ -8,7 +8,7 @@ use gpu_kernels::device::Module;
 
 use super::driver::driver;
 use super::functions::Handle;
-use crate::error::Result;
+use crate::Result;
 
 /// The text of a module, ending in a zero byte.
 fn ptx(module: Module) -> &'static str {

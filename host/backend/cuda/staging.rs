@@ -12,7 +12,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use super::driver::driver;
 use super::functions::Handle;
 use super::status;
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 /// Bytes in a slot. With a quarter of this, threads wait for each other in the driver, and lose a sixth.
 pub const SLOT_BYTES: usize = 1 << 20;

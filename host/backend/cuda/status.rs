@@ -1,6 +1,6 @@
 //! What the driver's status codes mean for a user.
 
-use crate::error::Error;
+use crate::Error;
 
 pub const OUT_OF_MEMORY: u32 = 2;
 pub const NO_DEVICE: u32 = 100;

@@ -12,9 +12,9 @@ use super::functions::Handle;
 use super::lent;
 use super::modules::Modules;
 use super::staging::{SLOT_BYTES, Slot, Staging};
+use crate::Result;
 use crate::backend::host_memory;
 use crate::backend::shape::Shape;
-use crate::error::Result;
 
 /// A stream, and the parts of its GPU that it works with.
 pub(crate) struct Stream<'a> {

@@ -7,18 +7,14 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use gpu_kernels::text::sink::Pairing;
-use gpu_kernels::text::sparse::SparseRows;
+use gpu_kernels::text::{Pairing, Pairs};
 use rayon::prelude::*;
 
 use super::blocks::Blocks;
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::reserve;
-use crate::text::input::order::Order;
-use crate::text::input::view::View;
+use crate::text::input::{Order, SortedRange, View};
 use crate::text::tuning::{GRID_PAIRS, PROFILE_CLASSES, ROW_CELLS, ROW_PARTNERS};
-use crate::text::verify::{Grid, Sparse, Verifier};
+use crate::text::verify::{BatchSize, Grid, Verifier};
+use crate::{Buffer, Result, reserve};
 
 /// The rows that one task lays out.
 const TASK_ROWS: usize = 1 << 12;
@@ -78,13 +74,10 @@ impl<'a> BlockSearch<'a> {
             Some(page) => page,
             None => {
                 let all = &self.blocks.members;
-                let members =
+                let own =
                     reserve::from_fn(all.len(), |i| all[i].wrapping_sub(first_target as u32))?;
-                PageBlocks {
-                    first_target,
-                    members: Buffer::upload(grid.env.device, &members)?,
-                    orders: HashMap::new(),
-                }
+                let members = Buffer::upload(grid.env.device, &own)?;
+                PageBlocks { first_target, members, orders: HashMap::new() }
             }
         };
         let page = kept.insert(page);
@@ -124,11 +117,8 @@ impl<'a> BlockSearch<'a> {
         let may_be_large = |query: &u32| {
             !is_done[*query as usize] && blocks.range(key_of(query)).len() >= ROW_PARTNERS * stride
         };
-        let mut by_key: Vec<u32> = (0..keys.len() as u32)
-            .into_par_iter()
-            .with_min_len(1 << 12)
-            .filter(may_be_large)
-            .collect();
+        let all = (0..keys.len() as u32).into_par_iter().with_min_len(1 << 12);
+        let mut by_key: Vec<u32> = all.filter(may_be_large).collect();
         by_key.par_sort_by_key(key_of);
 
         for own in by_key.chunk_by(|a, b| key_of(a) == key_of(b)) {
@@ -146,13 +136,12 @@ impl<'a> BlockSearch<'a> {
                     place.insert(Order::of_some(env.device, targets.piece.offsets(), &members)?)
                 }
             };
-            let sample = (stride > 1).then(|| order.sample(stride)).transpose()?;
+            let sample =
+                (stride > 1).then(|| order.sample(targets.piece.offsets(), stride)).transpose()?;
             let own = Order::of_some(env.device, queries.piece.offsets(), own)?;
-            let targets = targets.in_order(sample.as_deref().unwrap_or(order));
+            let targets = SortedRange::new(targets.piece, sample.as_deref().unwrap_or(order));
             // SAFETY: the caller's contract.
-            unsafe {
-                verifier.grid(&Grid { queries: queries.in_order(&own), targets, ..grid.clone() })
-            }?;
+            unsafe { verifier.grid(&grid.of(SortedRange::new(queries.piece, &own), targets)) }?;
             (env.poll)()?;
         }
         Ok(is_done)
@@ -167,11 +156,8 @@ impl<'a> BlockSearch<'a> {
             let index = queries.range.start + query;
             let key = blocks.keys(0)[index];
             let first = targets.range.start.max(if is_later { index + 1 } else { 0 });
-            let partners = if is_done[query] {
-                0..0
-            } else {
-                blocks.range_among(key, first..targets.range.end)
-            };
+            let among = first..targets.range.end;
+            let partners = if is_done[query] { 0..0 } else { blocks.range_among(key, among) };
             let longest_partner =
                 longest.get(key as usize).unwrap_or(&targets.store.lengths.longest);
             QueryRow {
@@ -207,22 +193,17 @@ unsafe fn verify_rows(
     let queries = Buffer::upload(device, &queries)?;
     let firsts = Buffer::upload(device, &firsts)?;
     let offsets = Buffer::upload(device, &offsets)?;
-    let sparse = Sparse {
-        grid,
-        queries: queries.span(),
-        targets: members.span(),
-        rows: SparseRows { firsts: firsts.span(), offsets: offsets.span(), stride },
-        pairs: pairs as usize,
-        // The lengths of a class span a factor of about four.
-        cells: pairs as f64 * most_cells as f64 / 8.0,
-        longest,
-    };
+    // The lengths of a class span a factor of about four.
+    let cells = pairs as f64 * most_cells as f64 / 8.0;
+    let size = BatchSize { count: pairs as usize, cells, longest };
+    let mut batch = grid.pairs().listed([queries.span(), members.span()], size);
+    batch.pairs = Pairs { firsts: firsts.span(), offsets: offsets.span(), stride, ..batch.pairs };
     // SAFETY: the caller's contract.
-    unsafe { verifier.sparse(&sparse) }
+    unsafe { verifier.pairs(&batch) }
 }
 
 /// Cuts `rows` into parts of up to `most` partners. Returns each part's query, and the `firsts` and `offsets`
-/// of [`SparseRows`].
+/// of [`Pairs`].
 fn lay_out(rows: &[QueryRow], most: u32, stride: u32) -> Result<(Vec<u32>, Vec<u32>, Vec<u64>)> {
     let size = |rows: &[QueryRow]| {
         let parts: usize = rows.iter().map(|row| row.count.div_ceil(most) as usize).sum();
@@ -246,18 +227,16 @@ fn lay_out(rows: &[QueryRow], most: u32, stride: u32) -> Result<(Vec<u32>, Vec<u
         Some((own, before - pairs))
     };
     let shares = Vec::from_iter(sizes.iter().filter_map(share));
-    rows.par_chunks(TASK_ROWS).zip(shares).for_each(
-        |(rows, ((queries, firsts, ends), mut end))| {
-            let parts = rows
-                .iter()
-                .flat_map(|row| (0..row.count).step_by(most as usize).map(move |done| (row, done)));
-            for (at, (row, done)) in parts.enumerate() {
-                end += u64::from(most.min(row.count - done));
-                queries[at] = row.query;
-                firsts[at] = row.first + done * stride;
-                ends[at] = end;
-            }
-        },
-    );
+    rows.par_chunks(TASK_ROWS).zip(shares).for_each(|(rows, share)| {
+        let ((queries, firsts, ends), mut end) = share;
+        let parts = |row: &QueryRow| (0..row.count).step_by(most as usize);
+        let parts = rows.iter().flat_map(|row| parts(row).map(move |done| (row, done)));
+        for (at, (row, done)) in parts.enumerate() {
+            end += u64::from(most.min(row.count - done));
+            queries[at] = row.query;
+            firsts[at] = row.first + done * stride;
+            ends[at] = end;
+        }
+    });
     Ok((queries, firsts, offsets))
 }

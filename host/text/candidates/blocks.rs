@@ -4,15 +4,15 @@
 
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::ops::Range;
+use std::sync::Arc;
 
 use gpu_kernels::index::signature::NO_KEY;
 use rayon::prelude::*;
 
-use crate::error::Result;
-use crate::reserve;
 use crate::sort::sort_by_high_half;
-use crate::text::input::equal::first_equal;
+use crate::text::input::first_equal;
 use crate::text::tuning::GRID_PAIRS;
+use crate::{Result, reserve};
 
 /// The blocking keys of some candidates.
 pub(crate) struct Blocks {
@@ -39,7 +39,7 @@ impl Blocks {
     pub fn new<K: Hash + Eq + Sync>(
         queries: Option<&[Option<K>]>,
         targets: &[Option<K>],
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let others = queries.unwrap_or(&[]);
         let key = |at: usize| targets.get(at).unwrap_or_else(|| &others[at - targets.len()]);
         let random = RandomState::new();
@@ -56,7 +56,7 @@ impl Blocks {
         targets: usize,
         first_query: usize,
         has_key: &(dyn Fn(usize) -> bool + Sync),
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         keys.par_iter_mut().enumerate().with_min_len(1 << 12).for_each(|(at, first)| {
             if *first as usize >= targets || !has_key(at) {
                 *first = NO_KEY;
@@ -64,12 +64,8 @@ impl Blocks {
         });
 
         // A target without a key sorts after all the others.
-        let end = keys[..targets]
-            .par_iter()
-            .with_min_len(1 << 16)
-            .map(|key| key.wrapping_add(1))
-            .max()
-            .unwrap_or(0);
+        let own = keys[..targets].par_iter().with_min_len(1 << 16);
+        let end = own.map(|key| key.wrapping_add(1)).max().unwrap_or(0);
         let mut sorted = reserve::from_fn(targets, |_| 0)?;
         let bits = (u64::from(end) + 1).next_power_of_two().ilog2();
         sort_by_high_half(&mut sorted, bits, |at| u64::from(keys[at].min(end)) << 32 | at as u64);
@@ -83,43 +79,26 @@ impl Blocks {
             widest = widest.max(block.len());
         }
         let members = reserve::from_fn(sorted.len(), |at| sorted[at] as u32)?;
-        let mut blocks = Self {
-            keys,
-            targets,
-            first_query,
-            members,
-            ranges,
-            pairs: 0.0,
-            sparse_pairs: 0.0,
-            widest,
-        };
-        let sizes = || {
-            blocks
-                .keys(0)
-                .par_iter()
-                .with_min_len(1 << 12)
-                .map(|&key| blocks.range(key).len() as f64)
-        };
-        (blocks.pairs, blocks.sparse_pairs) =
-            (sizes().sum(), sizes().filter(|size| size * size < 8.0 * GRID_PAIRS as f64).sum());
-        Ok(blocks)
+        let size = |&key: &u32| ranges.get(key as usize).map_or(0.0, |it| f64::from(it[1] - it[0]));
+        let sizes = || keys[first_query..].par_iter().with_min_len(1 << 12).map(size);
+        let pairs = sizes().sum();
+        let sparse_pairs = sizes().filter(|size| size * size < 8.0 * GRID_PAIRS as f64).sum();
+        Ok(Self { keys, targets, first_query, members, ranges, pairs, sparse_pairs, widest }.into())
     }
 
     /// The blocks of some of the `targets`, and some of the `queries` or else the same.
-    pub fn select(&self, queries: Option<&[u32]>, targets: &[u32]) -> Result<Self> {
+    pub fn select(&self, queries: Option<&[u32]>, targets: &[u32]) -> Result<Arc<Self>> {
         let chosen = |side: usize, indices: &[u32]| {
             reserve::from_fn(indices.len(), |i| {
                 Some(self.keys(side)[indices[i] as usize]).filter(|&key| key != NO_KEY)
             })
         };
-        Self::new(
-            queries.map(|queries| chosen(0, queries)).transpose()?.as_deref(),
-            &chosen(1, targets)?,
-        )
+        let queries = queries.map(|queries| chosen(0, queries)).transpose()?;
+        Self::new(queries.as_deref(), &chosen(1, targets)?)
     }
 
     /// The blocks of some of the `queries`, and all the targets.
-    pub fn with_queries(&self, queries: &[u32]) -> Result<Self> {
+    pub fn with_queries(&self, queries: &[u32]) -> Result<Arc<Self>> {
         self.select(Some(queries), &reserve::from_fn(self.targets, |target| target as u32)?)
     }
 

@@ -14,18 +14,11 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use blocks::Blocks;
+use gpu_kernels::multipass::ProfileKind;
 
-use gpu_kernels::multipass::profile::Occurrence;
-use gpu_kernels::multipass::profiling::ProfileKind;
-use gpu_kernels::multipass::tuning::{INDEXED_FROM, SHARED_FROM};
-use rayon::prelude::*;
-
-use super::input::collection::Collection;
-use super::input::view::View;
-use super::tuning::{INDEXING_CELLS, LOOKED_UP_FROM};
-use crate::device::Device;
-use crate::error::{Error, Result, check_length};
-use crate::reserve;
+use super::input::{Collection, SymbolKind, View};
+use crate::error::check_length;
+use crate::{Device, Error, Result, reserve};
 
 /// The pairs of sequences that a [`Search`](super::Search) compares.
 ///
@@ -84,7 +77,7 @@ impl<'a> Candidates<'a> {
         let grid = Self::grid(queries, targets)?;
         check_length("keys of the queries", query_keys.len(), grid.queries.count())?;
         check_length("keys of the targets", target_keys.len(), grid.targets.count())?;
-        Ok(Self { blocks: Some(Blocks::new(Some(query_keys), target_keys)?.into()), ..grid })
+        Ok(Self { blocks: Some(Blocks::new(Some(query_keys), target_keys)?), ..grid })
     }
 
     /// As [`within`](Self::within), with a blocking key for each sequence as in [`grid_by`](Self::grid_by).
@@ -94,7 +87,7 @@ impl<'a> Candidates<'a> {
     ) -> Result<Self> {
         let all = Self::within(sequences)?;
         check_length("keys", keys.len(), all.queries.count())?;
-        Ok(Self { blocks: Some(Blocks::new(None, keys)?.into()), ..all })
+        Ok(Self { blocks: Some(Blocks::new(None, keys)?), ..all })
     }
 
     /// Query `i` with target `i`. The two collections must be equally long.
@@ -156,8 +149,7 @@ impl<'a> Candidates<'a> {
     /// The pairs among some of a collection's sequences, which are at `indices` in its view `on_host`.
     pub(crate) fn within_some(&self, on_host: &View<'a>, indices: &[u32]) -> Result<Self> {
         let blocks = self.blocks.as_ref().map(|blocks| blocks.select(None, indices)).transpose()?;
-        let view = on_host.select(reserve::to_vec(indices)?)?;
-        Ok(Self { blocks: blocks.map(Arc::new), ..Self::within_view(view) })
+        Ok(Self { blocks, ..Self::within_view(on_host.select(reserve::to_vec(indices)?)?) })
     }
 
     /// The zip of two views that are equally long.
@@ -176,6 +168,11 @@ impl<'a> Candidates<'a> {
         self.blocks.as_ref().map_or(1.0, |blocks| blocks.pairs / all.max(1.0))
     }
 
+    /// No query meets more targets.
+    pub(crate) fn most_partners(&self) -> usize {
+        self.blocks.as_ref().map_or(self.targets.count(), |blocks| blocks.widest)
+    }
+
     /// Whether the verifiers take these as a grid, and not as a zip.
     pub(crate) fn is_grid(&self) -> bool {
         matches!(self.source, PairSource::Grid | PairSource::Within)
@@ -190,7 +187,7 @@ impl<'a> Candidates<'a> {
     }
 
     pub(crate) fn has_tokens(&self) -> bool {
-        self.queries.has_tokens() || self.targets.has_tokens()
+        self.queries.kind == SymbolKind::Token || self.targets.kind == SymbolKind::Token
     }
 
     /// The query and the target of the pair with this number. The source is not `Within`.
@@ -228,73 +225,12 @@ impl<'a> Candidates<'a> {
         self.queries.lengths.longest.max(self.targets.lengths.longest)
     }
 
-    /// The symbols that a GPU would have to be sent.
-    pub(crate) fn symbols_on_host(&self) -> u64 {
-        let on_host = |view: &View| if view.is_on_host() { view.lengths.total() } else { 0 };
-        match self.source {
-            PairSource::List(_) => self.sum_over_pairs(|a, b| f64::from(a + b)) as u64,
-            PairSource::Within => on_host(&self.queries),
-            _ => on_host(&self.queries) + on_host(&self.targets),
-        }
-    }
-
-    /// The cells in the tables of all pairs, if none counts more than `most_rows`.
-    pub(crate) fn cells(&self, most_rows: f64) -> f64 {
-        if !self.is_grid() {
-            let cells = |a: u32, b: u32| f64::from(a.max(b)) * most_rows.min(a.min(b).into());
-            return self.sum_over_pairs(cells);
-        }
-        let [a, b] = [&self.queries, &self.targets].map(|view| view.lengths.total() as f64);
-        let longer = a * self.targets.count() as f64 + b * self.queries.count() as f64;
-        if self.is_within() {
-            // No sequence meets itself, which matters only for the longest.
-            let own = f64::from(self.longest());
-            return (a * b - own * own).min(most_rows * (longer - 2.0 * own)) / 2.0;
-        }
-        (a * b).min(most_rows * longer)
-    }
-
-    /// Whether Jaro's long pairs take longer by strips than building their position indexes does.
-    pub(crate) fn repays_position_index(&self) -> bool {
-        // Many short sequences each look their symbols up in a long one.
-        let serves = |long: &View, others: &View| {
-            long.lengths.longest >= SHARED_FROM
-                && others.count() as u64 * u64::from(long.lengths.longest)
-                    >= LOOKED_UP_FROM * long.lengths.total()
-        };
-        if self.is_grid()
-            && (serves(&self.queries, &self.targets) || serves(&self.targets, &self.queries))
-        {
-            return true;
-        }
-        if self.queries.lengths.longest.min(self.targets.lengths.longest) < INDEXED_FROM {
-            return false;
-        }
-        let entries = |len: u32| f64::from(Occurrence::count(len));
-        if !self.is_grid() {
-            let gain = |a, b| entries(a) * entries(b) - INDEXING_CELLS * (entries(a) + entries(b));
-            return self.sum_over_pairs(gain) >= 0.0;
-        }
-        let [a, b] = [&self.queries, &self.targets]
-            .map(|view| sum(view.count(), |index| entries(view.len_of(index))));
-        a * b >= INDEXING_CELLS * (a + b)
-    }
-
-    /// The sum of a `term` of each pair's two lengths.
-    fn sum_over_pairs(&self, term: impl Fn(u32, u32) -> f64 + Sync) -> f64 {
-        sum(self.len(), |number| {
-            let (query, target) = self.pair(number);
-            term(self.queries.len_of(query), self.targets.len_of(target))
-        })
-    }
-
     /// The same pairs as a verifier on `device` reads them: a grid or a zip, of `profiles` if it needs any.
     pub(crate) fn prepared(&self, device: &Device, profiles: Option<ProfileKind>) -> Result<Self> {
         // The CPU profiles the pairs of a zip as it meets them.
-        let is_later = device.engine().is_cpu()
-            && !self.is_grid()
-            && profiles != Some(ProfileKind::SortedWords);
-        let profile = |view: View<'a>| match profiles.filter(|_| !is_later) {
+        let is_at_once = !device.engine().is_cpu() || self.is_grid();
+        let profiles = profiles.filter(|&kind| is_at_once || kind == ProfileKind::SortedWords);
+        let profile = |view: View<'a>| match profiles {
             Some(kind) => view.profiles(kind),
             None => Ok(view),
         };
@@ -318,10 +254,6 @@ impl<'a> Candidates<'a> {
         }
         Ok(prepared)
     }
-}
-
-fn sum(count: usize, term: impl Fn(usize) -> f64 + Send + Sync) -> f64 {
-    (0..count).into_par_iter().with_min_len(1 << 16).map(term).sum()
 }
 
 impl fmt::Debug for Candidates<'_> {

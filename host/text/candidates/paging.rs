@@ -6,15 +6,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::device::Device;
-use crate::error::Result;
 use crate::pieces::Budget;
-use crate::text::candidates::Candidates;
-use crate::text::input::lengths::SizeBound;
-use crate::text::input::store::Page;
-use crate::text::input::view::View;
-use crate::text::task::Task;
+use crate::text::input::{Page, SizeBound, View};
 use crate::text::tuning::{BLOCK_QUERIES, PAGE_BYTES, PAGE_TARGETS, ROUTED_PAIRS};
+use crate::text::{Candidates, Task};
+use crate::{Device, Result};
 
 /// Every sequence costs at least as much as this many symbols do.
 const LEAST_LEN: f64 = 8.0;
@@ -33,11 +29,8 @@ pub(crate) fn zip_block(task: &Task, first: usize, budget: Budget) -> Range<usiz
         most = most.min(((cells / (a * b)) as usize).max(8 * rayon::current_num_threads()));
         return first..queries.count().min(first + most.max(1));
     }
-    let end = |view: &View| {
-        view.lengths
-            .take(first, SizeBound { sequences: most, ..view.fitting(budget.piece / 2) })
-            .end
-    };
+    let size = |view: &View| SizeBound { sequences: most, ..view.fitting(budget.piece / 2) };
+    let end = |view: &View| view.lengths.take(first, size(view)).end;
     first..end(queries).min(end(targets))
 }
 
@@ -94,12 +87,11 @@ impl<'a> Paging<'a> {
 
         let fewest_queries = if device.engine().is_cpu() { LANE_QUERIES } else { 1.0 };
         let fits = targets.upload_bytes() <= budget.bytes / 2;
+        let largest = PAGE_BYTES.min(budget.bytes / 4);
+        let symbols = cells / (fewest_queries * query_len).max(256.0);
         let mut page = match sparsity {
             Some(_) => targets.fitting(budget.bytes / 4),
-            None => within_work(
-                targets.fitting(PAGE_BYTES.min(budget.bytes / 4)),
-                cells / (fewest_queries * query_len).max(256.0),
-            ),
+            None => within_work(targets.fitting(largest), symbols),
         };
         // A query's matches in one page must fit too.
         let most = sparsity.map_or(PAGE_TARGETS, |sparsity| sparsity.targets);
@@ -108,8 +100,7 @@ impl<'a> Paging<'a> {
 
         let work = |page| (targets.lengths.symbols(page) as f64).max(LEAST_LEN * page.len() as f64);
         let most_work = pages.iter().map(work).fold(1.0, f64::max);
-        let mut block =
-            within_work(queries.fitting(PAGE_BYTES.min(budget.bytes / 4)), cells / most_work);
+        let mut block = within_work(queries.fitting(largest), cells / most_work);
         block.sequences = block.sequences.min(BLOCK_QUERIES);
 
         let cells = if sparsity.is_some() { f64::INFINITY } else { cells };
@@ -123,9 +114,8 @@ impl<'a> Paging<'a> {
 
     /// The block that starts at query `first`, and has no more than `most`.
     pub fn block_from(&self, first: usize, most: usize) -> Range<usize> {
-        self.queries
-            .lengths
-            .take(first, SizeBound { sequences: self.block.sequences.min(most), ..self.block })
+        let sequences = self.block.sequences.min(most);
+        self.queries.lengths.take(first, SizeBound { sequences, ..self.block })
     }
 
     pub fn block(&self, device: &Device, range: Range<usize>) -> Result<Page> {

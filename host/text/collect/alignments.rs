@@ -2,9 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::error::Result;
+use gpu_kernels::text::Sink;
+
+use crate::Result;
+use crate::text::Task;
 use crate::text::candidates::paging::zip_block;
-use crate::text::task::Task;
 use crate::text::verify::align::Traced;
 use crate::text::verify::{Env, Zip};
 
@@ -22,20 +24,14 @@ impl Task<'_, '_> {
                 let mut range = (first < input.len()).then(|| zip_block(self, first, budget))?;
                 // The CPU copies a piece too, to split its pairs.
                 for view in [&input.queries, &input.targets] {
-                    range.end = range
-                        .end
-                        .min(view.lengths.take(first, view.fitting_copy(budget.piece / 2)).end);
+                    let fitting = view.lengths.take(first, view.fitting_copy(budget.piece / 2));
+                    range.end = range.end.min(fitting.end);
                 }
                 Some((range.end, range))
             };
             env.device.overlapped(budget, &mut done, next, |device, range| {
-                let zip = Zip {
-                    env: Env { device, ..*env },
-                    input,
-                    range: range.clone(),
-                    sink: self.sink(),
-                    budget,
-                };
+                let env = Env { device, ..*env };
+                let zip = Zip { env, input, range: range.clone(), sink: Sink::NONE, budget };
                 let piece = method.verifier.align(&zip)?;
                 so_far().push((range.start, piece));
                 self.monitor.report(range.end as u64)

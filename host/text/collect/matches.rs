@@ -5,24 +5,23 @@
 
 use std::ops::{ControlFlow, Range};
 
-use gpu_kernels::text::select::Found;
-use gpu_kernels::text::sink::{Pairing, Sink};
+use gpu_kernels::text::{Found, Pairing, Sink};
 use rayon::prelude::*;
 
-use super::above_cutoff;
-use super::top_k::{TopK, TopKPairs, TopKSizes};
-use crate::error::Result;
+use super::top_k::{TopK, TopKSizes};
+use super::{PairFeed, above_cutoff};
 use crate::pieces::Budget;
-use crate::reserve;
+use crate::text::Task;
 use crate::text::candidates::block_search::BlockSearch;
+use crate::text::candidates::blocks::Blocks;
 use crate::text::candidates::index::IndexPlan;
 use crate::text::candidates::paging::{Paging, Sparsity, resident};
-use crate::text::input::order::Order;
-use crate::text::task::Task;
+use crate::text::input::{Order, SortedRange};
 use crate::text::tuning::{
     FIRST_QUERIES, HELD_MATCHES, KEYED_PATIENCE, LONG_PAIR_CELLS, SPARSE_COST,
 };
-use crate::text::verify::{Grid, Thresholds};
+use crate::text::verify::Grid;
+use crate::{Result, reserve};
 
 /// Takes the matches of some whole queries, in order.
 pub(crate) type Receiver<'a> = dyn FnMut(&[Found]) -> Result<ControlFlow<()>> + 'a;
@@ -87,10 +86,8 @@ impl Task<'_, '_> {
             if self.method.cutoff.apply(value).is_some() {
                 let (query, target) = self.given.pair(number);
                 let key = self.method.verifier.reported(value).max(self.method.least_key);
-                reserve::push(
-                    &mut found,
-                    Found { query: query as u32, target: target as u32, key },
-                )?;
+                let pair = Found { query: query as u32, target: target as u32, key };
+                reserve::push(&mut found, pair)?;
             }
         }
         arrange(&mut found, top);
@@ -137,77 +134,70 @@ impl<'a, 'm> GridSearch<'a, 'm> {
         budget: Budget,
     ) -> Result<Self> {
         let Task { input, method, .. } = task;
-        let blocks = input
-            .blocks
-            .as_deref()
-            .map(|blocks| BlockSearch::new(blocks, &input.targets))
-            .transpose()?;
-        let patience = if task.env.device.engine().is_cpu() { 1.0 } else { KEYED_PATIENCE };
-        let cost = input.blocks.as_ref().map_or(1.0, |blocks| {
-            (1.0 + SPARSE_COST * blocks.sparse_pairs / blocks.pairs) / patience
-        });
-        let sparsity = (index.is_some() || blocks.is_some()).then(|| Sparsity {
-            share: (cost * input.density()).min(1.0)
-                * index.as_ref().map_or(1.0, |index| index.share),
-            targets: index.as_ref().map_or(usize::MAX, |index| index.fitting(budget)),
-        });
+        let keys = input.blocks.as_deref();
+        let blocks = keys.map(|keys| BlockSearch::new(keys, &input.targets)).transpose()?;
+        let patience = if task.env.is_cpu() { 1.0 } else { KEYED_PATIENCE };
+        let cost = |keys: &Blocks| (1.0 + SPARSE_COST * keys.sparse_pairs / keys.pairs) / patience;
+        let share = (keys.map_or(1.0, cost) * input.density()).min(1.0);
+        let sparsity = match &index {
+            Some(it) => Some(Sparsity { share: share * it.share, targets: it.fitting(budget) }),
+            None => keys.map(|_| Sparsity { share, targets: usize::MAX }),
+        };
         let paging = Paging::new(task, method.threshold, sparsity, budget)?;
-        let is_all_indexed =
-            index.as_ref().is_some_and(|index| index.threshold() == method.threshold);
-        let widest = paging
-            .widest_page()
-            .min(input.blocks.as_ref().map_or(usize::MAX, |blocks| blocks.widest));
-        let sizes = top.filter(|_| !is_all_indexed).and_then(|k| {
-            TopKSizes::new(k, input.queries.count(), widest, blocks.is_some(), budget)
-        });
+        let is_all_indexed = index.as_ref().is_some_and(|it| it.threshold() == method.threshold);
+        let widest = paging.widest_page().min(input.most_partners());
+        let sizes = |k| TopKSizes::new(k, input.queries.count(), widest, keys.is_some(), budget);
+        let sizes = top.filter(|_| !is_all_indexed).and_then(sizes);
         Ok(Self { task, paging, pairing, top, sizes, index, blocks, budget })
     }
 
+    /// The matches that `verify` finds in a grid with one in so many of its targets, or `None` if they are too many.
+    fn collect(
+        &self,
+        grid: Grid,
+        top_k: Option<&mut TopK>,
+        verify: impl Fn(&Grid, usize) -> Result<()>,
+    ) -> Result<Option<Vec<Found>>> {
+        let [a, b] = grid.sides(false).map(|side| side.stats());
+        let pairs = PairFeed {
+            device: grid.env.device,
+            sink: grid.sink,
+            counts: [a.count as usize, self.task.input.most_partners().min(b.count as usize)],
+            bounds: grid.sides(false).map(|side| side.piece.range.len()),
+            are_long: a.symbols * b.symbols >= LONG_PAIR_CELLS * a.count * b.count,
+            verify: &|sink, thresholds, stride| verify(&Grid { sink, thresholds, ..grid }, stride),
+        };
+        top_k.map_or_else(|| above_cutoff::list(pairs, grid.budget), |it| it.best(pairs).map(Some))
+    }
+
     /// The matches of a block in one page by brute force, or `None` if there are too many to hold.
-    fn brute_force(&self, grid: &Grid, top_k: &mut Option<TopK>) -> Result<Option<Vec<Found>>> {
+    fn brute_force(&self, grid: Grid, top_k: Option<&mut TopK>) -> Result<Option<Vec<Found>>> {
         let verifier = &*self.task.method.verifier;
         // SAFETY: the collectors hand this the same grid, with a sink that is live and sized for it.
-        let verify = |grid: &Grid, stride: usize| unsafe {
+        self.collect(grid, top_k, |grid, stride| unsafe {
             match &self.blocks {
                 Some(blocks) => blocks.verify(verifier, grid, stride),
                 None if stride == 1 => verifier.grid(grid),
                 None => {
-                    let sample = grid.targets.order.sample(stride)?;
-                    verifier.grid(&Grid { targets: grid.targets.in_order(&sample), ..grid.clone() })
+                    let SortedRange { piece, order, .. } = grid.targets;
+                    let sample = order.sample(piece.offsets(), stride)?;
+                    verifier.grid(&grid.of(grid.queries, SortedRange::new(piece, &sample)))
                 }
             }
-        };
-        let Some(top_k) = top_k else {
-            return above_cutoff::list(grid.clone(), |grid| verify(grid, 1));
-        };
-        let widest = self.task.input.blocks.as_ref().map_or(usize::MAX, |blocks| blocks.widest);
-        let [a, b] = [&grid.queries, &grid.targets].map(|side| side.stats());
-        let pairs = TopKPairs {
-            sink: grid.sink,
-            targets: grid.targets.count().min(widest),
-            are_long: a.symbols * b.symbols >= LONG_PAIR_CELLS * a.count * b.count,
-            verify: &|sink, thresholds, stride| {
-                verify(&Grid { sink, thresholds, ..grid.clone() }, stride)
-            },
-        };
-        top_k.best(pairs).map(Some)
+        })
     }
 
     /// The same by the `index`, and by brute force for the queries that have too few matches there.
     fn indexed(
         &self,
         index: &IndexPlan,
-        grid: &Grid,
-        top_k: &mut Option<TopK>,
+        grid: Grid,
+        top_k: Option<&mut TopK>,
     ) -> Result<Option<Vec<Found>>> {
         let cutoff = index.threshold();
-        let tight = Grid {
-            sink: Sink { cutoff, ..grid.sink },
-            thresholds: Thresholds::all(cutoff),
-            ..grid.clone()
-        };
+        let tight = Grid { sink: Sink { cutoff, ..grid.sink }, ..grid };
         // SAFETY: the collector hands this the same grid, with a list that is live.
-        let close = above_cutoff::list(tight, |grid| unsafe { index.verify(grid) })?;
+        let close = self.collect(tight, None, |grid, _| unsafe { index.verify(grid) })?;
         let (Some(k), true) = (self.top, cutoff > grid.sink.cutoff) else { return Ok(close) };
         let Some(mut found) = close else { return Ok(None) };
 
@@ -219,8 +209,8 @@ impl<'a, 'm> GridSearch<'a, 'm> {
             Vec::from_iter((0..counts.len() as u32).filter(|&query| counts[query as usize] < k));
         if !open.is_empty() {
             let open = Order::of_some(grid.env.device, grid.queries.piece.offsets(), &open)?;
-            let open = Grid { queries: grid.queries.in_order(&open), ..grid.clone() };
-            let Some(more) = self.brute_force(&open, top_k)? else { return Ok(None) };
+            let open = grid.of(SortedRange::new(grid.queries.piece, &open), grid.targets);
+            let Some(more) = self.brute_force(open, top_k)? else { return Ok(None) };
             reserve::extend_from_slice(&mut found, &more)?;
         }
         Ok(Some(found))
@@ -242,18 +232,12 @@ impl<'a, 'm> GridSearch<'a, 'm> {
                 continue;
             }
             let targets = paging.page(device, &page)?;
-            let (first_query, first_target) = (block.start as u32, page.start as u32);
-            let grid = Grid {
-                env: task.env,
-                queries: queries.all(),
-                targets: targets.all(),
-                sink: Sink { first_query, first_target, pairing, ..task.sink() },
-                thresholds: Thresholds::all(task.method.threshold),
-                budget,
-            };
+            let [first_query, first_target] = [block.start as u32, page.start as u32];
+            let sink = Sink { first_query, first_target, pairing, ..task.sink() };
+            let grid = Grid::new(task.env, [&queries, &targets], sink, budget);
             let more = match &self.index {
-                Some(index) => self.indexed(index, &grid, &mut top_k)?,
-                None => self.brute_force(&grid, &mut top_k)?,
+                Some(index) => self.indexed(index, grid, top_k.as_mut())?,
+                None => self.brute_force(grid, top_k.as_mut())?,
             };
             let Some(more) = more else { return Ok(None) };
             listed = listed.max(more.len());

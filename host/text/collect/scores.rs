@@ -7,24 +7,19 @@ use std::ops::{ControlFlow, Range};
 
 use gpu_kernels::device::Span;
 use gpu_kernels::primitives::hash::Generator;
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::Sink;
 use rayon::prelude::*;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, check_length};
+use crate::error::check_length;
 use crate::pieces::Budget;
-use crate::reserve;
-use crate::slice::Element;
+use crate::text::candidates::PairSource;
 use crate::text::candidates::paging::{Paging, zip_block};
-use crate::text::candidates::{Candidates, PairSource};
-use crate::text::method::Scoring;
-use crate::text::progress::Monitor;
-use crate::text::task::Task;
 use crate::text::tuning::{
     CACHED_BYTES, CACHED_ROWS, FEWEST_ROWS, SAMPLED_FROM, SAMPLED_PAIRS, SPARSE,
 };
-use crate::text::verify::{Env, Grid, Thresholds, Zip};
+use crate::text::verify::{Env, Grid, Zip};
+use crate::text::{Candidates, Scoring, Task};
+use crate::{Buffer, Device, Element, Result, reserve};
 
 /// The cells that one thread downloads and converts at a time. They stay in its cache.
 const CONVERTED_CELLS: usize = 1 << 16;
@@ -126,10 +121,8 @@ impl Task<'_, '_> {
         let draw = |i: usize| given.pair(random.below(i as u64, given.len() as u64) as usize);
         let pairs = reserve::from_fn(SAMPLED_PAIRS, draw)?;
         let sample = Candidates { source: PairSource::List(&pairs), ..(*given).clone() };
-        let input = sample.prepared(self.env.device, method.verifier.reads())?;
-        let task =
-            Task { given: &sample, input, monitor: &Monitor::new(None, 0), env: self.env, method };
-        let values = task.cells::<f64>()?.download()?;
+        let sample = sample.prepared(self.env.device, method.verifier.reads())?;
+        let values = self.of_sample(sample, |task| task.cells::<f64>())?.download()?;
         let passing = values.iter().filter(|&&value| method.cutoff.apply(value).is_some()).count();
         Ok(passing * SPARSE < SAMPLED_PAIRS)
     }
@@ -158,11 +151,7 @@ impl Task<'_, '_> {
                 (budget.piece / row_bytes).max(FEWEST_ROWS.min(budget.bytes / 16 / row_bytes));
             let threads = rayon::current_num_threads();
             let is_cached = CACHED_ROWS * row_bytes <= CACHED_BYTES.min(budget.bytes / 4 / threads);
-            if device.engine().is_cpu()
-                && paging.is_some()
-                && is_cached
-                && rows >= CACHED_ROWS * threads
-            {
+            if self.env.is_cpu() && paging.is_some() && is_cached && rows >= CACHED_ROWS * threads {
                 most = CACHED_ROWS;
                 budget = budget.for_each_thread();
             }
@@ -221,16 +210,9 @@ impl RowBlock<'_, '_> {
         for page in paging.pages_for(&self.rows) {
             let targets = paging.page(device, &page)?;
             let stride = input.targets.count() * self.words;
-            let grid = Grid {
-                env,
-                queries: queries.all(),
-                targets: targets.all(),
-                sink: Sink { matrix: matrix.skip(page.start * self.words), stride, ..sink },
-                thresholds: Thresholds::all(0.0),
-                budget,
-            };
+            let sink = Sink { matrix: matrix.skip(page.start * self.words), stride, ..sink };
             // SAFETY: the rows have a cell for each pair from the page's first target on.
-            unsafe { method.verifier.grid(&grid) }?;
+            unsafe { method.verifier.grid(&Grid::new(env, [&queries, &targets], sink, budget)) }?;
             (env.poll)()?;
         }
         Ok(())

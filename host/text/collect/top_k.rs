@@ -7,32 +7,15 @@
 
 use std::cmp::Reverse;
 
-use gpu_kernels::text::select::{CollectHits, Found, MergeHits, RaiseThresholds};
-use gpu_kernels::text::sink::{Sink, TopEntry, TopLists};
+use gpu_kernels::text::{CollectHits, Found, MergeHits, RaiseThresholds, Sink, TopEntry, TopLists};
 use rayon::prelude::*;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
+use super::PairFeed;
 use crate::pieces::Budget;
 use crate::primitives::Scanner;
 use crate::text::tuning::{HELD_HITS, HELD_MATCHES};
 use crate::text::verify::Thresholds;
-
-/// Hands a sink the pairs of each query with one in so many of its targets.
-type Verify<'a> = dyn Fn(Sink, Thresholds, usize) -> Result<()> + 'a;
-
-/// The pairs that a round draws its sample from.
-#[derive(Clone, Copy)]
-pub(crate) struct TopKPairs<'a> {
-    /// It has no output yet.
-    pub sink: Sink,
-    /// No query has more targets.
-    pub targets: usize,
-    /// Whether the pairs are long enough to repay smaller samples, and a look at the thresholds.
-    pub are_long: bool,
-    pub verify: &'a Verify<'a>,
-}
+use crate::{Buffer, Device, Result};
 
 /// The sizes of a search for the best.
 #[derive(Clone, Copy)]
@@ -91,17 +74,13 @@ impl TopK {
     }
 
     fn view(&self) -> TopLists {
+        let [thresholds, hits] = [self.thresholds.span(), self.hits.span()];
         let capacity = self.sizes.capacity as u32;
-        TopLists {
-            thresholds: self.thresholds.span(),
-            counts: self.counts.span(),
-            hits: self.hits.span(),
-            capacity,
-        }
+        TopLists { thresholds, counts: self.counts.span(), hits, capacity }
     }
 
     /// The best of each query in one page, except those that earlier pages have outdone.
-    pub fn best(&mut self, pairs: TopKPairs) -> Result<Vec<Found>> {
+    pub fn best(&mut self, pairs: PairFeed) -> Result<Vec<Found>> {
         self.rounds(pairs)?;
         loop {
             if let Some(found) = self.collect(pairs.sink.first_query)? {
@@ -113,8 +92,8 @@ impl TopK {
     }
 
     /// Runs ever larger samples, and at last all targets.
-    pub fn rounds(&mut self, pairs: TopKPairs) -> Result<()> {
-        let TopKPairs { targets, are_long, .. } = pairs;
+    pub fn rounds(&mut self, pairs: PairFeed) -> Result<()> {
+        let PairFeed { counts: [_, targets], are_long, .. } = pairs;
         let TopKSizes { k, growth, capacity, .. } = self.sizes;
 
         let mut stride = 1;
@@ -130,8 +109,8 @@ impl TopK {
 
     /// Leaves each query's hits among one in `stride` of its targets, best first. They raise the thresholds
     /// of the next round.
-    fn round(&mut self, pairs: TopKPairs, stride: usize) -> Result<()> {
-        let TopKPairs { sink, targets, are_long, verify } = pairs;
+    fn round(&mut self, pairs: PairFeed, stride: usize) -> Result<()> {
+        let PairFeed { sink, counts: [_, targets], are_long, verify, .. } = pairs;
         let mut thresholds = Thresholds::all(sink.cutoff);
         if std::mem::replace(&mut self.has_hits, true) {
             let raise = RaiseThresholds { best: self.view(), k: self.sizes.k as u32 };
@@ -146,7 +125,7 @@ impl TopK {
             self.sort_in_place();
             return Ok(());
         }
-        self.sort_by_merging(self.sizes.capacity.min(targets / stride))
+        self.sort_by_merging(self.sizes.capacity.min(targets / stride) as u32)
     }
 
     /// Moves the k best hits of each query to the front of its list, best first, on the CPU.
@@ -166,22 +145,15 @@ impl TopK {
     }
 
     /// The same on a GPU, where no query has more than `width` hits.
-    fn sort_by_merging(&mut self, width: usize) -> Result<()> {
+    fn sort_by_merging(&mut self, width: u32) -> Result<()> {
         let mut merged = Buffer::unfilled(self.hits.device(), self.hits.len())?;
         let mut run = 1;
-        while (run as usize) < width {
+        while run < width {
             let ways = if run == 1 { 32 } else { 16 };
             let k = self.sizes.k as u32;
-            let merge = MergeHits {
-                best: self.view(),
-                merged: merged.span(),
-                width: width as u32,
-                run,
-                ways,
-                k,
-            };
+            let merge = MergeHits { best: self.view(), merged: merged.span(), width, run, ways, k };
             // SAFETY: the buffers are live, and the last pass left sorted runs of this length.
-            unsafe { merged.device().for_each(self.counts.len() * width, merge) }?;
+            unsafe { merged.device().for_each(self.counts.len() * width as usize, merge) }?;
             std::mem::swap(&mut self.hits, &mut merged);
             run *= ways;
         }
@@ -210,14 +182,9 @@ impl TopK {
             k: k as u32,
             first_query,
         };
+        let scanner = Scanner::for_items(device, found.len())?;
         // SAFETY: the hits are sorted, and `found` holds `k` of each query.
-        unsafe {
-            Scanner::for_items(device, found.len())?.run(
-                found.len(),
-                collect,
-                outcome.span().part(0, 1),
-            )
-        }?;
+        unsafe { scanner.run(found.len(), collect, outcome.span().part(0, 1)) }?;
         match outcome.download()?[..] {
             [count, 0] => found.truncate(count as usize).download().map(Some),
             _ => Ok(None),

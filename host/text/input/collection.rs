@@ -4,13 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::lengths::Lengths;
-use super::sequence::{Raw, SealedSymbol, Sequence, Symbol, SymbolKind};
-use super::store::Store;
-use super::view::View;
-use crate::device::Device;
-use crate::error::Result;
-use crate::input::Input;
+use super::{Lengths, Raw, SealedSymbol, Sequence, Store, Symbol, SymbolKind, View};
+use crate::{Device, Input, Result};
 
 /// Many sequences: a slice, array or `Vec` of a [`Sequence`] on the host, [`Sequences`] on the
 /// device, or a reference to any of these. The trait is sealed.
@@ -92,7 +87,7 @@ impl<T: Symbol> Sequences<T> {
 
     /// The number of sequences.
     pub fn len(&self) -> usize {
-        self.store.range().len()
+        self.store.range.len()
     }
 
     /// Whether there are no sequences.
@@ -117,9 +112,14 @@ impl Sequences<u32> {
         device.call(|| {
             let tokens = device.stage(&tokens)?;
             let offsets = device.stage(&offsets)?;
-            let lengths = Lengths::of_offsets(offsets.whole().download()?, tokens.len())?;
-            let store = Arc::new(Store::of_tokens(tokens.into_buffer()?, Arc::new(lengths))?);
-            Ok(Self { store, kind: SymbolKind::Token, symbol: PhantomData })
+            let lengths = Lengths::of_offsets(&offsets.whole().download()?, tokens.len())?;
+            let all = 0..lengths.count();
+            let store = Store::new(tokens.into_buffer()?.into_bytes(), lengths.into(), all);
+            Ok(Self {
+                store: store.indexed()?.into(),
+                kind: SymbolKind::Token,
+                symbol: PhantomData,
+            })
         })
     }
 }

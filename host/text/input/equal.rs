@@ -2,13 +2,14 @@
 
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::mem::discriminant;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use gpu_kernels::primitives::hash::below;
 
-use super::view::View;
-use crate::error::{Result, check_limit};
-use crate::reserve;
+use super::View;
+use crate::error::check_limit;
+use crate::{Result, reserve};
 
 /// For each of `count` items, the first that equals it. Equal items have the same `hash`.
 pub(crate) fn first_equal(

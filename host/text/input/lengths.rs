@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::sequence::{SealedSequence, check_len};
-use crate::error::{Error, Result, check_limit};
-use crate::reserve;
+use super::{SealedSequence, check_len};
+use crate::error::check_limit;
+use crate::{Error, Result, reserve};
 
 /// The most sequences in a collection.
 const MAX_COUNT: usize = u32::MAX as usize - 1;
 
-/// The lengths that one task adds up.
-const SUMMED: usize = 1 << 16;
+/// The most sequences that one task measures.
+const CHUNK: usize = 1 << 12;
 
 /// A bound on consecutive sequences.
 #[derive(Clone, Copy)]
@@ -45,56 +45,22 @@ struct ChunkLengths {
 impl Lengths {
     pub fn of(sequences: &[impl SealedSequence + Sync]) -> Result<Self> {
         let first = sequences.first().map_or(0, |first| first.raw().bytes().len());
-        let chunk = ((1 << 20) / (first + 1)).clamp(1, 1 << 12);
-        Self::by_chunks(sequences.len(), chunk, &|start, ends| {
-            let mut found = ChunkLengths::default();
-            for (end, sequence) in ends.iter_mut().zip(&sequences[start..]) {
-                let (len, width) = sequence.raw().shape();
-                found.symbols += len as u64;
-                found.longest = found.longest.max(len);
-                found.largest = found.largest.max(len * width);
-                found.is_wide |= width > 1;
-                *end = found.symbols;
-            }
-            found
+        Self::of_shapes(sequences.len(), ((1 << 20) / (first + 1)).clamp(1, CHUNK), |index| {
+            let (len, width) = sequences[index].raw().shape();
+            check_len(len).map(|()| (len, width))
         })
     }
 
-    /// Measures `count` sequences, a `chunk` at a time. `measure` gets the index of a chunk's first, and writes where
-    /// each ends within the chunk.
-    fn by_chunks(
-        count: usize,
-        chunk: usize,
-        measure: &(dyn Fn(usize, &mut [u64]) -> ChunkLengths + Sync),
-    ) -> Result<Self> {
-        check_count(count)?;
-        let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
-        let ends = offsets[1..].par_chunks_mut(chunk).enumerate();
-        let chunks: Vec<_> = ends.map(|(nth, ends)| measure(nth * chunk, ends)).collect();
-        let longest = chunks.iter().map(|chunk| chunk.longest).max().unwrap_or(0);
-        check_len(longest)?;
-        let mut starts = Vec::from_iter(chunks.iter().map(|chunk| chunk.symbols));
-        starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
-        (offsets[1..].par_chunks_mut(chunk).zip(&starts).with_min_len((1 << 15) / chunk))
-            .for_each(|(ends, start)| ends.iter_mut().for_each(|end| *end += start));
-        let largest = chunks.iter().map(|chunk| chunk.largest).max().unwrap_or(0);
-        let wide = chunks.iter().map(|chunk| chunk.is_wide).collect();
-        Ok(Self { offsets, longest: longest as u32, largest, wide, chunk })
-    }
-
     /// Those of sequences of words, which lie end to end among so many `symbols`.
-    pub fn of_offsets(offsets: Vec<u64>, symbols: usize) -> Result<Self> {
+    pub fn of_offsets(offsets: &[u64], symbols: usize) -> Result<Self> {
         let spans_all = offsets.first() == Some(&0) && offsets.last() == Some(&(symbols as u64));
-        let lens = || {
-            offsets.par_windows(2).with_min_len(1 << 16).map(|ends| ends[1].checked_sub(ends[0]))
-        };
-        if !spans_all || lens().any(|len| len.is_none()) {
+        if !spans_all || !offsets.is_sorted() {
             return Err(Error::invalid("the offsets must rise from 0 to the number of tokens"));
         }
-        check_count(offsets.len() - 1)?;
-        let longest = lens().max().flatten().unwrap_or(0) as usize;
-        check_len(longest)?;
-        Ok(Self::of_width(offsets, longest, 4))
+        Self::from_fn(offsets.len() - 1, 4, |index| {
+            let len = offsets[index + 1] - offsets[index];
+            check_len(len as usize).map(|()| len as u32)
+        })
     }
 
     /// Those of `count` sequences of `width` bytes a symbol. They may pass the limit on users' sequences.
@@ -103,25 +69,49 @@ impl Lengths {
         width: usize,
         len_of: impl Fn(usize) -> Result<u32> + Sync,
     ) -> Result<Self> {
-        check_count(count)?;
-        let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
-        let lens = offsets[1..].par_iter_mut().enumerate().with_min_len(1 << 9);
-        lens.try_for_each(|(index, len)| len_of(index).map(|own| *len = own.into()))?;
-        let longest = offsets.par_iter().with_min_len(SUMMED).copied().max().unwrap_or(0);
-        let mut sums: Vec<u64> = offsets.par_chunks(SUMMED).map(|lens| lens.iter().sum()).collect();
-        sums.iter_mut().fold(0, |before, sum| before + std::mem::replace(sum, before));
-        offsets.par_chunks_mut(SUMMED).zip(sums).for_each(|(lens, mut sum)| {
-            for len in lens {
-                sum += *len;
-                *len = sum;
-            }
-        });
-        Ok(Self::of_width(offsets, longest as usize, width))
+        Self::of_shapes(count, CHUNK, |index| Ok((len_of(index)? as usize, width)))
     }
 
-    fn of_width(offsets: Vec<u64>, longest: usize, width: usize) -> Self {
-        let largest = width * longest;
-        Self { offsets, longest: longest as u32, largest, wide: vec![width > 1], chunk: usize::MAX }
+    /// `shape` gives each sequence's length, and the bytes of its symbols.
+    fn of_shapes(
+        count: usize,
+        chunk: usize,
+        shape: impl Fn(usize) -> Result<(usize, usize)> + Sync,
+    ) -> Result<Self> {
+        Self::by_chunks(count, chunk, &|start, ends| {
+            let mut found = ChunkLengths::default();
+            for (index, end) in (start..).zip(ends) {
+                let (len, width) = shape(index)?;
+                found.symbols += len as u64;
+                found.longest = found.longest.max(len);
+                found.largest = found.largest.max(len * width);
+                found.is_wide |= width > 1;
+                *end = found.symbols;
+            }
+            Ok(found)
+        })
+    }
+
+    /// Measures `count` sequences, a `chunk` at a time. `measure` gets the index of a chunk's first, and writes where
+    /// each ends within the chunk.
+    fn by_chunks(
+        count: usize,
+        chunk: usize,
+        measure: &(dyn Fn(usize, &mut [u64]) -> Result<ChunkLengths> + Sync),
+    ) -> Result<Self> {
+        check_limit("the number of sequences", count, MAX_COUNT)?;
+        let mut offsets = reserve::from_fn(count + 1, |_| 0)?;
+        let ends = offsets[1..].par_chunks_mut(chunk).enumerate();
+        let chunks = ends.map(|(nth, ends)| measure(nth * chunk, ends));
+        let chunks = chunks.collect::<Result<Vec<_>>>()?;
+        let longest = chunks.iter().map(|chunk| chunk.longest).max().unwrap_or(0);
+        let mut starts = Vec::from_iter(chunks.iter().map(|chunk| chunk.symbols));
+        starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
+        (offsets[1..].par_chunks_mut(chunk).zip(&starts).with_min_len((1 << 15) / chunk))
+            .for_each(|(ends, start)| ends.iter_mut().for_each(|end| *end += start));
+        let largest = chunks.iter().map(|chunk| chunk.largest).max().unwrap_or(0);
+        let wide = chunks.iter().map(|chunk| chunk.is_wide).collect();
+        Ok(Self { offsets, longest: longest as u32, largest, wide, chunk })
     }
 
     pub fn count(&self) -> usize {
@@ -167,8 +157,4 @@ impl Lengths {
         };
         std::iter::successors(from(range.start), |last| from(last.end)).collect()
     }
-}
-
-fn check_count(count: usize) -> Result<()> {
-    check_limit("the number of sequences", count, MAX_COUNT)
 }

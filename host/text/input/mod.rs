@@ -4,12 +4,15 @@
 //! for a `selection` of its sequences, or for their `profiles`. Its pieces are uploaded into a `store`,
 //! and given an `order` by length.
 
-pub mod collection;
-pub mod equal;
-pub mod lengths;
-pub mod order;
-pub mod profiles;
+mod collection;
+mod equal;
+mod lengths;
+mod order;
+mod profiles;
 mod selection;
-pub mod sequence;
-pub mod store;
-pub mod view;
+mod sequence;
+mod store;
+mod view;
+
+pub use self::{collection::*, sequence::*, view::*};
+pub(crate) use self::{equal::*, lengths::*, order::*, profiles::*, store::*};

@@ -1,17 +1,15 @@
 //! Sequences in order of length.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gpu_kernels::primitives::hash::Generator;
 use rayon::prelude::*;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::salt;
-use crate::reserve;
+use crate::{Buffer, Device, Result, reserve};
 
 /// The indices of some sequences, shortest first and otherwise ascending.
 pub(crate) struct Order {
@@ -42,44 +40,44 @@ pub(crate) struct LengthStats {
 impl Order {
     /// The order of all the sequences between `offsets`.
     pub fn new(device: &Device, offsets: &[u64]) -> Result<Self> {
-        let len_of = |index: u32| (offsets[index as usize + 1] - offsets[index as usize]) as u32;
-        let indices = sort(offsets.len() - 1, len_of)?;
-        let runs = runs(indices.len(), |position| len_of(indices[position]));
-        Self::upload(device, indices, runs)
+        let indices = sort(offsets.len() - 1, |index| len_of(offsets, index))?;
+        Self::upload(device, offsets, indices)
     }
 
     /// The order of some of the sequences between `offsets`, whose `indices` ascend.
     pub fn of_some(device: &Device, offsets: &[u64], indices: &[u32]) -> Result<Self> {
-        let len_of = |index: u32| (offsets[index as usize + 1] - offsets[index as usize]) as u32;
-        let mut sorted = sort(indices.len(), |at| len_of(indices[at as usize]))?;
+        let mut sorted = sort(indices.len(), |at| len_of(offsets, indices[at as usize]))?;
         sorted.iter_mut().for_each(|at| *at = indices[*at as usize]);
-        let runs = runs(sorted.len(), |position| len_of(sorted[position]));
-        Self::upload(device, sorted, runs)
+        Self::upload(device, offsets, sorted)
     }
 
-    fn upload(device: &Device, indices: Vec<u32>, runs: Vec<LengthRun>) -> Result<Self> {
-        Ok(Self {
-            on_device: Buffer::upload(device, &indices)?,
-            indices,
-            runs,
-            samples: Mutex::default(),
-        })
+    /// The `indices` are in order.
+    fn upload(device: &Device, offsets: &[u64], indices: Vec<u32>) -> Result<Self> {
+        let mut runs = Vec::new();
+        let mut end = 0;
+        let mut symbols = 0;
+        while let Some(len) = indices.get(end).map(|&index| len_of(offsets, index)) {
+            let count = indices[end..].partition_point(|&index| len_of(offsets, index) == len);
+            end += count;
+            symbols += count as u64 * u64::from(len);
+            runs.push(LengthRun { len, end, symbols });
+        }
+        let on_device = Buffer::upload(device, &indices)?;
+        Ok(Self { indices, on_device, runs, samples: Mutex::default() })
     }
 
     /// One sequence from each `stride` of them, drawn at random, so that no input can make them all poor.
-    pub fn sample(&self, stride: usize) -> Result<Arc<Self>> {
+    pub fn sample(&self, offsets: &[u64], stride: usize) -> Result<Arc<Self>> {
         let samples = || self.samples.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, sample)) = samples().iter().find(|sample| sample.0 == stride) {
             return Ok(sample.clone());
         }
-        let count = self.indices.len() / stride;
         let random = Generator::new(salt());
         let drawn = |i: usize| i * stride + random.below(i as u64, stride as u64) as usize;
-        let indices = reserve::from_fn(count, |i| self.indices[drawn(i)])?;
+        let indices = reserve::from_fn(self.indices.len() / stride, |i| self.indices[drawn(i)])?;
         // The upload is waited for, because the next reader may be on another queue.
         let device = self.on_device.device();
-        let runs = runs(count, |i| self.len_at(drawn(i)));
-        let sample = Arc::new(device.call(|| Self::upload(device, indices, runs))?);
+        let sample = Arc::new(device.call(|| Self::upload(device, offsets, indices))?);
         samples().push((stride, sample.clone()));
         Ok(sample)
     }
@@ -118,24 +116,8 @@ impl Order {
     }
 }
 
-/// The runs among `count` lengths that never fall.
-fn runs(count: usize, len_at: impl Fn(usize) -> u32) -> Vec<LengthRun> {
-    let mut runs = Vec::new();
-    let mut start = 0;
-    let mut symbols = 0;
-    while start < count {
-        let len = len_at(start);
-        let mut last = start;
-        let mut end = count;
-        while end - last > 1 {
-            let middle = last.midpoint(end);
-            *(if len_at(middle) == len { &mut last } else { &mut end }) = middle;
-        }
-        symbols += (end - start) as u64 * u64::from(len);
-        runs.push(LengthRun { len, end, symbols });
-        start = end;
-    }
-    runs
+fn len_of(offsets: &[u64], index: u32) -> u32 {
+    (offsets[index as usize + 1] - offsets[index as usize]) as u32
 }
 
 /// A stable sort of the indices below `count`: by counting, but for the few long sequences.
@@ -154,9 +136,7 @@ fn sort(count: usize, len_of: impl Fn(u32) -> u32 + Sync) -> Result<Vec<u32>> {
     let mut long = 0;
     for bucket in 0..BUCKETS {
         long = before as usize;
-        places
-            .iter_mut()
-            .for_each(|places| before += std::mem::replace(&mut places[bucket], before));
+        places.iter_mut().for_each(|own| before += std::mem::replace(&mut own[bucket], before));
     }
     let sorted = reserve::from_fn(count, |_| AtomicU32::new(0))?;
     places.into_par_iter().enumerate().for_each(|(index, mut places)| {

@@ -1,43 +1,48 @@
 //! A view of the profiles of another view's sequences. Each is written when it is needed.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::multipass::profile::Spaces;
-use gpu_kernels::multipass::profiling::{ProfileKind, WriteProfiles, sorted_len};
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::multipass::{ProfileKind, Spaces, WriteProfiles, sorted_len};
+use gpu_kernels::text::Text;
 
-use super::lengths::Lengths;
-use super::sequence::Raw;
-use super::store::Store;
-use super::view::{OnHost, View};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, optional};
-use crate::reserve;
+use super::{Lengths, OnHost, Raw, Store, TextMemory, View};
+use crate::error::optional;
 use crate::text::tuning::{CORE_SPEEDUP, LONGEST_PROFILED_ON_DEVICE};
 use crate::text::verify::cpu::with_symbols;
+use crate::{Buffer, Device, Result, reserve};
 
-/// [`ProfileKind::write`] on the host, into the first `len` words of `memory`. The rest is its scratch memory.
-pub(crate) unsafe fn write_profile<const SKETCHED: bool>(
+/// The words that `kind` makes of a text in host memory.
+#[inline]
+unsafe fn profile_len(kind: ProfileKind, text: Text, spaces: Spaces) -> u32 {
+    // SAFETY: the caller's contract.
+    let sorted = || unsafe { with_symbols!(text, |all| sorted_len(all, spaces)) };
+    kind.len(text.len).unwrap_or_else(sorted)
+}
+
+/// [`ProfileKind::write`] of a text in host memory, into the start of `memory`, which is no longer than the profile.
+#[inline]
+pub(crate) unsafe fn write_profile(
     kind: ProfileKind,
+    is_sketched: bool,
     text: Text,
     spaces: Spaces,
-    memory: Span<u32>,
-    len: usize,
-) {
-    let [out, words] = [memory.part(0, len), memory.skip(len)];
-    // SAFETY: the caller's contract. Each branch is compiled for its own width, which spares every loop a test.
+    memory: &mut Vec<u32>,
+) -> Result<Text> {
+    // SAFETY: the caller's contract. The memory has room for the profile and its words, and is written before it is read.
     unsafe {
+        let len = profile_len(kind, text, spaces) as usize;
+        let with_words = len + 2 * kind.most_words(text.len.into(), 1);
+        reserve::additional(memory, with_words - memory.len())?;
+        let all = Span::new(memory.as_mut_ptr(), with_words);
+        let [out, words] = [all.part(0, len), all.skip(len)];
+        // Each branch is compiled for its own width, which spares every loop a test.
+        let of_width = |width| Text::new(text.bytes(), width);
         match text.width {
-            1 => {
-                kind.write::<true, SKETCHED>(Text::new(text.bytes(), 1), spaces, out, words.cast())
-            }
-            _ => {
-                kind.write::<true, SKETCHED>(Text::new(text.bytes(), 4), spaces, out, words.cast())
-            }
+            1 => kind.write::<true>(of_width(1), spaces, is_sketched, out, words.cast()),
+            _ => kind.write::<true>(of_width(4), spaces, is_sketched, out, words.cast()),
         }
+        Ok(Text::new(out.cast(), 4))
     }
 }
 
@@ -46,55 +51,44 @@ struct Profiles<'a> {
     source: View<'a>,
     kind: ProfileKind,
     spaces: Spaces,
-    lengths: Arc<Lengths>,
 }
 
 impl OnHost for Profiles<'_> {
     fn raw_at<'a>(&'a self, index: usize, made: &'a mut Vec<u32>) -> Result<Raw<'a>> {
-        let len = self.lengths.len_of(index) as usize;
-        let with_words = len + 2 * self.kind.most_words(self.source.len_of(index).into(), 1);
+        let memory = &mut TextMemory::default();
+        let text = self.source.text(index, memory)?;
+        // A profile of words leaves some of its room unwritten.
+        let room = self.kind.len(text.len).unwrap_or(0) as usize;
         made.clear();
-        reserve::additional(made, with_words)?;
-        made.resize(with_words, 0);
-        let all = Span::new(made.as_mut_ptr(), with_words);
-        self.source.in_place(index, |text| {
-            // SAFETY: the text is in host memory and lent for this call, and the parts are sized for it.
-            unsafe { write_profile::<true>(self.kind, text, self.spaces, all, len) };
-            Ok(())
-        })?;
-        made.truncate(len);
+        reserve::additional(made, room).map(|()| made.resize(room, 0))?;
+        // SAFETY: the text is in host memory and borrowed, and the whole profile has been written.
+        unsafe {
+            let profile = write_profile(self.kind, true, text, self.spaces, made)?;
+            made.set_len(profile.len as usize);
+        }
         Ok(Raw::Words(made))
     }
 
     /// A GPU writes the profiles of many short sequences itself, with a thread for each.
-    fn made_on(&self, device: &Device, range: &Range<usize>) -> Result<Option<Store>> {
-        let limit =
-            LONGEST_PROFILED_ON_DEVICE.min(self.source.lengths.symbols(range) / CORE_SPEEDUP);
-        let is_too_long = |index: usize| u64::from(self.source.len_of(index)) > limit;
+    fn made_on(&self, device: &Device, view: &View, range: Range<usize>) -> Result<Option<Store>> {
+        let Self { ref source, kind, spaces } = *self;
+        let symbols = source.lengths.symbols(&range);
+        let limit = LONGEST_PROFILED_ON_DEVICE.min(symbols / CORE_SPEEDUP);
+        let is_too_long = |index: usize| u64::from(source.len_of(index)) > limit;
         if device.engine().is_cpu() || limit == 0 || range.clone().any(is_too_long) {
             return Ok(None);
         }
-        // The host needs no device memory for the source, or for its words.
-        optional(self.write_on(device, range))
-    }
-}
-
-impl Profiles<'_> {
-    fn write_on(&self, device: &Device, range: &Range<usize>) -> Result<Store> {
-        let Self { kind, spaces, .. } = *self;
-        let made = Store::unfilled(device, self.lengths.clone(), range.clone())?.indexed()?;
-        let texts = self.source.piece(device, range.clone())?;
-        let most_words = kind.most_words(self.source.lengths.symbols(range), range.len());
-        let words = Buffer::unfilled(device, most_words)?;
-        let write = WriteProfiles {
-            kind,
-            spaces,
-            texts: texts.view(),
-            made: made.view(),
-            words: words.span(),
+        let write = || {
+            let store = Store::unfilled(device, view.lengths.clone(), range.clone())?.indexed()?;
+            let piece = source.piece(device, range.clone())?;
+            let words = Buffer::unfilled(device, kind.most_words(symbols, range.len()))?;
+            let [texts, made] = [piece.view(), store.view()];
+            let write = WriteProfiles { kind, spaces, texts, made, words: words.span() };
+            // SAFETY: all is live on the device, and each profile has the length that its text asks for.
+            unsafe { device.for_each(range.len(), write) }.map(|()| store)
         };
-        // SAFETY: all is live on the device, and each profile has the length that its text asks for.
-        unsafe { device.for_each(range.len(), write) }.map(|()| made)
+        // The host needs no device memory for the source, or for its words.
+        optional(write())
     }
 }
 
@@ -103,7 +97,7 @@ impl View<'_> {
     /// they take a small share of the memory that is left.
     pub(crate) fn profiles(self, kind: ProfileKind) -> Result<Self> {
         let Some(store) = self.store() else { return self.profiles_on_host(kind) };
-        let kept = &store.profiles[kind as usize];
+        let kept = &store.kept.profiles[kind as usize];
         if let Some(kept) = kept.get() {
             return Ok(Self::of_store(kept, self.kind));
         }
@@ -120,16 +114,12 @@ impl View<'_> {
     fn profiles_on_host(self, kind: ProfileKind) -> Result<Self> {
         // Tokens reach only the scorers that look for no words.
         let spaces = self.kind.spaces().unwrap_or(Spaces::Ascii);
-        // SAFETY: the text is in host memory, and lent for this call.
-        let measure =
-            |text: Text| Ok(unsafe { with_symbols!(text, |all| sorted_len(all, spaces)) });
-        let len_of =
-            |index| kind.len(self.len_of(index)).map_or_else(|| self.in_place(index, measure), Ok);
-        let lengths = Arc::new(Lengths::from_fn(self.count(), 4, len_of)?);
-        Ok(Self::on_host(
-            lengths.clone(),
-            self.kind,
-            Profiles { source: self, kind, spaces, lengths },
-        ))
+        let measure = |index| {
+            // SAFETY: the text is in host memory, and borrowed.
+            Ok(unsafe { profile_len(kind, self.text(index, &mut TextMemory::default())?, spaces) })
+        };
+        let len_of = |index| kind.len(self.len_of(index)).map_or_else(|| measure(index), Ok);
+        let lengths = Lengths::from_fn(self.count(), 4, len_of)?;
+        Ok(Self::on_host(lengths, self.kind, Profiles { source: self, kind, spaces }))
     }
 }

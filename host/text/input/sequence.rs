@@ -1,13 +1,14 @@
 //! The host types that count as sequences.
 
-use std::borrow::Cow;
+use std::iter::zip;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::multipass::profile::Spaces;
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::multipass::Spaces;
+use gpu_kernels::text::Text;
 
-use crate::error::{Result, check_limit};
-use crate::reserve;
+use crate::error::check_limit;
+use crate::text::verify::cpu::with_symbols;
+use crate::{Result, reserve};
 
 /// The most symbols in one sequence: 268,435,456, more than any human chromosome has.
 pub const MAX_LEN: usize = 1 << 28;
@@ -44,44 +45,28 @@ pub trait SealedSymbol: Sized {
     fn from_code(code: u32) -> Self;
 }
 
-impl Symbol for u8 {}
-impl Symbol for char {}
-impl Symbol for u32 {}
+macro_rules! symbols {
+    ($($symbol:ty: $kind:ident, $raw:ident, $from_code:expr;)*) => {$(
+        impl Symbol for $symbol {}
 
-impl SealedSymbol for u8 {
-    const KIND: SymbolKind = SymbolKind::Byte;
+        impl SealedSymbol for $symbol {
+            const KIND: SymbolKind = SymbolKind::$kind;
 
-    fn raw(symbols: &[u8]) -> Raw<'_> {
-        Raw::Bytes(symbols)
-    }
+            fn raw(symbols: &[Self]) -> Raw<'_> {
+                Raw::$raw(bytemuck::cast_slice(symbols))
+            }
 
-    fn from_code(code: u32) -> u8 {
-        code as u8
-    }
+            fn from_code(code: u32) -> Self {
+                $from_code(code)
+            }
+        }
+    )*};
 }
 
-impl SealedSymbol for char {
-    const KIND: SymbolKind = SymbolKind::Character;
-
-    fn raw(symbols: &[char]) -> Raw<'_> {
-        Raw::Words(bytemuck::cast_slice(symbols))
-    }
-
-    fn from_code(code: u32) -> char {
-        char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)
-    }
-}
-
-impl SealedSymbol for u32 {
-    const KIND: SymbolKind = SymbolKind::Token;
-
-    fn raw(symbols: &[u32]) -> Raw<'_> {
-        Raw::Words(symbols)
-    }
-
-    fn from_code(code: u32) -> u32 {
-        code
-    }
+symbols! {
+    u8: Byte, Bytes, |code| code as u8;
+    char: Character, Words, |code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
+    u32: Token, Words, u32::from;
 }
 
 /// One sequence on the host: a `str` or `String`, a slice, array or `Vec` of a [`Symbol`], or a
@@ -132,6 +117,12 @@ pub enum Raw<'a> {
 }
 
 impl<'a> Raw<'a> {
+    /// The symbols of a text, which must stay live in host memory.
+    pub(crate) unsafe fn of(text: Text) -> Self {
+        // SAFETY: the caller's contract.
+        unsafe { with_symbols!(text, |symbols| SealedSymbol::raw(symbols)) }
+    }
+
     /// The number of symbols, and the bytes that each needs: 1 or 4.
     #[inline]
     pub fn shape(self) -> (usize, usize) {
@@ -159,51 +150,38 @@ impl<'a> Raw<'a> {
         match self {
             Self::Words(own) => words.copy_from_slice(&own[from..][..words.len()]),
             Self::Utf8(text) if text.len() != len => {
-                words
-                    .iter_mut()
-                    .zip(text.chars().skip(from))
-                    .for_each(|(word, c)| *word = c.into());
+                zip(words, text.chars().skip(from)).for_each(|(word, c)| *word = c.into());
             }
-            _ => {
-                words.iter_mut().zip(&self.bytes()[from..]).for_each(|(word, &b)| *word = b.into())
-            }
+            _ => zip(words, &self.bytes()[from..]).for_each(|(word, &byte)| *word = byte.into()),
         }
     }
 
-    /// Decodes a user's sequence, unless it is too long.
-    #[inline]
-    pub(crate) fn decode_checked(self) -> Result<Decoded<'a>> {
-        check_len(self.shape().0).and_then(|()| self.decode())
+    /// A copy of a user's sequence, unless it is too long.
+    pub(crate) fn to_words(self) -> Result<Vec<u32>> {
+        let len = self.shape().0;
+        let mut words = check_len(len).and_then(|()| reserve::filled(len, 0))?;
+        self.widen(len, 0, &mut words);
+        Ok(words)
     }
 
-    /// Decodes one that has been checked, or a profile, which may be longer than its sequence.
+    /// The [`text`](Self::text) of a user's sequence, unless it is too long.
     #[inline]
-    pub(crate) fn decode(self) -> Result<Decoded<'a>> {
-        let (len, width) = self.shape();
-        Ok(match self {
-            _ if width == 1 => Decoded::Bytes(self.bytes()),
-            Self::Utf8(text) => {
-                let mut words = Vec::new();
-                decode_utf8(text, len, &mut words)?;
-                Decoded::Words(words.into())
-            }
-            _ => Decoded::Words(bytemuck::cast_slice(self.bytes()).into()),
-        })
+    pub(crate) fn decode(self, words: &mut Vec<u32>) -> Result<Text> {
+        let len = self.shape().0;
+        check_len(len).and_then(|()| self.text(len, words))
     }
 
     /// A view for the CPU's kernels, of a sequence with `len` symbols; if that is unknown, pass its bytes. Text that is not
     /// ASCII is decoded into `words`, which a caller can use again once it is done with the view.
     #[inline(always)]
     pub(crate) fn text(self, len: usize, words: &mut Vec<u32>) -> Result<Text> {
-        let (bytes, width) = match self {
-            Self::Words(_) => (self.bytes(), 4),
+        Ok(match self {
+            Self::Words(own) => Text::of(own),
             Self::Utf8(text) if len < text.len() || !text.is_ascii() => {
-                decode_utf8(text, len, words)?;
-                (bytemuck::cast_slice(words), 4)
+                decode_utf8(text, len, words).map(|()| Text::of(words))?
             }
-            _ => (self.bytes(), 1),
-        };
-        Ok(Text::new(Span::new(bytes.as_ptr().cast_mut(), bytes.len()), width))
+            _ => Text::new(Span::of(self.bytes()), 1),
+        })
     }
 }
 
@@ -237,27 +215,4 @@ fn decode_utf8(mut text: &str, len: usize, words: &mut Vec<u32>) -> Result<()> {
 
 pub(crate) fn check_len(len: usize) -> Result<()> {
     check_limit("the length of a sequence", len, MAX_LEN)
-}
-
-/// A sequence on the host whose symbols all have the same width.
-pub(crate) enum Decoded<'a> {
-    Bytes(&'a [u8]),
-    Words(Cow<'a, [u32]>),
-}
-
-impl Decoded<'_> {
-    pub fn raw(&self) -> Raw<'_> {
-        match self {
-            Self::Bytes(bytes) => Raw::Bytes(bytes),
-            Self::Words(words) => Raw::Words(words),
-        }
-    }
-
-    /// A view for the CPU's kernels, valid while this lives.
-    #[inline]
-    pub fn text(&self) -> Text {
-        let bytes = self.raw().bytes();
-        let width = if let Self::Bytes(_) = self { 1 } else { 4 };
-        Text::new(Span::new(bytes.as_ptr().cast_mut(), bytes.len()), width)
-    }
 }

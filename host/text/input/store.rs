@@ -4,27 +4,30 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use gpu_kernels::device::Span;
-use gpu_kernels::multipass::profiling::ProfileKind;
+use gpu_kernels::multipass::ProfileKind;
+use gpu_kernels::text;
 use gpu_kernels::text::alphabet::SURVEY_WORDS;
-use gpu_kernels::text::sequences::{self, Ordered, Text};
+use gpu_kernels::text::{Ordered, Text};
 
-use super::lengths::Lengths;
-use super::order::{LengthStats, Order};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
+use super::{LengthStats, Lengths, Order};
 use crate::text::candidates::index::KeptIndex;
 use crate::text::tuning::PROFILE_CLASSES;
+use crate::{Buffer, Device, Result};
 
 /// Consecutive sequences of a collection, end to end. Indices are those of the whole collection.
 pub(crate) struct Store {
     pub lengths: Arc<Lengths>,
-    range: Range<usize>,
+    pub range: Range<usize>,
     bytes: Buffer<u8>,
     width: u32,
     /// Empty until [`indexed`](Self::indexed).
     offsets: Buffer<u64>,
-    /// These four are made on first use.
+    pub kept: Kept,
+}
+
+/// What a store keeps for later calls. Each part is made on first use.
+#[derive(Default)]
+pub(crate) struct Kept {
     pub survey: OnceLock<[u32; SURVEY_WORDS]>,
     order: OnceLock<Arc<Order>>,
     pub profiles: [OnceLock<Arc<Store>>; ProfileKind::COUNT],
@@ -32,34 +35,18 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    fn new(bytes: Buffer<u8>, width: u32, lengths: Arc<Lengths>, range: Range<usize>) -> Self {
+    /// The `bytes` are for the sequences in `range`.
+    pub fn new(bytes: Buffer<u8>, lengths: Arc<Lengths>, range: Range<usize>) -> Self {
+        let width = lengths.width(&range) as u32;
         assert_eq!(bytes.len() as u64, lengths.symbols(&range) * u64::from(width));
         let offsets = Buffer::empty(bytes.device());
-        let survey = OnceLock::new();
-        let order = OnceLock::new();
-        Self {
-            lengths,
-            range,
-            bytes,
-            width,
-            offsets,
-            survey,
-            order,
-            profiles: Default::default(),
-            index: Mutex::default(),
-        }
+        Self { lengths, range, bytes, width, offsets, kept: Kept::default() }
     }
 
     /// A store for the sequences in `range`, whose symbols have yet to be written.
     pub fn unfilled(device: &Device, lengths: Arc<Lengths>, range: Range<usize>) -> Result<Self> {
-        let width = lengths.width(&range);
-        let bytes = Buffer::unfilled(device, lengths.symbols(&range) as usize * width)?;
-        Ok(Self::new(bytes, width as u32, lengths, range))
-    }
-
-    pub fn of_tokens(tokens: Buffer<u32>, lengths: Arc<Lengths>) -> Result<Self> {
-        let range = 0..lengths.count();
-        Self::new(tokens.into_bytes(), 4, lengths, range).indexed()
+        let bytes = lengths.symbols(&range) as usize * lengths.width(&range);
+        Ok(Self::new(Buffer::unfilled(device, bytes)?, lengths, range))
     }
 
     /// Adds the offsets, by which kernels find each sequence.
@@ -73,19 +60,11 @@ impl Store {
         self.bytes.device()
     }
 
-    pub fn range(&self) -> Range<usize> {
-        self.range.clone()
-    }
-
     #[inline]
-    pub fn view(&self) -> sequences::Store {
+    pub fn view(&self) -> text::Store {
         let base = self.lengths.offsets[self.range.start];
-        sequences::Store {
-            bytes: self.bytes.span(),
-            offsets: self.offsets.span(),
-            base,
-            width: self.width,
-        }
+        let bytes = self.bytes.span();
+        text::Store { bytes, offsets: self.offsets.span(), base, width: self.width }
     }
 
     #[inline]
@@ -112,7 +91,7 @@ impl Piece {
     }
 
     /// Its symbols and no others, with their offsets if the store has any.
-    pub fn view(&self) -> sequences::Store {
+    pub fn view(&self) -> text::Store {
         let whole = self.store.view();
         let count = self.range.len();
         let base = self.offsets()[0];
@@ -124,19 +103,19 @@ impl Piece {
             true => Span::EMPTY,
             false => whole.offsets.part(self.range.start - self.store.range.start, count + 1),
         };
-        sequences::Store { bytes, offsets, base, ..whole }
+        text::Store { bytes, offsets, base, ..whole }
     }
 
     /// Sorts it by length. A store keeps the order of all its sequences for later calls.
     pub fn sorted(self, device: &Device) -> Result<Page> {
         let store = &self.store;
-        let order = match store.order.get() {
+        let order = match store.kept.order.get() {
             _ if self.range != store.range => Arc::new(Order::new(device, self.offsets())?),
             Some(order) => order.clone(),
             None => {
                 // The upload is waited for, because the next reader may be on another queue.
                 let order = store.device().call(|| Order::new(store.device(), self.offsets()))?;
-                store.order.get_or_init(|| Arc::new(order)).clone()
+                store.kept.order.get_or_init(|| Arc::new(order)).clone()
             }
         };
         Ok(Page { piece: self, order })
@@ -149,61 +128,77 @@ pub(crate) struct Page {
     pub order: Arc<Order>,
 }
 
+impl Page {
+    pub fn all(&self) -> SortedRange<'_> {
+        SortedRange::new(&self.piece, &self.order)
+    }
+}
+
 /// Some sequences of a piece, which are next to each other in an order of it.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct SortedRange<'a> {
     pub piece: &'a Piece,
     pub order: &'a Order,
-    positions: Range<usize>,
-}
-
-impl Page {
-    pub fn all(&self) -> SortedRange<'_> {
-        SortedRange {
-            piece: &self.piece,
-            order: &self.order,
-            positions: 0..self.order.indices.len(),
-        }
-    }
+    /// Their positions there.
+    start: usize,
+    end: usize,
 }
 
 impl<'a> SortedRange<'a> {
-    /// The sequences of `order`, which is this piece's or a sample of it.
-    pub fn in_order(&self, order: &'a Order) -> Self {
-        Self { piece: self.piece, order, positions: 0..order.indices.len() }
+    /// The sequences of `order`, which has some or all of the piece.
+    pub fn new(piece: &'a Piece, order: &'a Order) -> Self {
+        Self { piece, order, start: 0, end: order.indices.len() }
+    }
+
+    /// Those at some `positions`, counted from its first.
+    pub fn part(self, positions: Range<usize>) -> Self {
+        Self { start: self.start + positions.start, end: self.start + positions.end, ..self }
     }
 
     pub fn count(&self) -> usize {
-        self.positions.len()
+        self.end - self.start
     }
 
-    pub fn indices(&self) -> &[u32] {
-        &self.order.indices[self.positions.clone()]
+    pub fn indices(&self) -> &'a [u32] {
+        &self.order.indices[self.start..self.end]
+    }
+
+    /// The index and the text of each.
+    #[inline]
+    pub fn texts(&self) -> impl Iterator<Item = (u32, Text)> + use<'a> {
+        let store = self.piece.view();
+        let offsets = self.piece.offsets();
+        let text = move |index: usize| store.between(offsets[index], offsets[index + 1]);
+        self.indices().iter().map(move |&index| (index, text(index as usize)))
     }
 
     pub fn len_at(&self, position: usize) -> u32 {
-        self.order.len_at(self.positions.start + position)
+        self.order.len_at(self.start + position)
+    }
+
+    /// The least and the greatest length. It is not empty.
+    pub fn lens(&self) -> (u32, u32) {
+        (self.len_at(0), self.len_at(self.count() - 1))
     }
 
     pub fn stats(&self) -> LengthStats {
-        self.order.stats(&self.positions)
+        self.order.stats(&(self.start..self.end))
     }
 
     /// Those that are shorter than `len`, and the others.
-    pub fn split(&self, len: u32) -> [Self; 2] {
-        let middle = self.order.shorter_than(len).clamp(self.positions.start, self.positions.end);
-        [self.positions.start..middle, middle..self.positions.end]
-            .map(|positions| Self { positions, ..*self })
+    pub fn split(self, len: u32) -> [Self; 2] {
+        let middle = self.order.shorter_than(len).clamp(self.start, self.end);
+        [Self { end: middle, ..self }, Self { start: middle, ..self }]
     }
 
     /// Each length, with the number of sequences that have it.
     pub fn lengths(&self) -> impl Iterator<Item = (u32, usize)> {
-        self.order.lengths(self.positions.clone())
+        self.order.lengths(self.start..self.end)
     }
 
     /// Its parts whose sequences take about as much time and memory each, from the longest down.
     pub fn length_classes(&self) -> impl Iterator<Item = Self> + use<'a> {
-        let mut rest = self.clone();
+        let mut rest = *self;
         let split_off = move |len: u32| {
             let class;
             [rest, class] = rest.split(len);
@@ -213,7 +208,7 @@ impl<'a> SortedRange<'a> {
     }
 
     pub fn view(&self) -> Ordered {
-        let order = self.order.on_device.span().part(self.positions.start, self.count());
+        let order = self.order.on_device.span().part(self.start, self.count());
         Ordered { sequences: self.piece.view(), order }
     }
 }

@@ -4,15 +4,11 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use gpu_kernels::device::Span;
-use gpu_kernels::text::sequences::{self, Text};
+use gpu_kernels::text::Text;
 use rayon::prelude::*;
 
-use super::lengths::{Lengths, SizeBound};
-use super::sequence::{Decoded, Raw, SealedSequence, SymbolKind};
-use super::store::{Piece, Store};
-
-use crate::device::Device;
-use crate::error::{Error, Result};
+use super::{Lengths, Piece, Raw, SealedSequence, SizeBound, Store, SymbolKind};
+use crate::{Device, Error, Result};
 
 /// Longer texts are decoded or profiled before they are uploaded, and not part by part.
 const LONG_TEXT: u32 = 1 << 18;
@@ -23,8 +19,8 @@ pub struct View<'a> {
     pub(crate) lengths: Arc<Lengths>,
     pub(crate) kind: SymbolKind,
     home: Home<'a>,
-    /// The bytes for each symbol in an upload, at the most.
-    width: usize,
+    /// The bytes for each symbol, at the most.
+    pub(super) width: usize,
 }
 
 #[derive(Clone)]
@@ -33,13 +29,16 @@ enum Home<'a> {
     Device(Arc<Store>),
 }
 
+/// Room for one sequence that has to be made, and for one that has to be decoded.
+pub(crate) type TextMemory = [Vec<u32>; 2];
+
 /// Sequences on the host, with their type erased.
 pub(crate) trait OnHost: Send + Sync {
     /// One sequence. If it has to be made, that is done in `made`.
     fn raw_at<'a>(&'a self, index: usize, made: &'a mut Vec<u32>) -> Result<Raw<'a>>;
 
-    /// The sequences in `range` on `device`, if that can make them sooner than they are uploaded.
-    fn made_on(&self, _device: &Device, _range: &Range<usize>) -> Result<Option<Store>> {
+    /// Some sequences of their `view` on a device, if that can make them sooner than they are uploaded.
+    fn made_on(&self, _: &Device, _view: &View, _: Range<usize>) -> Result<Option<Store>> {
         Ok(None)
     }
 
@@ -68,7 +67,8 @@ pub(crate) trait OnHost: Send + Sync {
                 1 => own.copy_from_slice(&raw.bytes()[skipped..][..own.len()]),
                 _ => raw.widen(len, skipped, bytemuck::cast_slice_mut(own)),
             }
-            (index, skipped) = (index + 1, 0);
+            index += 1;
+            skipped = 0;
         }
         Ok(())
     }
@@ -100,38 +100,30 @@ impl OnHost for Downloaded {
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn of<S: SealedSequence + Sync>(
-        sequences: &'a [S],
-        kind: SymbolKind,
-    ) -> Result<Self> {
-        Ok(Self::on_host(Arc::new(Lengths::of(sequences)?), kind, sequences))
+    pub(crate) fn of(all: &'a [impl SealedSequence + Sync], kind: SymbolKind) -> Result<Self> {
+        Ok(Self::on_host(Lengths::of(all)?, kind, all))
     }
 
     /// The `lengths` are those of the `sequences`.
-    pub(crate) fn on_host(
-        lengths: Arc<Lengths>,
-        kind: SymbolKind,
-        sequences: impl OnHost + 'a,
-    ) -> Self {
+    pub(crate) fn on_host(lengths: Lengths, kind: SymbolKind, sequences: impl OnHost + 'a) -> Self {
         let width = lengths.width(&(0..lengths.count()));
-        Self { lengths, kind, home: Home::Host(Arc::new(sequences)), width }
+        Self { lengths: lengths.into(), kind, home: Home::Host(Arc::new(sequences)), width }
     }
 
     pub(crate) fn of_store(store: &Arc<Store>, kind: SymbolKind) -> Self {
-        Self { lengths: store.lengths.clone(), kind, home: Home::Device(store.clone()), width: 0 }
+        let width = store.view().width as usize;
+        Self { lengths: store.lengths.clone(), kind, home: Home::Device(store.clone()), width }
     }
 
     /// The same sequences on the host.
     pub(crate) fn to_host(&self) -> Result<Self> {
         let Some(store) = self.store() else { return Ok(self.clone()) };
-        let sequences::Store { bytes, width, .. } = store.view();
+        let bytes = store.view().bytes;
+        let words = Span::new(bytes.start().cast(), bytes.len().div_ceil(4));
         // SAFETY: the symbols are the store's, whose allocation is aligned and made of whole words.
-        let symbols = unsafe {
-            store.device().download(Span::new(bytes.start().cast(), bytes.len().div_ceil(4)))
-        }?;
-        let downloaded =
-            Downloaded { symbols, lengths: self.lengths.clone(), width: width as usize };
-        Ok(Self::on_host(self.lengths.clone(), self.kind, downloaded))
+        let symbols = unsafe { store.device().download(words) }?;
+        let downloaded = Downloaded { symbols, lengths: self.lengths.clone(), width: self.width };
+        Ok(Self { home: Home::Host(Arc::new(downloaded)), ..self.clone() })
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -140,10 +132,6 @@ impl<'a> View<'a> {
 
     pub(crate) fn len_of(&self, index: usize) -> u32 {
         self.lengths.len_of(index)
-    }
-
-    pub(crate) fn has_tokens(&self) -> bool {
-        self.kind == SymbolKind::Token
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
@@ -157,31 +145,25 @@ impl<'a> View<'a> {
 
     /// The device memory that an upload of it all takes, with its offsets and order.
     pub(crate) fn upload_bytes(&self) -> usize {
-        self.lengths.total() as usize * self.width + 12 * self.count()
+        let width = if self.is_on_host() { self.width } else { 0 };
+        self.lengths.total() as usize * width + 12 * self.count()
     }
 
     /// The most sequences and symbols whose upload takes about `bytes`.
     pub(crate) fn fitting(&self, bytes: usize) -> SizeBound {
-        let symbols = bytes.checked_div(self.width).map_or(u64::MAX, |symbols| symbols as u64);
-        SizeBound { sequences: bytes / 16, symbols }
+        let copy = self.fitting_copy(bytes);
+        if self.is_on_host() { copy } else { SizeBound { symbols: u64::MAX, ..copy } }
     }
 
     /// The same, wherever they are now.
     pub(crate) fn fitting_copy(&self, bytes: usize) -> SizeBound {
-        SizeBound {
-            sequences: bytes / 16,
-            symbols: (bytes / self.lengths.width(&(0..self.count()))) as u64,
-        }
+        SizeBound { sequences: bytes / 16, symbols: (bytes / self.width) as u64 }
     }
 
     /// Fails if the sequences are on another device.
     pub(crate) fn check_device(&self, device: &Device) -> Result<()> {
-        match &self.home {
-            Home::Device(store) if !device.shares_memory_with(store.device()) => {
-                Err(Error::WrongDevice)
-            }
-            _ => Ok(()),
-        }
+        let is_foreign = self.store().is_some_and(|it| !device.shares_memory_with(it.device()));
+        if is_foreign { Err(Error::WrongDevice) } else { Ok(()) }
     }
 
     /// Fails at once, and not after ever smaller pieces, if some sequence cannot be uploaded.
@@ -200,40 +182,16 @@ impl<'a> View<'a> {
             Home::Device(store) => store,
         };
         assert!(store.device().engine().is_cpu());
-        let text = store.text(index);
         // SAFETY: the CPU's stores are host memory, and do not change.
-        Ok(unsafe {
-            match text.width {
-                1 => Raw::Bytes(text.bytes().as_slice()),
-                _ => Raw::Words(text.bytes().cast().as_slice()),
-            }
-        })
+        Ok(unsafe { Raw::of(store.text(index)) })
     }
 
-    /// Lends `work` one sequence where it lies, without an upload.
+    /// One sequence where it lies, without an upload. It is valid while this view and the memory stay as they are.
     #[inline]
-    pub(crate) fn in_place<R>(
-        &self,
-        index: usize,
-        work: impl FnOnce(Text) -> Result<R>,
-    ) -> Result<R> {
-        self.in_place_with(index, &mut Vec::new(), work)
-    }
-
-    /// The same, with memory for its `decoded` symbols.
-    #[inline]
-    pub(crate) fn in_place_with<R>(
-        &self,
-        index: usize,
-        decoded: &mut Vec<u32>,
-        work: impl FnOnce(Text) -> Result<R>,
-    ) -> Result<R> {
+    pub(crate) fn text(&self, index: usize, [made, decoded]: &mut TextMemory) -> Result<Text> {
         match &self.home {
-            Home::Host(sequences) => {
-                let len = self.len_of(index) as usize;
-                work(sequences.raw_at(index, &mut Vec::new())?.text(len, decoded)?)
-            }
-            Home::Device(store) => work(store.text(index)),
+            Home::Host(all) => all.raw_at(index, made)?.text(self.len_of(index) as usize, decoded),
+            Home::Device(store) => Ok(store.text(index)),
         }
     }
 
@@ -246,7 +204,7 @@ impl<'a> View<'a> {
     pub(crate) fn upload(&self, device: &Device, range: Range<usize>) -> Result<Arc<Store>> {
         match &self.home {
             Home::Device(store) => self.check_device(device).map(|()| store.clone()),
-            Home::Host(sequences) => match sequences.made_on(device, &range)? {
+            Home::Host(sequences) => match sequences.made_on(device, self, range.clone())? {
                 Some(store) => Ok(Arc::new(store)),
                 None => self.upload_symbols(device, range)?.indexed().map(Arc::new),
             },
@@ -265,25 +223,19 @@ impl<'a> View<'a> {
             if width > 1 && lengths.longest > LONG_TEXT { range.clone() } else { 0..0 };
         let long = candidates.into_par_iter().filter(|&index| lengths.len_of(index) > LONG_TEXT);
         let as_words = |index: usize| {
-            let mut made = Vec::new();
-            let mut words = Vec::new();
-            let raw = sequences.raw_at(index, &mut made)?;
-            // Other symbols are found without reading those before them.
-            if let Raw::Utf8(_) = raw
-                && let Decoded::Words(decoded) = raw.decode()?
-            {
-                words = decoded.into_owned();
-            }
-            Ok((index, if made.is_empty() { words } else { made }))
+            let mut memory = TextMemory::default();
+            self.text(index, &mut memory)?;
+            // Symbols that take neither are found without reading those before them.
+            let [made, decoded] = memory;
+            Ok((index, if made.is_empty() { decoded } else { made }))
         };
         let mut long = long.map(as_words).collect::<Result<Vec<_>>>()?;
         let failure = OnceLock::new();
         long.retain(|(_, words)| !words.is_empty());
         let pack = |at: usize, part: &mut [u8]| {
             let from = lengths.offsets[range.start] + (at / width) as u64;
-            _ = sequences
-                .pack(&lengths.offsets, &long, from, width, part)
-                .map_err(|error| failure.set(error));
+            let packed = sequences.pack(&lengths.offsets, &long, from, width, part);
+            _ = packed.map_err(|error| failure.set(error));
         };
         // SAFETY: the buffer is new.
         unsafe { device.queue().upload_with(store.view().bytes, pack) }?;

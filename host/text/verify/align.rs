@@ -4,27 +4,20 @@
 //! other is [split](super::hirschberg) within its band, and so are its halves, until all are leaves. Where a
 //! pair is split depends only on the pair, and so does a leaf's path. So every device gives the same alignment.
 
-use gpu_kernels::align::front::Move;
-use gpu_kernels::align::part::{Part, UNKNOWN};
-use gpu_kernels::align::search::{DistanceSearch, SearchCosts};
-use gpu_kernels::align::slide::{OneCore, TextPair};
-use gpu_kernels::align::trace::pack;
+use gpu_kernels::align::{
+    DistanceSearch, Move, OneCore, Part, SearchCosts, TextPair, UNKNOWN, pack,
+};
 use gpu_kernels::device::Span;
-use gpu_kernels::text::job::Job;
-use gpu_kernels::text::scorer::BitParallel;
-use gpu_kernels::text::sequences::Text;
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::{BitParallel, Job, Sink, Text};
 use rayon::prelude::*;
 
-use super::cpu::fronts::span_of;
 use super::cpu::table::{BitTable, Matching};
-use super::gpu::{self, Alphabet};
+use super::gpu::fronts::Attempted;
+use super::gpu::{self, Alphabet, Numbered};
 use super::{Env, Zip, cpu, hirschberg};
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::{Result, optional};
-use crate::reserve;
+use crate::error::optional;
 use crate::text::tuning::{FEW_PAIRS, cpu_search_costs, gpu_search_costs};
+use crate::{Buffer, Device, Result, reserve};
 
 /// A part is a leaf if it has no more edits, or no more symbols. These constants decide which of several best
 /// alignments is taken.
@@ -117,33 +110,26 @@ pub(super) fn zip<S: BitParallel>(scorer: S, zip: &Zip) -> Result<Traced> {
     let count = zip.range.len();
     let pieces = zip.upload()?;
     let distances = Buffer::unfilled(env.device, count)?;
-    let zip = &Zip {
-        sink: Sink { matrix: distances.span(), ..Sink::NONE },
-        range: zip.range.clone(),
-        ..*zip
-    };
-    let work = gpu::PairWork::zip(zip, pieces.each_ref());
-    let symbols = (!env.device.engine().is_cpu()).then(|| work.numbered()).transpose()?;
-    let views = symbols
-        .as_ref()
-        .map_or(pieces.each_ref().map(|piece| piece.view()), |symbols| symbols.views);
-    let offsets = pieces.each_ref().map(|piece| piece.offsets());
-    let text = |side: usize, i: usize| views[side].between(offsets[side][i], offsets[side][i + 1]);
-    let pair = |i: usize| TextPair { a: text(0, i), b: text(1, i) };
+    let sink = Sink { matrix: distances.span(), ..Sink::NONE };
+    let zip = &Zip { sink, range: zip.range.clone(), ..*zip };
+    let batch = zip.pairs(&pieces);
+    let symbols = Numbered::new(env.device, batch.pieces, batch.size)?;
+    let pair = |i: usize| TextPair { a: symbols.text(0, i), b: symbols.text(1, i) };
     // SAFETY: the matrix has a cell for each pair, and the pairs are those of the pieces.
     unsafe {
         let mut known = Vec::new();
         if count > FEW_PAIRS || (0..count).all(|i| pair(i).longer() <= SCORED_FIRST) {
-            symbols
-                .as_ref()
-                .map_or_else(|| cpu::zip(scorer, zip), |symbols| work.run_on(scorer, symbols))?;
+            match env.is_cpu() {
+                true => cpu::zip(scorer, zip),
+                false => gpu::pairs::with(scorer, &batch, &symbols),
+            }?;
             known = distances.download()?;
-            (0..)
-                .zip(&mut known)
-                .for_each(|(i, cell)| *cell = S::edits_of(*cell, pair(i).a.len, pair(i).b.len));
+            for (i, cell) in known.iter_mut().enumerate() {
+                *cell = S::edits_of(*cell, pair(i).a.len, pair(i).b.len);
+            }
         }
         known.resize(count, UNKNOWN);
-        let alphabet = symbols.as_ref().map(|symbols| symbols.alphabet);
+        let alphabet = (!env.is_cpu()).then_some(symbols.alphabet);
         Aligner { env, alphabet, bytes: budget.bytes }.run::<S>(pair, &known)
     }
 }
@@ -153,21 +139,17 @@ pub(crate) unsafe fn on_host<S: BitParallel>(
     pair: TextPair,
     matching: Matching,
 ) -> Result<Vec<u32>> {
-    // SAFETY: the caller's contract.
-    unsafe {
-        let (start, rest) =
-            if matching == Matching::Equal { pair.trimmed(&OneCore) } else { (0, pair) };
-        if rest.longer() > LEAF_EDITS && matching == Matching::Equal {
-            let env = Env { device: &Device::cpu(), poll: &|| Ok(()) };
-            return Ok(Aligner { env, alphabet: None, bytes: usize::MAX }
-                .run::<S>(|_| pair, &[UNKNOWN])?
-                .entries);
-        }
-        let mut entries = Vec::new();
-        BitTable::<S>::new(rest, matching)?.trace(|kind, at| entries.push(pack(kind, start + at)));
-        entries.reverse();
-        Ok(entries)
+    let (start, rest) =
+        if matching == Matching::Equal { pair.trimmed(&OneCore) } else { (0, pair) };
+    if rest.longer() > LEAF_EDITS && matching == Matching::Equal {
+        let env = Env { device: &Device::cpu(), poll: &|| Ok(()) };
+        let aligner = Aligner { env, alphabet: None, bytes: usize::MAX };
+        return Ok(aligner.run::<S>(|_| pair, &[UNKNOWN])?.entries);
     }
+    let mut entries = Vec::new();
+    BitTable::<S>::new(rest, matching)?.trace(|kind, at| entries.push(pack(kind, start + at)));
+    entries.reverse();
+    Ok(entries)
 }
 
 /// Where pairs are aligned. Its `unsafe` methods need texts that are live there.
@@ -193,17 +175,14 @@ impl Aligner<'_> {
             Rectangle { owner, before: 0, start: 0, search: DistanceSearch { distance, ..search } }
         };
         let mut large = Vec::from_iter(large.map(whole));
-        // SAFETY: the caller's contract.
-        let attempted = unsafe { self.start::<S>(&mut large) }?;
+        let attempted = self.start::<S>(&mut large)?;
         if let ([lone], [_], Some(attempted)) = (large.as_slice(), distances, attempted)
             && lone.is_finished()
-            // SAFETY: the caller's contract.
-            && let Some(entries) = optional(unsafe { attempted.edits(self.env, &lone.search) })?.flatten()
+            && let Some(entries) = optional(attempted.edits(self.env, &lone.search))?.flatten()
         {
             return Ok(Traced { starts: vec![0, entries.len() as u32], entries });
         }
-        // SAFETY: the caller's contract.
-        let finished = unsafe { self.split::<S>(large) }?;
+        let finished = self.split::<S>(large)?;
         let mut finished = finished.iter().peekable();
         let mut starts = reserve::with_capacity(distances.len() + 1)?;
         let mut leaves = reserve::with_capacity(distances.len() + finished.len())?;
@@ -222,10 +201,8 @@ impl Aligner<'_> {
                 let DistanceSearch { pair, distance, .. } = one.search;
                 if one.is_gap() {
                     let kind = if pair.a.len == 0 { Move::Insert } else { Move::Delete };
-                    gaps.push((
-                        end as usize,
-                        [pack(kind, one.start), (distance - 1) << 2 | REPEAT],
-                    ));
+                    let gap = [pack(kind, one.start), (distance - 1) << 2 | REPEAT];
+                    gaps.push((end as usize, gap));
                     end += 2;
                 } else {
                     leaf(Part::new(pair, one.start, distance), &mut end);
@@ -233,75 +210,51 @@ impl Aligner<'_> {
             }
         }
         starts.push(end);
-        // SAFETY: the caller's contract.
-        let mut entries = unsafe {
-            self.trace::<S>(leaves, end as usize, (distances.len() == 1).then(|| pair(0)))
-        }?;
+        let lone = (distances.len() == 1).then(|| pair(0));
+        let mut entries = self.trace::<S>(leaves, end as usize, lone)?;
         gaps.into_iter().for_each(|(at, gap)| entries[at..at + 2].copy_from_slice(&gap));
         Ok(Traced { starts, entries })
     }
 
     fn costs<S: BitParallel>(&self, pair: TextPair, pairs: usize) -> SearchCosts {
-        if self.alphabet.is_some() {
-            gpu_search_costs::<S>(self.env.device, pairs)
-        } else {
-            cpu_search_costs::<S>(pair)
+        match self.env.is_cpu() {
+            true => cpu_search_costs::<S>(pair),
+            false => gpu_search_costs::<S>(self.env.device, pairs),
         }
     }
 
     /// Trims whole pairs, and tries diagonal transition on those whose distance is not known.
-    unsafe fn start<S: BitParallel>(
-        &self,
-        pairs: &mut [Rectangle],
-    ) -> Result<Option<gpu::fronts::Attempted>> {
-        let count = pairs.len();
-        // SAFETY: the caller's contract.
-        unsafe {
-            if self.alphabet.is_none() {
-                let poll = self.env.poll;
-                return pairs
-                    .par_iter_mut()
-                    .try_for_each(|one| {
-                        let (start, pair) = one.search.pair.trimmed(&OneCore);
-                        let search = DistanceSearch::new(pair, S::EDITS, u32::MAX);
-                        one.start = start;
-                        one.search = DistanceSearch {
-                            distance: search.distance.min(one.search.distance),
-                            ..search
-                        };
-                        if one.search.is_open() {
-                            cpu::fronts::attempt(
-                                &mut one.search,
-                                cpu_search_costs::<S>(pair),
-                                u32::MAX,
-                                poll,
-                            )?;
-                        }
-                        Ok(())
-                    })
-                    .map(|()| None);
+    unsafe fn start<S: BitParallel>(&self, pairs: &mut [Rectangle]) -> Result<Option<Attempted>> {
+        let on_cpu = |one: &mut Rectangle| {
+            let (start, pair) = one.search.pair.trimmed(&OneCore);
+            let search = DistanceSearch::new(pair, S::EDITS, u32::MAX);
+            let distance = search.distance.min(one.search.distance);
+            *one = Rectangle { start, search: DistanceSearch { distance, ..search }, ..*one };
+            if one.search.is_open() {
+                let costs = cpu_search_costs::<S>(pair);
+                cpu::fronts::attempt(&mut one.search, costs, u32::MAX, self.env.poll)?;
             }
-            if let Some(open) = pairs.iter().find(|one| one.search.is_open()) {
-                let costs = self.costs::<S>(open.search.pair, count);
-                let mut searches = Vec::from_iter(pairs.iter().map(|one| one.search));
-                let attempted =
-                    gpu::fronts::attempt(self.env, &mut searches, costs, open.most_leaf_edits())?;
-                for ((one, search), &start) in pairs.iter_mut().zip(searches).zip(&attempted.starts)
-                {
-                    *one = Rectangle { start, search, ..*one };
-                }
-                return Ok(Some(attempted));
-            } else if count > 0 {
-                let parts = reserve::from_fn(count, |i| Part::new(pairs[i].search.pair, 0, 0))?;
-                for (one, part) in
-                    pairs.iter_mut().zip(gpu::fronts::trimmed(self.env, &parts)?.download()?)
-                {
-                    one.start = part.start;
-                    one.search.pair = part.pair;
-                }
-            }
+            Ok(())
+        };
+        if self.env.is_cpu() || pairs.is_empty() {
+            return pairs.par_iter_mut().try_for_each(on_cpu).map(|()| None);
         }
-        Ok(None)
+        let Some(open) = pairs.iter().find(|one| one.search.is_open()) else {
+            let parts = reserve::from_fn(pairs.len(), |i| Part::new(pairs[i].search.pair, 0, 0))?;
+            let trimmed = gpu::fronts::trimmed(self.env, &parts)?.download()?;
+            for (one, part) in pairs.iter_mut().zip(trimmed) {
+                one.start = part.start;
+                one.search.pair = part.pair;
+            }
+            return Ok(None);
+        };
+        let costs = self.costs::<S>(open.search.pair, pairs.len());
+        let mut searches = Vec::from_iter(pairs.iter().map(|one| one.search));
+        let tried = gpu::fronts::attempt(self.env, &mut searches, costs, open.most_leaf_edits())?;
+        for ((one, search), &start) in pairs.iter_mut().zip(searches).zip(&tried.starts) {
+            *one = Rectangle { start, search, ..*one };
+        }
+        Ok(Some(tried))
     }
 
     /// Splits rectangles until all are leaves or gaps, and returns those in order. Each level is one launch.
@@ -309,28 +262,22 @@ impl Aligner<'_> {
         let mut finished = Vec::new();
         loop {
             reserve::additional(&mut finished, level.len())?;
-            finished.extend(
-                level.extract_if(.., |one| one.is_finished()).filter(|one| one.search.distance > 0),
-            );
+            let done = level.extract_if(.., |one| one.is_finished());
+            finished.extend(done.filter(|one| one.search.distance > 0));
             if level.is_empty() {
                 finished.sort_unstable_by_key(|one| (one.owner, one.before));
                 return Ok(finished);
             }
             let jobs = reserve::from_fn(level.len(), |i| level[i].job())?;
-            // SAFETY: the halves are parts of the caller's texts.
-            let crossings = hirschberg::split::<S>(&jobs, |halves| unsafe {
-                match self.alphabet {
-                    Some(alphabet) => gpu::wavefront::last_rows::<S>(self.env, halves, alphabet),
-                    None => cpu::last_rows::<S>(halves, self.env.poll),
-                }
+            let crossings = hirschberg::split::<S>(&jobs, |halves| match self.alphabet {
+                Some(alphabet) => gpu::wavefront::last_rows::<S>(self.env, halves, alphabet),
+                None => cpu::last_rows::<S>(halves, self.env.poll),
             })?;
             let mut next = reserve::with_capacity(2 * level.len())?;
             for ((mut one, job), crossing) in level.into_iter().zip(&jobs).zip(crossings) {
                 if one.search.is_open() {
-                    one.search.after_band(
-                        self.costs::<S>(one.search.pair, jobs.len()),
-                        job.edits::<S>(crossing.tally),
-                    );
+                    let costs = self.costs::<S>(one.search.pair, jobs.len());
+                    one.search.after_band(costs, job.edits::<S>(crossing.tally));
                 }
                 match one.search.is_open() || one.is_finished() {
                     true => next.push(one),
@@ -353,8 +300,7 @@ impl Aligner<'_> {
         let Self { env, bytes, .. } = *self;
         let [mut for_a, mut for_b] = [Vec::new(), Vec::new()];
         if self.alphabet.is_some() {
-            // SAFETY: the caller's contract.
-            let on_gpu = |leaves| unsafe { gpu::fronts::trace(env, S::EDITS, leaves, len, bytes) };
+            let on_gpu = |leaves| gpu::fronts::trace(env, S::EDITS, leaves, len, bytes);
             let Some(whole) = lone else { return on_gpu(leaves) };
             let steps = |of: fn(&Part) -> u64| leaves.iter().map(of).sum::<u64>();
             if DENSE * steps(cpu::fronts::table_steps) > steps(cpu::fronts::front_steps)
@@ -362,13 +308,8 @@ impl Aligner<'_> {
             {
                 return Ok(entries);
             }
-            // SAFETY: the caller's contract.
-            let [a, b] = unsafe {
-                [
-                    download(env.device, whole.a, &mut for_a)?,
-                    download(env.device, whole.b, &mut for_b)?,
-                ]
-            };
+            let a = download(env.device, whole.a, &mut for_a)?;
+            let b = download(env.device, whole.b, &mut for_b)?;
             let moved = |part: Text, from: Text, to: Text| {
                 let bytes = part.bytes().start().addr() - from.bytes().start().addr();
                 to.part((bytes / part.width as usize) as u32, part.len)
@@ -378,7 +319,7 @@ impl Aligner<'_> {
             }
         }
         let mut entries = reserve::from_fn(len, |_| 0)?;
-        let all = span_of(&mut entries);
+        let all = Span::of_mut(&mut entries);
         leaves.into_par_iter().try_for_each(|leaf| {
             let own = all.part(leaf.first_edit as usize, leaf.edits as usize);
             // SAFETY: the texts are in host memory, and each leaf has its own entries.
@@ -391,7 +332,7 @@ impl Aligner<'_> {
 /// A copy in `memory` of a text that is live on `device`.
 unsafe fn download(device: &Device, text: Text, memory: &mut Vec<u32>) -> Result<Text> {
     *memory = reserve::filled(text.bytes().len().div_ceil(4), 0)?;
-    let bytes: Span<u8> = span_of(memory).cast().part(0, text.bytes().len());
+    let bytes: Span<u8> = Span::of_mut(memory).cast().part(0, text.bytes().len());
     // SAFETY: the caller's contract, and the two are equally long.
     unsafe { device.queue().download(text.bytes(), bytes) }.map(|()| Text::new(bytes, text.width))
 }

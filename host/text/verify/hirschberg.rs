@@ -4,12 +4,10 @@
 //! at some column, so the pair's tally is the best sum of a forward prefix's and a backward suffix's.
 //! That halves the latency of one pair, and tells where a best alignment crosses the middle.
 
-use gpu_kernels::text::job::Job;
-use gpu_kernels::text::scorer::{Recurrence, low_bits};
+use gpu_kernels::text::{Job, Recurrence, low_bits};
 use rayon::prelude::*;
 
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// Where a best alignment crosses the middle of a job's rows.
 #[derive(Clone, Copy)]
@@ -29,32 +27,18 @@ pub(crate) fn upper_rows(job: &Job) -> u32 {
 /// Splits each job, given a way to get the `last_rows` of parts of them.
 pub(crate) fn split<R: Recurrence>(
     jobs: &[Job],
-    last_rows: impl FnOnce(&[Job]) -> Result<Vec<u32>>,
+    last_rows: impl FnOnce(&[Job]) -> Result<Vec<Vec<u32>>>,
 ) -> Result<Vec<Crossing>> {
     let both = |job: &Job| {
         let upper = upper_rows(job);
         let lower = job.rows.part(upper, job.rows.len - upper);
         [Job { rows: job.rows.part(0, upper), ..*job }, Job { rows: lower, reversed: true, ..*job }]
     };
-    let halves: Vec<Job> = jobs.iter().flat_map(both).collect();
-    let words = last_rows(&halves)?;
-    let mut rest = words.as_slice();
-    let rows: Vec<_> = (jobs.iter().map(|job| job.columns.len))
-        .map(|columns| {
-            let pair;
-            (pair, rest) = rest.split_at(2 * columns.div_ceil(32) as usize * R::VECTORS);
-            (pair.split_at(pair.len() / 2), columns)
-        })
-        .collect();
-    let join = |&((forward, backward), columns): &((&[u32], &[u32]), u32)| {
-        join::<R>(forward, backward, columns)
-    };
+    let rows = last_rows(&Vec::from_iter(jobs.iter().flat_map(both)))?;
+    let join = |(job, rows): (&Job, &[Vec<u32>])| join::<R>(&rows[0], &rows[1], job.columns.len);
     // Waking other threads takes longer than joining a few thousand words.
-    if words.len() < 1 << 14 {
-        rows.iter().map(join).collect()
-    } else {
-        rows.par_iter().map(join).collect()
-    }
+    let each = if rows.iter().map(Vec::len).sum::<usize>() < 1 << 14 { jobs.len() } else { 1 };
+    jobs.par_iter().zip(rows.par_chunks(2)).with_min_len(each).map(join).collect()
 }
 
 /// The gains and the losses in one word of a last row of so many `columns`. Past them there are none.
@@ -106,11 +90,8 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Resul
         }
     }
     let before = |word: u32| {
-        changes::<R>(forward, columns, word as usize)
-            .map(|bits| bits & low_bits(best.columns - 32 * word))
+        let in_use = low_bits(best.columns - 32 * word);
+        tally(changes::<R>(forward, columns, word as usize).map(|bits| bits & in_use))
     };
-    Ok(Crossing {
-        upper_tally: (0..best.columns.div_ceil(32)).map(before).map(tally).sum(),
-        ..best
-    })
+    Ok(Crossing { upper_tally: (0..best.columns.div_ceil(32)).map(before).sum(), ..best })
 }

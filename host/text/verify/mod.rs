@@ -1,118 +1,34 @@
 //! The verify stage: scoring a block of candidates.
 //!
-//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each block to `cpu` or to `gpu`. `pair` takes one
-//! pair alone. `align` finds the edits too, and splits long pairs by `hirschberg`.
+//! A [`Verifier`] wraps one scorer of `gpu_kernels`, and sends each shape of `work` to `cpu` or to `gpu`. `pair` takes
+//! one pair alone. `align` finds the edits too, and splits long pairs by `hirschberg`.
+//!
+//! # Safety
+//!
+//! Every `unsafe fn` of this stage has the contract of `gpu_kernels`. Each text, sink and span that it can reach is
+//! live where it runs: in host memory for `cpu`, and on the device for `gpu`. Anything further is in its own
+//! documentation, and a launch says why the memory that was made for it meets the contract.
+
+// These are kernels and their launches, and nearly every line is under that one contract.
+#![allow(unsafe_op_in_unsafe_fn)]
 
 pub mod align;
 pub mod cpu;
 mod gpu;
 mod hirschberg;
 pub mod pair;
+mod work;
 
-use std::ops::Range;
-
-use gpu_kernels::device::Span;
 use gpu_kernels::index::filter::Edits;
-use gpu_kernels::multipass::profiling::ProfileKind;
-use gpu_kernels::multipass::scorer::MultiPass;
-use gpu_kernels::text::job::Job;
-use gpu_kernels::text::scorer::BitParallel;
-use gpu_kernels::text::sequences::Ordered;
-use gpu_kernels::text::sink::{ReportScores, Sink};
-use gpu_kernels::text::sparse::SparseRows;
+use gpu_kernels::multipass::{MultiPass, ProfileKind};
+use gpu_kernels::text::{BitParallel, Job, Text};
 
 use self::cpu::direct::Choices;
-use super::candidates::Candidates;
 use super::cutoff::Cutoff;
-use super::input::sequence::Decoded;
-use super::input::store::{Piece, SortedRange};
 use super::tuning::{BAND_OVERHEAD, THREAD_CELLS};
-use crate::device::Device;
-use crate::error::Result;
-use crate::pieces::Budget;
+use crate::{Device, Result};
 
-/// Fails if the caller has cancelled the call. Long work calls it every few milliseconds.
-pub type Poll<'a> = &'a (dyn Fn() -> Result<()> + Sync);
-
-/// Where a verifier runs, and how it learns that it should stop.
-#[derive(Clone, Copy)]
-pub(crate) struct Env<'a> {
-    pub device: &'a Device,
-    pub poll: Poll<'a>,
-}
-
-impl Env<'_> {
-    /// Waits for the launches so far, and polls. Work that is already queued could not be cancelled.
-    fn between_launches(&self) -> Result<()> {
-        self.device.queue().synchronize().and_then(|()| (self.poll)())
-    }
-}
-
-/// What the host knows about the thresholds of a sink's queries.
-#[derive(Clone, Copy)]
-pub(crate) struct Thresholds {
-    /// The lowest.
-    pub least: f64,
-    /// The median, or a guess at it.
-    pub typical: f64,
-}
-
-impl Thresholds {
-    pub fn all(threshold: f64) -> Self {
-        Self { least: threshold, typical: threshold }
-    }
-}
-
-/// Some queries against some targets.
-#[derive(Clone)]
-pub(crate) struct Grid<'a> {
-    pub env: Env<'a>,
-    pub queries: SortedRange<'a>,
-    pub targets: SortedRange<'a>,
-    pub sink: Sink,
-    pub thresholds: Thresholds,
-    pub budget: Budget,
-}
-
-/// Some of a grid's pairs, as the rows of a sparse matrix. There are some.
-pub(crate) struct Sparse<'a> {
-    pub grid: &'a Grid<'a>,
-    /// The query of each row, as an index into its piece.
-    pub queries: Span<u32>,
-    /// The targets among which the rows have their partners.
-    pub targets: Span<u32>,
-    pub rows: SparseRows,
-    pub pairs: usize,
-    /// About the sum of the products of their lengths.
-    pub cells: f64,
-    /// No query and no partner is longer than these.
-    pub longest: [u32; 2],
-}
-
-impl Sparse<'_> {
-    fn views(&self) -> [Ordered; 2] {
-        [(&self.grid.queries, self.queries), (&self.grid.targets, self.targets)]
-            .map(|(side, order)| Ordered { sequences: side.piece.view(), order })
-    }
-}
-
-/// A `range` of the pairs of a zip. The sink is a matrix with a cell for each.
-pub(crate) struct Zip<'a> {
-    pub env: Env<'a>,
-    pub input: &'a Candidates<'a>,
-    pub range: Range<usize>,
-    pub sink: Sink,
-    pub budget: Budget,
-}
-
-impl Zip<'_> {
-    /// The queries and the targets, on the device.
-    fn upload(&self) -> Result<[Piece; 2]> {
-        let piece =
-            |view: &super::input::view::View| view.piece(self.env.device, self.range.clone());
-        Ok([piece(&self.input.queries)?, piece(&self.input.targets)?])
-    }
-}
+pub(crate) use work::*;
 
 /// One scorer, on any device.
 pub(crate) trait Verifier: Send + Sync {
@@ -144,12 +60,12 @@ pub(crate) trait Verifier: Send + Sync {
     /// matrix, both sides are their whole pieces.
     unsafe fn grid(&self, grid: &Grid) -> Result<()>;
 
-    /// The same, for some of a grid's pairs.
+    /// The same, for some of a grid's pairs. There are some.
     ///
     /// # Safety
     ///
-    /// As for [`grid`](Self::grid), and the rows are live on the device. The sink is no matrix.
-    unsafe fn sparse(&self, sparse: &Sparse) -> Result<()>;
+    /// As for [`grid`](Self::grid), and the pairs are live on the device. The sink is no matrix.
+    unsafe fn pairs(&self, batch: &PairBatch) -> Result<()>;
 
     /// Writes the cell of each pair.
     ///
@@ -179,7 +95,7 @@ pub(crate) trait Verifier: Send + Sync {
     }
 
     /// About which share of its band's time a pair in host memory takes, by a look at its start.
-    fn share_needed(&self, _pair: [&Decoded; 2], _threshold: f64) -> f64 {
+    unsafe fn share_needed(&self, _pair: [Text; 2], _threshold: f64) -> f64 {
         1.0
     }
 
@@ -212,16 +128,6 @@ pub(crate) fn multi_pass(scorer: impl MultiPass) -> Box<dyn Verifier> {
 struct ByRows<S> {
     scorer: S,
     reads: Option<ProfileKind>,
-}
-
-impl<S: BitParallel> ByRows<S> {
-    /// Turns the measures of so many `pairs` into reported scores, if the sink's cells are scores.
-    unsafe fn report(&self, env: Env, sink: Sink, pieces: [&Piece; 2], pairs: usize) -> Result<()> {
-        let [queries, targets] = pieces.map(|piece| piece.view().offsets);
-        let report = ReportScores { sink, queries, targets, scorer: self.scorer };
-        // SAFETY: the caller's contract, and every cell has its measure.
-        unsafe { env.device.for_each(if sink.cell > 1 { pairs } else { 0 }, report) }
-    }
 }
 
 impl<S: BitParallel> Verifier for ByRows<S> {
@@ -257,53 +163,25 @@ impl<S: BitParallel> Verifier for ByRows<S> {
         align::zip(self.scorer, zip)
     }
 
-    fn share_needed(&self, pair: [&Decoded; 2], threshold: f64) -> f64 {
-        let job = Job::new(self.scorer, pair[0].text(), pair[1].text(), threshold);
-        // SAFETY: the texts are in host memory, and borrowed.
-        if self.reads.is_none() { unsafe { cpu::fronts::share_needed::<S>(&job) } } else { 1.0 }
+    unsafe fn share_needed(&self, [a, b]: [Text; 2], threshold: f64) -> f64 {
+        let job = Job::new(self.scorer, a, b, threshold);
+        if self.reads.is_none() { cpu::fronts::share_needed::<S>(&job) } else { 1.0 }
     }
 
     fn key_at(&self, edits: u32, a: u32, b: u32) -> f64 {
         self.scorer.rank_key(S::measure_of(edits, a, b), a, b)
     }
 
-    unsafe fn sparse(&self, sparse: &Sparse) -> Result<()> {
-        // SAFETY: the caller's contract.
-        unsafe {
-            match sparse.grid.env.device.engine().is_cpu() {
-                true => cpu::sparse(self.scorer, sparse),
-                false => gpu::PairWork::sparse(sparse).run(self.scorer),
-            }
-        }
+    unsafe fn grid(&self, grid: &Grid) -> Result<()> {
+        (if grid.env.is_cpu() { cpu::grid } else { gpu::grid })(self.scorer, grid)
     }
 
-    unsafe fn grid(&self, grid: &Grid) -> Result<()> {
-        let Grid { env, queries, targets, sink, .. } = grid;
-        // SAFETY: the caller's contract.
-        unsafe {
-            if env.device.engine().is_cpu() {
-                return cpu::grid(self.scorer, grid);
-            }
-            gpu::grid(self.scorer, grid)?;
-            self.report(
-                *env,
-                *sink,
-                [queries.piece, targets.piece],
-                queries.count() * targets.count(),
-            )
-        }
+    unsafe fn pairs(&self, batch: &PairBatch) -> Result<()> {
+        (if batch.env.is_cpu() { cpu::pairs } else { gpu::pairs::run })(self.scorer, batch)
     }
 
     unsafe fn zip(&self, zip: &Zip) -> Result<()> {
-        // SAFETY: the caller's contract.
-        unsafe {
-            if zip.env.device.engine().is_cpu() {
-                return cpu::zip(self.scorer, zip);
-            }
-            let pieces = zip.upload()?;
-            gpu::PairWork::zip(zip, pieces.each_ref()).run(self.scorer)?;
-            self.report(zip.env, zip.sink, pieces.each_ref(), zip.range.len())
-        }
+        (if zip.env.is_cpu() { cpu::zip } else { gpu::zip })(self.scorer, zip)
     }
 }
 
@@ -334,33 +212,16 @@ impl<S: MultiPass> Verifier for ByPasses<S> {
         self.0.key_at(edits, a, b)
     }
 
-    unsafe fn sparse(&self, sparse: &Sparse) -> Result<()> {
-        // SAFETY: the caller's contract.
-        unsafe {
-            match sparse.grid.env.device.engine().is_cpu() {
-                true => cpu::multipass::sparse(self.0, sparse),
-                false => gpu::multipass::sparse(self.0, sparse),
-            }
-        }
+    unsafe fn grid(&self, grid: &Grid) -> Result<()> {
+        (if grid.env.is_cpu() { cpu::multipass::grid } else { gpu::multipass::grid })(self.0, grid)
     }
 
-    unsafe fn grid(&self, grid: &Grid) -> Result<()> {
-        // SAFETY: the caller's contract.
-        unsafe {
-            match grid.env.device.engine().is_cpu() {
-                true => cpu::multipass::grid(self.0, grid),
-                false => gpu::multipass::grid(self.0, grid),
-            }
-        }
+    unsafe fn pairs(&self, batch: &PairBatch) -> Result<()> {
+        let run = if batch.env.is_cpu() { cpu::multipass::pairs } else { gpu::multipass::pairs };
+        run(self.0, batch)
     }
 
     unsafe fn zip(&self, zip: &Zip) -> Result<()> {
-        // SAFETY: the caller's contract.
-        unsafe {
-            match zip.env.device.engine().is_cpu() {
-                true => cpu::multipass::zip(self.0, zip),
-                false => gpu::multipass::zip(self.0, zip),
-            }
-        }
+        (if zip.env.is_cpu() { cpu::multipass::zip } else { gpu::multipass::zip })(self.0, zip)
     }
 }

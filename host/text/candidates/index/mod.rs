@@ -18,15 +18,13 @@ use gpu_kernels::index::build::{
     Buckets, FillEntries, FindStarts, ITEM_BUCKETS, WriteEntries, WriteSketches,
 };
 use gpu_kernels::index::signature::IndexedTexts;
-pub(crate) use plan::{IndexPlan, KeptIndex};
-pub use planner::IndexChoice;
 use scheme::Scheme;
 
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
 use crate::primitives::Scanner;
-use crate::text::input::store::Piece;
+use crate::text::input::Piece;
+use crate::{Buffer, Device, Result};
+pub(crate) use plan::{IndexPlan, KeptIndex};
+pub use planner::IndexChoice;
 
 /// The most entries. Their numbers are `u32`.
 const MOST_ENTRIES: usize = 1 << 31;

@@ -7,17 +7,16 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
-use gpu_kernels::multipass::profile::HEADER_WORDS;
-use gpu_kernels::multipass::profiling::ProfileKind;
+use gpu_kernels::multipass::{HEADER_WORDS, ProfileKind};
 
 use super::bound::EditBound;
 use super::planner::{IndexChoice, IndexUse, Planner, fitting};
 use super::sample::Sample;
 use super::scheme::{LengthClass, Scheme};
 use super::{Index, IndexedPiece};
-use crate::error::Result;
+use crate::Result;
 use crate::pieces::Budget;
-use crate::text::task::Task;
+use crate::text::Task;
 use crate::text::tuning::IndexTimes;
 use crate::text::verify::Grid;
 
@@ -121,10 +120,10 @@ impl<'a, 'm> IndexPlan<'a, 'm> {
 
         let mut total = brute;
         if let Some(store) = input.targets.store().filter(|_| input.blocks.is_none()) {
-            let mut kept = store.index.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut kept = store.kept.index.lock().unwrap_or_else(PoisonError::into_inner);
             let asked = Asked { threshold: method.threshold, top };
             if let Some((chosen, index)) = kept.serving(asked, bound) {
-                let plan = plan(chosen, None, Some((store.range(), index)));
+                let plan = plan(chosen, None, Some((store.range.clone(), index)));
                 return Ok((is_forced || times.call + plan.share * brute < brute).then_some(plan));
             }
             match kept.spend(asked, brute) {
@@ -190,7 +189,7 @@ impl<'a, 'm> IndexPlan<'a, 'm> {
         let index = Arc::new(Index::new(device, scheme, piece, targets)?);
         if piece.range.len() == self.task.input.targets.count() && self.keys(1).is_none() {
             let asked = Asked { threshold: self.task.method.threshold, top: self.top };
-            let mut kept = piece.store.index.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut kept = piece.store.kept.index.lock().unwrap_or_else(PoisonError::into_inner);
             kept.spent.retain(|spent| spent.asked != asked);
             kept.index = Some((asked, self.chosen, index.clone()));
         }

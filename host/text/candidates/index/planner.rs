@@ -12,15 +12,15 @@ use super::MOST_ENTRIES;
 use super::bound::EditBound;
 use super::sample::{Sample, spread};
 use super::trial::{IndexEstimate, Trial};
-use crate::error::Result;
+use crate::Result;
 use crate::pieces::Budget;
-use crate::text::candidates::Candidates;
-use crate::text::progress::Monitor;
-use crate::text::task::Task;
+use crate::text::collect::Receiver;
+use crate::text::input::View;
 use crate::text::tuning::{
     BLOCK_QUERIES, IDLE_LANES, INDEX_MARGIN, IndexTimes, PLANNING_SHARE, PLANNING_TIME,
     SAMPLED_TIME,
 };
+use crate::text::{Candidates, Task};
 
 /// The bytes of an entry while the index is built.
 const ENTRY_BYTES: f64 = 36.0;
@@ -78,20 +78,16 @@ impl Planner<'_, '_> {
         let Task { input, method, .. } = self.task;
         let cells = |a: f64, b: f64| {
             let band = method.verifier.band(a.max(b) as u32, method.threshold);
-            (a.max(b) + 4.0)
-                * (a.min(b).min(band) + 4.0)
-                * f64::from(method.verifier.cost(0).min(3))
+            let cost = f64::from(method.verifier.cost(0).min(3));
+            (a.max(b) + 4.0) * (a.min(b).min(band) + 4.0) * cost
         };
         let time = |cells: f64| {
             // A multi-pass scorer reads the sketches of every pair.
             let pair = (cells + if self.header > 0 { 300.0 } else { 0.0 }) * self.times.cell;
+            let lanes = |side: &View| side.count() as f64 + IDLE_LANES;
             match &input.blocks {
                 Some(blocks) => blocks.pairs * pair + blocks.sparse_pairs * self.times.listed,
-                None => {
-                    (input.queries.count() as f64 + IDLE_LANES)
-                        * (input.targets.count() as f64 + IDLE_LANES)
-                        * pair
-                }
+                None => lanes(&input.queries) * lanes(&input.targets) * pair,
             }
         };
         let sides = [&input.queries, &input.targets];
@@ -184,31 +180,18 @@ impl Planner<'_, '_> {
         let k = k + usize::from(input.is_within());
         let drawn = spread(input.queries.count(), (queries as usize / 64).clamp(16, 512), 3);
         let mut keys = vec![0.0; drawn.len()];
-        let blocks = input
-            .blocks
-            .as_ref()
-            .map(|blocks| blocks.with_queries(&drawn))
-            .transpose()?
-            .map(Into::into);
-        let sample = Candidates {
-            blocks,
-            ..Candidates::of(input.queries.select(drawn)?, input.targets.clone())
-        };
+        let blocks = input.blocks.as_ref().map(|blocks| blocks.with_queries(&drawn)).transpose()?;
+        let grid = Candidates::of(input.queries.select(drawn)?, input.targets.clone());
+        let sample = Candidates { blocks, ..grid };
         if sample.density() == 0.0 {
             return Ok(vec![whole]);
         }
-        let task = Task {
-            given: &sample,
-            input: sample.clone(),
-            monitor: &Monitor::new(None, 0),
-            env: self.task.env,
-            method,
-        };
-        task.search_grid(Some(k), false, &mut |found| {
+        let kth_best: &mut Receiver = &mut |found| {
             let full = found.chunk_by(|a, b| a.query == b.query).filter_map(|own| own.get(k - 1));
             full.for_each(|kth| keys[kth.query as usize] = kth.key);
             Ok(ControlFlow::Continue(()))
-        })?;
+        };
+        self.task.of_sample(sample, |task| task.search_grid(Some(k), false, kth_best))?;
         keys.sort_unstable_by(f64::total_cmp);
         let tight = OPEN_SHARES.map(|open| keys[(open * keys.len() as f64) as usize]);
         // Lower keys are all raised to the same, so a threshold cannot part them.

@@ -6,19 +6,17 @@ use gpu_kernels::device::Span;
 use gpu_kernels::index::probe::{
     CountChunks, DistinctPairs, FindBuckets, Probes, QueryClass, ScanChunks,
 };
-use gpu_kernels::text::sparse::SparseRows;
 
 use super::bound::EditBound;
 use super::scheme::LengthClass;
 use super::{Index, IndexedPiece, on_cpu};
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::primitives::Scanner;
-use crate::text::input::store::SortedRange;
+use crate::text::input::SortedRange;
 use crate::text::tuning::{
     CPU_CHUNK, GPU_CHUNK, HELD_CANDIDATES, LAUNCH_PROBES, PROBE_ENTRIES, THREAD_PROBES,
 };
-use crate::text::verify::{Grid, Sparse};
+use crate::text::verify::{BatchSize, Grid};
+use crate::{Buffer, Result};
 
 /// Queries of about one length, and their probes.
 struct Prober<'a> {
@@ -213,21 +211,12 @@ impl Prober<'_> {
         let longest_target = self.grid.targets.stats().longest;
         let excess = self.bound.for_target(longest - self.probes.queries.header);
         let typical = f64::from(self.queries.len_at(batch.start + batch.len() / 2));
-        let sparse = Sparse {
-            grid: self.grid,
-            queries: queries.span().part(0, count),
-            targets: targets.span().part(0, count),
-            rows: SparseRows::DIAGONAL,
-            pairs: count,
-            cells: count as f64 * typical * typical,
-            longest: [
-                longest,
-                excess.map_or(longest_target, |excess| longest_target.min(longest + excess)),
-            ],
-        };
+        let longest = [longest, longest_target.min(excess.map_or(u32::MAX, |it| longest + it))];
+        let size = BatchSize { count, cells: count as f64 * typical * typical, longest };
+        let lists = [queries.span(), targets.span()].map(|list| list.part(0, count));
         // SAFETY: the caller's contract, and the pairs are of the grid's pieces.
         unsafe {
-            self.bound.verifier.sparse(&sparse)?;
+            self.bound.verifier.pairs(&self.grid.pairs().listed(lists, size))?;
             Ok(device.download(sink.list.count)?[0] as usize > sink.list.keys.len())
         }
     }

@@ -2,14 +2,13 @@
 
 use std::sync::OnceLock;
 
-use gpu_kernels::device::Span;
 use gpu_kernels::index::filter::sketch;
 use gpu_kernels::primitives::hash::Generator;
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::Text;
 use rayon::prelude::*;
 
-use crate::error::Result;
-use crate::text::input::view::View;
+use crate::Result;
+use crate::text::input::View;
 
 /// Longer sequences are left out.
 const LONGEST: u32 = 1 << 16;
@@ -31,12 +30,8 @@ pub(super) struct Drawn {
 impl Drawn {
     /// A view that is valid while this lives.
     pub fn text(&self) -> Text {
-        text_of(&self.symbols)
+        Text::of(&self.symbols)
     }
-}
-
-fn text_of(symbols: &[u32]) -> Text {
-    Text::new(Span::new(symbols.as_ptr().cast_mut(), symbols.len()).cast(), 4)
 }
 
 /// About `count` evenly spread indices below `len`. Each is drawn at random from its own stretch.
@@ -65,18 +60,13 @@ impl Sample {
         indices.sort_by_key(|&index| view.len_of(index as usize));
         let chosen = view.select_on_host(indices.clone())?;
         let draw = |(at, index): (usize, u32)| {
-            // SAFETY: both texts are in host memory, and live during these calls.
-            chosen.in_place(at, |text| unsafe {
-                let symbols = Vec::from_iter((header..text.len).map(|at| text.get(at)));
-                Ok(Drawn { index, sketch: sketch(text_of(&symbols)), symbols })
-            })
+            let mut symbols = chosen.raw_at(at, &mut Vec::new())?.to_words()?;
+            symbols.drain(..header as usize);
+            // SAFETY: the text is in host memory, and borrowed.
+            Ok(Drawn { index, sketch: unsafe { sketch(Text::of(&symbols)) }, symbols })
         };
-        let all = indices
-            .into_par_iter()
-            .enumerate()
-            .with_min_len(256)
-            .map(draw)
-            .collect::<Result<_>>()?;
+        let all = indices.into_par_iter().enumerate().with_min_len(256).map(draw);
+        let all = all.collect::<Result<_>>()?;
         Ok(Self { all, information: vec![OnceLock::new(); LONGEST_WEIGHED + 1] })
     }
 

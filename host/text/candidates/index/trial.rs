@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::bound::EditBound;
 use super::sample::{Drawn, Sample};
 use super::scheme::{LengthClass, Scheme};
-use crate::text::candidates::Candidates;
+use crate::text::Candidates;
 use crate::text::tuning::IndexTimes;
 
 /// The most entries of a bucket on which the filters are tried.

@@ -3,9 +3,9 @@
 //! Two sequences have no more in common than their multisets of symbols do. A character is known by its first
 //! byte, so a text need not be decoded to be ruled out.
 
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::Text;
 
-use crate::text::input::sequence::Raw;
+use crate::text::input::Raw;
 
 /// The first bytes of all white space. They are one class, because a word scorer turns any of it into a space.
 const SPACES: [u8; 14] = [9, 10, 11, 12, 13, 28, 29, 30, 31, 32, 0xC2, 0xE1, 0xE2, 0xE3];
@@ -30,8 +30,7 @@ impl Bag {
         }
         let mut positions = [0; 256];
         for i in 0..query.len {
-            // SAFETY: the caller's contract.
-            if let Some(character) = char::from_u32(unsafe { query.get(i) }) {
+            if let Some(character) = char::from_u32(query.get(i)) {
                 positions[usize::from(character.encode_utf8(&mut [0; 4]).as_bytes()[0])] |= 1 << i;
             }
         }

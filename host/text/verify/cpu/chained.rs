@@ -5,17 +5,14 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u64x8};
-use gpu_kernels::text::scorer::{BitParallel, start_row};
-use gpu_kernels::text::sequences::Text;
-use gpu_kernels::text::sink::Sink;
-use rayon::prelude::*;
+use gpu_kernels::text::{BitParallel, Job, ScoredPair, Text, start_row};
 
-use super::masks::{Masks, with_symbols};
+use super::masks::{Code, Masks, with_symbols};
+use super::tiles::for_each_tile;
 use super::vector::{Vector, count, in_use, measure_of, step};
-use crate::error::Result;
-use crate::reserve;
-use crate::text::input::store::SortedRange;
-use crate::text::verify::Poll;
+use crate::text::input::SizeBound;
+use crate::text::verify::Grid;
+use crate::{Result, reserve};
 
 const LANES: usize = 8;
 /// Vectors in a strip.
@@ -24,61 +21,36 @@ const STRIP: u32 = 64 * WORDS as u32;
 /// About how many times as fast as a pair's own strips the lanes are.
 const GAIN: u32 = 4;
 /// The most targets in a task. They repay its tables many times over.
-const TASK_TARGETS: usize = 16;
+const TASK: SizeBound = SizeBound { sequences: 16, symbols: u64::MAX };
 
 type ChainMasks<'a> = Masks<'a, { LANES * WORDS }>;
 /// A word for each lane.
 type LaneWords = [u64; LANES];
 
-/// Whether this is faster than taking the pairs one by one, each within the band of `threshold`.
-pub fn pays(
-    scorer: impl BitParallel,
-    queries: &SortedRange,
-    targets: &SortedRange,
-    threshold: f64,
-) -> bool {
-    let (a, b) = (queries.stats(), targets.stats());
-    let fills_threads =
-        (queries.count() + LANES / 2) / LANES * targets.count() >= 2 * rayon::current_num_threads();
-    let (a, b) = ((a.symbols / a.count) as u32, (b.symbols / b.count) as u32);
-    let band = || 2 * scorer.half_width(threshold, a.max(b), a.min(b)) + a.abs_diff(b) + 2 * STRIP;
-    fills_threads && band() > a.min(b) / GAIN
+/// Whether this is faster than taking the pairs one by one, each within its band.
+pub fn pays(scorer: impl BitParallel, grid: &Grid) -> bool {
+    let tasks = (grid.queries.count() + LANES / 2) / LANES * grid.targets.count();
+    let [a, b] = grid.sides(false).map(|side| (side.stats().symbols / side.stats().count) as u32);
+    let half_width = || scorer.half_width(grid.thresholds.typical, a.max(b), a.min(b));
+    tasks >= 2 * rayon::current_num_threads()
+        && 2 * half_width() + a.abs_diff(b) + 2 * STRIP > a.min(b) / GAIN
 }
 
-pub unsafe fn compare(
-    scorer: impl BitParallel,
-    queries: &SortedRange,
-    targets: &SortedRange,
-    sink: Sink,
-    poll: Poll,
-) -> Result<()> {
-    let tiles = queries.count().div_ceil(LANES);
-    let level = Level::new();
-    let range =
-        (tiles * targets.count() / (4 * rayon::current_num_threads())).clamp(1, TASK_TARGETS);
-    let ranges = targets.count().div_ceil(range);
-    let views = [queries.view(), targets.view()];
-    (0..tiles * ranges).into_par_iter().try_for_each(|task| {
-        let (first_query, first_target) = (task / ranges * LANES, task % ranges * range);
-        // SAFETY: the caller's contract.
-        unsafe {
-            let tile = first_query..queries.count().min(first_query + LANES);
-            let tile = Vec::from_iter(tile.map(|position| views[0].get(position as u32)));
-            let is_needed = |&(target, text): &(u32, Text)| {
-                tile.iter().any(|&(query, own)| {
-                    let prefilter = scorer.prefilter(sink.threshold(query));
-                    sink.wants(query, target)
-                        && scorer.lengths_may_reach(
-                            (own.len, own.len),
-                            (text.len, text.len),
-                            prefilter,
-                        )
-                })
-            };
-            let rows = first_target..targets.count().min(first_target + range);
-            let rows = rows.map(|position| views[1].get(position as u32)).filter(is_needed);
-            if sink.is_full() { Ok(()) } else { run(scorer, level, &tile, rows, &sink, poll) }
+pub unsafe fn compare(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
+    let sink = &grid.sink;
+    for_each_tile(grid, false, |_| LANES, TASK, &|queries, rows| {
+        let tile = Vec::from_iter(queries.texts());
+        let is_needed = |&(target, text): &(u32, Text)| {
+            let job = |own| Job::whole(own, text);
+            let reaches = |query, own| job(own).may_reach(scorer, sink.threshold(query));
+            tile.iter().any(|&(query, own)| sink.wants(query, target) && reaches(query, own))
+        };
+        let mut targets = Vec::new();
+        for (index, text) in rows.texts().filter(is_needed) {
+            let carries = reserve::with_capacity(text.len.div_ceil(64) as usize)?;
+            targets.push(ChainedTarget { index, text, carries, counts: [0; LANES] });
         }
+        run(scorer, grid, &tile, targets)
     })
 }
 
@@ -93,57 +65,31 @@ struct ChainedTarget {
 
 unsafe fn run<S: BitParallel>(
     scorer: S,
-    level: Level,
+    grid: &Grid,
     tile: &[(u32, Text)],
-    rows: impl Iterator<Item = (u32, Text)>,
-    sink: &Sink,
-    poll: Poll,
+    mut targets: Vec<ChainedTarget>,
 ) -> Result<()> {
-    let target = |(index, text): (u32, Text)| {
-        Ok(ChainedTarget {
-            index,
-            text,
-            carries: reserve::with_capacity(text.len.div_ceil(64) as usize)?,
-            counts: [0; LANES],
-        })
-    };
-    let mut targets: Vec<ChainedTarget> = rows.map(target).collect::<Result<_>>()?;
     let longest = if targets.is_empty() { 0 } else { tile[tile.len() - 1].1.len };
-    // SAFETY: the caller's contract.
-    unsafe {
-        for first in (0..longest).step_by(STRIP as usize) {
-            poll()?;
-            let strip = |text: Text| {
-                text.part(first.min(text.len), text.len.saturating_sub(first).min(STRIP))
-            };
-            let mut lens = [0; LANES];
-            ChainMasks::with(|masks| {
-                for (lane, &(_, text)) in tile.iter().enumerate() {
-                    lens[lane] = strip(text).len;
-                    with_symbols!(strip(text), |symbols| for (w, word) in
-                        symbols.chunks(64).enumerate()
-                    {
-                        masks.add((w * LANES + lane) * 64, word.iter().copied());
-                    });
-                }
-                for target in &mut targets {
-                    with_symbols!(
-                        target.text,
-                        |rows| dispatch!(level, simd => sweep::<S, _, _>(simd, masks, lens, rows, target))
-                    );
-                }
-            })?;
-        }
-        for ChainedTarget { index, text, counts, .. } in targets {
-            for (&(query, own), count) in tile.iter().zip(counts) {
-                sink.put(
-                    scorer,
-                    (query, index),
-                    measure_of::<S>(count as u32, own.len, text.len),
-                    own.len,
-                    text.len,
-                );
+    for first in (0..longest).step_by(STRIP as usize) {
+        (grid.env.poll)()?;
+        let mut lens = [0; LANES];
+        ChainMasks::with(|masks| {
+            for (lane, &(_, text)) in tile.iter().enumerate() {
+                lens[lane] = text.len.saturating_sub(first).min(STRIP);
+                let strip = text.part(first.min(text.len), lens[lane]);
+                with_symbols!(strip, |symbols| masks.add_lane(lane * 64, 64, LANES * 64, symbols));
             }
+            for target in &mut targets {
+                with_symbols!(target.text, |rows| {
+                    dispatch!(Level::new(), simd => sweep::<S, _>(simd, masks, lens, rows, target))
+                });
+            }
+        })?;
+    }
+    for ChainedTarget { index, text, counts, .. } in targets {
+        for (&(query, own), count) in tile.iter().zip(counts) {
+            let pair = ScoredPair { query, target: index, lens: [own.len, text.len] };
+            grid.sink.finish(scorer, pair, measure_of::<S>(count as u32, own.len, text.len));
         }
     }
     Ok(())
@@ -151,11 +97,11 @@ unsafe fn run<S: BitParallel>(
 
 /// Runs a target's `rows` down one strip, of which the lanes have `lens` columns.
 #[inline(always)]
-fn sweep<S: BitParallel, I: Simd, T: Copy + Into<u32>>(
+fn sweep<S: BitParallel, I: Simd>(
     simd: I,
     masks: &ChainMasks,
     lens: [u32; LANES],
-    rows: &[T],
+    rows: &[impl Code],
     target: &mut ChainedTarget,
 ) {
     let first = [0, 1].map(|chain| *u64x8::first_carries::<S>(simd, chain));
@@ -163,8 +109,7 @@ fn sweep<S: BitParallel, I: Simd, T: Copy + Into<u32>>(
     let mut row = start_row::<S, _, WORDS>(&[u64x8::of(simd, u64::MAX); WORDS]);
     for (rows, carries) in rows.chunks(64).zip(&mut target.carries) {
         // The rows' carries leave these at the top, as those for the next strip enter at the bottom.
-        let mut queues =
-            [u64x8::from_slice(simd, &carries[0]), u64x8::from_slice(simd, &carries[1])];
+        let mut queues = [u64x8::load(simd, &carries[0], 0), u64x8::load(simd, &carries[1], 0)];
         for &symbol in rows {
             let outgoing = step::<S, I, _, WORDS>(&mut row, masks.of(symbol), 0, queues);
             queues = [queues[0] + queues[0] + outgoing[0], queues[1] + queues[1] + outgoing[1]];

@@ -5,26 +5,19 @@
 
 use std::cell::Cell;
 
-use gpu_kernels::device::Span;
 use gpu_kernels::device::carry::Carries;
 use gpu_kernels::index::filter::Edits;
-use gpu_kernels::multipass::profile::{HEADER_WORDS, Profile, Sketch, Spaces};
-use gpu_kernels::multipass::profiling::{self, ProfileKind};
-use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::multipass::tuning::INDEXED_FROM;
+use gpu_kernels::multipass::{MultiPass, Profile, ProfileKind, Sketch, Spaces, sketch_with_words};
 use gpu_kernels::scorers::lcs::Lcs;
-use gpu_kernels::text::job::Job;
-use gpu_kernels::text::scorer::{BitParallel, start_row};
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::{BitParallel, Job, Text, start_row};
 
 use super::bag::{Bag, Overlap, least_sorted_len};
 use super::masks::{Masks, with_symbols};
 use super::passes::Running;
 use super::{fronts, multipass, pair};
-use crate::error::Result;
-use crate::reserve;
-use crate::text::input::profiles::write_profile;
-use crate::text::input::sequence::Raw;
+use crate::Result;
+use crate::text::input::{Raw, write_profile};
 use crate::text::verify::Poll;
 
 /// The fewest choices that repay a table of the query's masks.
@@ -78,10 +71,6 @@ impl PairMemory {
     }
 }
 
-fn text_of(words: Span<u32>) -> Text {
-    Text::new(words.cast(), 4)
-}
-
 /// The symbols of a sequence, which are decoded into `symbols` if they must be, and what separates its words.
 #[inline(always)]
 fn decoded(raw: Raw, symbols: &mut Vec<u32>) -> Result<(Text, Spaces)> {
@@ -89,41 +78,10 @@ fn decoded(raw: Raw, symbols: &mut Vec<u32>) -> Result<(Text, Spaces)> {
     Ok((text, if text.width == 1 { Spaces::Ascii } else { Spaces::Unicode }))
 }
 
-/// Writes what `kind` makes of a text into `memory`. The sketch in a profile of symbols tells only its length, and
-/// so does that of words unless it `is_sketched`.
-#[inline(always)]
-unsafe fn profile(
-    kind: ProfileKind,
-    is_sketched: bool,
-    text: Text,
-    spaces: Spaces,
-    memory: &mut Vec<u32>,
-) -> Result<Text> {
-    // SAFETY: the caller's contract. The memory has room for the profile and its words, and is written before it is read.
-    unsafe {
-        let len = kind
-            .len(text.len)
-            .unwrap_or_else(|| with_symbols!(text, |all| profiling::sorted_len(all, spaces)))
-            as usize;
-        let with_words = len + 2 * kind.most_words(text.len.into(), 1);
-        reserve::additional(memory, with_words)?;
-        let all = Span::new(memory.as_mut_ptr(), with_words);
-        if kind != ProfileKind::SortedWords && len == HEADER_WORDS + text.len as usize {
-            all.cast().set(0, profiling::write_symbols(text, Sketch::of_len(text.len), all));
-        } else if is_sketched {
-            write_profile::<true>(kind, text, spaces, all, len);
-        } else {
-            write_profile::<false>(kind, text, spaces, all, len);
-        }
-        Ok(text_of(all.part(0, len)))
-    }
-}
-
 /// The bag of a query, if there are enough `choices` for it.
 #[inline(always)]
 unsafe fn bag_of(query: Text, choices: &[Raw]) -> Option<Bag> {
-    // SAFETY: the caller's contract.
-    if choices.len() < BAG_FROM { None } else { unsafe { Bag::new(query) } }
+    if choices.len() < BAG_FROM { None } else { Bag::new(query) }
 }
 
 /// Scores the choices by a bit-parallel scorer, which `reads` sorted words or else the sequences themselves.
@@ -133,7 +91,8 @@ pub fn by_rows<S: BitParallel>(scorer: S, reads: Option<ProfileKind>, work: Choi
     PairMemory::with(|PairMemory { sides: [own, other], .. }| unsafe {
         let read = |raw: Raw, side: &mut SideMemory| {
             let (text, spaces) = decoded(raw, &mut side.symbols)?;
-            reads.map_or(Ok(text), |kind| profile(kind, true, text, spaces, &mut side.profile))
+            let Some(kind) = reads else { return Ok(text) };
+            write_profile(kind, false, text, spaces, &mut side.profile)
         };
         let query = read(query, own)?;
         let mut prefilter = scorer.prefilter(threshold);
@@ -167,11 +126,8 @@ pub fn by_rows<S: BitParallel>(scorer: S, reads: Option<ProfileKind>, work: Choi
             };
         }
         if choices.len() < TABLE_FROM || query.len > 64 {
-            each_choice!(|choice| fronts::measure::<S>(
-                &Job::new(scorer, query, choice, threshold),
-                || false,
-                poll
-            )?);
+            let measure = |job: Job| fronts::measure::<S>(&job, || false, poll);
+            each_choice!(|choice| measure(Job::new(scorer, query, choice, threshold))?);
             return Ok(());
         }
         Masks::<1>::with(|masks| {
@@ -194,15 +150,11 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
     // SAFETY: the texts are in host memory, and borrowed or in this thread's memory.
     PairMemory::with(|memory| unsafe {
         let (query, spaces) = decoded(query, &mut memory.sides[0].symbols)?;
+        let running = Running::alone(poll);
         if let [choice] = *choices {
-            let choice = decoded(choice, &mut memory.sides[1].symbols)?;
-            let key = rank_key(
-                scorer,
-                [(query, spaces), choice],
-                threshold,
-                memory,
-                Running::alone(poll),
-            )?;
+            let (choice, others) = decoded(choice, &mut memory.sides[1].symbols)?;
+            let spaces = [spaces, others];
+            let key = rank_key(scorer, [query, choice], spaces, threshold, memory, running)?;
             if key >= threshold {
                 found(0, key);
             }
@@ -210,54 +162,38 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
         }
         let PairMemory { sides: [own, other], scratch } = memory;
         let kind = scorer.reads();
-        let own = profile(kind, true, query, spaces, &mut own.profile)?;
         let mut prefilter = scorer.prefilter(threshold);
         // A bag tells nothing about words. Where there is none, sketches rule choices out.
         let has_words = kind == ProfileKind::Words;
+        let own = write_profile(kind, has_words, query, spaces, &mut own.profile)?;
         let bag = if has_words { None } else { bag_of(query, choices) };
-        let sketch = if has_words {
-            Some(Profile::new(own).header().sketch)
-        } else {
-            (bag.is_none() && scorer.repays_sketch())
-                .then(|| Sketch { words: [0; 2], ..Sketch::of(query) })
+        let sketch = match has_words {
+            true => Some(Profile::new(own).header().sketch),
+            false if bag.is_some() || !scorer.repays_sketch() => None,
+            false => Some(Sketch { words: [0; 2], ..Sketch::of(query) }),
         };
         let bagged = Sketch { words: [0; 2], ..Sketch::of_len(query.len) };
+        let common = |it: Overlap| Sketch { spare: it.common, ..Sketch::of_len(it.len) };
         for (position, &raw) in choices.iter().enumerate() {
-            if let Some(Overlap { common, len }) = bag.as_ref().and_then(|bag| bag.overlap(raw))
-                && !scorer.may_reach(
-                    &bagged,
-                    &Sketch { spare: common, ..Sketch::of_len(len) },
-                    prefilter,
-                )
-            {
+            let misses = |own: Sketch, other: Sketch| !scorer.may_reach(&own, &other, prefilter);
+            let overlap = bag.as_ref().and_then(|bag| bag.overlap(raw));
+            if overlap.is_some_and(|overlap| misses(bagged, common(overlap))) {
                 continue;
             }
             let (choice, spaces) = decoded(raw, &mut other.symbols)?;
-            if !scorer.may_reach(&Sketch::of_len(query.len), &Sketch::of_len(choice.len), prefilter)
-            {
-                continue;
-            }
-            let other_sketch = || {
-                if has_words {
-                    profiling::sketch_with_words(choice, spaces)
-                } else {
-                    Sketch::of(choice)
-                }
+            let other_sketch = || match has_words {
+                true => sketch_with_words(choice, spaces),
+                false => Sketch::of(choice),
             };
-            if threshold > 0.0
-                && sketch.is_some_and(|own| !scorer.may_reach(&own, &other_sketch(), prefilter))
+            if misses(Sketch::of_len(query.len), Sketch::of_len(choice.len))
+                || threshold > 0.0 && sketch.is_some_and(|own| misses(own, other_sketch()))
             {
                 continue;
             }
-            let choice = profile(kind, true, choice, spaces, &mut other.profile)?;
+            let choice = write_profile(kind, has_words, choice, spaces, &mut other.profile)?;
             let scratch = multipass::scratch(scratch, scorer.scratch(own.len + choice.len))?;
-            let key = multipass::rank_key(
-                scorer,
-                [own, choice].map(Profile::new),
-                threshold,
-                scratch,
-                Running::alone(poll),
-            )?;
+            let pair = [own, choice].map(Profile::new);
+            let key = multipass::rank_key(scorer, pair, threshold, scratch, running)?;
             if key >= threshold {
                 threshold = found(position, key);
                 prefilter = scorer.prefilter(threshold.min(f64::MAX));
@@ -267,38 +203,33 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
     })
 }
 
-/// [`MultiPass::rank_key`] of two texts in host memory, each with what separates its words.
+/// [`MultiPass::rank_key`] of two texts, given what separates the words of each.
 #[inline(always)]
 pub(super) unsafe fn rank_key<S: MultiPass>(
     scorer: S,
-    [(a, a_spaces), (b, b_spaces)]: [(Text, Spaces); 2],
+    [a, b]: [Text; 2],
+    spaces: [Spaces; 2],
     threshold: f64,
     PairMemory { sides: [own, other], scratch }: &mut PairMemory,
     running: Running,
 ) -> Result<f64> {
-    // SAFETY: the caller's contract, and the profiles are in this thread's memory.
-    unsafe {
-        if let Some(enough) = scorer.settled_by_ratio().filter(|_| a.len.min(b.len) > 0) {
-            let job = Job::new(Lcs::Ratio, a, b, enough);
-            if job.may_reach(Lcs::Ratio, enough) {
-                let ratio = Lcs::Ratio.rank_key(
-                    fronts::measure::<Lcs>(&job, || running.has_all_threads, running.poll)?,
-                    a.len,
-                    b.len,
-                );
-                if ratio >= enough {
-                    return Ok(ratio);
-                }
-            }
+    if let Some(enough) = scorer.settled_by_ratio().filter(|_| a.len.min(b.len) > 0)
+        && let job = Job::new(Lcs::Ratio, a, b, enough)
+        && job.may_reach(Lcs::Ratio, enough)
+    {
+        let lcs = fronts::measure::<Lcs>(&job, || running.has_all_threads, running.poll)?;
+        if Lcs::Ratio.rank_key(lcs, a.len, b.len) >= enough {
+            return Ok(Lcs::Ratio.rank_key(lcs, a.len, b.len));
         }
-        // An index that serves one short partner takes longer to make than that pair does without.
-        let kind = match scorer.reads() {
-            ProfileKind::Positions if a.len.min(b.len) < INDEXED_FROM => ProfileKind::Symbols,
-            kind => kind,
-        };
-        let a = profile(kind, scorer.repays_sketch(), a, a_spaces, &mut own.profile)?;
-        let b = profile(kind, scorer.repays_sketch(), b, b_spaces, &mut other.profile)?;
-        let scratch = multipass::scratch(scratch, scorer.scratch(a.len + b.len))?;
-        multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, running)
     }
+    // An index that serves one short partner takes longer to make than that pair does without.
+    let kind = match scorer.reads() {
+        ProfileKind::Positions if a.len.min(b.len) < INDEXED_FROM => ProfileKind::Symbols,
+        kind => kind,
+    };
+    let sketches = kind == ProfileKind::Words && scorer.repays_sketch();
+    let a = write_profile(kind, sketches, a, spaces[0], &mut own.profile)?;
+    let b = write_profile(kind, sketches, b, spaces[1], &mut other.profile)?;
+    let scratch = multipass::scratch(scratch, scorer.scratch(a.len + b.len))?;
+    multipass::rank_key(scorer, [a, b].map(Profile::new), threshold, scratch, running)
 }

@@ -1,24 +1,19 @@
 //! Diagonal transition on the CPU: a pair's distance, and a part's edits.
 
-use gpu_kernels::align::GroupWork;
-use gpu_kernels::align::checkpoints::{Advance, STRIDE};
-use gpu_kernels::align::front::Front;
-use gpu_kernels::align::part::Part;
-use gpu_kernels::align::search::{DistanceSearch, SearchCosts};
-use gpu_kernels::align::slide::{OneCore, TextPair};
-use gpu_kernels::align::trace::{Trace, pack};
+use gpu_kernels::align::{
+    Advance, DistanceSearch, Front, GroupWork, OneCore, Part, STRIDE, SearchCosts, TextPair, Trace,
+    pack,
+};
 use gpu_kernels::device::Span;
-use gpu_kernels::text::job::Job;
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::{BitParallel, Job};
 use rayon::prelude::*;
 
 use super::masks::with_symbols;
 use super::table::{BitTable, Matching};
 use super::{pair, scanning};
-use crate::error::Result;
-use crate::reserve;
 use crate::text::tuning::{CORE_DIAGONALS, cpu_search_costs};
 use crate::text::verify::Poll;
+use crate::{Result, reserve};
 
 /// A pair up to this long has its table filled in less time than a search takes to start.
 const SHORT: u32 = 128;
@@ -31,10 +26,6 @@ const LOPSIDED: u32 = 32;
 /// The edits of an attempt whose fronts lie on the stack, and between two polls of a longer one.
 const FEW_EDITS: u32 = 64;
 
-pub fn span_of<T: Copy>(elements: &mut [T]) -> Span<T> {
-    Span::new(elements.as_mut_ptr(), elements.len())
-}
-
 /// The measure of two whole sequences if they lie within the job's band, and otherwise one that is no better.
 /// A band runs on all threads if it is large and `is_parallel` says so.
 #[inline]
@@ -43,38 +34,32 @@ pub unsafe fn measure<S: BitParallel>(
     is_parallel: impl Fn() -> bool,
     poll: Poll,
 ) -> Result<u32> {
-    // SAFETY: the caller's contract.
-    unsafe {
-        let (_, pair) = TextPair { a: job.columns, b: job.rows }.trimmed(&OneCore);
-        if job.columns.len.max(job.rows.len) <= MEDIUM && job.columns.len - pair.a.len < CHANCE {
-            return pair::measure::<S>(job, &is_parallel, poll);
-        }
-        if pair.a.len / LOPSIDED > pair.b.len && is_subsequence(pair) {
-            return Ok(S::best(job.columns.len, job.rows.len));
-        }
-        let mut search = DistanceSearch::new(pair, S::EDITS, job.most_edits());
-        let costs = || cpu_search_costs::<S>(pair);
-        if search.is_open() && pair.longer() > SHORT {
-            attempt(&mut search, costs(), u32::MAX, poll)?;
-        }
-        while search.is_open() {
-            let measure = pair::measure::<S>(&search.job(), &is_parallel, poll)?;
-            search.after_band(costs(), S::edits_of(measure, pair.a.len, pair.b.len));
-        }
-        Ok(S::measure_of(search.distance, job.columns.len, job.rows.len))
+    let (_, pair) = TextPair { a: job.columns, b: job.rows }.trimmed(&OneCore);
+    if job.columns.len.max(job.rows.len) <= MEDIUM && job.columns.len - pair.a.len < CHANCE {
+        return pair::measure::<S>(job, &is_parallel, poll);
     }
+    if pair.a.len / LOPSIDED > pair.b.len && is_subsequence(pair) {
+        return Ok(S::best(job.columns.len, job.rows.len));
+    }
+    let mut search = DistanceSearch::new(pair, S::EDITS, job.most_edits());
+    let costs = || cpu_search_costs::<S>(pair);
+    if search.is_open() && pair.longer() > SHORT {
+        attempt(&mut search, costs(), u32::MAX, poll)?;
+    }
+    while search.is_open() {
+        let measure = pair::measure::<S>(&search.job(), &is_parallel, poll)?;
+        search.after_band(costs(), S::edits_of(measure, pair.a.len, pair.b.len));
+    }
+    Ok(S::measure_of(search.distance, job.columns.len, job.rows.len))
 }
 
 /// Whether `a` has the symbols of `b` in order. The two then differ by no more than their lengths do.
 unsafe fn is_subsequence(TextPair { a, b }: TextPair) -> bool {
-    // SAFETY: the caller's contract.
-    unsafe {
-        with_symbols!(a, |long| {
-            let after =
-                |from: usize, at: u32| Some(from + scanning::find(&long[from..], b.get(at))? + 1);
-            (0..b.len).try_fold(0, after).is_some()
-        })
-    }
+    with_symbols!(a, |long| {
+        let after =
+            |from: usize, at: u32| Some(from + scanning::find(&long[from..], b.get(at))? + 1);
+        (0..b.len).try_fold(0, after).is_some()
+    })
 }
 
 /// [`DistanceSearch::attempt`] with up to `most` edits, for an open search.
@@ -98,16 +83,13 @@ pub unsafe fn attempt(
 
 /// About which share of its band's time a job takes, by the pace of its first fronts.
 pub unsafe fn share_needed<S: BitParallel>(job: &Job) -> f64 {
-    // SAFETY: the caller's contract.
-    let (_, pair) = unsafe { TextPair { a: job.columns, b: job.rows }.trimmed(&OneCore) };
+    let (_, pair) = TextPair { a: job.columns, b: job.rows }.trimmed(&OneCore);
     let mut search = DistanceSearch::new(pair, S::EDITS, job.most_edits());
     if !search.is_open() {
         return 0.0;
     }
     let costs = cpu_search_costs::<S>(pair);
-    // SAFETY: as above.
-    let expected =
-        unsafe { attempt(&mut search, costs, FEW_EDITS / 2, &|| Ok(())) }.unwrap_or(search.allowed);
+    let expected = attempt(&mut search, costs, FEW_EDITS / 2, &|| Ok(())).unwrap_or(search.allowed);
     f64::from(search.share(costs, expected)) * f64::from(pair.longer()) / f64::from(job.columns.len)
 }
 
@@ -123,39 +105,30 @@ pub fn front_steps(part: &Part) -> u64 {
 
 /// Writes the edits of a part, which are as many as `edits`, by whichever way is faster.
 pub unsafe fn trace<S: BitParallel>(part: Part, edits: &mut [u32], poll: Poll) -> Result<()> {
-    // SAFETY: the caller's contract.
-    let part = unsafe { part.trimmed(&OneCore) };
+    let part = part.trimmed(&OneCore);
     if table_steps(&part) <= front_steps(&part) {
         let mut places = edits.iter_mut().rev();
         let emit =
             |kind, at| *places.next().expect("they are as many") = pack(kind, part.start + at);
-        // SAFETY: the caller's contract.
-        return unsafe {
-            BitTable::<S>::new(part.pair, Matching::Equal).map(|table| table.trace(emit))
-        };
+        return BitTable::<S>::new(part.pair, Matching::Equal).map(|table| table.trace(emit));
     }
     let rounds = (part.edits - 1) / STRIDE;
     let mut part =
         [Part { first_edit: 0, checkpoints: 0, width: Front::words(part.widest()), ..part }];
-    let mut checkpoints = reserve::filled((rounds * part[0].width) as usize, 0)?;
+    let mut memory = reserve::filled((rounds * part[0].width) as usize, 0)?;
     let tiles = part[0].widest().div_ceil(CORE_DIAGONALS);
     let owned = part[0].widest().div_ceil(tiles);
     let mut scratch = vec![0; Trace::words(part[0].edits) as usize];
-    let trace = Trace {
-        parts: span_of(&mut part),
-        checkpoints: span_of(&mut checkpoints),
-        edits: span_of(edits),
-        metric: S::EDITS,
-    };
+    let parts = Span::of_mut(&mut part);
+    let checkpoints = Span::of_mut(&mut memory);
+    let trace = Trace { parts, checkpoints, edits: Span::of_mut(edits), metric: S::EDITS };
     for round in 0..rounds {
         let advance = Advance { owned, tiles, ..trace.round(round) };
         (0..tiles as usize).into_par_iter().for_each(|tile| {
-            // SAFETY: the caller's contract, and the earlier checkpoint is complete.
-            unsafe { advance.item(&OneCore, tile, span_of(&mut vec![0; advance.words() as usize])) }
+            advance.item(&OneCore, tile, Span::of_mut(&mut vec![0; advance.words() as usize]));
         });
         poll()?;
     }
-    // SAFETY: as above.
-    unsafe { trace.item(&OneCore, 0, span_of(&mut scratch)) };
+    trace.item(&OneCore, 0, Span::of_mut(&mut scratch));
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
+use crate::Result;
 use crate::backend::fits_host;
-use crate::error::Result;
 
 /// The most words in a mask.
 const MAX_WORDS: usize = 64;
@@ -11,6 +11,10 @@ const MAX_WORDS: usize = 64;
 const BYTES: usize = 256;
 /// Slots of the hash table for wider symbols: twice the most columns.
 const MAX_SLOTS: usize = 2 * 64 * MAX_WORDS;
+
+/// A symbol as it is stored: a byte or a word.
+pub trait Code: Copy + Into<u32> {}
+impl<T: Copy + Into<u32>> Code for T {}
 
 /// Memory that a thread reuses for one table after another.
 struct MaskMemory {
@@ -55,7 +59,8 @@ impl<const N: usize> Masks<'_, N> {
             let result = work(&mut masks);
             masks.rows[..BYTES].fill([0; N]);
             for slot in masks.used.drain(..) {
-                (masks.rows[BYTES + slot], masks.symbols[slot]) = ([0; N], 0);
+                masks.rows[BYTES + slot] = [0; N];
+                masks.symbols[slot] = 0;
             }
             Ok(result)
         })
@@ -72,7 +77,7 @@ impl<const N: usize> Masks<'_, N> {
 
     /// Adds the columns from `first` on.
     #[inline(always)]
-    pub fn add<S: Copy + Into<u32>>(&mut self, first: usize, symbols: impl Iterator<Item = S>) {
+    pub fn add(&mut self, first: usize, symbols: impl Iterator<Item = impl Code>) {
         for (column, symbol) in (first..).zip(symbols) {
             let symbol = symbol.into();
             let mut row = symbol as usize;
@@ -84,6 +89,15 @@ impl<const N: usize> Masks<'_, N> {
                 row = BYTES + slot;
             }
             self.rows[row][column / 64 % N] |= 1 << (column % 64);
+        }
+    }
+
+    /// Adds the symbols of a lane that starts at column `first`. It has so many `bits` in each of several vectors,
+    /// which are `stride` columns apart.
+    #[inline(always)]
+    pub fn add_lane(&mut self, first: usize, bits: usize, stride: usize, lane: &[impl Code]) {
+        for (nth, word) in lane.chunks(bits).enumerate() {
+            self.add(first + nth * stride, word.iter().copied());
         }
     }
 

@@ -1,23 +1,30 @@
 //! Running a multi-pass scorer on the CPU's threads.
 
 use fearless_simd::{Level, dispatch};
+use gpu_kernels::align::OneCore;
 use gpu_kernels::device::Span;
 use gpu_kernels::index::filter::Edits;
-use gpu_kernels::multipass::kernel::{PrepareQueries, ProfilePairs};
-use gpu_kernels::multipass::profile::{HEADER_WORDS, Profile, Spaces, Strided};
-use gpu_kernels::multipass::scorer::MultiPass;
-use gpu_kernels::text::sparse::SparseRows;
+use gpu_kernels::multipass::{GIVEN, HEADER_WORDS, MultiPass, Profile, Spaces, Strided};
+use gpu_kernels::scorers::affix::trim;
 use rayon::prelude::*;
 
 use super::matching_lanes::{self, MOST_COLUMNS, MOST_ROWS};
 use super::passes::{Core, Running};
-use super::profile_tiles::lanes_pay;
 use super::{direct, osa_lanes};
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::reserve;
+use crate::text::Candidates;
+use crate::text::input::SortedRange;
 use crate::text::tuning::{ITEM_QUERIES, TASK_CELLS};
-use crate::text::verify::{Grid, Poll, Sparse, Zip};
+use crate::text::verify::{BatchSize, Grid, PairBatch, Zip};
+use crate::{Result, reserve};
+
+/// The fewest queries that repay the lanes of a vector.
+const LANES_FROM: usize = 4;
+/// About how many times as fast a lane is as a pair that is taken alone.
+const GAIN: f64 = 6.0;
+/// A pair takes as long as this many cells, besides its own.
+const OVERHEAD_CELLS: f64 = 400.0;
+/// The most pairs that are sampled to choose between the two.
+const SAMPLED: usize = 64;
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
 pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
@@ -31,90 +38,59 @@ pub unsafe fn grid<S: MultiPass>(scorer: S, grid: &Grid) -> Result<()> {
     let [columns, rows] = if is_osa { [osa_lanes::LONGEST; 2] } else { [MOST_COLUMNS, MOST_ROWS] };
     let [short_queries, long_queries] = grid.queries.split(HEADER_WORDS as u32 + columns + 1);
     let [short_targets, long_targets] = grid.targets.split(HEADER_WORDS as u32 + rows + 1);
-    // SAFETY: the caller's contract.
-    unsafe {
-        let pays = || lanes_pay(scorer, &short_queries, &short_targets, grid.thresholds.typical);
-        if S::ONLY_MATCHES && pays() {
-            matching_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
-        } else if is_osa && pays() {
-            osa_lanes::compare(scorer, grid, &short_queries, &short_targets)?;
-        } else {
-            return pair_by_pair(scorer, grid);
+    let short = &grid.of(short_queries, short_targets);
+    if S::ONLY_MATCHES && lanes_pay(scorer, short) {
+        matching_lanes::compare(scorer, short)?;
+    } else if is_osa && lanes_pay(scorer, short) {
+        osa_lanes::compare(scorer, short)?;
+    } else {
+        return pairs(scorer, &grid.pairs());
+    }
+    pairs(scorer, &grid.of(short_queries, long_targets).pairs())?;
+    pairs(scorer, &grid.of(long_queries, grid.targets).pairs())
+}
+
+/// Whether lanes are faster than taking the pairs one by one. Lanes fill every table. A pair alone is skipped if its
+/// sketches rule it out, and loses its common ends if the scorer counts edits.
+unsafe fn lanes_pay<S: MultiPass>(scorer: S, grid: &Grid) -> bool {
+    let Grid { queries, targets, thresholds, .. } = grid;
+    let cells = |[a, b]: [Strided; 2]| OVERHEAD_CELLS + f64::from(a.len) * f64::from(b.len);
+    let prefilter = scorer.prefilter(thresholds.typical);
+    let samples = SAMPLED.min(queries.count() * targets.count());
+    let profile = |side: &SortedRange, nth: usize| {
+        Profile::new(side.view().get((nth * side.count() / samples) as u32).1)
+    };
+    let mut in_lanes = 0.0;
+    let mut alone = 0.0;
+    for sample in (0..samples).filter(|_| queries.count() >= LANES_FROM) {
+        // Both sides are in order of length, and the stride pairs unlike lengths too.
+        let [a, b] = [profile(queries, sample), profile(targets, (sample * 37 + 1) % samples)];
+        let pair = [a.spelling(GIVEN), b.spelling(GIVEN)];
+        in_lanes += cells(pair);
+        if scorer.may_reach(&a.header().sketch, &b.header().sketch, prefilter) {
+            alone += cells(if S::EDITS.is_some() { trim(&OneCore, pair) } else { pair });
         }
-        pair_by_pair(
-            scorer,
-            &Grid { queries: short_queries, targets: long_targets, ..grid.clone() },
-        )?;
-        pair_by_pair(scorer, &Grid { queries: long_queries, ..grid.clone() })
     }
+    GAIN * alone > in_lanes
 }
 
-unsafe fn pair_by_pair(scorer: impl MultiPass, grid: &Grid) -> Result<()> {
-    if grid.queries.count() == 0 || grid.targets.count() == 0 {
-        return Ok(());
-    }
-    let (queries, targets) = (grid.queries.stats(), grid.targets.stats());
-    let prepared = Buffer::unfilled(grid.env.device, grid.queries.count())?;
-    let shares = 64 * rayon::current_num_threads();
-    let item_queries = (prepared.len() * grid.targets.count() / shares).min(prepared.len());
-    let work = ProfilePairs {
-        scorer,
-        queries: grid.queries.view(),
-        targets: grid.targets.view(),
-        prepared: prepared.span(),
-        rows: SparseRows::DIAGONAL,
-        sink: grid.sink,
-        item_queries: item_queries.clamp(1, ITEM_QUERIES) as u32,
-    };
-    // SAFETY: the caller's contract, and `prepared` has an element for each query.
-    unsafe { grid.env.device.for_each(prepared.len(), PrepareQueries(work)) }?;
-    // SAFETY: the caller's contract, and the queries are prepared.
-    unsafe {
-        run(
-            work,
-            queries.symbols * targets.symbols,
-            [queries.longest, targets.longest],
-            grid.env.poll,
-        )
-    }
-}
-
-pub unsafe fn sparse(scorer: impl MultiPass, sparse: &Sparse) -> Result<()> {
-    let [queries, targets] = sparse.views();
-    let Grid { env, sink, .. } = *sparse.grid;
-    let work = ProfilePairs {
-        scorer,
-        queries,
-        targets,
-        prepared: Span::EMPTY,
-        rows: sparse.rows,
-        sink,
-        item_queries: 1,
-    };
-    // SAFETY: the caller's contract.
-    unsafe { run(work, sparse.cells, sparse.longest, env.poll) }
-}
-
-/// Does every item. They have so many `cells` in all, and no query or target is longer than `longest`.
-unsafe fn run<S: MultiPass>(
-    work: ProfilePairs<S>,
-    cells: f64,
-    longest: [u32; 2],
-    poll: Poll,
-) -> Result<()> {
-    let cost = f64::from(work.scorer.cost(longest[0].min(longest[1])));
+pub unsafe fn pairs(scorer: impl MultiPass, batch: &PairBatch) -> Result<()> {
+    let BatchSize { count, cells, longest: [a, b] } = batch.size;
+    let (mut work, prepared) = batch.of_profiles(scorer)?;
+    let share = count / (64 * rayon::current_num_threads());
+    work.item_queries = share.min(prepared.len()).clamp(1, ITEM_QUERIES) as u32;
     let items = work.items();
+    let cost = f64::from(scorer.cost(a.min(b)));
     let each = ((TASK_CELLS * items as f64 / (cells * cost)) as usize).clamp(1, items.max(1));
     (0..items.div_ceil(each)).into_par_iter().try_for_each_init(Vec::new, |memory, task| {
-        let scratch = scratch(memory, work.scorer.scratch(longest[0] + longest[1]))?;
+        let scratch = scratch(memory, scorer.scratch(a + b))?;
         if task % 64 == 63 {
-            poll()?;
+            (batch.env.poll)()?;
         }
         dispatch!(Level::new(), simd => {
-            let core = Core::new(simd, Running::alone(poll));
+            let core = Core::new(simd, Running::alone(batch.env.poll));
             for item in task * each..items.min((task + 1) * each) {
-                // SAFETY: the caller's contract, and the scratch memory is this thread's.
-                unsafe { work.item(&core, item, false, scratch) };
+                work.item(&core, item, false, scratch);
             }
             core.finish()
         })
@@ -123,23 +99,15 @@ unsafe fn run<S: MultiPass>(
 
 /// The zip's input is the sequences themselves. Each pair is profiled as it comes.
 pub unsafe fn zip(scorer: impl MultiPass, zip: &Zip) -> Result<()> {
-    let [queries, targets] = [&zip.input.queries, &zip.input.targets];
+    let Zip { env, input: Candidates { queries, targets, .. }, sink, .. } = zip;
     let len = queries.lengths.mean().min(targets.lengths.mean());
     // Tokens reach only the scorers that look for no words.
     let spaces = [queries, targets].map(|view| view.kind.spaces().unwrap_or(Spaces::Ascii));
     let has_all_threads = zip.range.len() < rayon::current_num_threads();
-    super::each_pair(zip, scorer.cost(len as u32), |memory, index, a, b| {
-        // SAFETY: the caller's contract, and the texts are lent for this call.
-        unsafe {
-            let key = direct::rank_key(
-                scorer,
-                [(a, spaces[0]), (b, spaces[1])],
-                zip.sink.cutoff,
-                memory,
-                Running { poll: zip.env.poll, has_all_threads },
-            )?;
-            zip.sink.put_key(index, index, key, scorer.reported(key));
-        }
+    let running = Running { poll: env.poll, has_all_threads };
+    super::each_pair(zip, scorer.cost(len as u32), |memory, index, pair| {
+        let key = direct::rank_key(scorer, pair, spaces, sink.cutoff, memory, running)?;
+        sink.put_key(index, index, key, scorer.reported(key));
         Ok(())
     })
 }
@@ -155,8 +123,7 @@ pub unsafe fn rank_key(
 ) -> Result<f64> {
     dispatch!(Level::new(), simd => {
         let core = Core::new(simd, running);
-        // SAFETY: the caller's contract.
-        let key = unsafe { scorer.rank_key(&core, pair, threshold, scratch) };
+        let key = scorer.rank_key(&core, pair, threshold, scratch);
         core.finish().map(|()| key)
     })
 }

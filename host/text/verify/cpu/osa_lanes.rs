@@ -3,80 +3,50 @@
 //! The step is that of [`osa`](gpu_kernels::scorers::osa). A query that is longer than a lane is cut into strips of
 //! a few words, and each row of the targets keeps its carries for the next strip.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u16x32, u32x16, u64x8};
-use gpu_kernels::multipass::profile::{GIVEN, Profile};
-use gpu_kernels::multipass::scorer::MultiPass;
+use gpu_kernels::multipass::MultiPass;
 use gpu_kernels::scorers::osa::OsaRow;
 
 use super::masks::Masks;
-use super::profile_tiles::{ProfileTile, TILE_BITS, for_each_tile};
+use super::tiles::{VECTOR_BITS, for_each_tile, lane_bits, symbols};
 use super::vector::{Vector, in_use};
-use crate::error::Result;
-use crate::reserve;
-use crate::text::input::store::SortedRange;
-use crate::text::verify::Grid;
+use crate::text::input::SizeBound;
+use crate::text::verify::{Grid, Poll};
+use crate::{Result, reserve};
 
 /// The most symbols in a query or a target. It bounds the memory of the carries, and the time between polls.
 pub const LONGEST: u32 = 1 << 15;
 /// About the most rows in a task. Their carries stay in a core's cache.
-const TASK_ROWS: f64 = 8192.0;
+const TASK: SizeBound = SizeBound { sequences: usize::MAX, symbols: 8192 };
 /// The words in a strip of a long query.
 const STRIP: usize = 4;
 
 /// The bits of one vector.
-type VectorBits = [u64; TILE_BITS as usize / 64];
+type VectorBits = [u64; VECTOR_BITS / 64];
 
-/// Hands the grid's sink the pairs of some of its queries and targets. The scorer's edits are those of OSA.
-pub unsafe fn compare(
-    scorer: impl MultiPass,
-    grid: &Grid,
-    queries: &SortedRange,
-    targets: &SortedRange,
-) -> Result<()> {
-    let stats = targets.stats();
-    let each = ((TASK_ROWS * stats.count / stats.symbols) as usize).max(1);
-    let work = |tile: &ProfileTile, rows: Range<usize>| {
-        // SAFETY: the caller's contract.
-        let [queries, targets] =
-            unsafe { [listed(queries, &tile.positions), listed(targets, &rows)] };
-        let counts = counts(tile, &queries, &targets, grid)?;
+/// The scorer's edits are those of OSA.
+pub unsafe fn compare(scorer: impl MultiPass, grid: &Grid) -> Result<()> {
+    for_each_tile(grid, false, |len| VECTOR_BITS / lane_bits(len), TASK, &|tile, rows| {
+        let [queries, targets] = [tile, rows].map(|side| Vec::from_iter(symbols(side)));
+        let counts = counts(lane_bits(tile.lens().1), &queries, &targets, grid.env.poll)?;
         for (&(target, rows), counts) in targets.iter().zip(counts.chunks(queries.len())) {
             for (&(query, columns), count) in queries.iter().zip(counts) {
                 let [a, b] = [columns.len() as u32, rows.len() as u32];
                 // The last row starts at b, and the count less a is its rises less its falls.
                 let key = scorer.key_at(b + count - a, a, b);
-                // SAFETY: the caller's contract.
-                unsafe { grid.sink.put_key(query, target, key, scorer.reported(key)) };
+                grid.sink.put_key(query, target, key, scorer.reported(key));
             }
         }
         Ok(())
-    };
-    // SAFETY: the caller's contract.
-    unsafe { for_each_tile(grid, queries, targets.count(), each, work) }
+    })
 }
 
 /// A sequence's index, and its symbols.
 type Listed<'a> = (u32, &'a [u32]);
 
-unsafe fn listed<'a>(side: &'a SortedRange, positions: &Range<usize>) -> Vec<Listed<'a>> {
-    // SAFETY: the caller's contract.
-    let at = |position: usize| unsafe {
-        let (index, text) = side.view().get(position as u32);
-        (index, Profile::new(text).spelling(GIVEN).span().as_slice())
-    };
-    positions.clone().map(at).collect()
-}
-
 /// For each target and each query, the columns of the last row that rise, and those that do not fall.
-fn counts(
-    tile: &ProfileTile,
-    queries: &[Listed],
-    targets: &[Listed],
-    grid: &Grid,
-) -> Result<Vec<u32>> {
+fn counts(bits: usize, queries: &[Listed], targets: &[Listed], poll: Poll) -> Result<Vec<u32>> {
     let longest = queries[queries.len() - 1].1.len();
     let mut counts = reserve::filled(queries.len() * targets.len(), 0)?;
     let rows =
@@ -84,26 +54,21 @@ fn counts(
     // Before the first column, each row of each lane has grown, which is bit 0.
     let mut carries = reserve::filled(rows, [1; _])?;
     for first in (0..longest).step_by(64 * STRIP) {
-        (grid.env.poll)()?;
-        let strips =
-            Vec::from_iter(queries.iter().map(|(_, query)| {
-                &query[first.min(query.len())..query.len().min(first + 64 * STRIP)]
-            }));
+        poll()?;
+        let rests = queries.iter().map(|(_, query)| query.get(first..).unwrap_or_default());
+        let strips = Vec::from_iter(rests.map(|rest| &rest[..rest.len().min(64 * STRIP)]));
         /// The lanes' vector, and the words in the strip.
         macro_rules! run {
             ($vector:ident, $words:expr) => {
-                Masks::<{ $words * TILE_BITS as usize / 64 }>::with(|masks| {
-                    let lane_bits = tile.lane_bits as usize;
+                Masks::<{ $words * VECTOR_BITS / 64 }>::with(|masks| {
                     for (lane, strip) in strips.iter().enumerate() {
-                        for (w, word) in strip.chunks(lane_bits).enumerate() {
-                            masks.add(w * TILE_BITS as usize + lane * lane_bits, word.iter().copied());
-                        }
+                        masks.add_lane(lane * bits, bits, VECTOR_BITS, strip);
                     }
                     dispatch!(Level::new(), simd => sweep::<_, $vector<_>, $words, _>(simd, masks, &strips, targets, &mut carries, &mut counts))
                 })
             };
         }
-        match (tile.lane_bits, longest - first) {
+        match (bits, longest - first) {
             (16, _) => run!(u16x32, 1),
             (32, _) => run!(u32x16, 1),
             (_, ..=64) => run!(u64x8, 1),

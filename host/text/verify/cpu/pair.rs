@@ -6,15 +6,12 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 use gpu_kernels::device::carry::Carries;
-use gpu_kernels::text::job::{Job, STEP};
-use gpu_kernels::text::scorer::{BitParallel, start_row};
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::{BitParallel, Job, STEP, Text, start_row};
 use rayon::prelude::*;
 
-use super::masks::{Masks, with_symbols};
-use crate::error::Result;
-use crate::reserve;
+use super::masks::{Code, Masks, with_symbols};
 use crate::text::verify::Poll;
+use crate::{Result, reserve};
 
 /// Words in a strip: as many as stay in the registers of x86-64.
 const STRIP: usize = 8;
@@ -48,50 +45,40 @@ pub unsafe fn measure<S: BitParallel>(
 ) -> Result<u32> {
     let (columns, rows) = (job.columns, job.rows);
     let finish = |row: &[RowWord]| measure_of_row::<S>(row, columns.len, rows.len);
-    // SAFETY: the caller's contract.
-    unsafe {
-        let mut bytes = [0; 128];
-        if !job.reversed && columns.len <= 128 && narrow(columns, &mut bytes) {
-            let level = Level::new();
-            let len = columns.len;
-            return Ok(with_symbols!(rows, |rows| match len {
-                ..=64 => finish(
-                    &dispatch!(level, simd => without_table::<S, _, _, 1>(simd, &bytes, len, rows))
-                ),
-                _ => finish(
-                    &dispatch!(level, simd => without_table::<S, _, _, 2>(simd, &bytes, len, rows))
-                ),
-            }));
-        }
-        if columns.len.max(rows.len) > SMALL {
-            return Ok(finish(&last_row::<S>(job, is_parallel(), poll)?));
-        }
-        let row =
-            &mut [S::start(u64::MAX); SMALL as usize / 64][..columns.len.div_ceil(64) as usize];
-        block::<S>(job, (0, row), (0, &mut [S::FIRST_CARRIES; (SMALL / STEP) as usize]), poll)?;
-        Ok(finish(row))
+    let mut bytes = [0; 128];
+    if !job.reversed && columns.len <= 128 && narrow(columns, &mut bytes) {
+        let len = columns.len;
+        return Ok(with_symbols!(rows, |rows| dispatch!(Level::new(), simd => match len {
+            ..=64 => finish(&without_table::<S, 1>(simd, &bytes, len, rows)),
+            _ => finish(&without_table::<S, 2>(simd, &bytes, len, rows)),
+        })));
     }
+    if columns.len.max(rows.len) > SMALL {
+        return Ok(finish(&last_row::<S>(job, is_parallel(), poll)?));
+    }
+    let row = &mut [S::start(u64::MAX); SMALL as usize / 64][..columns.len.div_ceil(64) as usize];
+    block::<S>(job, (0, row), (0, &mut [S::FIRST_CARRIES; (SMALL / STEP) as usize]), poll)?;
+    Ok(finish(row))
 }
 
 /// Copies a text's symbols to the start of `bytes`, and tells whether they are all bytes.
 #[inline]
 unsafe fn narrow(text: Text, bytes: &mut [u8]) -> bool {
-    fn copy<T: Copy + Into<u32>>(symbols: &[T], bytes: &mut [u8]) -> bool {
+    fn copy(symbols: &[impl Code], bytes: &mut [u8]) -> bool {
         bytes.iter_mut().zip(symbols).for_each(|(byte, &symbol)| *byte = symbol.into() as u8);
         symbols.iter().fold(0, |bits, &symbol| bits | symbol.into()) < 256
     }
-    // SAFETY: the caller's contract.
-    unsafe { with_symbols!(text, |symbols| copy(symbols, bytes)) }
+    with_symbols!(text, |symbols| copy(symbols, bytes))
 }
 
 /// Pairs this short are over in the time that a table takes to set up. The first `len` of `columns`
 /// are instead the lanes of `W` vectors, and each row is compared with them all at once.
 #[inline(always)]
-fn without_table<S: BitParallel, I: Simd, T: Copy + Into<u32>, const W: usize>(
-    simd: I,
+fn without_table<S: BitParallel, const W: usize>(
+    simd: impl Simd,
     columns: &[u8; 128],
     len: u32,
-    rows: &[T],
+    rows: &[impl Code],
 ) -> [RowWord; W] {
     let mut row = start_row::<S, u64, W>(&[u64::MAX; W]);
     for &symbol in rows {
@@ -120,8 +107,7 @@ pub unsafe fn last_row<S: BitParallel>(
     let side =
         (job.cells() * across / BLOCK_CELLS).isqrt().min(8 * threads * across).min(4096) as usize;
     if !is_parallel || threads == 1 || side < 2 * across as usize {
-        // SAFETY: the caller's contract.
-        unsafe { block::<S>(job, (0, &mut row), (0, &mut carries), poll) }?;
+        block::<S>(job, (0, &mut row), (0, &mut carries), poll)?;
         return Ok(row);
     }
     let words = row.len().div_ceil(side).next_multiple_of(STRIP);
@@ -140,8 +126,7 @@ pub unsafe fn last_row<S: BitParallel>(
             let (first, end) = job.steps(*word as u32 * 64, row.len() as u32 * 64);
             (first as usize) < step + carries.len() && *step < end as usize
         });
-        // SAFETY: the caller's contract.
-        let run = |(row, carries)| unsafe { block::<S>(job, row, carries, poll) };
+        let run = |(row, carries)| block::<S>(job, row, carries, poll);
         Vec::from_iter(in_band).into_par_iter().try_for_each(run)?;
     }
     Ok(row)
@@ -191,32 +176,24 @@ unsafe fn strip<S: BitParallel, const W: usize>(
 ) -> Result<()> {
     let words: &mut [RowWord; W] = words.try_into().expect("the strip has this many words");
     Masks::<W>::with(|masks| {
-        // SAFETY: the caller's contract.
-        unsafe {
-            if job.reversed {
-                with_symbols!(job.columns, |symbols| masks.add(0, symbols.iter().copied().rev()));
-                with_symbols!(job.rows, |rows| {
-                    sweep::<S, W, _>(
-                        masks,
-                        rows.rchunks(32).map(|step| step.iter().rev()),
-                        words,
-                        carries,
-                    )
-                });
-            } else {
-                with_symbols!(job.columns, |symbols| masks.add(0, symbols.iter().copied()));
-                with_symbols!(job.rows, |rows| {
-                    sweep::<S, W, _>(masks, rows.chunks(32).map(|step| step.iter()), words, carries)
-                });
-            }
+        if job.reversed {
+            with_symbols!(job.columns, |symbols| masks.add(0, symbols.iter().copied().rev()));
+            with_symbols!(job.rows, |rows| {
+                sweep::<S, W>(masks, rows.rchunks(32).map(|step| step.iter().rev()), words, carries)
+            });
+        } else {
+            with_symbols!(job.columns, |symbols| masks.add(0, symbols.iter().copied()));
+            with_symbols!(job.rows, |rows| {
+                sweep::<S, W>(masks, rows.chunks(32).map(|step| step.iter()), words, carries)
+            });
         }
     })
 }
 
 #[inline(never)]
-fn sweep<'a, S: BitParallel, const W: usize, T: Copy + Into<u32> + 'a>(
+fn sweep<'a, S: BitParallel, const W: usize>(
     masks: &Masks<'_, W>,
-    steps: impl Iterator<Item = impl ExactSizeIterator<Item = &'a T>>,
+    steps: impl Iterator<Item = impl ExactSizeIterator<Item = &'a (impl Code + 'a)>>,
     words: &mut [RowWord; W],
     carries: &mut [StepCarries],
 ) {

@@ -1,23 +1,20 @@
 //! The CPU's ways to do the passes of a multi-pass scorer.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
-use gpu_kernels::align::slide::{OneCore, TextPair};
-use gpu_kernels::multipass::columns::Columns;
-use gpu_kernels::multipass::group::{CoopGroup, PassTable};
+use gpu_kernels::align::{OneCore, TextPair};
 use gpu_kernels::multipass::lcs::LcsPass;
 use gpu_kernels::multipass::matching::{by_look_ups, is_lopsided};
-use gpu_kernels::multipass::passes::Passes;
-use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
 use gpu_kernels::multipass::windows::slide;
+use gpu_kernels::multipass::{Columns, CoopGroup, GIVEN, PassTable, Passes, Profile, Strided};
 use gpu_kernels::scorers::lcs::Lcs;
-use gpu_kernels::text::job::Job;
-use gpu_kernels::text::sequences::Text;
+use gpu_kernels::text::{Job, Text};
 
 use super::{fronts, matching, scanning, windows};
-use crate::error::Result;
+use crate::Result;
 use crate::text::verify::Poll;
 
 /// A pair with more cells than this repays a table of match masks.
@@ -99,108 +96,70 @@ impl<I: Simd> CoopGroup for Core<'_, I> {
 impl<I: Simd> Passes for Core<'_, I> {
     #[inline(always)]
     unsafe fn matches(&self, pair: [Profile; 2], scratch: Strided) -> [u32; 2] {
-        // SAFETY: the caller's contract, and the CPU's profiles are in host memory.
-        let [rows, columns] =
-            pair.map(|profile| unsafe { profile.spelling(GIVEN).span().as_slice() });
+        let [rows, columns] = pair.map(|profile| profile.spelling(GIVEN).span().as_slice());
         let [short, long] = if rows.len() < columns.len() { pair } else { [pair[1], pair[0]] };
-        // SAFETY: as above.
-        unsafe {
-            let lines = [short.spelling(GIVEN), long.spelling(GIVEN)];
-            if is_lopsided(lines[0].len, lines[1].len) && long.position_index().is_empty() {
-                let symbols = lines[1].span().as_slice();
-                return by_look_ups(
-                    lines,
-                    scratch,
-                    #[inline(always)]
-                    |symbol, among| {
-                        let found = scanning::find(
-                            &symbols[among.start as usize..among.end as usize],
-                            symbol,
-                        );
-                        found.map(|at| among.start + at as u32)
-                    },
-                );
-            }
+        let lines = [short.spelling(GIVEN), long.spelling(GIVEN)];
+        if is_lopsided(lines[0].len, lines[1].len) && long.position_index().is_empty() {
+            let symbols = lines[1].span().as_slice();
+            return by_look_ups(
+                lines,
+                scratch,
+                #[inline(always)]
+                |symbol, Range { start, end }| {
+                    let found = scanning::find(&symbols[start as usize..end as usize], symbol);
+                    found.map(|at| start + at as u32)
+                },
+            );
         }
         match matching::count(self.simd, rows, columns) {
             Some(counts) => counts,
-            // SAFETY: the caller's contract.
-            None => unsafe { gpu_kernels::multipass::matching::count(self, pair, scratch) },
+            None => gpu_kernels::multipass::matching::count(self, pair, scratch),
         }
     }
 
     #[inline(always)]
-    unsafe fn common_length(&self, pair: [Strided; 2], scratch: Strided) -> u32 {
-        // SAFETY: the caller's contract, and the CPU's lines are in host memory.
-        unsafe {
-            let [a, b] = pair.map(|line| Text::new(line.span().cast(), 4));
-            let (start, rest) = TextPair { a, b }.trimmed(&OneCore);
-            let common = a.len - rest.a.len;
-            if u64::from(rest.a.len) * u64::from(rest.b.len) <= TABLE_CELLS {
-                let table = PassTable {
-                    rows: pair[0].part(start, rest.a.len),
-                    columns: pair[1].part(start, rest.b.len),
-                    scratch,
-                };
-                return common + self.run(LcsPass, &table)[0];
-            }
-            let job = Job::new(Lcs::Ratio, rest.a, rest.b, 0.0);
-            common
-                + self
-                    .keep_error(fronts::measure::<Lcs>(
-                        &job,
-                        || self.running.has_all_threads,
-                        self.running.poll,
-                    ))
-                    .unwrap_or(0)
+    unsafe fn common_length(&self, [rows, columns]: [Strided; 2], scratch: Strided) -> u32 {
+        let [a, b] = [rows, columns].map(|line| Text::of(line.span().as_slice()));
+        let (start, rest) = TextPair { a, b }.trimmed(&OneCore);
+        let common = a.len - rest.a.len;
+        if u64::from(rest.a.len) * u64::from(rest.b.len) <= TABLE_CELLS {
+            let [rows, columns] = [rows.part(start, rest.a.len), columns.part(start, rest.b.len)];
+            return common + self.run(LcsPass, &PassTable { rows, columns, scratch })[0];
         }
+        let Running { poll, has_all_threads } = self.running;
+        let job = Job::new(Lcs::Ratio, rest.a, rest.b, 0.0);
+        let length = fronts::measure::<Lcs>(&job, || has_all_threads, poll);
+        common + self.keep_error(length).unwrap_or(0)
     }
 
     #[inline(always)]
     unsafe fn best_window(
         &self,
-        [short, long]: [Strided; 2],
+        pair: [Strided; 2],
         absent: u32,
         least: f32,
         scratch: Strided,
     ) -> [u32; 2] {
-        // SAFETY: the caller's contract, and the CPU's lines are in host memory.
-        unsafe {
-            let len = short.len as usize;
-            let long_symbols = long.span().as_slice();
-            if len <= windows::WORD && long_symbols.len() <= windows::MOST_MASKS {
-                let mut columns = [absent; windows::WORD];
-                columns[..len].copy_from_slice(short.span().as_slice());
-                let mut masks = [0; windows::MOST_MASKS];
-                for (mask, &symbol) in masks.iter_mut().zip(long_symbols) {
-                    *mask = if len <= 32 {
-                        self.mask(&columns[..32], symbol)
-                    } else {
-                        self.mask(&columns, symbol)
-                    };
-                }
-                return windows::one_by_one(len, &masks[..long_symbols.len()], least);
+        let [short, long] = pair.map(|line| line.span().as_slice());
+        if short.len() <= windows::WORD && long.len() <= windows::MOST_MASKS {
+            let mut columns = [absent; windows::WORD];
+            columns[..short.len()].copy_from_slice(short);
+            let mut masks = [0; windows::MOST_MASKS];
+            for (mask, &symbol) in masks.iter_mut().zip(long) {
+                *mask = match short.len() {
+                    ..=32 => self.mask(&columns[..32], symbol),
+                    _ => self.mask(&columns, symbol),
+                };
             }
-            match self.keep_error(scanning::best(
-                short.span().as_slice(),
-                long_symbols,
-                least,
-                self.running.poll,
-            )) {
-                Some(None) => {}
-                scanned => return scanned.flatten().unwrap_or([0, short.len]),
-            }
-            let strands = scratch.part(0, long.len);
-            let combed = windows::comb(
-                short.span().as_slice(),
-                long_symbols,
-                strands.span().as_mut_slice(),
-                self.running.poll,
-            );
-            match self.keep_error(combed) {
-                Some(()) => slide(strands, short.len),
-                None => [0, short.len],
-            }
+            return windows::one_by_one(short.len(), &masks[..long.len()], least);
         }
+        let poll = self.running.poll;
+        let strands = scratch.part(0, pair[1].len);
+        let best = match scanning::best(short, long, least, poll).transpose() {
+            Some(scanned) => scanned,
+            None => windows::comb(short, long, strands.span().as_mut_slice(), poll)
+                .map(|()| slide(strands, pair[0].len)),
+        };
+        self.keep_error(best).unwrap_or([0, pair[0].len])
     }
 }

@@ -5,9 +5,9 @@
 
 use gpu_kernels::multipass::windows::is_better;
 
-use super::masks::Masks;
+use super::masks::{Code, Masks};
 use super::windows::needed_to_beat;
-use crate::error::Result;
+use crate::Result;
 use crate::text::verify::Poll;
 
 /// A text that is this many times as long as the short sequence is first scanned for a close window alone.
@@ -20,7 +20,7 @@ const SEED: usize = 10;
 
 /// The first position of `symbol`. Whole groups are compared at once, in the lanes of vectors.
 #[inline(always)]
-pub fn find<T: Copy + Into<u32>>(symbols: &[T], symbol: u32) -> Option<usize> {
+pub fn find<T: Code>(symbols: &[T], symbol: u32) -> Option<usize> {
     const GROUP: usize = 32;
     let lacks =
         |group: &&[T; GROUP]| !group.iter().fold(false, |has, &own| has | (own.into() == symbol));
@@ -133,11 +133,12 @@ fn scan<const N: usize>(
     Masks::<N>::with(|masks| {
         masks.add(0, short.iter().copied());
         let mut start = from_one_end(lengths(masks, len, long.iter()), least, many, &mut best);
-        if let Some(start) =
-            (long.len() >= CLOSE_FIRST_FROM * len).then(|| seeded_window(short, long)).flatten()
+        let from = |start: usize| lengths(masks, len, long[start..].iter());
+        let lcs_at = |start: usize| from(start).nth(len - 1).unwrap_or(0);
+        if long.len() >= CLOSE_FIRST_FROM * len
+            && let Some(start) = seeded_window(short, long)
         {
-            let window =
-                [lengths(masks, len, long[start..][..len].iter()).last().unwrap_or(0), many];
+            let window = [lcs_at(start), many];
             best = if is_better(window, best, many) { window } else { best };
         }
         let mut needed = needed_to_beat(best, least, many);
@@ -158,17 +159,13 @@ fn scan<const N: usize>(
                 start += skipped + 1;
                 continue;
             }
-            let Some(last) =
-                lengths(masks, len, long[start..].iter()).position(|lcs| lcs >= needed)
-            else {
-                break;
-            };
+            let mut run = from(start).take(long.len() - start);
+            let Some(last) = run.position(|lcs| lcs >= needed) else { break };
             budget -= last as isize + 1;
             // A better window may be on a slope, which growing strides climb sooner than the scan does.
             let mut stride = 0;
             while last < len && start + stride + len <= long.len() {
-                let lcs =
-                    lengths(masks, len, long[start + stride..][..len].iter()).last().unwrap_or(0);
+                let lcs = lcs_at(start + stride);
                 budget -= len as isize;
                 if lcs < needed {
                     break;

@@ -2,14 +2,12 @@
 
 use std::marker::PhantomData;
 
-use gpu_kernels::align::front::Move;
-use gpu_kernels::align::slide::TextPair;
+use gpu_kernels::align::{Move, TextPair};
 use gpu_kernels::device::carry::Carries;
-use gpu_kernels::text::scorer::{Recurrence, start_row};
+use gpu_kernels::text::{Recurrence, start_row};
 
 use super::masks::{Masks, with_symbols};
-use crate::error::Result;
-use crate::reserve;
+use crate::{Result, reserve};
 
 /// When two symbols match.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,8 +35,7 @@ impl<R: Recurrence> BitTable<R> {
         let mut carried = reserve::filled(height, R::FIRST_CARRIES)?;
         for first in (0..a.len).step_by(64) {
             let columns = a.part(first, (a.len - first).min(64));
-            // SAFETY: the caller's contract.
-            Masks::<1>::with(|masks| unsafe {
+            Masks::<1>::with(|masks| {
                 if matching == Matching::Equal {
                     with_symbols!(columns, |symbols| masks.add(0, symbols.iter().copied()));
                 }
@@ -90,8 +87,7 @@ impl<R: Recurrence> BitTable<R> {
                 continue;
             }
             column -= 1;
-            // SAFETY: the caller's contract.
-            let (own, other) = unsafe { (a.get(column), b.get(row)) };
+            let (own, other) = (a.get(column), b.get(row));
             if if self.matching == Matching::Equal { own != other } else { own & other == 0 } {
                 emit(Move::Substitute, column);
             }

@@ -1,102 +1,59 @@
-//! Sharing the profiles of a multi-pass scorer's queries among the lanes of vectors.
+//! Sharing a grid among the threads, for the kernels that have a sequence in each lane of their vectors.
+//!
+//! A *tile* is as many sequences as the vectors have lanes, which are as narrow as the longest of them allows.
 
-use std::ops::Range;
-
-use gpu_kernels::align::slide::OneCore;
-use gpu_kernels::multipass::profile::{GIVEN, HEADER_WORDS, Profile, Strided};
-use gpu_kernels::multipass::scorer::MultiPass;
-use gpu_kernels::scorers::affix::trim;
+use gpu_kernels::multipass::{GIVEN, HEADER_WORDS, Profile};
 use rayon::prelude::*;
 
-use crate::error::Result;
-use crate::reserve;
-use crate::text::input::store::SortedRange;
+use crate::text::input::{LengthStats, SizeBound, SortedRange};
+use crate::text::tuning::TASK_CELLS;
 use crate::text::verify::Grid;
+use crate::{Result, reserve};
 
-/// The bits of all lanes.
-pub const TILE_BITS: u32 = 512;
-
-/// The fewest queries that repay the lanes of a vector.
-const LANES_FROM: usize = 4;
-/// About how many times as fast a lane is as a pair that is taken alone.
-const GAIN: f64 = 6.0;
-/// A pair takes as long as this many cells, besides its own.
-const OVERHEAD_CELLS: f64 = 400.0;
-/// The most pairs that are sampled to choose between the two.
-const SAMPLED: usize = 64;
-
-/// As many queries as a vector has lanes. Those are as narrow as the longest query allows.
-pub struct ProfileTile {
-    pub positions: Range<usize>,
-    pub lane_bits: u32,
-}
-
-/// Whether lanes are faster than taking the pairs one by one. Lanes fill every table. A pair alone is skipped if its
-/// sketches rule out `threshold`, and loses its common ends if the scorer counts edits. The profiles are in host memory.
-pub unsafe fn lanes_pay<S: MultiPass>(
-    scorer: S,
-    queries: &SortedRange,
-    targets: &SortedRange,
-    threshold: f64,
-) -> bool {
-    let cells = |[a, b]: [Strided; 2]| OVERHEAD_CELLS + f64::from(a.len) * f64::from(b.len);
-    let prefilter = scorer.prefilter(threshold);
-    let samples = if queries.count() < LANES_FROM {
-        0
-    } else {
-        SAMPLED.min(queries.count() * targets.count())
-    };
-    let mut in_lanes = 0.0;
-    let mut alone = 0.0;
-    for sample in 0..samples {
-        // SAFETY: the caller's contract.
-        unsafe {
-            let profile = |side: &SortedRange, nth: usize| {
-                Profile::new(side.view().get((nth * side.count() / samples) as u32).1)
-            };
-            // Both sides are in order of length, and the stride pairs unlike lengths too.
-            let [a, b] = [profile(queries, sample), profile(targets, (sample * 37 + 1) % samples)];
-            let pair = [a.spelling(GIVEN), b.spelling(GIVEN)];
-            in_lanes += cells(pair);
-            if scorer.may_reach(&a.header().sketch, &b.header().sketch, prefilter) {
-                alone += cells(if S::EDITS.is_some() { trim(&OneCore, pair) } else { pair });
-            }
-        }
-    }
-    GAIN * alone > in_lanes
-}
-
-/// Cuts profiles of symbols into tiles, from the longest down.
-fn tiles(queries: &SortedRange) -> Result<Vec<ProfileTile>> {
-    let mut tiles = Vec::new();
-    let mut end = queries.count();
-    while end > 0 {
-        let longest = queries.len_at(end - 1) - HEADER_WORDS as u32;
-        let lane_bits = longest.next_power_of_two().clamp(16, 64);
-        let start = end.saturating_sub((TILE_BITS / lane_bits) as usize);
-        reserve::push(&mut tiles, ProfileTile { positions: start..end, lane_bits })?;
-        end = start;
-    }
-    Ok(tiles)
-}
-
-/// Runs `work` on all threads, for each tile of the `queries` and each range of up to `each` of so many `targets`.
-/// It stops once the grid's sink is full.
+/// Runs `work` on all threads, for each tile of the grid's columns and each range of its rows. It stops once the sink
+/// is full. `lanes_for` gives the sequences in a tile from the length of its longest, and no range exceeds `most`.
 pub unsafe fn for_each_tile(
     grid: &Grid,
-    queries: &SortedRange,
-    targets: usize,
-    each: usize,
-    work: impl Fn(&ProfileTile, Range<usize>) -> Result<()> + Sync,
+    swapped: bool,
+    lanes_for: fn(u32) -> usize,
+    most: SizeBound,
+    work: &(dyn Fn(SortedRange, SortedRange) -> Result<()> + Sync),
 ) -> Result<()> {
-    let tiles = tiles(queries)?;
-    let ranges = targets.div_ceil(each);
+    let [columns, rows] = grid.sides(swapped);
+    let mut tiles = Vec::new();
+    let mut end = if rows.count() > 0 { columns.count() } else { 0 };
+    while end > 0 {
+        let start = end.saturating_sub(lanes_for(columns.len_at(end - 1)));
+        reserve::push(&mut tiles, start..end)?;
+        end = start;
+    }
+    let LengthStats { count, symbols, .. } = rows.stats();
+    // Few tiles share their rows out, so that every thread has several tasks.
+    let cells = columns.stats().symbols * symbols;
+    let tasks = (4 * rayon::current_num_threads()).min((cells / (16.0 * TASK_CELLS)) as usize);
+    let share = rows.count().div_ceil(tasks.div_ceil(tiles.len().max(1)).max(1));
+    let each = share.min((most.symbols as f64 * count / symbols) as usize).clamp(1, most.sequences);
+    let ranges = rows.count().div_ceil(each);
     (0..tiles.len() * ranges).into_par_iter().try_for_each(|task| {
-        // SAFETY: the caller's contract.
-        if unsafe { grid.sink.is_full() } {
-            return Ok(());
-        }
         let first = task % ranges * each;
-        work(&tiles[task / ranges], first..targets.min(first + each))
+        let rows = rows.part(first..rows.count().min(first + each));
+        if !grid.sink.is_full() {
+            work(columns.part(tiles[task / ranges].clone()), rows)?;
+        }
+        (grid.env.poll)()
     })
+}
+
+/// The bits of one vector for profiles.
+pub const VECTOR_BITS: usize = 512;
+
+/// The bits of each lane, in a tile of profiles whose longest has `len` words.
+pub fn lane_bits(len: u32) -> usize {
+    (len as usize - HEADER_WORDS).next_power_of_two().clamp(16, 64)
+}
+
+/// The index and the symbols of each of some profiles.
+pub unsafe fn symbols<'a>(profiles: SortedRange) -> impl Iterator<Item = (u32, &'a [u32])> {
+    let symbols = |text| Profile::new(text).spelling(GIVEN).span().as_slice();
+    profiles.texts().map(move |(index, text)| (index, symbols(text)))
 }

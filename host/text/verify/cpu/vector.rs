@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u16x32, u32x16, u64x4, u64x8};
 use gpu_kernels::device::carry::Adder;
-use gpu_kernels::text::scorer::{BitParallel, TableRow};
+use gpu_kernels::text::{BitParallel, TableRow};
 
 /// A vector of unsigned lanes.
 pub trait Vector<I: Simd>: SimdInt<I, Element: bytemuck::Pod + Into<u64>> {

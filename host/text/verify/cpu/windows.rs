@@ -2,7 +2,7 @@
 
 use gpu_kernels::multipass::windows::{is_better, meet};
 
-use crate::error::Result;
+use crate::Result;
 use crate::text::verify::Poll;
 
 /// The longest short sequence whose windows are taken one by one.
@@ -36,8 +36,8 @@ pub fn one_by_one(len: usize, masks: &[u64], least: f32) -> [u32; 2] {
     let mut best = [0, len as u32];
     let (mut forward, mut backward) = (u64::MAX, u64::MAX);
     for (width, (first, last)) in (1..=many).zip(masks.iter().zip(masks.iter().rev())) {
-        (forward, backward) =
-            (step(forward, *first), step(backward, last.reverse_bits() >> (WORD - len)));
+        forward = step(forward, *first);
+        backward = step(backward, last.reverse_bits() >> (WORD - len));
         let window = [forward.count_zeros().max(backward.count_zeros()), width];
         if is_better(window, best, many) {
             best = window;
@@ -48,7 +48,8 @@ pub fn one_by_one(len: usize, masks: &[u64], least: f32) -> [u32; 2] {
     while needed <= many && start + len < masks.len() {
         let lcs = masks[start..][..len].iter().copied().fold(u64::MAX, step).count_zeros();
         if lcs >= needed {
-            (best, needed) = ([lcs, many], lcs + 1);
+            best = [lcs, many];
+            needed = lcs + 1;
         }
         start += (needed - lcs) as usize;
     }
@@ -72,9 +73,8 @@ pub fn comb(short: &[u32], long: &[u32], strands: &mut [u32], poll: Poll) -> Res
             let skipped = len.saturating_sub(end);
             let crossed = end.saturating_sub(len)..end.min(long.len());
             let own = symbols[skipped..].iter().zip(&mut along[skipped..]);
-            for ((own, along), (other, across)) in
-                own.zip(long[crossed.clone()].iter().zip(&mut strands[crossed]))
-            {
+            let others = long[crossed.clone()].iter().zip(&mut strands[crossed]);
+            for ((own, along), (other, across)) in own.zip(others) {
                 *across = meet(along, *across, own == other);
             }
         }

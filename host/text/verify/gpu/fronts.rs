@@ -2,26 +2,23 @@
 
 use std::cmp::Reverse;
 
-use gpu_kernels::align::checkpoints::{Advance, STRIDE};
-use gpu_kernels::align::front::Front;
-use gpu_kernels::align::part::{Part, Trim, UNKNOWN};
-use gpu_kernels::align::search::{DistanceSearch, SearchCosts};
-use gpu_kernels::align::trace::Trace;
+use gpu_kernels::align::{
+    Advance, DistanceSearch, Front, Part, STRIDE, SearchCosts, Trace, Trim, UNKNOWN,
+};
 use gpu_kernels::device::{Span, WARP};
 use gpu_kernels::index::filter::Edits;
 
-use crate::buffer::Buffer;
-use crate::error::{Result, optional};
+use crate::error::optional;
 use crate::text::tuning::{
     BLOCK_DIAGONALS, CHECKPOINT_WORDS, FIRST_FRONTS, QUEUED_FRONTS, WARP_TRACED,
 };
 use crate::text::verify::Env;
+use crate::{Buffer, Result};
 
 /// The parts on the device, without their common ends.
 pub unsafe fn trimmed(env: Env, parts: &[Part]) -> Result<Buffer<Part>> {
     let parts = Buffer::upload(env.device, parts)?;
-    // SAFETY: the caller's contract.
-    unsafe { env.device.for_each_block(parts.len(), WARP, 0, Trim(parts.span())) }.map(|()| parts)
+    env.device.for_each_block(parts.len(), WARP, 0, Trim(parts.span())).map(|()| parts)
 }
 
 /// Launches `advance` on fronts of up to so many diagonals.
@@ -29,15 +26,8 @@ unsafe fn launch(env: Env, advance: Advance, widest: u32) -> Result<()> {
     let tiles = widest.min(2 * advance.to + 1).div_ceil(BLOCK_DIAGONALS);
     let advance = Advance { owned: BLOCK_DIAGONALS, tiles, ..advance };
     let threads = threads_for(BLOCK_DIAGONALS + 2 * STRIDE, advance.metric);
-    // SAFETY: the caller's contract.
-    unsafe {
-        env.device.for_each_block(
-            advance.parts.len() * tiles as usize,
-            threads,
-            advance.words(),
-            advance,
-        )
-    }
+    let blocks = advance.parts.len() * tiles as usize;
+    env.device.for_each_block(blocks, threads, advance.words(), advance)
 }
 
 /// A thread for each of those among so many `diagonals` that can be reached at once.
@@ -60,21 +50,10 @@ impl Attempted {
         let Some(checkpoints) = &self.checkpoints else { return Ok(None) };
         let DistanceSearch { distance, metric, .. } = *search;
         let edits = Buffer::unfilled(env.device, distance as usize)?;
-        let trace = Trace {
-            parts: self.parts.span(),
-            checkpoints: checkpoints.span(),
-            edits: edits.span(),
-            metric,
-        };
-        // SAFETY: the pair is still live, by the caller's contract.
-        unsafe {
-            env.device.for_each_block(
-                1,
-                threads_for(2 * STRIDE, metric),
-                Trace::words(distance),
-                trace,
-            )
-        }?;
+        let parts = self.parts.span();
+        let trace = Trace { parts, checkpoints: checkpoints.span(), edits: edits.span(), metric };
+        let threads = threads_for(2 * STRIDE, metric);
+        env.device.for_each_block(1, threads, Trace::words(distance), trace)?;
         edits.download().map(Some)
     }
 }
@@ -94,8 +73,7 @@ pub unsafe fn attempt(
         let edits = if search.is_open() { search.allowed } else { 0 };
         Part { checkpoints: 2 * nth * width, width, ..Part::new(search.pair, 0, edits) }
     }));
-    // SAFETY: the caller's contract.
-    let mut on_device = unsafe { trimmed(env, &parts) }?;
+    let mut on_device = trimmed(env, &parts)?;
     // Each part has a ring of so many checkpoints.
     let mut kept = if parts.len() == 1 { traced.min(highest).div_ceil(STRIDE) } else { 0 };
     kept = kept.min(CHECKPOINT_WORDS as u32 / width).max(2);
@@ -107,11 +85,8 @@ pub unsafe fn attempt(
         checkpoints = allocate(kept)?;
     }
     let highest = if checkpoints.is_some() { highest } else { 0 };
-    let mut advance = Advance::new(
-        Span::EMPTY,
-        checkpoints.as_ref().map_or(Span::EMPTY, Buffer::span),
-        searches[0].metric,
-    );
+    let rings = checkpoints.as_ref().map_or(Span::EMPTY, Buffer::span);
+    let mut advance = Advance::new(Span::EMPTY, rings, searches[0].metric);
     let mut until = FIRST_FRONTS.min(highest);
     loop {
         let is_first = advance.to == 0;
@@ -135,14 +110,11 @@ pub unsafe fn attempt(
                 search.distance = part.found;
             } else if search.is_open() && part.edits > 0 {
                 let expected = search.expected(edits, part.farthest);
-                if edits < most.min(highest).min(search.allowed)
-                    && search.goes_on(costs, edits, expected)
-                {
+                let limit = most.min(highest).min(search.allowed);
+                if edits < limit && search.goes_on(costs, edits, expected) {
                     // Launches that come after the end cost little, and waits cost more.
-                    until = until.max(
-                        (expected + expected / 8)
-                            .clamp(edits + STRIDE, edits + QUEUED_FRONTS.min(8 * edits)),
-                    );
+                    let farthest = edits + QUEUED_FRONTS.min(8 * edits);
+                    until = until.max((expected + expected / 8).clamp(edits + STRIDE, farthest));
                     continue;
                 }
                 search.give_up(costs, edits, expected);
@@ -152,11 +124,8 @@ pub unsafe fn attempt(
         if until == edits {
             let is_whole = parts.len() == 1 && parts[0].found <= traced.min(kept * STRIDE);
             let starts = parts.iter().map(|part| part.start).collect();
-            return Ok(Attempted {
-                starts,
-                parts: on_device,
-                checkpoints: checkpoints.filter(|_| is_whole),
-            });
+            let checkpoints = checkpoints.filter(|_| is_whole);
+            return Ok(Attempted { starts, parts: on_device, checkpoints });
         }
         until = until.next_multiple_of(STRIDE).min(highest);
         if has_changed {
@@ -181,13 +150,9 @@ pub unsafe fn trace(
     // SAFETY: the caller's contract. The parts are trimmed, and each launch follows those that it reads from.
     let run = |parts: &[Part], words: u32, threads: u32| unsafe {
         let on_device = trimmed(env, parts)?;
-        let checkpoints = Buffer::unfilled(device, words as usize)?;
-        let trace = Trace {
-            parts: on_device.span(),
-            checkpoints: checkpoints.span(),
-            edits: edits.span(),
-            metric,
-        };
+        let memory = Buffer::unfilled(device, words as usize)?;
+        let checkpoints = memory.span();
+        let trace = Trace { parts: on_device.span(), checkpoints, edits: edits.span(), metric };
         let most = parts.first().map_or(0, |part| part.edits).max(WARP_TRACED);
         for round in 0..(most - 1) / STRIDE {
             let advance = trace.round(round);
@@ -201,9 +166,7 @@ pub unsafe fn trace(
     while !rest.is_empty() {
         let mut words = 0;
         let mut count = 0;
-        while count < rest.len()
-            && (count == 0 || (words as usize) < CHECKPOINT_WORDS.min(bytes / 16))
-        {
+        while count < rest.len() && (words as usize) < CHECKPOINT_WORDS.min(bytes / 16).max(1) {
             let part = &mut rest[count];
             part.checkpoints = words;
             part.width = Front::words(part.widest());

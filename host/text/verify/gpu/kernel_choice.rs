@@ -3,14 +3,14 @@
 //! Both sides of a grid are cut at one length into *short* and *long* sequences. A pair with a
 //! short one goes to the tile kernel, with that as its rows. Two long ones are taken as a pair.
 
+use gpu_kernels::text::BitParallel;
 use gpu_kernels::text::route::{SEARCHED, WIDTHS, steps_of_class};
-use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::tile::COLUMNS;
 use gpu_kernels::text::tuning::{THREAD_ROWS, TILE_THREADS};
 use gpu_kernels::text::wavefront::strip_columns;
 
-use crate::device::Device;
-use crate::text::input::order::LengthStats;
+use crate::Device;
+use crate::text::input::{LengthStats, SortedRange};
 use crate::text::tuning::{
     LONE_PLANE_STEP, LONE_TILE_ROW, LONE_WAVE_ROW, LONG_FROM, LONGEST_BLOCK, PAIRS_SETUP,
     PLANE_STEP, REPORT_ROWS, ROUTING, STRIP_LAG, STRIP_OVERHEAD, TABLE_ROWS, TILE_BLOCKS,
@@ -33,17 +33,16 @@ impl KernelChoice {
     pub fn new(scorer: impl BitParallel, grid: &Grid) -> Self {
         let cores = grid.env.device.engine().multiprocessors() as f64;
         let estimate = |long_from: u32| {
-            let [short_queries, long_queries] =
-                grid.queries.split(long_from).map(|side| side.stats());
-            let [short_targets, long_targets] =
-                grid.targets.split(long_from).map(|side| side.stats());
+            let halves = |side: SortedRange| side.split(long_from).map(|half| half.stats());
+            let [short_queries, long_queries] = halves(grid.queries);
+            let [short_targets, long_targets] = halves(grid.targets);
             // If each thread takes a query, a warp writes down a column of the matrix, which is slower.
             let straight = tiles(cores, short_queries, short_targets);
             let swapped = 1.5 * tiles(cores, short_targets, short_queries);
             let time = straight.min(swapped)
                 + tiles(cores, long_queries, short_targets)
                 + tiles(cores, long_targets, short_queries)
-                + pairs(scorer, cores, long_queries, long_targets, grid.thresholds.typical);
+                + pairs(scorer, cores, [long_queries, long_targets], grid.thresholds.typical);
             (time, Self { long_from, swapped: swapped < straight })
         };
         let choices = LONG_FROM.map(estimate).into_iter();
@@ -55,7 +54,6 @@ fn tiles(cores: f64, columns: LengthStats, rows: LengthStats) -> f64 {
     if columns.count == 0.0 || rows.count == 0.0 {
         return 0.0;
     }
-
     let tiles = ((columns.symbols + columns.count) * 1.1 / f64::from(COLUMNS)).ceil();
     let longest = f64::from(rows.longest);
     let mean = rows.symbols / rows.count;
@@ -64,24 +62,14 @@ fn tiles(cores: f64, columns: LengthStats, rows: LengthStats) -> f64 {
     let blocks = (rows.count / f64::from(TILE_THREADS)).ceil().min(4.0);
     let slowest_warps =
         (longest + (blocks - 1.0) * mean + TABLE_ROWS) * LONE_TILE_ROW / TILE_BLOCKS as f64;
-    let one_block = f64::from(columns.longest.div_ceil(COLUMNS).max(1))
-        * (longest + TABLE_ROWS)
-        * LONE_TILE_ROW;
-    if one_block > LONGEST_BLOCK {
-        return f64::INFINITY;
-    }
-    TILES_SETUP
-        + tiles * TILE_PLANNING
-        + together(tiles * all_warps.max(slowest_warps) / cores, one_block)
+    let in_turn = f64::from(columns.longest.div_ceil(COLUMNS).max(1));
+    let one_block = in_turn * (longest + TABLE_ROWS) * LONE_TILE_ROW;
+    let spread = tiles * all_warps.max(slowest_warps) / cores;
+    let time = TILES_SETUP + tiles * TILE_PLANNING + together(spread, one_block);
+    if one_block > LONGEST_BLOCK { f64::INFINITY } else { time }
 }
 
-fn pairs(
-    scorer: impl BitParallel,
-    cores: f64,
-    a: LengthStats,
-    b: LengthStats,
-    threshold: f64,
-) -> f64 {
+fn pairs(scorer: impl BitParallel, cores: f64, [a, b]: [LengthStats; 2], threshold: f64) -> f64 {
     if a.count == 0.0 || b.count == 0.0 {
         return 0.0;
     }

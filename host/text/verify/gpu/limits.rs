@@ -1,6 +1,6 @@
 //! How much one launch may do, so that none trips the watchdog of a GPU that drives a display.
 
-use crate::device::Device;
+use crate::Device;
 use crate::text::tuning::{LAUNCH_CELLS, LONGEST_PAIR, SEARCHED_CELLS, SWEPT_FROM, WINDOW_STEPS};
 
 pub struct Limits {
@@ -19,24 +19,15 @@ pub struct Limits {
 impl Limits {
     /// For kernels whose cells take `cost` times as long as those of LCS.
     pub fn of(device: &Device, cost: u32) -> Self {
-        let cost = u64::from(cost);
-        if device.engine().is_emulated() {
-            // Small tests reach these.
-            return Self {
-                cells: (1 << 26) / cost,
-                window: 1 << 6,
-                pair_time: 1e6,
-                swept_from: 512,
-                searched_from: 1 << 17,
-            };
-        }
-        let cells = LAUNCH_CELLS * device.engine().multiprocessors() as u64 / cost;
+        let cells = LAUNCH_CELLS * device.engine().multiprocessors() as u64;
+        // On the emulator, small tests reach the limits.
+        let is_small = device.engine().is_emulated();
         Self {
-            cells,
-            window: WINDOW_STEPS,
-            pair_time: LONGEST_PAIR,
-            swept_from: SWEPT_FROM,
-            searched_from: SEARCHED_CELLS,
+            cells: if is_small { 1 << 26 } else { cells } / u64::from(cost),
+            window: if is_small { 1 << 6 } else { WINDOW_STEPS },
+            pair_time: if is_small { 1e6 } else { LONGEST_PAIR },
+            swept_from: if is_small { 512 } else { SWEPT_FROM },
+            searched_from: if is_small { 1 << 17 } else { SEARCHED_CELLS },
         }
     }
 }

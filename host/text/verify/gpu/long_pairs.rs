@@ -5,87 +5,56 @@
 //! has too little to do at once, so the host keeps that too.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use gpu_kernels::device::Span;
-use gpu_kernels::multipass::group::{CoopGroup, Pass, PassTable};
-use gpu_kernels::multipass::kernel::Deliver;
-use gpu_kernels::multipass::passes::Passes;
-use gpu_kernels::multipass::profile::{GIVEN, Profile, Strided};
-use gpu_kernels::multipass::scorer::MultiPass;
 use gpu_kernels::multipass::sweep::Sweep;
 use gpu_kernels::multipass::tuning::SWEEP_SIDE;
-use gpu_kernels::text::select::Found;
-use gpu_kernels::text::sequences::Store;
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::multipass::{
+    CoopGroup, GIVEN, MultiPass, Pass, PassTable, Passes, Profile, Strided,
+};
+use gpu_kernels::text::{Found, Pairs, Store};
 use rayon::prelude::*;
 
 use super::limits::Limits;
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::reserve;
-use crate::text::input::store::Piece;
+use crate::text::input::Piece;
 use crate::text::tuning::{SWEEP_BLOCKS, SWEEP_LAUNCHES};
 use crate::text::verify::cpu::passes::Running;
-use crate::text::verify::{Env, cpu};
+use crate::text::verify::{Env, PairBatch, cpu};
+use crate::{Buffer, Result, reserve};
 
-/// Scores the `pairs`, whose indices count within the two pieces, and hands them to `sink`.
-pub(super) unsafe fn score<S: MultiPass>(
-    scorer: S,
-    env: Env,
-    pieces: [&Piece; 2],
-    mut pairs: Vec<Found>,
-    sink: Sink,
-) -> Result<()> {
-    let device = env.device;
-    // SAFETY: the symbols are the piece's, and profiles are words.
-    let download = |piece: &Piece| unsafe { device.download(piece.view().bytes.cast::<u32>()) };
-    let is_same =
-        std::ptr::eq(&*pieces[0].store, &*pieces[1].store) && pieces[0].range == pieces[1].range;
-    let words = pieces[usize::from(is_same)..]
-        .iter()
-        .map(|piece| download(piece))
-        .collect::<Result<Vec<_>>>()?;
-    let text = |side: usize, index: u32| {
-        let words = &words[side % words.len()];
-        let bytes = Span::new(words.as_ptr().cast_mut(), words.len()).cast();
-        let offsets = &pieces[side].offsets()[index as usize..];
-        Store { bytes, ..pieces[side].view() }.between(offsets[0], offsets[1])
+pub(super) unsafe fn score(scorer: impl MultiPass, batch: &PairBatch) -> Result<()> {
+    let PairBatch { env, pieces: [a, b], pairs: Pairs { sink, .. }, .. } = *batch;
+    let is_same = Arc::ptr_eq(&a.store, &b.store) && a.range == b.range;
+    let queries = env.device.download(a.view().bytes.cast::<u32>())?;
+    let targets = env.device.download(if is_same { Span::EMPTY } else { b.view().bytes.cast() })?;
+    let targets = if is_same { &queries } else { &targets };
+    let text = |piece: &Piece, words: &[u32], index: u32| {
+        let offsets = &piece.offsets()[index as usize..];
+        Store { bytes: Span::of(words).cast(), ..piece.view() }.between(offsets[0], offsets[1])
     };
-    pairs.retain(|pair| sink.wants(pair.query, pair.target));
-    // SAFETY: the caller's contract.
-    let thresholds = unsafe { device.download(sink.best.thresholds) }?;
-    pairs.par_iter_mut().try_for_each_init(Vec::new, |memory, pair| {
-        let texts = [text(0, pair.query), text(1, pair.target)];
-        let profiles = texts.map(Profile::new);
-        let threshold =
-            thresholds.get(pair.query as usize).map_or(0.0, |own| own.key).max(sink.cutoff);
+    let thresholds = env.device.download(sink.best.thresholds)?;
+    let score = |memory: &mut Vec<u32>, [query, target]: [u32; 2]| {
+        let texts = [text(a, &queries, query), text(b, targets, target)];
+        let pair = texts.map(Profile::new);
+        let threshold = thresholds.get(query as usize).map_or(0.0, |own| own.key).max(sink.cutoff);
         let scratch = cpu::multipass::scratch(memory, scorer.scratch(texts[0].len + texts[1].len))?;
-        // SAFETY: the profiles and the scratch memory are on the host, and this thread's.
-        unsafe {
-            let shorter = profiles[0].spelling(GIVEN).len.min(profiles[1].spelling(GIVEN).len);
-            if shorter < Limits::of(device, 1).swept_from {
-                pair.key = cpu::multipass::rank_key(
-                    scorer,
-                    profiles,
-                    threshold,
-                    scratch,
-                    Running::alone(env.poll),
-                )?;
-                return Ok(());
-            }
+        let shorter = pair[0].spelling(GIVEN).len.min(pair[1].spelling(GIVEN).len);
+        let key = if shorter < Limits::of(env.device, 1).swept_from {
+            cpu::multipass::rank_key(scorer, pair, threshold, scratch, Running::alone(env.poll))?
+        } else {
             let sweeper = Sweeper { env, outcome: RefCell::new(Ok(())) };
-            pair.key = scorer.rank_key(&sweeper, profiles, threshold, scratch);
-            sweeper.outcome.into_inner()
-        }
-    })?;
-    let scores = reserve::from_fn(pairs.len(), |i| scorer.reported(pairs[i].key))?;
-    let found = Buffer::upload(device, &pairs)?;
-    let scores = Buffer::upload(device, &scores)?;
-    // SAFETY: the caller's contract, and there is a score for each pair.
-    unsafe {
-        device.for_each(found.len(), Deliver { found: found.span(), scores: scores.span(), sink })
-    }
+            let key = scorer.rank_key(&sweeper, pair, threshold, scratch);
+            sweeper.outcome.into_inner().map(|()| key)?
+        };
+        Ok(Found { query, target, key })
+    };
+    let mut pairs = batch.download(0..batch.size.count)?;
+    pairs.retain(|&[query, target]| sink.wants(query, target));
+    let found: Vec<_> = pairs.into_par_iter().map_init(Vec::new, score).collect::<Result<_>>()?;
+    let cells = reserve::from_fn(found.len(), |i| scorer.reported(found[i].key).to_bits())?;
+    batch.deliver(&found, &cells)
 }
 
 /// A thread of the host, whose passes run on the GPU.
@@ -100,8 +69,7 @@ impl Passes for Sweeper<'_> {}
 impl CoopGroup for Sweeper<'_> {
     unsafe fn run<P: Pass>(&self, pass: P, table: &PassTable) -> [u32; 2] {
         let so_far = self.outcome.borrow().clone();
-        // SAFETY: the caller's contract.
-        let totals = so_far.and_then(|()| unsafe { self.sweep(pass, table) });
+        let totals = so_far.and_then(|()| self.sweep(pass, table));
         totals.map_err(|error| self.outcome.replace(Err(error))).unwrap_or([0; 2])
     }
 }
@@ -110,8 +78,7 @@ impl Sweeper<'_> {
     /// Runs a pass over a table in host memory, and brings its scratch memory back.
     unsafe fn sweep<P: Pass>(&self, pass: P, on_host: &PassTable) -> Result<[u32; 2]> {
         let device = self.env.device;
-        // SAFETY: the caller's contract.
-        let upload = |line: Strided| Buffer::upload(device, unsafe { line.span().as_slice() });
+        let upload = |line: Strided| Buffer::upload(device, line.span().as_slice());
         let (rows, columns) = (upload(on_host.rows)?, upload(on_host.columns)?);
         let scratch = Buffer::unfilled(device, on_host.scratch.len as usize)?;
         let line = |words: &Buffer<u32>| Strided::new(words.span(), 1, words.len() as u32);
@@ -139,8 +106,7 @@ impl Sweeper<'_> {
                 }
             }
         }
-        // SAFETY: the caller's contract.
-        scratch.download_into(unsafe { on_host.scratch.span().as_mut_slice() })?;
+        scratch.download_into(on_host.scratch.span().as_mut_slice())?;
         totals.download().map(|totals| [totals[0], totals[1]])
     }
 }

@@ -4,10 +4,6 @@
 //! the planes kernel or the `wavefront`, with their `alphabet` made small first. Long ones get `searches`, which try
 //! `fronts` before that. The other scorers go
 //! through `multipass`, which leaves pairs that are too long for one launch to `long_pairs`.
-//!
-//! # Safety
-//!
-//! The `unsafe` functions need texts, and sinks, that are live on the device.
 
 mod alphabet;
 pub mod fronts;
@@ -15,33 +11,39 @@ mod kernel_choice;
 mod limits;
 mod long_pairs;
 pub mod multipass;
-mod pairs;
+pub mod pairs;
 pub mod searches;
 mod tiles;
 pub mod wavefront;
 
 pub use alphabet::{Alphabet, Numbered};
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::{BitParallel, ReportScores};
 use kernel_choice::KernelChoice;
-pub use limits::Limits;
-pub use pairs::PairWork;
 
-use super::Grid;
-use crate::error::Result;
+use super::{Grid, PairBatch, Zip};
+use crate::Result;
+
+pub use limits::Limits;
 
 pub unsafe fn grid(scorer: impl BitParallel, grid: &Grid) -> Result<()> {
     let choice = KernelChoice::new(scorer, grid);
     let [short_queries, long_queries] = grid.queries.split(choice.long_from);
     let [short_targets, long_targets] = grid.targets.split(choice.long_from);
-    // The tile kernel takes its columns, its rows, and whether the rows are the queries.
-    // SAFETY: the caller's contract.
-    unsafe {
-        tiles::run(scorer, grid, &long_queries, &short_targets, false)?;
-        tiles::run(scorer, grid, &long_targets, &short_queries, true)?;
-        match choice.swapped {
-            false => tiles::run(scorer, grid, &short_queries, &short_targets, false),
-            true => tiles::run(scorer, grid, &short_targets, &short_queries, true),
-        }?;
-        PairWork::grid(grid, [long_queries, long_targets]).run(scorer)
-    }
+    tiles::run(scorer, &grid.of(long_queries, short_targets), false)?;
+    tiles::run(scorer, &grid.of(short_queries, long_targets), true)?;
+    tiles::run(scorer, &grid.of(short_queries, short_targets), choice.swapped)?;
+    pairs::run(scorer, &grid.of(long_queries, long_targets).pairs())?;
+    report(scorer, &grid.pairs())
+}
+
+pub unsafe fn zip(scorer: impl BitParallel, zip: &Zip) -> Result<()> {
+    let pieces = zip.upload()?;
+    pairs::run(scorer, &zip.pairs(&pieces)).and_then(|()| report(scorer, &zip.pairs(&pieces)))
+}
+
+/// Turns the measures of all pairs into reported scores, if the sink's cells are scores.
+unsafe fn report(scorer: impl BitParallel, batch: &PairBatch) -> Result<()> {
+    let [queries, targets] = batch.pieces.map(|piece| piece.view().offsets);
+    let report = ReportScores { sink: batch.pairs.sink, queries, targets, scorer };
+    batch.env.device.for_each(if report.sink.cell > 1 { batch.size.count } else { 0 }, report)
 }

@@ -3,22 +3,20 @@
 //! Each of many pairs gets one warp for its fronts, and the device routes their bands. A few pairs get the whole
 //! device for both, and the host steers them.
 
-use gpu_kernels::align::search::DistanceSearch;
-use gpu_kernels::align::slide::TextPair;
+use std::ops::Range;
+
+use gpu_kernels::align::{DistanceSearch, TextPair};
 use gpu_kernels::device::{Span, WARP};
-use gpu_kernels::text::job::Job;
 use gpu_kernels::text::route::NumberedPairs;
-use gpu_kernels::text::scorer::BitParallel;
 use gpu_kernels::text::searches::{Searches, WARP_EDITS};
-use gpu_kernels::text::sink::Sink;
+use gpu_kernels::text::{BitParallel, Job, Pairs, Sink};
 
 use super::alphabet::Alphabet;
 use super::limits::Limits;
 use super::{fronts, wavefront};
-use crate::buffer::Buffer;
-use crate::error::Result;
 use crate::text::tuning::{FIRST_FRONTS, gpu_search_costs};
 use crate::text::verify::Env;
+use crate::{Buffer, Result};
 
 /// The measure of each of a few jobs if it lies within its band, and otherwise one that is no better.
 pub unsafe fn few<S: BitParallel>(
@@ -31,12 +29,9 @@ pub unsafe fn few<S: BitParallel>(
     };
     let mut searches = Vec::from_iter(jobs.iter().map(start));
     let costs = gpu_search_costs::<S>(env.device, jobs.len());
-    if searches
-        .iter()
-        .any(|search| search.is_open() && search.goes_on(costs, FIRST_FRONTS / 2, search.allowed))
-    {
-        // SAFETY: the caller's contract.
-        unsafe { fronts::attempt(env, &mut searches, costs, 0) }?;
+    let pays = |one: &DistanceSearch| one.goes_on(costs, FIRST_FRONTS / 2, one.allowed);
+    if searches.iter().any(|search| search.is_open() && pays(search)) {
+        fronts::attempt(env, &mut searches, costs, 0)?;
     }
     loop {
         let open = Vec::from_iter(searches.iter_mut().filter(|search| search.is_open()));
@@ -52,28 +47,6 @@ pub unsafe fn few<S: BitParallel>(
     }
 }
 
-/// Hands the sink of `pairs` the results of `searches` that the host has finished, one for each key.
-pub unsafe fn report<S: BitParallel>(
-    env: Env,
-    pairs: NumberedPairs<S>,
-    keys: &[u64],
-    searches: &[DistanceSearch],
-) -> Result<()> {
-    let keys = Buffer::upload(env.device, keys)?;
-    let searches = Buffer::upload(env.device, searches)?;
-    let costs = gpu_search_costs::<S>(env.device, 1);
-    let work = Searches {
-        pairs,
-        keys: keys.span(),
-        searches: searches.span(),
-        measures: Span::EMPTY,
-        is_open: Span::EMPTY,
-        costs,
-    };
-    // SAFETY: the caller's contract, and no search is open.
-    unsafe { env.device.for_each(keys.len(), work) }
-}
-
 /// Searches the pairs of `keys`, none of which has more `cells`. `run_bands` routes and runs the pairs that it is given.
 pub unsafe fn many<S: BitParallel>(
     env: Env,
@@ -83,7 +56,7 @@ pub unsafe fn many<S: BitParallel>(
     run_bands: impl Fn(NumberedPairs<S>) -> Result<()>,
 ) -> Result<()> {
     let device = env.device;
-    let count = keys.len();
+    let count @ 1.. = keys.len() else { return Ok(()) };
     let searches = Buffer::unfilled(device, count)?;
     let measures = Buffer::unfilled(device, count)?;
     let is_open = Buffer::zeroed(device, 1)?;
@@ -98,27 +71,16 @@ pub unsafe fn many<S: BitParallel>(
     };
     let slowest = cells.min((WARP_EDITS.pow(2) as f32 * costs.diagonal) as u64).max(1);
     let at_once = (Limits::of(device, S::COST).cells / slowest).max(1) as usize;
-    // SAFETY: the caller's contract, and there is a search and a measure for each key.
-    unsafe {
-        for first in (0..count).step_by(at_once) {
-            if first > 0 {
-                env.between_launches()?;
-            }
-            let some =
-                Searches { keys: keys.skip(first), searches: work.searches.skip(first), ..work };
-            device.for_each_block(
-                at_once.min(count - first),
-                WARP,
-                DistanceSearch::words(WARP_EDITS),
-                some,
-            )?;
-        }
-        while is_open.download()?[0] != 0 {
-            let sink = Sink { matrix: measures.span(), ..Sink::NONE };
-            run_bands(NumberedPairs { searches: searches.span(), sink, ..pairs })?;
-            is_open.fill_bytes(0)?;
-            device.for_each(count, work)?;
-        }
+    env.in_launches(count, at_once, |Range { start, end }| {
+        let some = Searches { keys: keys.skip(start), searches: work.searches.skip(start), ..work };
+        // SAFETY: there is a search and a measure for each key.
+        unsafe { device.for_each_block(end - start, WARP, DistanceSearch::words(WARP_EDITS), some) }
+    })?;
+    while is_open.download()?[0] != 0 {
+        let all = Pairs { sink: Sink { matrix: measures.span(), ..Sink::NONE }, ..pairs.all };
+        run_bands(NumberedPairs { all, searches: searches.span(), ..pairs })?;
+        is_open.fill_bytes(0)?;
+        device.for_each(count, work)?;
     }
     Ok(())
 }

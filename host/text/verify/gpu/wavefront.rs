@@ -4,23 +4,21 @@ use std::cmp::Reverse;
 use std::marker::PhantomData;
 
 use gpu_kernels::device::{Span, WARP};
-use gpu_kernels::text::job::{Job, STEP};
-use gpu_kernels::text::route::{WIDTHS, wavefront_cost};
-use gpu_kernels::text::scorer::BitParallel;
+use gpu_kernels::text::route::{LayOut, NumberedPairs, ReportTallies, WIDTHS, wavefront_cost};
 use gpu_kernels::text::wavefront::{
     self as kernel, Wavefront, WavefrontTask, WavefrontWork, strip_columns,
 };
+use gpu_kernels::text::{BitParallel, Job, Pairs, STEP, ScoredPair};
 
 use super::alphabet::Alphabet;
 use super::limits::Limits;
 use crate::backend::Shape;
-use crate::buffer::Buffer;
-use crate::device::Device;
-use crate::error::Result;
+use crate::primitives::Scanner;
 use crate::text::tuning::{
     BUSY_WARPS, DIRECT_ROWS, LAUNCH_STRIPS, SPLIT_ROWS, STRIP_OVERHEAD, WIDE_LANE_ROWS,
 };
 use crate::text::verify::{Env, hirschberg};
+use crate::{Buffer, Device, Result, reserve};
 
 /// The table of match masks that an alphabet calls for.
 pub(super) struct MaskTable {
@@ -30,26 +28,25 @@ pub(super) struct MaskTable {
     bytes: [u32; 8],
     /// The most words a lane.
     pub widest: u32,
+    /// The bytes that a symbol needs: 1, 2 or 4.
+    pub symbol_bytes: u32,
 }
 
 impl MaskTable {
-    pub fn new(alphabet: Alphabet) -> Self {
-        let bytes = alphabet.bytes.unwrap_or([u32::MAX; 8]);
+    pub fn new(Alphabet { bytes, bits }: Alphabet) -> Self {
+        let bytes = bytes.unwrap_or([u32::MAX; 8]);
+        let symbol_bytes = bits.div_ceil(8).next_power_of_two();
         let rows = 1 + bytes.iter().map(|word| word.count_ones()).sum::<u32>();
         if rows <= DIRECT_ROWS {
-            return Self {
-                digits: 1,
-                rows,
-                bytes,
-                widest: if rows <= WIDE_LANE_ROWS { 8 } else { 4 },
-            };
+            let widest = if rows <= WIDE_LANE_ROWS { 8 } else { 4 };
+            return Self { digits: 1, rows, bytes, widest, symbol_bytes };
         }
-        let digits = if alphabet.bits <= 16 { alphabet.bits.div_ceil(4) } else { 8 };
-        Self { digits, rows: kernel::digit_rows(digits), bytes, widest: 2 }
+        let digits = if bits <= 16 { bits.div_ceil(4) } else { 8 };
+        Self { digits, rows: kernel::digit_rows(digits), bytes, widest: 2, symbol_bytes }
     }
 }
 
-pub(super) fn fills_device(device: &Device, strips: usize) -> bool {
+fn fills_device(device: &Device, strips: usize) -> bool {
     strips >= BUSY_WARPS * device.engine().multiprocessors()
 }
 
@@ -58,16 +55,41 @@ fn strips<'a>(jobs: impl Iterator<Item = &'a Job>, words: u32) -> usize {
 }
 
 /// A task that has yet to be laid out.
-fn task(job: Job) -> WavefrontTask {
-    WavefrontTask {
-        job,
-        carries: 0,
-        state: 0,
-        first_strip: 0,
-        query: 0,
-        target: 0,
-        keeps_carries: false,
-    }
+fn task(job: Job, keeps_carries: bool) -> WavefrontTask {
+    let pair = ScoredPair::default();
+    WavefrontTask { job, pair, carries: 0, state: 0, first_strip: 0, keeps_carries }
+}
+
+/// Runs the pairs of `keys`, which have up to `most_rows`, with up to so many `words` a lane.
+pub(super) unsafe fn routed<S: BitParallel>(
+    env: Env,
+    pairs: NumberedPairs<S>,
+    keys: Span<u64>,
+    mut words: u32,
+    table: &MaskTable,
+    most_rows: u32,
+) -> Result<()> {
+    let count @ 1.. = keys.len() else { return Ok(()) };
+    let tasks = Buffer::unfilled(env.device, count)?;
+    let scanner = Scanner::for_items(env.device, count)?;
+    let totals = loop {
+        let lay_out = LayOut { pairs, keys, tasks: tasks.span(), strip: strip_columns(words) };
+        // SAFETY: there is a task for each key.
+        let totals = unsafe { scanner.total(count, lay_out) }?;
+        if words == 2 || fills_device(env.device, totals as u32 as usize) {
+            break totals as u64;
+        }
+        words /= 2;
+    };
+    let strips = totals as u32 as usize;
+    let elements = strip_columns(words) as usize / 32;
+    let carries = 1 + (totals >> 32) as usize * elements;
+    let states = strips * elements;
+    let batch = WavefrontBatch { tasks, words, strips, carries, states, most_rows };
+    let tallies = batch.tallies::<S>(env, table)?;
+    let NumberedPairs { all: Pairs { sink, .. }, scorer, .. } = pairs;
+    let report = ReportTallies { tasks: batch.tasks.span(), tallies: tallies.span(), sink, scorer };
+    env.device.for_each(count, report)
 }
 
 /// The tally of each job.
@@ -79,24 +101,20 @@ pub unsafe fn tallies<S: BitParallel>(
     let device = env.device;
     let is_long = |job: &Job| job.rows.len >= SPLIT_ROWS;
     if !fills_device(device, strips(jobs.iter(), 2)) && jobs.iter().any(is_long) {
-        // SAFETY: the halves are parts of the caller's texts.
-        let splits = hirschberg::split::<S>(jobs, |halves| unsafe {
-            last_rows::<S>(env, halves, alphabet)
-        })?;
+        let splits = hirschberg::split::<S>(jobs, |halves| last_rows::<S>(env, halves, alphabet))?;
         return Ok(splits.iter().map(|split| split.tally as u32).collect());
     }
     let table = MaskTable::new(alphabet);
-    let mut tasks = Vec::from_iter(jobs.iter().copied().map(task));
-    // SAFETY: the caller's contract.
-    let tallies =
-        unsafe { WavefrontBatch::lay_out(device, &mut tasks, &table)?.tallies::<S>(env, &table) }?
-            .download()?;
+    let mut tasks = Vec::from_iter(jobs.iter().map(|&job| task(job, false)));
+    let tallies = WavefrontBatch::lay_out(device, &mut tasks, &table)?.tallies::<S>(env, &table)?;
     let mut in_order = vec![0; jobs.len()];
-    tasks.iter().zip(tallies).for_each(|(task, tally)| in_order[task.query as usize] = tally);
+    for (task, tally) in tasks.iter().zip(tallies.download()?) {
+        in_order[task.pair.query as usize] = tally;
+    }
     Ok(in_order)
 }
 
-/// The last row of each job, one after another.
+/// The last row of each job.
 ///
 /// A job with many rows and few columns would be one warp's work. It is turned on its side instead,
 /// and its last row is read from the carries that leave the last column.
@@ -104,61 +122,48 @@ pub unsafe fn last_rows<S: BitParallel>(
     env: Env,
     jobs: &[Job],
     alphabet: Alphabet,
-) -> Result<Vec<u32>> {
+) -> Result<Vec<Vec<u32>>> {
     let device = env.device;
     let window = Limits::of(device, 1).window * STEP;
     let turned = |&job: &Job| {
         let (columns, rows) = (job.columns.len, job.rows.len);
         let is_whole = job.above >= columns && job.below >= rows;
         if S::VECTORS == 1 && is_whole && (1..=window.min(rows / 4)).contains(&columns) {
-            let job = Job { reversed: job.reversed, ..Job::whole(job.rows, job.columns) };
-            return WavefrontTask { keeps_carries: true, ..task(job) };
+            return task(Job { reversed: job.reversed, ..Job::whole(job.rows, job.columns) }, true);
         }
-        task(job)
+        task(job, false)
     };
     let table = MaskTable::new(alphabet);
     let mut tasks = Vec::from_iter(jobs.iter().map(turned));
     let batch = WavefrontBatch::lay_out(device, &mut tasks, &table)?;
     let states = Buffer::unfilled(device, batch.states * S::VECTORS)?;
-    let mut carries = Vec::new();
-    let any_turned = tasks.iter().any(|task| task.keeps_carries);
-    let keep = |first_window: &Buffer<u64>| {
-        carries = if any_turned { first_window.download()? } else { Vec::new() };
-        Ok(())
-    };
-    // SAFETY: the caller's contract, and there is room for each task's row.
-    unsafe { batch.run::<S>(env, &table, Span::EMPTY, states.span(), keep) }?;
+    let keeps = tasks.iter().any(|task| task.keeps_carries);
+    // SAFETY: there is room for each task's row.
+    let carries = unsafe { batch.run::<S>(env, &table, Span::EMPTY, states.span(), keeps) }?;
     let states = states.download()?;
-    tasks.sort_unstable_by_key(|task| task.query);
-    let mut rows = Vec::new();
-    for (task, job) in tasks.iter().zip(jobs) {
+    tasks.sort_unstable_by_key(|task| task.pair.query);
+    let row = |(task, job): (&WavefrontTask, &Job)| {
         let words = job.columns.len.div_ceil(32) as usize * S::VECTORS;
-        crate::reserve::additional(&mut rows, words)?;
-        if task.keeps_carries {
-            // A row's carry is a gain, and the first row's is the highest bit.
-            rows.extend(
-                carries[task.carries as usize..][..words]
-                    .iter()
-                    .map(|&word| !(word as u32).reverse_bits()),
-            );
-        } else {
-            rows.extend(&states[task.state as usize * S::VECTORS..][..words]);
+        if !task.keeps_carries {
+            return reserve::to_vec(&states[task.state as usize * S::VECTORS..][..words]);
         }
-    }
-    Ok(rows)
+        // A row's carry is a gain, and the first row's is the highest bit.
+        reserve::from_fn(words, |i| !(carries[task.carries as usize + i] as u32).reverse_bits())
+    };
+    tasks.iter().zip(jobs).map(row).collect()
 }
 
 /// Tasks that are laid out.
-pub(super) struct WavefrontBatch {
-    pub tasks: Buffer<WavefrontTask>,
+struct WavefrontBatch {
+    tasks: Buffer<WavefrontTask>,
     /// Words in a lane.
-    pub words: u32,
-    pub strips: usize,
+    words: u32,
+    strips: usize,
     /// The elements that the tasks need of the kernel's `carries` and `states`.
-    pub carries: usize,
-    pub states: usize,
+    carries: usize,
+    states: usize,
     /// The most rows that any task has.
-    pub most_rows: u32,
+    most_rows: u32,
 }
 
 impl WavefrontBatch {
@@ -171,89 +176,75 @@ impl WavefrontBatch {
             |&words: &u32| jobs().map(|job| u128::from(wavefront_cost(job, words))).sum::<u128>();
         let words = WIDTHS.into_iter().filter(usable).min_by_key(cost).unwrap_or(2);
 
-        (0..).zip(&mut *tasks).for_each(|(index, task)| task.query = index);
+        (0..).zip(&mut *tasks).for_each(|(index, task)| task.pair.query = index);
         tasks.sort_by_key(|task| Reverse(task.job.rows.len));
         let mut strips = 0;
         let mut carries = 1;
         let mut states = 0;
         let window = Limits::of(device, 1).window;
         for task in &mut *tasks {
-            (task.first_strip, task.carries, task.state) = (strips, carries as u64, states as u64);
+            task.first_strip = strips as u32;
+            task.carries = carries as u64;
+            task.state = states as u64;
             let own = task.job.columns.len.div_ceil(strip_columns(words));
             if own > 1 || task.keeps_carries {
                 carries += task.job.rows.len.div_ceil(STEP).min(window) as usize;
             }
-            (strips, states) = (strips + own, states + task.job.columns.len.div_ceil(32) as usize);
+            strips += own as usize;
+            states += task.job.columns.len.div_ceil(32) as usize;
         }
         let most_rows = tasks.first().map_or(0, |task| task.job.rows.len);
-        Ok(Self {
-            tasks: Buffer::upload(device, tasks)?,
-            words,
-            strips: strips as usize,
-            carries,
-            states,
-            most_rows,
-        })
+        let tasks = Buffer::upload(device, tasks)?;
+        Ok(Self { tasks, words, strips, carries, states, most_rows })
     }
 
     /// The tally of each task.
-    pub unsafe fn tallies<S: BitParallel>(
-        &self,
-        env: Env,
-        table: &MaskTable,
-    ) -> Result<Buffer<u32>> {
-        let device = self.tasks.device();
-        let has_windows = self.most_rows.div_ceil(STEP) > Limits::of(device, 1).window;
-        let states =
-            Buffer::unfilled(device, if has_windows { self.states * S::VECTORS } else { 0 })?;
-        let tallies = Buffer::zeroed(device, self.tasks.len())?;
-        // SAFETY: the caller's contract, and there is a zeroed tally for each task.
-        unsafe { self.run::<S>(env, table, tallies.span(), states.span(), |_| Ok(())) }?;
-        Ok(tallies)
+    unsafe fn tallies<S: BitParallel>(&self, env: Env, table: &MaskTable) -> Result<Buffer<u32>> {
+        let has_windows = self.most_rows.div_ceil(STEP) > Limits::of(env.device, 1).window;
+        let words = if has_windows { self.states * S::VECTORS } else { 0 };
+        let states = Buffer::unfilled(env.device, words)?;
+        let tallies = Buffer::zeroed(env.device, self.tasks.len())?;
+        self.run::<S>(env, table, tallies.span(), states.span(), false).map(|_| tallies)
     }
 
-    /// Runs every strip down every window. `keep` gets the carries of the first window.
+    /// Runs every strip down every window. If it `keeps` them, it returns the carries of the first window.
     unsafe fn run<S: BitParallel>(
         &self,
         env: Env,
         table: &MaskTable,
         tallies: Span<u32>,
         states: Span<u32>,
-        keep: impl FnOnce(&Buffer<u64>) -> Result<()>,
-    ) -> Result<()> {
-        let device = self.tasks.device();
-        let mut keep = Some(keep);
-        let limits = Limits::of(device, S::COST);
+        keeps: bool,
+    ) -> Result<Vec<u64>> {
+        let limits = Limits::of(env.device, S::COST);
         let steps = self.most_rows.div_ceil(STEP).max(1);
         let strip_rows = u64::from(steps.min(limits.window) * STEP) + STRIP_OVERHEAD as u64;
         let strip_cells = u64::from(strip_columns(self.words) * table.digits) * strip_rows;
         let at_once = ((limits.cells / strip_cells) as usize).clamp(1, LAUNCH_STRIPS);
-        let carries = Buffer::unfilled(device, self.carries * S::VECTORS)?;
-        for first_step in (0..steps).step_by(limits.window as usize) {
-            let end_step = first_step + limits.window;
+        let carries = Buffer::unfilled(env.device, self.carries * S::VECTORS)?;
+        let mut kept = Vec::new();
+        env.in_launches(steps as usize, limits.window as usize, |window| {
             let work = WavefrontWork {
                 tasks: self.tasks.span(),
                 carries: carries.span(),
-                tallies: if end_step >= steps { tallies } else { Span::EMPTY },
+                tallies: if window.end == steps as usize { tallies } else { Span::EMPTY },
                 states,
                 bytes: table.bytes,
                 table_rows: table.rows,
-                first_step,
-                end_step,
+                first_step: window.start as u32,
+                end_step: window.start as u32 + limits.window,
             };
             carries.fill_bytes(0)?;
-            for first in (0..self.strips).step_by(at_once) {
-                if first > 0 || first_step > 0 {
-                    env.between_launches()?;
-                }
-                // SAFETY: the caller's contract, and the strips before these have been launched.
-                unsafe { self.launch::<S>(work, table, at_once.min(self.strips - first)) }?;
+            env.in_launches(self.strips, at_once, |it| self.launch::<S>(work, table, it.len()))?;
+            if keeps && window.start == 0 {
+                kept = carries.download()?;
             }
-            keep.take().map_or(Ok(()), |keep| keep(&carries))?;
-        }
-        Ok(())
+            Ok(())
+        })?;
+        Ok(kept)
     }
 
+    /// Runs the next `blocks` strips.
     unsafe fn launch<S: BitParallel>(
         &self,
         work: WavefrontWork,
@@ -263,17 +254,14 @@ impl WavefrontBatch {
         let shared_bytes = kernel::shared_bytes(self.words, table.digits, table.rows);
         let queue = self.tasks.device().queue();
         let shape = Shape { blocks, threads: WARP, shared_bytes };
-        // SAFETY: the caller's contract.
-        unsafe {
-            match (self.words, table.digits) {
-                (8, _) => queue.launch(&Wavefront::<S, 8, 1>(work, PhantomData), shape),
-                (4, _) => queue.launch(&Wavefront::<S, 4, 1>(work, PhantomData), shape),
-                (_, 1) => queue.launch(&Wavefront::<S, 2, 1>(work, PhantomData), shape),
-                (_, 2) => queue.launch(&Wavefront::<S, 2, 2>(work, PhantomData), shape),
-                (_, 3) => queue.launch(&Wavefront::<S, 2, 3>(work, PhantomData), shape),
-                (_, 4) => queue.launch(&Wavefront::<S, 2, 4>(work, PhantomData), shape),
-                _ => queue.launch(&Wavefront::<S, 2, 8>(work, PhantomData), shape),
-            }
+        match (self.words, table.digits) {
+            (8, _) => queue.launch(&Wavefront::<S, 8, 1>(work, PhantomData), shape),
+            (4, _) => queue.launch(&Wavefront::<S, 4, 1>(work, PhantomData), shape),
+            (_, 1) => queue.launch(&Wavefront::<S, 2, 1>(work, PhantomData), shape),
+            (_, 2) => queue.launch(&Wavefront::<S, 2, 2>(work, PhantomData), shape),
+            (_, 3) => queue.launch(&Wavefront::<S, 2, 3>(work, PhantomData), shape),
+            (_, 4) => queue.launch(&Wavefront::<S, 2, 4>(work, PhantomData), shape),
+            _ => queue.launch(&Wavefront::<S, 2, 8>(work, PhantomData), shape),
         }
     }
 }
