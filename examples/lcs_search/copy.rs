@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use anyhow::Result;
 use readers::rows::Dialect;
 use readers::text::BOM;
 
@@ -27,20 +26,18 @@ pub fn line_starts(text: &str) -> Vec<usize> {
 }
 
 /// Returns a table's `title` and `rows`, with an apostrophe before each formula.
-pub fn of_table(title: &str, rows: &str, dialect: Dialect) -> Result<String> {
+pub fn of_table(title: &str, rows: &str, dialect: Dialect) -> String {
     let title = title.split_inclusive(['\n', '\r']);
     let mut copy: String = title.map(|line| inert(line, None)).collect();
     let separator = dialect.separator.map(|separator| char::from(separator as u8));
     let mut copied = 0;
-    for row in dialect.rows(rows, 1) {
-        for cell in row?.sources {
-            let start = cell.as_ptr().addr() - rows.as_ptr().addr();
-            copy += &rows[copied..start];
-            copy += &inert(cell, separator);
-            copied = start + cell.len();
-        }
+    for cell in dialect.cut(rows, 1).flat_map(|row| row.1) {
+        let start = cell.as_ptr().addr() - rows.as_ptr().addr();
+        copy += &rows[copied..start];
+        copy += &inert(cell, separator);
+        copied = start + cell.len();
     }
-    Ok(copy + &rows[copied..])
+    copy + &rows[copied..]
 }
 
 /// Defuses a cell as its file spells it. A spreadsheet may split the cell at a mark other than the

@@ -135,7 +135,7 @@ impl File {
     }
 
     /// Copies what is above the first record, and the `kept` records.
-    fn copy(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> Result<()> {
+    fn copy(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> io::Result<()> {
         let text = &self.text;
         let starts = copy::line_starts(text);
         let start = |at: usize| self.records.get(at).map_or(text.len(), |it| starts[it.line - 1]);
@@ -143,11 +143,11 @@ impl File {
         copy.extend(kept.map(|record| &text[start(record)..start(record + 1)]));
         if let Some(table) = &self.table {
             let (title, rows) = copy.split_at(starts[table.line - 1]);
-            let inert = copy::of_table(title, rows, table.dialect)?;
+            let inert = copy::of_table(title, rows, table.dialect);
             let what = "formulas given an apostrophe, so that no spreadsheet runs them";
             self.count(what, inert.len() - copy.len());
             copy = inert;
         }
-        Ok(copy::write(out, &copy, &self.magic)?)
+        copy::write(out, &copy, &self.magic)
     }
 }

@@ -52,6 +52,10 @@ fn parse(block: &str, first: usize, format: KeyFormat) -> Result<Vec<u64>> {
     let headings = lines.clone().position(|line| line.0 > 8 || !is_title(line.1));
     let mut keys = Vec::new();
     for (at, line) in lines.skip(headings.unwrap_or(0)) {
+        if let Ok(key) = line.parse() {
+            keys.push(key);
+            continue;
+        }
         for (place, word) in line.split_ascii_whitespace().enumerate() {
             keys.push(whole(word, "a key").with_context(|| format!("line {at}"))?);
             let is_clear = place == 0 || format == KeyFormat::Words || is_one_line;

@@ -41,7 +41,7 @@ impl Dialect {
         use Separator::*;
         let mut scores = [Bar, Comma, Semicolon, Tab].map(|mark| {
             let rows = Self { separator: Some(mark), ..self }.cut(text, 1).take(TOP_ROWS);
-            let mut rows = Vec::from_iter(rows.map(|row| row.sources));
+            let mut rows = Vec::from_iter(rows.map(|row| row.1));
             // The lines below a lone quote may be inside a cell that another mark would open.
             let open = rows.iter().position(|cells| cells.iter().copied().any(has_odd_quotes));
             rows.truncate(open.map_or(TOP_ROWS, |open| open + 1));
@@ -65,17 +65,18 @@ impl Dialect {
         // Where spaces separate, people put `# notes` after an edge, and NetworkX `{'attributes'}`.
         let is_extra = |cell: &str| matches!(cell, "" | "#" | "{}") || cell.starts_with("{'");
         let is_spaced = self.separator == Some(Separator::Space);
-        let rows = self.cut(text, line).map(move |mut row| {
-            for source in row.sources.iter().take_while(|it| !(is_spaced && is_extra(it.trim()))) {
-                row.cells.push(self.unquoted(source, row.line)?);
+        let rows = self.cut(text, line).map(move |(line, sources)| {
+            let mut row = Row { line, ..Row::default() };
+            for cell in sources.iter().take_while(|cell| !(is_spaced && is_extra(cell.trim()))) {
+                row.cells.push(self.unquoted(cell, line)?);
             }
             Ok(row)
         });
         rows.filter(|row| !row.as_ref().is_ok_and(|row| row.used() == 0))
     }
 
-    /// Finds the `sources` of each row. The parser gives only their ends, so none is copied.
-    fn cut(self, mut text: &str, line: usize) -> impl Iterator<Item = Row<'_>> {
+    /// Each row's line, and its cells as the text has them. The parser only finds their ends.
+    pub fn cut(self, mut text: &str, line: usize) -> impl Iterator<Item = (usize, Cells<&str>)> {
         let delimiter = self.separator.map_or(b'\0', |separator| separator as u8);
         let mut parser = ReaderBuilder::new().delimiter(delimiter).quoting(!self.no_quotes).build();
         // Its first call would swallow a byte-order mark.
@@ -87,7 +88,7 @@ impl Dialect {
                 text = below(text, 1);
                 parser.set_line(parser.line() + 1);
             }
-            let mut row = Row { line: parser.line() as usize, ..Row::default() };
+            let mut row = (parser.line() as usize, Cells::new());
             let mut result = Field { record_end: false };
             while result == (Field { record_end: false }) {
                 let mut end = text.bytes().take_while(|&byte| byte == b' ').count();
@@ -97,7 +98,7 @@ impl Dialect {
                     (result, read, _) = parser.read_field(&text.as_bytes()[end..], &mut [0; 32]);
                     end += read;
                 }
-                row.sources.push(&text[..end - read.min(1)]);
+                row.1.push(&text[..end - read.min(1)]);
                 text = &text[end..];
             }
             Some(row)
@@ -122,12 +123,13 @@ pub(crate) fn has_odd_quotes(text: &str) -> bool {
     text.matches('"').count() % 2 == 1
 }
 
+type Cells<T> = SmallVec<[T; 4]>;
+
 #[derive(Clone, Default)]
 pub struct Row<'a> {
     pub line: usize,
-    /// The cells as the file has them, and without their quotes and the spaces around them.
-    pub sources: SmallVec<[&'a str; 4]>,
-    pub cells: SmallVec<[Cow<'a, str>; 4]>,
+    /// The cells, without their quotes and the spaces around them. Only quoted ones are owned.
+    pub cells: Cells<Cow<'a, str>>,
 }
 
 impl Row<'_> {
@@ -137,7 +139,7 @@ impl Row<'_> {
 
     /// Whether it starts like `#this`, without quotes. A spreadsheet's `#N/A` is no comment.
     pub(crate) fn may_be_comment(&self) -> bool {
-        self.sources[0].trim_start().starts_with(['#', '%']) && !is_number(self.get(0))
+        matches!(self.cells[0], Cow::Borrowed(it) if it.starts_with(['#', '%']) && !is_number(it))
     }
 
     /// The places of the cells with this `name`, in any letter case.

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2};
 
 use crate::input::Bytes;
 
@@ -58,7 +58,7 @@ pub fn read(bytes: Bytes) -> Result<String> {
 
 /// The text as all readers take it: LF ends each line, and no byte-order mark starts one.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    if !text.contains('\r') && !text.contains(BOM) {
+    if memchr2(b'\r', 0xEF, text.as_bytes()).is_none() {
         return text.into();
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
