@@ -2,11 +2,11 @@
 //! Myers, 1986), which is also known as the wavefront algorithm, WFA.
 //!
 //! Along a diagonal of the table the distance never falls. So it is enough to know how far each diagonal
-//! can be followed with so many edits, which is a [`front`]. The next front takes one edit from this one,
-//! and then [slides](slide) over equal symbols. A pair at distance d takes d² such cells.
+//! can be followed with so many edits, which is a `front`. The next front takes one edit from this one,
+//! and then slides over equal symbols. A pair at distance d takes d² such cells.
 //!
-//! A [`search`] finds one pair's distance that way while it pays, and by bands of the table after that.
-//! [`checkpoints`] spreads the fronts of a long pair over many groups of threads, and [`trace`] recovers the
+//! A `search` finds one pair's distance that way while it pays, and by bands of the table after that.
+//! `checkpoints` spreads the fronts of a long pair over many groups of threads, and `trace` recovers the
 //! edits from those. The CPU runs the same code, with one thread for a group.
 
 mod checkpoints;

@@ -1,8 +1,8 @@
 //! The kernels of the scorers that take several passes over a pair.
 //!
-//! Each sequence is first turned into a [profile], by [`profiling`]. The [`kernel`] rules pairs out by the
-//! profiles' sketches, and hands the rest to a [`scorer`]. A cooperative [`group`] runs each of its
-//! [`passes`]: one thread for a short pair, and a block for a long one. A pair that is too long for one
+//! Each sequence is first turned into a profile, by `profiling`. The [`kernel`] rules pairs out by the
+//! profiles' sketches, and hands the rest to a `scorer`. A cooperative `group` runs each of its
+//! `passes`: one thread for a short pair, and a block for a long one. A pair that is too long for one
 //! launch is spread over many by [`sweep`]. The CPU runs the same scorers, so its scores have the same bits.
 
 mod columns;

@@ -1,7 +1,7 @@
 //! Jaro similarity (Jaro, 1989), with Winkler's bonus for a common prefix (Winkler, 1990).
 //!
 //! It is the mean of three shares: the symbols of each sequence that have a
-//! [match](crate::multipass::matching) in the other, and the matches that are in order.
+//! match in the other, and the matches that are in order.
 
 use crate::device::Module;
 use crate::multipass::tuning::INDEXED_FROM;

@@ -1,8 +1,8 @@
 //! The scorers, a file for each.
 //!
-//! [`lcs`] and [`levenshtein`] are [bit-parallel](crate::text::scorer::BitParallel): one step per row,
+//! [`lcs`] and [`levenshtein`] are [bit-parallel](crate::text::BitParallel): one step per row,
 //! in kernels that compare many pairs at once. The others are
-//! [multi-pass](crate::multipass::scorer::MultiPass). Most of those only supply a
+//! [multi-pass](crate::multipass::MultiPass). Most of those only supply a
 //! [distance](distance::Distance), from which [`form`] derives the four ways to report it.
 
 pub mod affix;

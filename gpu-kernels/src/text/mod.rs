@@ -1,4 +1,4 @@
-//! Sequences in device memory, and the kernels that compare them for any bit-parallel [scorer].
+//! Sequences in device memory, and the kernels that compare them for any bit-parallel scorer.
 //!
 //! One sequence gives the *columns* of the dynamic-programming table and the other its *rows*. A
 //! scorer's step takes a row of bits down by one symbol. Three kernels differ in how they spread
@@ -8,7 +8,7 @@
 //! - [`planes`]: a thread for each pair that is short, or whose band is narrow;
 //! - [`wavefront`]: many warps for each pair, for everything long.
 //!
-//! [`route`] shares pairs out between the last two, and long ones get [`searches`] first. Results go to a [`sink`], and [`select`] finds
+//! [`route`] shares pairs out between the last two, and long ones get [`searches`] first. Results go to a `sink`, and `select` finds
 //! each query's best there.
 
 pub mod alphabet;

@@ -14,7 +14,7 @@ use crate::primitives::scan::Scan;
 
 /// The words that a lane of the wavefront can have. These are the first classes.
 pub const WIDTHS: [u32; 3] = [8, 4, 2];
-/// The class after those of threads, of pairs that get a [search](crate::align::search).
+/// The class after those of threads, of pairs that get a [search](crate::align).
 pub const SEARCHED: u32 = 62;
 /// The last class, of pairs that need no work.
 pub const SETTLED: u32 = 63;

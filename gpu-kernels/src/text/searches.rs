@@ -1,4 +1,4 @@
-//! The kernels that give each long pair of a batch a [search](crate::align::search) for its distance.
+//! The kernels that give each long pair of a batch a [search](crate::align) for its distance.
 
 use super::route::NumberedPairs;
 use super::{BitParallel, ScoredPair};
