@@ -138,7 +138,7 @@ impl File {
     fn copy(&self, out: &mut impl Write, kept: impl Iterator<Item = usize>) -> io::Result<()> {
         let text = &self.text;
         let starts = copy::line_starts(text);
-        let start = |at: usize| self.records.get(at).map_or(text.len(), |it| starts[it.line - 1]);
+        let start = |i: usize| self.records.get(i).map_or(text.len(), |one| starts[one.line - 1]);
         let mut copy = text[..start(0)].to_owned();
         copy.extend(kept.map(|record| &text[start(record)..start(record + 1)]));
         if let Some(table) = &self.table {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::iter::Sum;
 
-use gpu_kernels::align::{Move, TextPair};
+use gpu_kernels::align::{Move, TextPair, pack};
 use gpu_kernels::text::BitParallel;
 
 use crate::Result;
@@ -158,36 +158,34 @@ impl Alignment<'_> {
     /// The positions in `a` and in `b` that an alignment without substitutions keeps. Unlike `operations` it takes
     /// no branch for each edit, which in unrelated sequences would be mispredicted.
     pub(crate) fn kept_positions(&self, b_len: u32) -> crate::Result<[Vec<u32>; 2]> {
-        let lens = [self.a_len as usize, b_len as usize];
-        let mut is_kept = crate::reserve::filled(lens[0] + lens[1], true)?;
-        // The place of a symbol of `b` among those flags, less that of the symbol of `a` beside it.
-        let mut offset = lens[0];
-        let mut last = 0;
-        for &entry in self.entries.iter() {
-            let value = (entry >> 2) as usize;
+        // Most runs between two edits are short. Writing a fixed number of positions for each spares a branch.
+        const GROUP: usize = 4;
+        let room = || crate::reserve::filled(self.a_len.min(b_len) as usize + GROUP, 0);
+        let mut kept = [room()?, room()?];
+        let mut next = [0; 2];
+        let mut len = 0;
+        let mut step = [0; 2];
+        for entry in self.entries.iter().copied().chain([pack(Move::Insert, self.a_len)]) {
             if entry & 3 == REPEAT {
-                is_kept[last + 1..][..value].fill(false);
-                offset = if last >= lens[0] { offset + value } else { offset - value };
-            } else {
-                let is_insertion = usize::from(entry & 3 == Move::Insert as u32);
-                last = value + is_insertion * offset;
-                is_kept[last] = false;
-                offset = offset + 2 * is_insertion - 1;
+                next = [0, 1].map(|side| next[side] + step[side] * (entry >> 2));
+                continue;
             }
+            let run = (entry >> 2) - next[0];
+            let mut done = 0;
+            while done == 0 || done < run {
+                for (kept, first) in kept.iter_mut().zip(next) {
+                    let group = std::array::from_fn::<_, GROUP, _>(|i| first + done + i as u32);
+                    kept[len + done as usize..][..GROUP].copy_from_slice(&group);
+                }
+                done += GROUP as u32;
+            }
+            let inserts = u32::from(entry & 3 == Move::Insert as u32);
+            step = [1 - inserts, inserts];
+            next = [0, 1].map(|side| next[side] + run + step[side]);
+            len += run as usize;
         }
-        let (in_a, in_b) = is_kept.split_at(lens[0]);
-        let count = in_a.iter().filter(|&&flag| flag).count();
-        let positions = |flags: &[bool]| {
-            let mut positions = crate::reserve::filled(count + 1, 0)?;
-            let mut len = 0;
-            for (position, &flag) in (0..).zip(flags) {
-                positions[len] = position;
-                len += usize::from(flag);
-            }
-            positions.truncate(count);
-            Ok::<_, crate::Error>(positions)
-        };
-        Ok([positions(in_a)?, positions(in_b)?])
+        kept.iter_mut().for_each(|positions| positions.truncate(len));
+        Ok(kept)
     }
 
     /// Its operations as an extended CIGAR string, such as `5=1X2I`. In SAM's terms `a` is the reference.

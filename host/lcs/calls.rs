@@ -45,7 +45,8 @@ pub fn score_with_cutoff<A: Sequence>(
     let [a, b] = pair.map(|raw| raw.shape().0);
     check_len(a.max(b))?;
     let [a_len, b_len] = [a as u32, b as u32];
-    let passing = |lcs| Some(Score { lcs, a_len, b_len }).filter(|it| it.similarity() >= cutoff);
+    let passes = |score: &Score| score.similarity() >= cutoff;
+    let passing = |lcs| Some(Score { lcs, a_len, b_len }).filter(passes);
     if passing(a_len.min(b_len)).is_none() {
         return Ok(None);
     }

@@ -48,7 +48,8 @@ impl<S: Scoring> Search<'_, S> {
 
     /// Refuses the searches whose matches say nothing about duplicates. Returns the scorer's scale.
     fn check_linking(&self, all: &Candidates) -> Result<Scale> {
-        let needs = |it| Err(Error::invalid(format!("grouping or dropping records needs {it}")));
+        let needs =
+            |what| Err(Error::invalid(format!("grouping or dropping records needs {what}")));
         let (Some(cutoff), None) = (self.cutoff, self.top) else {
             return needs("a cutoff, and no top k");
         };
@@ -94,7 +95,7 @@ impl<S: Scoring> Search<'_, S> {
             let texts = on_host.select(reserve::to_vec(&repeated)?)?;
             let mut search = self.cutoff.into_iter().fold(Search::by(self.scorer), Search::cutoff);
             let own = search.scores(device, &Candidates::zip_views(texts.clone(), texts))?;
-            copies.retain(|[first, _]| own[repeated.partition_point(|it| it < first)].is_some());
+            copies.retain(|[first, _]| own[repeated.partition_point(|one| one < first)].is_some());
         }
         let mut left_out = copies.iter().peekable();
         records.retain(|&record| left_out.next_if(|[_, copy]| *copy == record).is_none());

@@ -165,7 +165,7 @@ impl Candidates<'_> {
             let gain = |a, b| entries(a) * entries(b) - INDEXING_CELLS * (entries(a) + entries(b));
             return self.sum_over_pairs(gain) >= 0.0;
         }
-        let [a, b] = [queries, targets].map(|it| sum(it.count(), |at| entries(it.len_of(at))));
+        let [a, b] = [queries, targets].map(|side| sum(side.count(), |i| entries(side.len_of(i))));
         a * b >= INDEXING_CELLS * (a + b)
     }
 

@@ -79,7 +79,7 @@ impl Blocks {
             widest = widest.max(block.len());
         }
         let members = reserve::from_fn(sorted.len(), |at| sorted[at] as u32)?;
-        let size = |&key: &u32| ranges.get(key as usize).map_or(0.0, |it| f64::from(it[1] - it[0]));
+        let size = |&key: &u32| ranges.get(key as usize).map_or(0, |[from, to]| to - from) as f64;
         let sizes = || keys[first_query..].par_iter().with_min_len(1 << 12).map(size);
         let pairs = sizes().sum();
         let sparse_pairs = sizes().filter(|size| size * size < 8.0 * GRID_PAIRS as f64).sum();

@@ -139,12 +139,10 @@ impl<'a, 'm> GridSearch<'a, 'm> {
         let patience = if task.env.is_cpu() { 1.0 } else { KEYED_PATIENCE };
         let cost = |keys: &Blocks| (1.0 + SPARSE_COST * keys.sparse_pairs / keys.pairs) / patience;
         let share = (keys.map_or(1.0, cost) * input.density()).min(1.0);
-        let sparsity = match &index {
-            Some(it) => Some(Sparsity { share: share * it.share, targets: it.fitting(budget) }),
-            None => keys.map(|_| Sparsity { share, targets: usize::MAX }),
-        };
+        let by_keys = keys.map(|_| Sparsity { share, targets: usize::MAX });
+        let sparsity = index.as_ref().map(|index| index.sparsity(share, budget)).or(by_keys);
         let paging = Paging::new(task, method.threshold, sparsity, budget)?;
-        let is_all_indexed = index.as_ref().is_some_and(|it| it.threshold() == method.threshold);
+        let is_all_indexed = index.as_ref().map(IndexPlan::threshold) == Some(method.threshold);
         let widest = paging.widest_page().min(input.most_partners());
         let sizes = |k| TopKSizes::new(k, input.queries.count(), widest, keys.is_some(), budget);
         let sizes = top.filter(|_| !is_all_indexed).and_then(sizes);
@@ -167,7 +165,8 @@ impl<'a, 'm> GridSearch<'a, 'm> {
             are_long: a.symbols * b.symbols >= LONG_PAIR_CELLS * a.count * b.count,
             verify: &|sink, thresholds, stride| verify(&Grid { sink, thresholds, ..grid }, stride),
         };
-        top_k.map_or_else(|| above_cutoff::list(pairs, grid.budget), |it| it.best(pairs).map(Some))
+        let Some(top_k) = top_k else { return above_cutoff::list(pairs, grid.budget) };
+        top_k.best(pairs).map(Some)
     }
 
     /// The matches of a block in one page by brute force, or `None` if there are too many to hold.

@@ -162,8 +162,8 @@ impl<'a> View<'a> {
 
     /// Fails if the sequences are on another device.
     pub(crate) fn check_device(&self, device: &Device) -> Result<()> {
-        let is_foreign = self.store().is_some_and(|it| !device.shares_memory_with(it.device()));
-        if is_foreign { Err(Error::WrongDevice) } else { Ok(()) }
+        let is_near = |store: &Store| device.shares_memory_with(store.device());
+        if self.store().is_none_or(is_near) { Ok(()) } else { Err(Error::WrongDevice) }
     }
 
     /// Fails at once, and not after ever smaller pieces, if some sequence cannot be uploaded.

@@ -17,6 +17,7 @@ use super::{Index, IndexedPiece};
 use crate::Result;
 use crate::pieces::Budget;
 use crate::text::Task;
+use crate::text::candidates::paging::Sparsity;
 use crate::text::tuning::IndexTimes;
 use crate::text::verify::Grid;
 
@@ -84,7 +85,7 @@ pub(crate) struct IndexPlan<'a, 'm> {
     /// The latest page's index.
     built: RefCell<Option<(Range<usize>, Arc<Index>)>>,
     /// Its time, as a share of that of brute force.
-    pub share: f64,
+    share: f64,
 }
 
 impl<'a, 'm> IndexPlan<'a, 'm> {
@@ -142,9 +143,10 @@ impl<'a, 'm> IndexPlan<'a, 'm> {
         self.bound.threshold
     }
 
-    /// The most targets whose index fits in `budget`.
-    pub fn fitting(&self, budget: Budget) -> usize {
-        if self.sample.is_none() { usize::MAX } else { fitting(self.chosen.estimate, budget) }
+    /// What paging must know of it, where blocking keys leave this `share` of the work.
+    pub fn sparsity(&self, share: f64, budget: Budget) -> Sparsity {
+        let targets = self.sample.as_ref().map(|_| fitting(self.chosen.estimate, budget));
+        Sparsity { share: share * self.share, targets: targets.unwrap_or(usize::MAX) }
     }
 
     /// Hands the grid's sink each pair that reaches the [`threshold`](Self::threshold).

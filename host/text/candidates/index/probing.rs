@@ -211,7 +211,7 @@ impl Prober<'_> {
         let longest_target = self.grid.targets.stats().longest;
         let excess = self.bound.for_target(longest - self.probes.queries.header);
         let typical = f64::from(self.queries.len_at(batch.start + batch.len() / 2));
-        let longest = [longest, longest_target.min(excess.map_or(u32::MAX, |it| longest + it))];
+        let longest = [longest, longest_target.min(longest + excess.unwrap_or(longest_target))];
         let size = BatchSize { count, cells: count as f64 * typical * typical, longest };
         let lists = [queries.span(), targets.span()].map(|list| list.part(0, count));
         // SAFETY: the caller's contract, and the pairs are of the grid's pieces.

@@ -173,7 +173,7 @@ pub fn by_passes<S: MultiPass>(scorer: S, work: Choices) -> Result<()> {
             false => Some(Sketch { words: [0; 2], ..Sketch::of(query) }),
         };
         let bagged = Sketch { words: [0; 2], ..Sketch::of_len(query.len) };
-        let common = |it: Overlap| Sketch { spare: it.common, ..Sketch::of_len(it.len) };
+        let common = |Overlap { common, len }| Sketch { spare: common, ..Sketch::of_len(len) };
         for (position, &raw) in choices.iter().enumerate() {
             let misses = |own: Sketch, other: Sketch| !scorer.may_reach(&own, &other, prefilter);
             let overlap = bag.as_ref().and_then(|bag| bag.overlap(raw));

@@ -138,8 +138,9 @@ impl<S: BitParallel> LaneTile<'_, S> {
                     step::<S, I, V, W>(row, masks.of(symbol), group, first);
                 }
             });
-            let pair = |it: &Lane| ScoredPair::new([it.index, index], swapped, [it.text.len, len]);
-            let measure = |it: &Lane, count: u64| measure_of::<S>(count as u32, it.text.len, len);
+            let pair =
+                |own: &Lane| ScoredPair::new([own.index, index], swapped, [own.text.len, len]);
+            let measure = |own: &Lane, count: u64| measure_of::<S>(count as u32, own.text.len, len);
             for group in 0..G {
                 let counts = count::<S, I, V, W>(&rows[group], &columns[group]);
                 let lanes = lanes.get(group * V::LEN..).unwrap_or_default();

@@ -58,7 +58,7 @@ pub(super) unsafe fn pairs<S: BitParallel>(scorer: S, batch: &PairBatch) -> Resu
     let pairs = NumberedPairs { all, first: 0, searches: Span::EMPTY, scorer };
     let each = ((TASK_CELLS / (cells / count as f64 + PAIR_CELLS)) as usize).max(1);
     (0..count.div_ceil(each)).into_par_iter().try_for_each(|task| {
-        for (pair, job) in (task * each..count.min((task + 1) * each)).map(|it| pairs.get(it)) {
+        for (pair, job) in (task * each..count.min((task + 1) * each)).map(|i| pairs.get(i)) {
             if pairs.is_needed(pair, &job) && !all.sink.is_full() {
                 let measure = fronts::measure::<S>(&job, || is_outsized(&job, cells), env.poll)?;
                 all.sink.finish(scorer, pair, measure);

@@ -31,9 +31,10 @@ impl<R: Recurrence> BitTable<R> {
     pub unsafe fn new(pair: TextPair, matching: Matching) -> Result<Self> {
         let TextPair { a, b } = pair;
         let height = b.len as usize;
-        let mut words = reserve::with_capacity(a.len.div_ceil(64) as usize * height * R::VECTORS)?;
+        let mut words = reserve::filled(a.len.div_ceil(64) as usize * height * R::VECTORS, 0)?;
         let mut carried = reserve::filled(height, R::FIRST_CARRIES)?;
-        for first in (0..a.len).step_by(64) {
+        let strips = words.chunks_mut((height * R::VECTORS).max(1));
+        for (first, strip) in (0..).step_by(64).zip(strips) {
             let columns = a.part(first, (a.len - first).min(64));
             Masks::<1>::with(|masks| {
                 if matching == Matching::Equal {
@@ -44,11 +45,12 @@ impl<R: Recurrence> BitTable<R> {
                     overlapping.for_each(|set| masks.add(column as usize, [set].into_iter()));
                 }
                 let mut row = start_row::<R, u64, 1>(&[u64::MAX]);
-                with_symbols!(b, |rows| for (&symbol, carried) in rows.iter().zip(&mut carried) {
+                let cells = strip.chunks_exact_mut(R::VECTORS).zip(&mut carried);
+                with_symbols!(b, |rows| for (&symbol, (cell, carried)) in rows.iter().zip(cells) {
                     let mut carries = Carries::new(*carried);
                     R::step(&mut row, masks.of(symbol), None, &mut carries);
                     *carried = carries.passed_on(1);
-                    words.extend_from_slice(&row.as_flattened()[..R::VECTORS]);
+                    cell.copy_from_slice(&row.as_flattened()[..R::VECTORS]);
                 });
             })?;
         }

@@ -1,7 +1,7 @@
 //! Multi-pass pairs that are too long for one launch.
 //!
 //! The host runs the scorer on a copy of the profiles. It hands each pass over a table back to the GPU,
-//! which [sweeps](gpu_kernels::multipass::sweep) it in many short launches. A table with one short side
+//! which [sweeps](gpu_kernels::multipass) it in many short launches. A table with one short side
 //! has too little to do at once, so the host keeps that too.
 
 use std::cell::RefCell;

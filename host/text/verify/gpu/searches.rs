@@ -1,4 +1,4 @@
-//! Giving long pairs a [search](gpu_kernels::align::search) for their distance.
+//! Giving long pairs a [search](gpu_kernels::align) for their distance.
 //!
 //! Each of many pairs gets one warp for its fronts, and the device routes their bands. A few pairs get the whole
 //! device for both, and the host steers them.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use gpu_kernels::device::{Span, WARP};
 use gpu_kernels::text::route::{LayOut, NumberedPairs, ReportTallies, WIDTHS, wavefront_cost};
@@ -235,7 +236,8 @@ impl WavefrontBatch {
                 end_step: window.start as u32 + limits.window,
             };
             carries.fill_bytes(0)?;
-            env.in_launches(self.strips, at_once, |it| self.launch::<S>(work, table, it.len()))?;
+            let launch = |strips: Range<usize>| self.launch::<S>(work, table, strips.len());
+            env.in_launches(self.strips, at_once, launch)?;
             if keeps && window.start == 0 {
                 kept = carries.download()?;
             }
