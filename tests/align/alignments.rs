@@ -174,6 +174,13 @@ fn kept_sequences_and_lists(rig: Rig) {
     let aligned = Search::new(Scorer::Levenshtein).alignments(&device, &pairs).unwrap();
     assert_eq!(Vec::from_iter(aligned.iter().map(|one| one.cigar())), ["1X2D2=", "2=1X", "", "3I"]);
     assert_eq!((aligned.counts().distance(), aligned.get(4)), (7, None));
+    // The host traces a lone pair, although its texts are on the device.
+    for (pair, cigar) in [((3, 0), "1X2D2="), ((0, 0), "3=")] {
+        let list = [pair];
+        let lone = Candidates::list(&names, &names, &list).unwrap();
+        let aligned = Search::new(Scorer::Levenshtein).alignments(&device, &lone).unwrap();
+        assert_eq!(aligned.get(0).unwrap().cigar(), cigar);
+    }
     assert!(align::pairs(&device, [""; 0], [""; 0]).unwrap().is_empty());
 }
 

@@ -16,7 +16,6 @@ use super::gpu::fronts::Attempted;
 use super::gpu::{self, Alphabet, Numbered};
 use super::{Env, Zip, cpu, hirschberg};
 use crate::error::optional;
-use crate::text::input::{TextMemory, View};
 use crate::text::tuning::{FEW_PAIRS, cpu_search_costs, gpu_search_costs};
 use crate::{Buffer, Device, Result, reserve};
 
@@ -131,8 +130,7 @@ pub(super) fn zip<S: BitParallel>(scorer: S, zip: &Zip) -> Result<Traced> {
         }
         known.resize(count, UNKNOWN);
         let alphabet = (!env.is_cpu()).then_some(symbols.alphabet);
-        let lone = (count == 1).then_some(zip);
-        Aligner { env, alphabet, lone, bytes: budget.bytes }.run::<S>(pair, &known)
+        Aligner { env, alphabet, bytes: budget.bytes }.run::<S>(pair, &known)
     }
 }
 
@@ -145,7 +143,7 @@ pub(crate) unsafe fn on_host<S: BitParallel>(
         if matching == Matching::Equal { pair.trimmed(&OneCore) } else { (0, pair) };
     if rest.longer() > LEAF_EDITS && matching == Matching::Equal {
         let env = Env { device: &Device::cpu(), poll: &|| Ok(()) };
-        let aligner = Aligner { env, alphabet: None, lone: None, bytes: usize::MAX };
+        let aligner = Aligner { env, alphabet: None, bytes: usize::MAX };
         return Ok(aligner.run::<S>(|_| pair, &[UNKNOWN])?.entries);
     }
     let mut entries = Vec::new();
@@ -159,8 +157,6 @@ struct Aligner<'a> {
     env: Env<'a>,
     /// That of all the texts, on a GPU.
     alphabet: Option<Alphabet>,
-    /// The zip, if it has only one pair.
-    lone: Option<&'a Zip<'a>>,
     /// The device memory to plan with.
     bytes: usize,
 }
@@ -214,7 +210,8 @@ impl Aligner<'_> {
             }
         }
         starts.push(end);
-        let mut entries = self.trace::<S>(leaves, end as usize, pair(0))?;
+        let lone = (distances.len() == 1).then(|| pair(0));
+        let mut entries = self.trace::<S>(leaves, end as usize, lone)?;
         gaps.into_iter().for_each(|(at, gap)| entries[at..at + 2].copy_from_slice(&gap));
         Ok(Traced { starts, entries })
     }
@@ -292,35 +289,33 @@ impl Aligner<'_> {
         }
     }
 
-    /// The output of `len` entries, with the edits of the leaves in their places. The host traces those of a lone
-    /// pair, which is the `first`, if their edits are so dense that tables beat fronts, or if the GPU has no memory for them.
+    /// The output of `len` entries, with the edits of the leaves in their places. The host traces those of a `lone`
+    /// pair if their edits are so dense that tables beat fronts, or if the GPU has no memory for them.
     unsafe fn trace<S: BitParallel>(
         &self,
         mut leaves: Vec<Part>,
         len: usize,
-        first: TextPair,
+        lone: Option<TextPair>,
     ) -> Result<Vec<u32>> {
         let Self { env, bytes, .. } = *self;
-        let views;
-        let [for_a, for_b] = &mut <[TextMemory; 2]>::default();
+        let [mut for_a, mut for_b] = [Vec::new(), Vec::new()];
         if self.alphabet.is_some() {
             let on_gpu = |leaves| gpu::fronts::trace(env, S::EDITS, leaves, len, bytes);
-            let Some(Zip { input, range, .. }) = self.lone else { return on_gpu(leaves) };
+            let Some(whole) = lone else { return on_gpu(leaves) };
             let steps = |of: fn(&Part) -> u64| leaves.iter().map(of).sum::<u64>();
             if DENSE * steps(cpu::fronts::table_steps) > steps(cpu::fronts::front_steps)
                 && let Some(entries) = optional(on_gpu(leaves.clone()))?
             {
                 return Ok(entries);
             }
-            let on_host = |view| View::select_on_host(view, vec![range.start as u32]);
-            views = [on_host(&input.queries)?, on_host(&input.targets)?];
-            let [a, b] = [views[0].text(0, for_a)?, views[1].text(0, for_b)?];
+            let a = download(env.device, whole.a, &mut for_a)?;
+            let b = download(env.device, whole.b, &mut for_b)?;
             let moved = |part: Text, from: Text, to: Text| {
                 let bytes = part.bytes().start().addr() - from.bytes().start().addr();
                 to.part((bytes / part.width as usize) as u32, part.len)
             };
             for Part { pair, .. } in &mut leaves {
-                *pair = TextPair { a: moved(pair.a, first.a, a), b: moved(pair.b, first.b, b) };
+                *pair = TextPair { a: moved(pair.a, whole.a, a), b: moved(pair.b, whole.b, b) };
             }
         }
         let mut entries = reserve::from_fn(len, |_| 0)?;
@@ -332,4 +327,12 @@ impl Aligner<'_> {
         })?;
         Ok(entries)
     }
+}
+
+/// A copy in `memory` of a text that is live on `device`.
+unsafe fn download(device: &Device, text: Text, memory: &mut Vec<u32>) -> Result<Text> {
+    *memory = reserve::filled(text.bytes().len().div_ceil(4), 0)?;
+    let bytes: Span<u8> = Span::of_mut(memory).cast().part(0, text.bytes().len());
+    // SAFETY: the caller's contract, and the two are equally long.
+    unsafe { device.queue().download(text.bytes(), bytes) }.map(|()| Text::new(bytes, text.width))
 }
