@@ -10,7 +10,7 @@ use crate::numbers::is_number;
 use crate::text::{below, quoted};
 
 /// The rows that decide how all of a file is read.
-const TOP_ROWS: usize = 64;
+pub(crate) const TOP_ROWS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Separator {

@@ -17,7 +17,7 @@ pub const BLOCK: usize = 1 << 18;
 pub const BOM: char = '\u{FEFF}';
 pub(crate) const NOT_TEXT: &str = "this is not UTF-8 text; decompress it, or save it as UTF-8";
 
-/// Yields the text in blocks that end after one of `ends`, each with the number of its first line.
+/// Yields the text in blocks that end after a lone CR or one of `ends`, each with the number of its first line.
 /// The text before a fault comes before its error, at which the caller must stop.
 pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, String)>> + Send {
     let mut decoder = DecodeReaderBytesBuilder::new();
@@ -30,8 +30,12 @@ pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, 
         (&mut reader).take(BLOCK as u64).read_to_end(&mut block).context(format!("line {line}"))?;
         let mut end = None;
         while end.is_none() && block.len() <= BLOCK + MAX_ITEM && !reader.fill_buf()?.is_empty() {
-            end = reader.buffer().iter().position(|byte| ends.contains(byte));
-            let count = end.map_or(reader.buffer().len(), |end| end + 1);
+            let rest = reader.buffer();
+            let is_lone = |at: usize| {
+                rest[at] == b'\r' && rest.get(at + 1).is_some_and(|&next| next != b'\n')
+            };
+            end = (0..rest.len()).find(|&at| ends.contains(&rest[at]) || is_lone(at));
+            let count = end.map_or(rest.len(), |end| end + 1);
             (&mut reader).take(count as u64).read_to_end(&mut block)?;
         }
         let valid = str::from_utf8(&block).map_or_else(|bad| bad.valid_up_to(), str::len);
@@ -42,9 +46,9 @@ pub fn blocks(bytes: Bytes, ends: &[u8]) -> impl Iterator<Item = Result<(usize, 
         let is_short = block.len() <= BLOCK + MAX_ITEM || text.len() < block.len();
         ensure!(is_short, "line {line}: over the limit of {MAX_ITEM} bytes without a break");
         is_text = text.len() == block.len();
-        let whole = text.iter().rposition(|byte| ends.contains(byte)).map_or(0, |end| end + 1);
+        let last = text.iter().rposition(|byte| ends.contains(byte) || *byte == b'\r');
         let is_over = block.is_empty();
-        block.truncate(if is_text { usize::MAX } else { whole });
+        block.truncate(if is_text { usize::MAX } else { last.map_or(0, |end| end + 1) });
         Ok((!is_over).then_some((first, String::from_utf8(block)?)))
     };
     std::iter::from_fn(move || next().transpose())

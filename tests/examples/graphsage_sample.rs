@@ -42,6 +42,21 @@ fn a_header_places_the_ends_unless_columns_does() {
 }
 
 #[test]
+fn comments_of_any_length_and_content_change_nothing() {
+    let edges = "1 1 2 0\n1 2 3 0\n";
+    let long = "% a remark on the graph\n".repeat(30_000);
+    for comments in ["% 10 20 3\n", "% 2024 01 15\n", "% 3 3 2\n", &long] {
+        let matrix = format!(
+            "%%MatrixMarket matrix coordinate real general\n{comments}3 3 2\n1 2 1\n2 3 1\n"
+        );
+        assert_eq!(rows("--fanout all --seeds 1,2,3", &matrix), edges);
+    }
+    for list in ["1 2\n2 3\n", "target,source\n2,1\n3,2\n"] {
+        assert_eq!(rows("--fanout all --seeds 1,2,3", &format!("{long}{list}")), edges);
+    }
+}
+
+#[test]
 fn an_epoch() {
     let summary = run("graphsage_sample - --fanout 1 --batch 1", "1 2\n2 3\n").output();
     assert_eq!(

@@ -17,6 +17,7 @@ fn a_string_without_a_partner_comes_after_the_answers() {
         "1\n"
     );
     assert_eq!(run("lcs_judge", b"AC CA\n\xFF A\n").fails_with("line 2: this is not UTF-8"), "1\n");
+    assert_eq!(run("lcs_judge", b"AC CA\r\xFF A\r").fails_with("line 2: this is not UTF-8"), "1\n");
 }
 
 #[test]

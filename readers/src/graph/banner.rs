@@ -36,8 +36,14 @@ pub fn read(text: &str) -> Result<Banner> {
     if let Some((line, kind)) = starting("matrixmarket") {
         let kind = kind.to_lowercase();
         ensure!(!kind.contains("array"), "line {line}: a dense matrix is no edge list");
-        // Some files have the size in their last comment.
-        let found = comments.last().and_then(size).or(size(&first));
+        // Some files have the size in their last comment. Their first row does not bound the others.
+        let bounds = |&(_, [height, width, count]): &(usize, [usize; 3])| {
+            let is_within =
+                |(id, most): (&str, usize)| id.parse().is_ok_and(|id: usize| id <= most);
+            let mut rows = lines.filter(|line| !is_comment(line)).enumerate();
+            rows.all(|(at, row)| at < count && words(row.1).zip([height, width]).all(is_within))
+        };
+        let found = size(&first).filter(bounds).or(comments.last().and_then(size)).or(size(&first));
         let missing = || format!("line {line}: the banner has no size line; pass --no-banner");
         let (lines, [height, width, count]) = found.with_context(missing)?;
         banner = Banner { lines, rows: Some(count), is_bipartite: height != width, ..banner };

@@ -10,7 +10,7 @@ use super::ids::{Ids, TARGET, Types, type_number};
 use super::layout::{self, Layout};
 use super::{Reading, header};
 use crate::numbers::{self, is_number};
-use crate::rows::{Row, Separator, has_odd_quotes};
+use crate::rows::{Row, Separator, TOP_ROWS, has_odd_quotes};
 use crate::{input::Bytes, parallel, text};
 
 const ADVICE: &str = "If the layout was misread, pass --columns, --skip or --separator";
@@ -79,7 +79,7 @@ fn parse((line, mut piece): (usize, String), layout: &Layout, how: &Reading) -> 
     Ok(part)
 }
 
-/// Cuts the text at line ends, for all cores. The first piece goes well past the lines to `skip`.
+/// Cuts the text at line ends, for all cores. The first piece goes well past the comments and the lines to `skip`.
 /// A line with an odd number of quotes may open a cell, so all the rest is then one piece.
 fn pieces(bytes: Bytes, skip: usize) -> impl Iterator<Item = Result<(usize, String)>> + Send {
     let mut blocks = text::blocks(bytes, b"\n");
@@ -87,11 +87,15 @@ fn pieces(bytes: Bytes, skip: usize) -> impl Iterator<Item = Result<(usize, Stri
         let Some((first, mut text)) = blocks.next().transpose()? else { return Ok(None) };
         let opens = |text: &str| text.contains('"') && text.split(['\n', '\r']).any(has_odd_quotes);
         let mut is_open = opens(&text);
+        let is_row = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with(['#', '%']);
+        let count = |text: &str| text.split(['\n', '\r']).filter(is_row).take(TOP_ROWS).count();
+        let mut rows = count(&text);
         let mut line = first;
-        while (is_open || line <= skip)
+        while (is_open || line <= skip || first == 1 && rows < TOP_ROWS)
             && let Some(block) = blocks.next().transpose()?
         {
             line = block.0;
+            rows += count(&block.1);
             is_open |= opens(&block.1);
             text += &block.1;
         }

@@ -142,13 +142,13 @@ fn what_a_file_says_about_itself_is_followed() {
 
 #[test]
 fn a_size_line_is_no_edge_and_is_held_to() {
-    for size in ["% note\n7 7 2", "% 7 7 2"] {
+    for size in ["% note\n7 7 2", "% 7 7 2", "% 2026 12 24\n7 7 2"] {
         gives(with(""), &format!("{}\n{size}\n4 5 1\n6 7 1\n", &MATRIX[1..]), "4>5 6>7");
     }
     gives(with("--columns src,dst,type"), "2\n4 5 0\n6 7 1\n", "4>5:0 6>7:1");
     let cases = [
         ("7 7 4\n4 5\n", "line 2: 4 entries promised, 1 found"),
-        ("% 2026 12 24\n7 7 1\n4 5 1\n", "line 2: 24 entries promised, 2 found"),
+        ("% 2026 12 24\n7 7 2\n4 5 1\n", "line 3: 2 entries promised, 1 found"),
         ("4 5\n", "line 1: the banner has no size line"),
     ];
     cases.iter().for_each(|(rest, cause)| refuses(with(""), &format!("{MATRIX}\n{rest}"), cause));
@@ -238,8 +238,8 @@ fn many_pieces_share_their_layout() {
     let list = read("--bipartite", file.replace("un", "")).unwrap();
     assert_eq!([0, lines].map(|at| list.ids.spell(list.targets[at])), ["dst:b", "dst:c"]);
 
-    let late = read("", "# note\n".repeat(lines) + "4 5\n");
-    assert!(late.is_err_and(|error| error.to_string().contains("--skip")));
+    let late = read("", "# note\n".repeat(lines) + "4 5\n").unwrap();
+    assert_eq!([late.sources, late.targets], [[4], [5]]);
 }
 
 #[test]

@@ -28,6 +28,15 @@ fn blocks_split_no_line_end_and_no_letter() {
 }
 
 #[test]
+fn a_lone_cr_ends_a_block() {
+    let file = "abc\r".repeat(BLOCK);
+    for block in text::blocks(bytes(&file), b"\n") {
+        let text = block.unwrap().1;
+        assert!(text.len() < 2 * BLOCK && text.ends_with('\r'));
+    }
+}
+
+#[test]
 fn other_bytes_are_refused_with_their_line() {
     for bad in [&b"caf\xE9\n"[..], b"BZh91AY&SY\xC1\0", b"\xFD7zXZ\0", b"PK\x03\x04\0"] {
         let error = decoded([b"a\r\nb\r", bad].concat()).unwrap_err().to_string();
