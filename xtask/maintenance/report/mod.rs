@@ -88,14 +88,8 @@ impl Results {
     }
 
     fn summary_of_losses(&self) -> String {
-        let mut text = self.summary(self.losses().map(|row| (row.0, row.1)));
-        if let Some(worst) = self.get("cpu.scorers.worst").filter(|worst| worst.value > 1.0) {
-            let lead = rounded(worst.value);
-            text += &format!(
-                "\nFrom Python, RapidFuzz is {lead} times as fast in the worst of the benchmark's other shapes, and [faster in a few more](docs/performance.md#beside-rapidfuzz).\n"
-            );
-        }
-        text
+        self.summary(self.losses().map(|row| (row.0, row.1)))
+            + "\nFrom Python, RapidFuzz is [faster in a few more cases](docs/performance.md#beside-rapidfuzz).\n"
     }
 
     fn crossover(&self) -> String {
