@@ -226,18 +226,23 @@ impl Sink {
     /// Lists one pair, if it has an [`entry`](Self::entry). There is no matrix.
     #[inline(always)]
     unsafe fn offer(&self, query: u32, target: u32, key: f64) {
+        // Calling `entry` here would make two kernels spill registers.
+        let passes = key >= self.cutoff && self.wants(query, target);
+        let key = key.max(self.least_key);
         let Self { list, best, .. } = self;
-        let Some(hit) = self.entry(query, target, key) else { return };
-        if best.thresholds.is_empty() {
+        if passes && best.thresholds.is_empty() {
             let at = atomic::fetch_add_u64(list.count.at(0), 1) as usize;
             if at < list.keys.len() {
                 list.keys.set(at, u64::from(query) << list.target_bits | u64::from(target));
-                list.values.set(at, hit.key.to_bits());
+                list.values.set(at, key.to_bits());
             }
-        } else {
-            let at = atomic::fetch_add(best.counts.at(query as usize), 1);
-            if at < best.capacity {
-                best.of(query as usize).set(at as usize, hit);
+        } else if passes {
+            let hit = TopEntry { key, precedence: (!(self.first_target + target)).into() };
+            if !best.thresholds.get(query as usize).beats(&hit) {
+                let at = atomic::fetch_add(best.counts.at(query as usize), 1);
+                if at < best.capacity {
+                    best.hits.set(query as usize * best.capacity as usize + at as usize, hit);
+                }
             }
         }
     }
