@@ -1,6 +1,6 @@
 //! The queries or the targets, as they were given.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -51,9 +51,7 @@ impl File {
 
     fn read(path: &Path, columns: &[String], by: &[String], arguments: &Arguments) -> Result<Self> {
         let name = input::name(path);
-        let mut bytes = input::open(path)?;
-        let magic =
-            bytes.fill_buf().with_context(|| name.clone())?.iter().take(3).copied().collect();
+        let (magic, bytes) = input::peek(input::open(path)?).with_context(|| name.clone())?;
         let text = text::read(bytes).with_context(|| name.clone())?;
         let mut file = Self { name, magic, ..Self::default() };
         let parsed = match columns {

@@ -1,14 +1,14 @@
 //! Opening a file as bytes.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use flate2::bufread::MultiGzDecoder;
+use flate2::read::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish};
 
-pub type Bytes = Box<dyn BufRead + Send>;
+pub type Bytes = Box<dyn Read + Send>;
 
 /// Opens a file, or stdin for `-`. On a terminal, a file of over 8 MiB shows its progress.
 pub fn open(path: &Path) -> Result<Bytes> {
@@ -23,9 +23,15 @@ pub fn open(path: &Path) -> Result<Bytes> {
 
 /// Decompresses the bytes if they are gzipped.
 pub fn gunzipped(bytes: impl Read + Send + 'static) -> io::Result<Bytes> {
-    let mut bytes = Box::new(BufReader::new(bytes));
-    let is_gzip = bytes.fill_buf()?.starts_with(&[0x1F, 0x8B, 8]);
-    Ok(if is_gzip { Box::new(BufReader::new(MultiGzDecoder::new(bytes))) } else { bytes })
+    let (magic, bytes) = peek(bytes)?;
+    Ok(if magic == [0x1F, 0x8B, 8] { Box::new(MultiGzDecoder::new(bytes)) } else { bytes })
+}
+
+/// Returns the first three bytes, which a pipe may give in several reads, and all the bytes.
+pub fn peek(mut bytes: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Bytes)> {
+    let mut magic = Vec::new();
+    (&mut bytes).take(3).read_to_end(&mut magic)?;
+    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(bytes))))
 }
 
 /// How messages name a file.

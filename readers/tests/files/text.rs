@@ -1,7 +1,9 @@
 //! Bytes become text, a block at a time.
 
-use std::io::{BufReader, repeat};
+use std::io::{BufReader, Cursor, Read, repeat};
 
+use flate2::{Compression, read::GzEncoder};
+use readers::input::gunzipped;
 use readers::text::{self, BLOCK, MAX_ITEM};
 
 use crate::{bytes, decoded, gives};
@@ -41,6 +43,17 @@ fn other_bytes_are_refused_with_their_line() {
     for bad in [&b"caf\xE9\n"[..], b"BZh91AY&SY\xC1\0", b"\xFD7zXZ\0", b"PK\x03\x04\0"] {
         let error = decoded([b"a\r\nb\r", bad].concat()).unwrap_err().to_string();
         assert!(error.starts_with("line 3: this is not UTF-8 text; decompress it"), "{error}");
+    }
+}
+
+#[test]
+fn gzip_is_known_however_short_the_first_read() {
+    for first in 1..=3 {
+        let mut packed = Vec::new();
+        GzEncoder::new(&b"1 2\n"[..], Compression::fast()).read_to_end(&mut packed).unwrap();
+        let rest = packed.split_off(first);
+        let pipe = Cursor::new(packed).chain(Cursor::new(rest));
+        assert_eq!(text::read(gunzipped(pipe).unwrap()).unwrap(), "1 2\n");
     }
 }
 
