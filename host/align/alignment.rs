@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::iter::Sum;
 
-use gpu_kernels::align::{Move, TextPair, pack};
+use gpu_kernels::align::{Move, TextPair};
 use gpu_kernels::text::BitParallel;
 
-use crate::Result;
 use crate::text::{Matching, REPEAT, align_on_host};
+use crate::{Result, reserve};
 
 /// The fewest edits that turn a sequence `a` into a sequence `b`. It is shown as its [CIGAR](Self::cigar).
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -157,34 +157,32 @@ impl Alignment<'_> {
 
     /// The positions in `a` and in `b` that an alignment without substitutions keeps. Unlike `operations` it takes
     /// no branch for each edit, which in unrelated sequences would be mispredicted.
-    pub(crate) fn kept_positions(&self, b_len: u32) -> crate::Result<[Vec<u32>; 2]> {
-        // Most runs between two edits are short. Writing a fixed number of positions for each spares a branch.
-        const GROUP: usize = 4;
-        let room = || crate::reserve::filled(self.a_len.min(b_len) as usize + GROUP, 0);
-        let mut kept = [room()?, room()?];
-        let mut next = [0; 2];
-        let mut len = 0;
-        let mut step = [0; 2];
-        for entry in self.entries.iter().copied().chain([pack(Move::Insert, self.a_len)]) {
-            if entry & 3 == REPEAT {
-                next = [0, 1].map(|side| next[side] + step[side] * (entry >> 2));
-                continue;
+    pub(crate) fn kept_positions(&self, b_len: u32) -> Result<[Vec<u32>; 2]> {
+        let matches = ((self.a_len + b_len - self.distance()) / 2) as usize;
+        // These first count the symbols that each sequence skips just before each match, and after the last.
+        let zeros = || reserve::from_fn(matches + 1, |_| 0);
+        let mut kept = [zeros()?, zeros()?];
+        let mut deleted = 0;
+        let mut side = 0;
+        let mut next_match = 0;
+        for &entry in &*self.entries {
+            let mut skipped = entry >> 2;
+            if entry & 3 != REPEAT {
+                side = u32::from(entry & 3 == Move::Insert as u32);
+                next_match = (entry >> 2) - deleted;
+                skipped = 1;
             }
-            let run = (entry >> 2) - next[0];
-            let mut done = 0;
-            while done == 0 || done < run {
-                for (kept, first) in kept.iter_mut().zip(next) {
-                    let group = std::array::from_fn::<_, GROUP, _>(|i| first + done + i as u32);
-                    kept[len + done as usize..][..GROUP].copy_from_slice(&group);
-                }
-                done += GROUP as u32;
-            }
-            let inserts = u32::from(entry & 3 == Move::Insert as u32);
-            step = [1 - inserts, inserts];
-            next = [0, 1].map(|side| next[side] + run + step[side]);
-            len += run as usize;
+            kept[side as usize][next_match as usize] += skipped;
+            deleted += skipped * (1 - side);
         }
-        kept.iter_mut().for_each(|positions| positions.truncate(len));
+        for positions in &mut kept {
+            positions.pop();
+            let mut skipped = 0;
+            for (earlier_matches, position) in (0..).zip(positions) {
+                skipped += *position;
+                *position = earlier_matches + skipped;
+            }
+        }
         Ok(kept)
     }
 
