@@ -78,8 +78,8 @@ pub unsafe fn many<S: BitParallel>(
     })?;
     while is_open.download()?[0] != 0 {
         let all = Pairs { sink: Sink { matrix: measures.span(), ..Sink::NONE }, ..pairs.all };
-        run_bands(NumberedPairs { all, searches: searches.span(), ..pairs })?;
         is_open.fill_bytes(0)?;
+        run_bands(NumberedPairs { all, searches: searches.span(), ..pairs })?;
         device.for_each(count, work)?;
     }
     Ok(())
