@@ -15,8 +15,10 @@ use crate::{Result, reserve};
 
 /// Words in a strip: as many as stay in the registers of x86-64.
 const STRIP: usize = 8;
-/// The fewest cells in a block of the grid, about a quarter of a millisecond of work.
-const BLOCK_CELLS: u64 = 1 << 24;
+/// The fewest cells in a block of the grid, about 30 µs of work.
+const BLOCK_CELLS: u64 = 1 << 21;
+/// The fewest blocks across the band that repay waking other threads.
+const FEWEST_BLOCKS: usize = 3;
 /// Sequences up to this long keep their row and carries on the stack.
 const SMALL: u32 = 2048;
 
@@ -106,7 +108,7 @@ pub unsafe fn last_row<S: BitParallel>(
     let across = u64::from(job.rows.len / job.rows_of(0).max(1)).max(1);
     let side =
         (job.cells() * across / BLOCK_CELLS).isqrt().min(8 * threads * across).min(4096) as usize;
-    if !is_parallel || threads == 1 || side < 2 * across as usize {
+    if !is_parallel || threads == 1 || side < FEWEST_BLOCKS * across as usize {
         block::<S>(job, (0, &mut row), (0, &mut carries), poll)?;
         return Ok(row);
     }
@@ -114,7 +116,7 @@ pub unsafe fn last_row<S: BitParallel>(
     let steps = carries.len().div_ceil(side);
     let bands = row.len().div_ceil(words);
     let layers = carries.len().div_ceil(steps);
-    for diagonal in 0..bands + layers - 1 {
+    let anti_diagonal = |diagonal: usize| {
         let first_band = diagonal.saturating_sub(layers - 1);
         let last_layer = diagonal.min(layers - 1);
         let row_parts = row.chunks_mut(words).enumerate().skip(first_band);
@@ -127,8 +129,10 @@ pub unsafe fn last_row<S: BitParallel>(
             (first as usize) < step + carries.len() && *step < end as usize
         });
         let run = |(row, carries)| block::<S>(job, row, carries, poll);
-        Vec::from_iter(in_band).into_par_iter().try_for_each(run)?;
-    }
+        Vec::from_iter(in_band).into_par_iter().try_for_each(run)
+    };
+    // A thread of the pool steers, because one outside it would sleep and be woken for each anti-diagonal.
+    rayon::scope(|_| (0..bands + layers - 1).try_for_each(anti_diagonal))?;
     Ok(row)
 }
 
