@@ -4,6 +4,7 @@
 //! at some column, so the pair's tally is the best sum of a forward prefix's and a backward suffix's.
 //! That halves the latency of one pair, and tells where a best alignment crosses the middle.
 
+use fearless_simd::{Level, dispatch};
 use gpu_kernels::text::{Job, Recurrence, low_bits};
 use rayon::prelude::*;
 
@@ -35,7 +36,8 @@ pub(crate) fn split<R: Recurrence>(
         [Job { rows: job.rows.part(0, upper), ..*job }, Job { rows: lower, reversed: true, ..*job }]
     };
     let rows = last_rows(&Vec::from_iter(jobs.iter().flat_map(both)))?;
-    let join = |(job, rows): (&Job, &[Vec<u32>])| join::<R>(&rows[0], &rows[1], job.columns.len);
+    // The dispatch lets it count bits in one instruction.
+    let join = |(job, rows): (&Job, &[Vec<u32>])| dispatch!(Level::new(), _simd => join::<R>(&rows[0], &rows[1], job.columns.len));
     // Waking other threads takes longer than joining a few thousand words.
     let each = if rows.iter().map(Vec::len).sum::<usize>() < 1 << 14 { jobs.len() } else { 1 };
     jobs.par_iter().zip(rows.par_chunks(2)).with_min_len(each).map(join).collect()
@@ -53,6 +55,7 @@ fn changes<R: Recurrence>(row: &[u32], columns: u32, word: usize) -> [u32; 2] {
 }
 
 /// Joins two last rows.
+#[inline(always)]
 fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Result<Crossing> {
     let words = columns.div_ceil(32) as usize;
     let padding = columns.wrapping_neg() % 32;
@@ -67,18 +70,17 @@ fn join<R: Recurrence>(forward: &[u32], backward: &[u32], columns: u32) -> Resul
         (changes::<R>(forward, columns, word), [behind(0), behind(1)])
     };
     let start = (0..words).map(|word| tally(changes::<R>(backward, columns, word))).sum();
-    let add = |sum: &mut i32, (ahead, behind)| {
-        *sum += tally(ahead) - tally(behind);
-        Some(*sum)
-    };
-    let mut sums = reserve::with_capacity(words)?;
-    sums.extend((0..words).map(passed).scan(start, add));
+    let mut sums = reserve::filled(words + 1, start)?;
+    for word in 0..words {
+        let (ahead, behind) = passed(word);
+        sums[word + 1] = sums[word] + tally(ahead) - tally(behind);
+    }
     // A column changes the sum by little, so only words that end near the best need a closer look.
     let near = sums.iter().copied().fold(start, i32::max) - 32 * R::VECTORS as i32;
     let mut best = Crossing { columns: 0, tally: start, upper_tally: 0 };
-    for word in (0..words).filter(|&word| sums[word] >= near) {
+    for word in (0..words).filter(|&word| sums[word + 1] >= near) {
         let (ahead, behind) = passed(word);
-        let mut sum = if word == 0 { start } else { sums[word - 1] };
+        let mut sum = sums[word];
         let step = |[gains, losses]: [u32; 2], bit: u32| {
             (gains >> bit & 1) as i32 - (losses >> bit & 1) as i32
         };
