@@ -169,8 +169,11 @@ pub const DIRECT_ROWS: u32 = 48;
 /// each scheduler more than two warps.
 pub const WIDE_LANE_ROWS: u32 = 20;
 /// Warps for each multiprocessor that keep its four schedulers busy. With fewer strips than this
-/// the wavefront is bound by latency, so the host narrows the strips and splits the pairs.
+/// the wavefront is bound by latency, so the host splits the pairs.
 pub const BUSY_WARPS: usize = 8;
+/// With fewer strips than this for each multiprocessor, twice as many still have a scheduler each, so the host
+/// narrows them. Two sequences of 2,000,000 take 43 ms by this rule, 54 ms with 4 and 80 ms with 8.
+pub const FEWEST_STRIPS: usize = 2;
 /// The fewest rows for which a Hirschberg split repays joining the two halves.
 pub const SPLIT_ROWS: u32 = 4096;
 

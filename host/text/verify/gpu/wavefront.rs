@@ -16,7 +16,8 @@ use super::limits::Limits;
 use crate::backend::Shape;
 use crate::primitives::Scanner;
 use crate::text::tuning::{
-    BUSY_WARPS, DIRECT_ROWS, LAUNCH_STRIPS, SPLIT_ROWS, STRIP_OVERHEAD, WIDE_LANE_ROWS,
+    BUSY_WARPS, DIRECT_ROWS, FEWEST_STRIPS, LAUNCH_STRIPS, SPLIT_ROWS, STRIP_OVERHEAD,
+    WIDE_LANE_ROWS,
 };
 use crate::text::verify::{Env, hirschberg};
 use crate::{Buffer, Device, Result, reserve};
@@ -47,12 +48,16 @@ impl MaskTable {
     }
 }
 
-fn fills_device(device: &Device, strips: usize) -> bool {
-    strips >= BUSY_WARPS * device.engine().multiprocessors()
+/// Whether so many `strips` give each multiprocessor at least `each`.
+fn fills(device: &Device, strips: usize, each: usize) -> bool {
+    strips >= each * device.engine().multiprocessors()
 }
 
-fn strips<'a>(jobs: impl Iterator<Item = &'a Job>, words: u32) -> usize {
-    jobs.map(|job| job.columns.len.div_ceil(strip_columns(words)) as usize).sum()
+/// About how many strips can run at once. In a narrow band each starts as an earlier one ends.
+fn concurrent_strips<'a>(jobs: impl Iterator<Item = &'a Job>, words: u32) -> usize {
+    let strip = strip_columns(words);
+    let of = |job: &Job| job.columns.len.min(job.above + job.below + strip).div_ceil(strip);
+    jobs.map(|job| of(job) as usize).sum()
 }
 
 /// A task that has yet to be laid out.
@@ -77,7 +82,7 @@ pub(super) unsafe fn routed<S: BitParallel>(
         let lay_out = LayOut { pairs, keys, tasks: tasks.span(), strip: strip_columns(words) };
         // SAFETY: there is a task for each key.
         let totals = unsafe { scanner.total(count, lay_out) }?;
-        if words == 2 || fills_device(env.device, totals as u32 as usize) {
+        if words == 2 || fills(env.device, totals as u32 as usize, FEWEST_STRIPS) {
             break totals as u64;
         }
         words /= 2;
@@ -101,7 +106,7 @@ pub unsafe fn tallies<S: BitParallel>(
 ) -> Result<Vec<u32>> {
     let device = env.device;
     let is_long = |job: &Job| job.rows.len >= SPLIT_ROWS;
-    if !fills_device(device, strips(jobs.iter(), 2)) && jobs.iter().any(is_long) {
+    if !fills(device, concurrent_strips(jobs.iter(), 2), BUSY_WARPS) && jobs.iter().any(is_long) {
         let splits = hirschberg::split::<S>(jobs, |halves| last_rows::<S>(env, halves, alphabet))?;
         return Ok(splits.iter().map(|split| split.tally as u32).collect());
     }
@@ -171,8 +176,9 @@ impl WavefrontBatch {
     /// Numbers the tasks as their `query`, and orders them so that those which take longest start first.
     fn lay_out(device: &Device, tasks: &mut [WavefrontTask], table: &MaskTable) -> Result<Self> {
         let jobs = || tasks.iter().map(|task| &task.job);
-        let usable =
-            |&words: &u32| words <= table.widest && fills_device(device, strips(jobs(), words));
+        let usable = |&words: &u32| {
+            words <= table.widest && fills(device, concurrent_strips(jobs(), words), FEWEST_STRIPS)
+        };
         let cost =
             |&words: &u32| jobs().map(|job| u128::from(wavefront_cost(job, words))).sum::<u128>();
         let words = WIDTHS.into_iter().filter(usable).min_by_key(cost).unwrap_or(2);
