@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use gpu_kernels::align::TextPair;
 use gpu_kernels::scorers::lcs::Lcs;
-use gpu_kernels::text::Text;
+use gpu_kernels::text::{Job, Text};
 use rayon::prelude::*;
 
 use super::Score;
@@ -88,9 +87,9 @@ fn score(candidate: &[&Vec<u32>], reference: &[&Vec<u32>]) -> Result<Score> {
 fn mark_common(reference: &[u32], candidate: &[u32], is_common: &mut [bool]) -> Result<()> {
     let cells = reference.len() * candidate.len();
     check_limit("the product of the words in two sentences", cells, MOST_CELLS)?;
-    let pair = TextPair { a: Text::of(reference), b: Text::of(candidate) };
+    let job = Job::whole(Text::of(reference), Text::of(candidate));
     // SAFETY: the texts are in host memory, and borrowed.
-    let table = unsafe { BitTable::<Lcs>::new(pair, Matching::Equal) }?;
+    let table = unsafe { BitTable::<Lcs>::new(job, Matching::Equal) }?;
     let (mut i, mut j) = (reference.len(), candidate.len());
     while i > 0 && j > 0 {
         let is_equal = reference[i - 1] == candidate[j - 1];

@@ -147,7 +147,8 @@ pub(crate) unsafe fn on_host<S: BitParallel>(
         return Ok(aligner.run::<S>(|_| pair, &[UNKNOWN])?.entries);
     }
     let mut entries = Vec::new();
-    BitTable::<S>::new(rest, matching)?.trace(|kind, at| entries.push(pack(kind, start + at)));
+    BitTable::<S>::new(Job::whole(rest.a, rest.b), matching)?
+        .trace(|kind, at| entries.push(pack(kind, start + at)));
     entries.reverse();
     Ok(entries)
 }
@@ -331,7 +332,7 @@ impl Aligner<'_> {
 
 /// A copy in `memory` of a text that is live on `device`.
 unsafe fn download(device: &Device, text: Text, memory: &mut Vec<u32>) -> Result<Text> {
-    *memory = reserve::filled(text.bytes().len().div_ceil(4), 0)?;
+    *memory = reserve::from_fn(text.bytes().len().div_ceil(4), |_| 0)?;
     let bytes: Span<u8> = Span::of_mut(memory).cast().part(0, text.bytes().len());
     // SAFETY: the caller's contract, and the two are equally long.
     unsafe { device.queue().download(text.bytes(), bytes) }.map(|()| Text::new(bytes, text.width))

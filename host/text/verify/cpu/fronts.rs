@@ -110,7 +110,8 @@ pub unsafe fn trace<S: BitParallel>(part: Part, edits: &mut [u32], poll: Poll) -
         let mut places = edits.iter_mut().rev();
         let emit =
             |kind, at| *places.next().expect("they are as many") = pack(kind, part.start + at);
-        return BitTable::<S>::new(part.pair, Matching::Equal).map(|table| table.trace(emit));
+        let band = Job::within(part.pair.a, part.pair.b, part.edits);
+        return BitTable::<S>::new(band, Matching::Equal).map(|table| table.trace(emit));
     }
     let rounds = (part.edits - 1) / STRIDE;
     let mut part =

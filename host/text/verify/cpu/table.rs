@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use gpu_kernels::align::{Move, TextPair};
 use gpu_kernels::device::carry::Carries;
-use gpu_kernels::text::{Recurrence, start_row};
+use gpu_kernels::text::{Job, Recurrence, start_row};
 
 use super::masks::{Masks, with_symbols};
 use crate::{Result, reserve};
@@ -27,15 +27,18 @@ pub(crate) struct BitTable<R> {
 }
 
 impl<R: Recurrence> BitTable<R> {
-    /// The texts must stay live while the table is used.
-    pub unsafe fn new(pair: TextPair, matching: Matching) -> Result<Self> {
-        let TextPair { a, b } = pair;
+    /// Fills the band of a `job` that is not reversed. Its texts must stay live while the table is used.
+    pub unsafe fn new(job: Job, matching: Matching) -> Result<Self> {
+        let pair @ TextPair { a, b } = TextPair { a: job.columns, b: job.rows };
         let height = b.len as usize;
         let mut words = reserve::filled(a.len.div_ceil(64) as usize * height * R::VECTORS, 0)?;
         let mut carried = reserve::filled(height, R::FIRST_CARRIES)?;
         let strips = words.chunks_mut((height * R::VECTORS).max(1));
         for (first, strip) in (0..).step_by(64).zip(strips) {
             let columns = a.part(first, (a.len - first).min(64));
+            // The path back also reads the row above the band.
+            let top = first.saturating_sub(job.above + 1) as usize;
+            let end = b.len.min(first + 64 + job.below) as usize;
             Masks::<1>::with(|masks| {
                 if matching == Matching::Equal {
                     with_symbols!(columns, |symbols| masks.add(0, symbols.iter().copied()));
@@ -45,8 +48,11 @@ impl<R: Recurrence> BitTable<R> {
                     overlapping.for_each(|set| masks.add(column as usize, [set].into_iter()));
                 }
                 let mut row = start_row::<R, u64, 1>(&[u64::MAX]);
-                let cells = strip.chunks_exact_mut(R::VECTORS).zip(&mut carried);
-                with_symbols!(b, |rows| for (&symbol, (cell, carried)) in rows.iter().zip(cells) {
+                let cells =
+                    strip[top * R::VECTORS..].chunks_exact_mut(R::VECTORS).zip(&mut carried[top..]);
+                with_symbols!(b, |rows| for (&symbol, (cell, carried)) in
+                    rows[top..end].iter().zip(cells)
+                {
                     let mut carries = Carries::new(*carried);
                     R::step(&mut row, masks.of(symbol), None, &mut carries);
                     *carried = carries.passed_on(1);
