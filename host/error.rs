@@ -128,6 +128,7 @@ pub(crate) fn optional<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
+#[inline]
 pub(crate) fn check_limit(what: &'static str, value: usize, limit: usize) -> Result<()> {
     if value > limit {
         return Err(Error::LimitExceeded { what, value: value as u64, limit: limit as u64 });

@@ -213,6 +213,7 @@ fn decode_utf8(mut text: &str, len: usize, words: &mut Vec<u32>) -> Result<()> {
     Ok(())
 }
 
+#[inline]
 pub(crate) fn check_len(len: usize) -> Result<()> {
     check_limit("the length of a sequence", len, MAX_LEN)
 }
