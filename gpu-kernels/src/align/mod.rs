@@ -11,12 +11,13 @@
 
 mod checkpoints;
 mod front;
+mod one_core;
 mod part;
 mod search;
 mod slide;
 mod trace;
 
-pub use self::{checkpoints::*, front::*, part::*, search::*, slide::*, trace::*};
+pub use self::{checkpoints::*, front::*, one_core::*, part::*, search::*, slide::*, trace::*};
 use crate::device::{Kernel, Span, Thread, exports};
 use crate::multipass::WholeBlock;
 

@@ -57,45 +57,6 @@ pub trait Slide: CoopGroup {
     unsafe fn greatest(&self, value: u32) -> u32;
 }
 
-/// One thread of the host.
-pub struct OneCore;
-
-impl CoopGroup for OneCore {}
-
-impl Slide for OneCore {
-    #[inline(always)]
-    unsafe fn slide<const BACK: bool>(&self, pair: TextPair, i: u32, j: u32, most: u32) -> u32 {
-        let TextPair { a, b } = pair;
-        let mut done = 0;
-        if a.width == b.width {
-            let shift = a.width / 2;
-            let chunk = 8 >> shift;
-            while done + chunk <= most {
-                let eight = |text: Text, at: u32| {
-                    let first = if BACK { at - done - chunk } else { at + done };
-                    let bytes = text.bytes().at((first as usize) << shift);
-                    u64::from_le(bytes.cast::<u64>().read_unaligned())
-                };
-                let differing = eight(a, i) ^ eight(b, j);
-                if differing != 0 {
-                    return done + (equal_bytes::<BACK>(differing) >> shift);
-                }
-                done += chunk;
-            }
-        }
-        let at = |from: u32, done: u32| if BACK { from - done - 1 } else { from + done };
-        while done < most && a.get(at(i, done)) == b.get(at(j, done)) {
-            done += 1;
-        }
-        done
-    }
-
-    #[inline(always)]
-    unsafe fn greatest(&self, value: u32) -> u32 {
-        value
-    }
-}
-
 impl<T: Thread> Slide for WholeBlock<'_, T> {
     #[inline(always)]
     unsafe fn slide<const BACK: bool>(&self, pair: TextPair, i: u32, j: u32, most: u32) -> u32 {
@@ -114,7 +75,7 @@ impl<T: Thread> Slide for WholeBlock<'_, T> {
 
 /// The bytes at the start, or with `BACK` at the end, in which no bit is `differing`.
 #[inline(always)]
-fn equal_bytes<const BACK: bool>(differing: u64) -> u32 {
+pub(super) fn equal_bytes<const BACK: bool>(differing: u64) -> u32 {
     // Counting the zeros of a word that may be 0 takes a branch on a GPU, which keeps later loads waiting.
     let zeros =
         if BACK { (differing | 1).leading_zeros() } else { (differing | 1 << 63).trailing_zeros() };
