@@ -79,7 +79,7 @@ impl GroupWork for Advance {
         front(from).start(group, part.checkpoint(checkpoints, self.read, from));
         let mut farthest = 0;
         for edits in from + 1..to + 1 {
-            farthest = front(edits).advance(group, pair, metric, front(edits - 1), edits);
+            farthest = group.next_front(front(edits), pair, metric, front(edits - 1), edits);
             if farthest == pair.a.len + pair.b.len {
                 atomic::fetch_min(&raw mut (*stored).found, edits);
             }

@@ -75,12 +75,12 @@ impl Front {
     }
 
     #[inline(always)]
-    unsafe fn at(self, diagonal: i32) -> *mut i32 {
+    pub(super) unsafe fn at(self, diagonal: i32) -> *mut i32 {
         self.entries.at((diagonal - self.diagonals.low + MARGIN) as u32 as usize)
     }
 
     #[inline(always)]
-    unsafe fn write_margins(self, group: &impl Slide) {
+    pub(super) unsafe fn write_margins(self, group: &impl Slide) {
         let Diagonals { low, high } = self.diagonals;
         if group.place().0 == 0 {
             *self.at(low - 2) = NEVER;

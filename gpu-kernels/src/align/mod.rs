@@ -7,17 +7,20 @@
 //!
 //! A `search` finds one pair's distance that way while it pays, and by bands of the table after that.
 //! `checkpoints` spreads the fronts of a long pair over many groups of threads, and `trace` recovers the
-//! edits from those. The CPU runs the same code, with one thread for a group.
+//! edits from those. The CPU runs the same code, with `one_core` for a group.
 
 mod checkpoints;
 mod front;
+#[cfg(not(target_arch = "nvptx64"))]
 mod one_core;
 mod part;
 mod search;
 mod slide;
 mod trace;
 
-pub use self::{checkpoints::*, front::*, one_core::*, part::*, search::*, slide::*, trace::*};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use self::one_core::OneCore;
+pub use self::{checkpoints::*, front::*, part::*, search::*, slide::*, trace::*};
 use crate::device::{Kernel, Span, Thread, exports};
 use crate::multipass::WholeBlock;
 

@@ -189,13 +189,8 @@ impl DistanceSearch {
                 return expected;
             }
             edits += 1;
-            farthest = group.greatest(front(edits).advance(
-                group,
-                pair,
-                self.metric,
-                front(edits - 1),
-                edits,
-            ));
+            let own = group.next_front(front(edits), pair, self.metric, front(edits - 1), edits);
+            farthest = group.greatest(own);
             if farthest == pair.a.len + pair.b.len {
                 self.distance = edits;
                 return edits;

@@ -1,6 +1,8 @@
 //! Following a diagonal over equal symbols, many at a time.
 
+use super::Front;
 use crate::device::{Thread, WARP, unroll};
+use crate::index::filter::Edits;
 use crate::multipass::{CoopGroup, WholeBlock};
 use crate::text::Text;
 
@@ -55,6 +57,19 @@ pub trait Slide: CoopGroup {
     unsafe fn slide<const BACK: bool>(&self, pair: TextPair, i: u32, j: u32, most: u32) -> u32;
     /// The greatest `value` in this thread's warp.
     unsafe fn greatest(&self, value: u32) -> u32;
+
+    /// [`Front::advance`], or a faster way to the same front.
+    #[inline(always)]
+    unsafe fn next_front(
+        &self,
+        front: Front,
+        pair: TextPair,
+        metric: Edits,
+        before: Front,
+        edits: u32,
+    ) -> u32 {
+        front.advance(self, pair, metric, before, edits)
+    }
 }
 
 impl<T: Thread> Slide for WholeBlock<'_, T> {

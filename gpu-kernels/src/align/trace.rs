@@ -69,7 +69,7 @@ impl GroupWork for Trace {
             let nth = (first / STRIDE).saturating_sub(1);
             front(first).start(group, part.checkpoint(self.checkpoints, nth, first));
             for edits in first + 1..last {
-                front(edits).advance(group, pair, self.metric, front(edits - 1), edits);
+                group.next_front(front(edits), pair, self.metric, front(edits - 1), edits);
             }
             for edits in (first..last).rev() {
                 let (kind, after) = front(edits).best_move(self.metric, diagonal);
