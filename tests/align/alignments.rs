@@ -15,6 +15,7 @@ use crate::rig::{Rig, public_data, refusal, rng};
 
 on_every_backend!(
     short_pairs_take_the_documented_path,
+    paths_along_the_edge_of_their_band,
     every_kind_of_pair,
     pairs_that_are_split,
     a_long_similar_pair,
@@ -102,6 +103,16 @@ fn documented_path(a: &[u8], b: &[u8], substitution: u32) -> String {
     steps.chunk_by(|x, y| x == y).rev().map(|run| format!("{}{}", run.len(), run[0])).collect()
 }
 
+fn check_paths(device: &Device, a: &[Vec<u8>], b: &[Vec<u8>]) {
+    for (scorer, substitution) in [(Scorer::Levenshtein, 1), (INDEL, 2)] {
+        let aligned =
+            Search::new(scorer).alignments(device, &Candidates::zip(a, b).unwrap()).unwrap();
+        for ((alignment, a), b) in aligned.iter().zip(a).zip(b) {
+            assert_eq!(alignment.cigar(), documented_path(a, b, substitution), "{a:?} {b:?}");
+        }
+    }
+}
+
 fn short_pairs_take_the_documented_path(rig: Rig) {
     let rng = &mut rng(1);
     let pair = |i: usize| {
@@ -112,14 +123,17 @@ fn short_pairs_take_the_documented_path(rig: Rig) {
         (a, b)
     };
     let (a, b): (Vec<_>, Vec<_>) = (0..rig.size(400, 50_000)).map(pair).unzip();
-    for (scorer, substitution) in [(Scorer::Levenshtein, 1), (INDEL, 2)] {
-        let aligned = Search::new(scorer)
-            .alignments(&rig.device(), &Candidates::zip(&a, &b).unwrap())
-            .unwrap();
-        for ((alignment, a), b) in aligned.iter().zip(&a).zip(&b) {
-            assert_eq!(alignment.cigar(), documented_path(a, b, substitution), "{a:?} {b:?}");
-        }
-    }
+    check_paths(&rig.device(), &a, &b);
+}
+
+fn paths_along_the_edge_of_their_band(rig: Rig) {
+    let common = random(&mut rng(9), b"ACGT", 200);
+    let shifted = |shift: usize| {
+        ([&vec![b'x'; shift], &common[..]].concat(), [&common[..], &vec![b'y'; shift]].concat())
+    };
+    let (a, b): (Vec<_>, Vec<_>) = [30, 63, 64, 65].into_iter().map(shifted).unzip();
+    check_paths(&rig.device(), &a, &b);
+    check_paths(&rig.device(), &b, &a);
 }
 
 fn every_kind_of_pair(rig: Rig) {

@@ -54,6 +54,10 @@ fn degenerate_pairs(rig: Rig) {
     check(&device, &[b'A'; 3000], &[b'C'; 3000], 0);
     check(&device, b"", &text, 0);
     check(&device, &[text.repeat(100), vec![b'N']].concat(), b"TN", 2);
+    let with_gaps =
+        [&[b'x'; 5000][..], &text[..50], &[b'y'; 9000], &text[50..99], &[b'z'; 3000]].concat();
+    check(&device, &with_gaps, &text[..99], 99);
+    check(&device, &text[..99], &with_gaps, 99);
 }
 
 fn long_pair_in_little_memory(rig: Rig) {
