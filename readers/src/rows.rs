@@ -11,6 +11,8 @@ use crate::text::{below, quoted};
 
 /// The rows that decide how all of a file is read.
 pub(crate) const TOP_ROWS: usize = 64;
+/// What a line of comment starts with.
+pub(crate) const COMMENT_MARKS: [char; 2] = ['#', '%'];
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Separator {
@@ -139,7 +141,7 @@ impl Row<'_> {
 
     /// Whether it starts like `#this`, without quotes. A spreadsheet's `#N/A` is no comment.
     pub(crate) fn may_be_comment(&self) -> bool {
-        matches!(self.cells[0], Cow::Borrowed(it) if it.starts_with(['#', '%']) && !is_number(it))
+        matches!(self.cells[0], Cow::Borrowed(it) if it.starts_with(COMMENT_MARKS) && !is_number(it))
     }
 
     /// The places of the cells with this `name`, in any letter case.

@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
+use crate::rows::COMMENT_MARKS;
+
 #[derive(Default)]
 pub struct Banner {
     /// The lines that it takes, if it says that a source and a target come first in each row.
@@ -24,7 +26,7 @@ fn size(&(number, line): &(usize, &str)) -> Option<(usize, [usize; 3])> {
 pub fn read(text: &str) -> Result<Banner> {
     let lines = (1..).zip(text.lines().map(|line| line.trim_matches(' ')));
     let lines = lines.filter(|line| !line.1.trim().is_empty());
-    let is_comment = |line: &(usize, &str)| line.1.starts_with(['#', '%']);
+    let is_comment = |line: &(usize, &str)| line.1.starts_with(COMMENT_MARKS);
     let mut title = lines.clone().take(8).take_while(|line| !line.1.starts_with(char::is_numeric));
     let mut lines = lines.skip(title.position(|line| is_comment(&line)).unwrap_or(0));
     let comments = Vec::from_iter(lines.clone().take_while(is_comment));

@@ -10,7 +10,7 @@ use super::ids::{Ids, TARGET, Types, type_number};
 use super::layout::{self, Layout};
 use super::{Reading, header};
 use crate::numbers::{self, is_number};
-use crate::rows::{Row, Separator, TOP_ROWS, has_odd_quotes};
+use crate::rows::{COMMENT_MARKS, Row, Separator, TOP_ROWS, has_odd_quotes};
 use crate::{input::Bytes, parallel, text};
 
 const ADVICE: &str = "If the layout was misread, pass --columns, --skip or --separator";
@@ -87,7 +87,8 @@ fn pieces(bytes: Bytes, skip: usize) -> impl Iterator<Item = Result<(usize, Stri
         let Some((first, mut text)) = blocks.next().transpose()? else { return Ok(None) };
         let opens = |text: &str| text.contains('"') && text.split(['\n', '\r']).any(has_odd_quotes);
         let mut is_open = opens(&text);
-        let is_row = |line: &&str| !line.trim().is_empty() && !line.trim().starts_with(['#', '%']);
+        let is_row =
+            |line: &&str| !line.trim().is_empty() && !line.trim().starts_with(COMMENT_MARKS);
         let count = |text: &str| text.split(['\n', '\r']).filter(is_row).take(TOP_ROWS).count();
         let mut rows = count(&text);
         let mut line = first;
