@@ -75,7 +75,9 @@ impl OnHost for Profiles<'_> {
         let symbols = source.lengths.symbols(&range);
         let limit = LONGEST_PROFILED_ON_DEVICE.min(symbols / CORE_SPEEDUP);
         let is_too_long = |index: usize| u64::from(source.len_of(index)) > limit;
-        if device.engine().is_cpu() || limit == 0 || range.clone().any(is_too_long) {
+        let has_long =
+            || u64::from(source.lengths.longest) > limit && range.clone().any(is_too_long);
+        if device.engine().is_cpu() || limit == 0 || has_long() {
             return Ok(None);
         }
         let write = || {
