@@ -156,13 +156,16 @@ impl<'a, 'm> GridSearch<'a, 'm> {
         top_k: Option<&mut TopK>,
         verify: impl Fn(&Grid, usize) -> Result<()>,
     ) -> Result<Option<Vec<Found>>> {
-        let [a, b] = grid.sides(false).map(|side| side.stats());
+        let size = grid.pairs().size;
         let pairs = PairFeed {
             device: grid.env.device,
             sink: grid.sink,
-            counts: [a.count as usize, self.task.input.most_partners().min(b.count as usize)],
+            counts: [
+                grid.queries.count(),
+                self.task.input.most_partners().min(grid.targets.count()),
+            ],
             bounds: grid.sides(false).map(|side| side.piece.range.len()),
-            are_long: a.symbols * b.symbols >= LONG_PAIR_CELLS * a.count * b.count,
+            are_long: size.cells >= LONG_PAIR_CELLS * size.count as f64,
             verify: &|sink, thresholds, stride| verify(&Grid { sink, thresholds, ..grid }, stride),
         };
         let Some(top_k) = top_k else { return above_cutoff::list(pairs, grid.budget) };

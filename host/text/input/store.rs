@@ -106,6 +106,13 @@ impl Piece {
         text::Store { bytes, offsets, base, ..whole }
     }
 
+    /// One sequence, cut from `symbols` that lie as those of its [`view`](Self::view) do.
+    #[inline]
+    pub fn text(&self, symbols: text::Store, index: u32) -> Text {
+        let offsets = &self.offsets()[index as usize..];
+        symbols.between(offsets[0], offsets[1])
+    }
+
     /// Sorts it by length. A store keeps the order of all its sequences for later calls.
     pub fn sorted(self, device: &Device) -> Result<Page> {
         let store = &self.store;
@@ -166,10 +173,9 @@ impl<'a> SortedRange<'a> {
     /// The index and the text of each.
     #[inline]
     pub fn texts(&self) -> impl Iterator<Item = (u32, Text)> + use<'a> {
-        let store = self.piece.view();
-        let offsets = self.piece.offsets();
-        let text = move |index: usize| store.between(offsets[index], offsets[index + 1]);
-        self.indices().iter().map(move |&index| (index, text(index as usize)))
+        let piece = self.piece;
+        let symbols = piece.view();
+        self.indices().iter().map(move |&index| (index, piece.text(symbols, index)))
     }
 
     pub fn len_at(&self, position: usize) -> u32 {

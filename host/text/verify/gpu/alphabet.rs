@@ -90,8 +90,7 @@ impl<'a> Numbered<'a> {
 
     /// One sequence of the piece on this `side`.
     pub fn text(&self, side: usize, index: usize) -> Text {
-        let offsets = self.pieces[side].offsets();
-        self.views[side].between(offsets[index], offsets[index + 1])
+        self.pieces[side].text(self.views[side], index as u32)
     }
 }
 

@@ -31,8 +31,7 @@ pub(super) unsafe fn score(scorer: impl MultiPass, batch: &PairBatch) -> Result<
     let targets = env.device.download(if is_same { Span::EMPTY } else { b.view().bytes.cast() })?;
     let targets = if is_same { &queries } else { &targets };
     let text = |piece: &Piece, words: &[u32], index: u32| {
-        let offsets = &piece.offsets()[index as usize..];
-        Store { bytes: Span::of(words).cast(), ..piece.view() }.between(offsets[0], offsets[1])
+        piece.text(Store { bytes: Span::of(words).cast(), ..piece.view() }, index)
     };
     let thresholds = env.device.download(sink.best.thresholds)?;
     let score = |memory: &mut Vec<u32>, [query, target]: [u32; 2]| {
