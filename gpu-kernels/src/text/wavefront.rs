@@ -150,6 +150,9 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
     const RING_STRIDE: u32 = ring_stride(D as u32);
     /// Words in one load from the table.
     const VECTOR: usize = if W < 4 { W } else { 4 };
+    /// Whether a step's beats are unrolled, so that the loads of each overlap the one before it. That pays where
+    /// a beat is short, and its warp often has a scheduler to itself.
+    const IS_UNROLLED: bool = W <= 4 && D == 1 && S::VECTORS == 1;
 
     #[inline(always)]
     fn first_column(thread: &impl Thread, strip: u32) -> u32 {
@@ -333,39 +336,58 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
         state: &mut TableRow<u32, W>,
         carries: &mut Carries,
     ) -> [u32; 2] {
-        let lane = thread.lane_id();
         let mut whole_words = [0; 2];
-        let lane_words = Self::TABLE + Self::word_offset(lane, 0);
+        if Self::IS_UNROLLED {
+            unroll!(4: beat < BEATS as usize => {
+                whole_words = Self::beat::<SKIPS_EMPTY_ROWS>(thread, step * BEATS + beat as u32, state, carries);
+            });
+            return whole_words;
+        }
         // This is `BEATS`, in a form that the optimizer cannot unroll a loop over.
-        let mut beat = 0;
         let beats = thread.block_dim() / BEAT;
+        let mut beat = 0;
         while beat < beats {
-            whole_words = carries.outgoing;
-            unroll!(2: vector < S::VECTORS => {
-                let from_lane = thread.shuffle_up(carries.outgoing[vector], 1);
-                if lane > 0 {
-                    carries.incoming[vector] = from_lane << (32 - BEAT);
-                }
-            });
-            let ring = Self::ring((step * BEATS + beat).wrapping_sub(lane));
-            // All loads are issued before the first is needed, because a lone warp hides no latency.
-            let mut rows = [[0; D]; BEAT as usize];
-            let mut masks = [[0; W]; BEAT as usize];
-            unroll!(8: row < BEAT as usize => {
-                unroll!(8: digit < D => { rows[row][digit] = thread.shared_load_byte(ring + (row * D + digit) as u32) });
-            });
-            unroll!(8: row < BEAT as usize => { masks[row] = Self::matches(thread, &rows[row], lane_words) });
-            unroll!(8: row < BEAT as usize => {
-                let before = *state;
-                S::step(state, &masks[row], None, carries);
-                // The carries of a row that is not there reach only other such rows.
-                if SKIPS_EMPTY_ROWS && rows[row][0] == 0 {
-                    *state = before;
-                }
-            });
+            whole_words =
+                Self::beat::<SKIPS_EMPTY_ROWS>(thread, step * BEATS + beat, state, carries);
             beat += 1;
         }
         whole_words
+    }
+
+    /// Advances this lane while the first runs the `beat` with this number. Returns the outgoing carries before it.
+    #[inline(always)]
+    unsafe fn beat<const SKIPS_EMPTY_ROWS: bool>(
+        thread: &impl Thread,
+        beat: u32,
+        state: &mut TableRow<u32, W>,
+        carries: &mut Carries,
+    ) -> [u32; 2] {
+        let lane = thread.lane_id();
+        let lane_words = Self::TABLE + Self::word_offset(lane, 0);
+        let outgoing = carries.outgoing;
+        unroll!(2: vector < S::VECTORS => {
+            let from_lane = thread.shuffle_up(carries.outgoing[vector], 1);
+            if lane > 0 {
+                carries.incoming[vector] = from_lane << (32 - BEAT);
+            }
+        });
+        let ring = Self::ring(beat.wrapping_sub(lane));
+        // All loads are issued before the first is needed, because a lone warp hides no latency.
+        let mut rows = [[0; D]; BEAT as usize];
+        let mut masks = [[0; W]; BEAT as usize];
+        unroll!(8: row < BEAT as usize => {
+            unroll!(8: digit < D => { rows[row][digit] = thread.shared_load_byte(ring + (row * D + digit) as u32) });
+        });
+        unroll!(8: row < BEAT as usize => { masks[row] = Self::matches(thread, &rows[row], lane_words) });
+        unroll!(8: row < BEAT as usize => {
+            let before = *state;
+            S::step(state, &masks[row], None, carries);
+            // The carries of a row that is not there reach only other such rows.
+            if SKIPS_EMPTY_ROWS && rows[row][0] == 0 {
+                *state = before;
+            }
+        });
+        outgoing
     }
 
     /// This lane's columns that match the symbol with these table rows.
