@@ -25,6 +25,8 @@ const GAIN: f64 = 6.0;
 const OVERHEAD_CELLS: f64 = 400.0;
 /// The most pairs that are sampled to choose between the two.
 const SAMPLED: usize = 64;
+/// The items that repay starting a task, even if the prefilter skips all their pairs.
+const TASK_ITEMS: usize = 16;
 
 /// So many `words` of a thread's scratch `memory`, which grows if it must.
 pub fn scratch(memory: &mut Vec<u32>, words: u32) -> Result<Strided> {
@@ -77,16 +79,15 @@ unsafe fn lanes_pay<S: MultiPass>(scorer: S, grid: &Grid) -> bool {
 pub unsafe fn pairs(scorer: impl MultiPass, batch: &PairBatch) -> Result<()> {
     let BatchSize { count, cells, longest: [a, b] } = batch.size;
     let (mut work, prepared) = batch.of_profiles(scorer)?;
-    let share = count / (64 * rayon::current_num_threads());
-    work.item_queries = share.min(prepared.len()).clamp(1, ITEM_QUERIES) as u32;
+    let shares = 64 * rayon::current_num_threads();
+    work.item_queries = (count / shares).min(prepared.len()).clamp(1, ITEM_QUERIES) as u32;
     let items = work.items();
     let cost = f64::from(scorer.cost(a.min(b)));
-    let each = ((TASK_CELLS * items as f64 / (cells * cost)) as usize).clamp(1, items.max(1));
+    let fewest = (items / shares).clamp(1, TASK_ITEMS);
+    let each = ((TASK_CELLS * items as f64 / (cells * cost)) as usize).min(items).max(fewest);
     (0..items.div_ceil(each)).into_par_iter().try_for_each_init(Vec::new, |memory, task| {
         let scratch = scratch(memory, scorer.scratch(a + b))?;
-        if task % 64 == 63 {
-            (batch.env.poll)()?;
-        }
+        (batch.env.poll)()?;
         dispatch!(Level::new(), simd => {
             let core = Core::new(simd, Running::alone(batch.env.poll));
             for item in task * each..items.min((task + 1) * each) {
