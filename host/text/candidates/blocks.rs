@@ -14,6 +14,9 @@ use crate::text::input::first_equal;
 use crate::text::tuning::GRID_PAIRS;
 use crate::{Result, reserve};
 
+/// So many members are counted sooner than they are bisected, because their cache lines then load all at once.
+const COUNTED: usize = 256;
+
 /// The blocking keys of some candidates.
 pub(crate) struct Blocks {
     /// The keys of the targets, and then those of the queries unless they are the same. A key is the index
@@ -120,10 +123,14 @@ impl Blocks {
     /// The same, of those among some `targets`.
     pub fn range_among(&self, key: u32, targets: Range<usize>) -> Range<usize> {
         let all = self.range(key);
-        let before = |end: usize| match end {
+        let members = &self.members[all.clone()];
+        let before = |end: usize| match end as u32 {
             0 => 0,
-            _ if end == self.targets => all.len(),
-            _ => self.members[all.clone()].partition_point(|&target| (target as usize) < end),
+            _ if end == self.targets => members.len(),
+            end if members.len() <= COUNTED => {
+                members.iter().filter(|&&target| target < end).count()
+            }
+            end => members.partition_point(|&target| target < end),
         };
         all.start + before(targets.start.min(targets.end))..all.start + before(targets.end)
     }
