@@ -52,10 +52,12 @@ macro_rules! symbols {
         impl SealedSymbol for $symbol {
             const KIND: SymbolKind = SymbolKind::$kind;
 
+            #[inline]
             fn raw(symbols: &[Self]) -> Raw<'_> {
                 Raw::$raw(bytemuck::cast_slice(symbols))
             }
 
+            #[inline]
             fn from_code(code: u32) -> Self {
                 $from_code(code)
             }
@@ -87,6 +89,7 @@ macro_rules! sequences {
         }
 
         impl<$($generics)*> SealedSequence for $sequence {
+            #[inline]
             fn raw(&self) -> Raw<'_> {
                 let $this = self;
                 $raw
