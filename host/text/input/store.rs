@@ -86,6 +86,7 @@ impl Piece {
     }
 
     /// Where each sequence starts, and where the last ends.
+    #[inline]
     pub fn offsets(&self) -> &[u64] {
         &self.store.lengths.offsets[self.range.start..=self.range.end]
     }

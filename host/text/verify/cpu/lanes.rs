@@ -42,8 +42,14 @@ pub unsafe fn compare(scorer: impl BitParallel, grid: &Grid, swapped: bool) -> R
         let lanes = Vec::from_iter(columns.texts().map(lane));
         let prefilter = lanes.iter().map(|lane| lane.prefilter).fold(f32::INFINITY, f32::min);
         let lens = columns.lens();
-        match scorer.lengths_may_reach(lens, rows.lens(), prefilter) {
-            true => LaneTile { scorer, lanes, lens, prefilter, rows, sink, swapped }.dispatch(),
+        // The rows are in order of length, so those that may reach a threshold lie together.
+        let misses = |lengths| !scorer.lengths_may_reach(lens, lengths, prefilter);
+        let (shortest, longest) = rows.lens();
+        let first = partition_point(rows.count(), |at| misses((shortest, rows.len_at(at))));
+        let end = partition_point(rows.count(), |at| !misses((rows.len_at(at), longest)));
+        let rows = rows.part(first..end.max(first));
+        match first < end {
+            true => LaneTile { scorer, lanes, longest: lens.1, rows, sink, swapped }.dispatch(),
             false => Ok(()),
         }
     })
@@ -53,9 +59,8 @@ pub unsafe fn compare(scorer: impl BitParallel, grid: &Grid, swapped: bool) -> R
 struct LaneTile<'a, S> {
     scorer: S,
     lanes: Vec<Lane>,
-    /// The shortest and the longest length in the lanes, and their least prefilter.
-    lens: (u32, u32),
-    prefilter: f32,
+    /// The greatest length in the lanes.
+    longest: u32,
     rows: SortedRange<'a>,
     sink: Sink,
     swapped: bool,
@@ -79,7 +84,7 @@ impl<S: BitParallel> LaneTile<'_, S> {
                 })
             };
         }
-        match self.lens.1 {
+        match self.longest {
             0..=8 => run!(u8x64, 1, 2, 16),
             9..=16 => run!(u16x32, 1, 2, 16),
             17..=32 => run!(u32x16, 1, 2, 16),
@@ -97,7 +102,7 @@ impl<S: BitParallel> LaneTile<'_, S> {
 
     /// Enters the tile's sequences in `masks`. Each has a lane in each of `words` vectors of so many `bits`.
     unsafe fn enter<const N: usize>(&self, masks: &mut Masks<'_, N>, bits: usize, words: usize) {
-        let lane_bits = N * 64 / (lanes_for(self.lens.1) * words);
+        let lane_bits = N * 64 / (lanes_for(self.longest) * words);
         for (before, lane) in (0..).step_by(lane_bits).zip(&self.lanes) {
             let first = before / bits * words * bits + before % bits;
             with_symbols!(lane.text, |symbols| masks.add_lane(first, lane_bits, bits, symbols));
@@ -111,7 +116,7 @@ impl<S: BitParallel> LaneTile<'_, S> {
         simd: I,
         masks: &Masks<'_, N>,
     ) {
-        let Self { scorer, ref lanes, lens, prefilter, ref sink, swapped, .. } = *self;
+        let Self { scorer, ref lanes, ref sink, swapped, .. } = *self;
         let first_index = lanes.iter().map(|lane| lane.index).min().unwrap_or(0);
         let mut columns = [[V::of(simd, 0); W]; G];
         for (columns, lanes) in columns.iter_mut().zip(lanes.chunks(V::LEN)) {
@@ -121,11 +126,12 @@ impl<S: BitParallel> LaneTile<'_, S> {
         let first = [V::first_carries::<S>(simd, 0), V::first_carries::<S>(simd, 1)];
         let mut needed = [V::of(simd, u64::MAX); G];
         let mut needed_for = None;
-        for (index, text @ Text { len, .. }) in self.rows.texts() {
-            let is_behind = !swapped && sink.is_behind(first_index, index);
-            if is_behind || !scorer.lengths_may_reach(lens, (len, len), prefilter) {
+        let symbols = self.rows.piece.view();
+        for &index in self.rows.indices() {
+            if !swapped && sink.is_behind(first_index, index) {
                 continue;
             }
+            let text @ Text { len, .. } = self.rows.piece.text(symbols, index);
             if sink.matrix.is_empty() && needed_for.replace(len) != Some(len) {
                 let least = least_counts(scorer, lanes, len);
                 for (i, &least) in least[..lanes.len()].iter().enumerate() {
