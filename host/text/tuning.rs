@@ -41,8 +41,6 @@ pub const BAND_OVERHEAD: f64 = 1024.0;
 pub const PAGE_TARGETS: usize = 1 << 24;
 /// The most bytes in a page, or in a block of queries.
 pub const PAGE_BYTES: usize = 1 << 30;
-/// The two sides of a zip are uploaded at once from this size on. One alone has too few parts for all threads.
-pub const JOINT_UPLOAD_SYMBOLS: u64 = 1 << 21;
 /// The fewest rows in a block of a matrix that is downloaded, if they fit. They fill a tile.
 pub const FEWEST_ROWS: usize = 64;
 /// The rows of a block that one thread of the CPU fills and converts, if they take no more than these bytes. They

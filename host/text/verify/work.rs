@@ -10,7 +10,6 @@ use gpu_kernels::text::{Deliver, Found, Ordered, Pairs, Sink};
 use crate::pieces::Budget;
 use crate::text::Candidates;
 use crate::text::input::{Page, Piece, SortedRange, View};
-use crate::text::tuning::JOINT_UPLOAD_SYMBOLS;
 use crate::{Buffer, Device, Result, reserve};
 
 /// Fails if the caller has cancelled the call. Long work calls it every few milliseconds.
@@ -120,13 +119,8 @@ pub(crate) struct Zip<'a> {
 impl<'a> Zip<'a> {
     /// The queries and the targets, on the device.
     pub(super) fn upload(&self) -> Result<[Piece; 2]> {
-        let Candidates { queries, targets, .. } = self.input;
         let piece = |view: &View| view.piece(self.env.device, self.range.clone());
-        let (a, b) = match queries.lengths.symbols(&self.range) >= JOINT_UPLOAD_SYMBOLS {
-            true => rayon::join(|| piece(queries), || piece(targets)),
-            false => (piece(queries), piece(targets)),
-        };
-        Ok([a?, b?])
+        Ok([piece(&self.input.queries)?, piece(&self.input.targets)?])
     }
 
     /// Its pairs, given those `pieces`.
