@@ -105,7 +105,7 @@ impl Queue {
             {
                 return Ok(());
             }
-            self.upload_with(to, |at, part| {
+            self.upload_with(to, false, |at, part| {
                 host_memory::copy_part(
                     from.part(at, part.len()),
                     Span::new(part.as_mut_ptr(), part.len()),
@@ -116,16 +116,18 @@ impl Queue {
 
     /// Uploads what `write` puts into each part of `to`, given the part's offset. The parts are
     /// written in parallel, start at multiples of 256 bytes, and are never gathered in host memory.
-    /// `write` must not wait for other threads.
+    /// `write` must not wait for other threads. Uploads that feed long kernels should `take_turns`, so that the
+    /// first of several ends early.
     pub unsafe fn upload_with(
         &self,
         to: Span<u8>,
+        take_turns: bool,
         write: impl Fn(usize, &mut [u8]) + Sync,
     ) -> Result<()> {
         // SAFETY: the caller's contract.
         unsafe {
             match self.stream() {
-                Some(stream) => stream.upload(to, &write)?,
+                Some(stream) => stream.upload(to, take_turns, &write)?,
                 None => host_memory::fill_with(to, write),
             }
         }

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::ptr;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use super::driver::driver;
 use super::functions::Handle;
@@ -18,6 +18,8 @@ use crate::{Error, Result};
 pub const SLOT_BYTES: usize = 1 << 20;
 /// The most slots: for each of 16 cores one to fill, and one or two on their way.
 const MOST_SLOTS: usize = 40;
+/// The transfers that can have a [turn](Staging::turn) at once. With one, threads would idle whenever it ends.
+const TURNS: usize = 2;
 pub const EVENT_WITHOUT_TIMING: u32 = 2;
 
 /// Pinned memory, and an event that follows its last transfer.
@@ -75,6 +77,7 @@ struct Slots {
 pub struct Staging {
     slots: Mutex<Slots>,
     returned: Condvar,
+    turns: [Mutex<()>; TURNS],
 }
 
 /// A slot that one thread holds. It must not wait for other threads meanwhile.
@@ -102,6 +105,17 @@ impl Staging {
         };
         drop(slots);
         lease.wait().map(|()| lease)
+    }
+
+    /// The right to have all threads work on a transfer, if it is free. Uploads that shared the threads equally would
+    /// all end at once, and the GPU would have no work until then.
+    ///
+    /// No thread waits for a turn, because `rayon` may have it start a transfer while it works for the holder.
+    pub fn turn(&self) -> Option<MutexGuard<'_, ()>> {
+        self.turns.iter().find_map(|turn| match turn.try_lock() {
+            Err(TryLockError::Poisoned(free)) => Some(free.into_inner()),
+            tried => tried.ok(),
+        })
     }
 
     fn lock(&self) -> MutexGuard<'_, Slots> {

@@ -1,5 +1,6 @@
 //! Launches and copies on one stream. The contracts are those of `Queue`.
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
@@ -110,9 +111,10 @@ impl Stream<'_> {
     pub unsafe fn upload(
         &self,
         to: Span<u8>,
+        takes_turns: bool,
         write: &(dyn Fn(usize, &mut [u8]) + Sync),
     ) -> Result<()> {
-        self.in_parts(to.len(), &|at, len, slot| {
+        self.in_parts(to.len(), takes_turns, &|at, len, slot| {
             // SAFETY: the caller's contract. The slot is initialized, and this thread's alone until
             // its event has passed.
             unsafe {
@@ -156,7 +158,7 @@ impl Stream<'_> {
             // One thread waits for the kernels, which leaves the others free for other streams.
             self.synchronize()?;
         }
-        self.in_parts(to.len(), &|at, len, slot| {
+        self.in_parts(to.len(), false, &|at, len, slot| {
             // SAFETY: the caller's contract. Once the event has passed, the slot holds the part.
             unsafe {
                 driver!(cuMemcpyDtoHAsync_v2(
@@ -182,17 +184,30 @@ impl Stream<'_> {
 
     /// Hands `transfer` the offset and length of each part of `bytes`, with a slot for it. No thread
     /// waits for another's part, so the bus and the cores are busy at once. One part wakes no thread.
+    /// If the transfer `takes_turns`, this thread works alone until it has a [turn](Staging::turn).
     fn in_parts(
         &self,
         bytes: usize,
+        takes_turns: bool,
         transfer: &(dyn Fn(usize, usize, &Slot) -> Result<()> + Sync),
     ) -> Result<()> {
         // After a `fork` there are no other threads to wait for, so this must fail first.
         driver::functions()?;
-        (0..bytes.div_ceil(SLOT_BYTES)).into_par_iter().with_max_len(1).try_for_each(|index| {
+        let part = |index: usize| {
             let _bound = self.context.bind()?;
             let at = index * SLOT_BYTES;
             transfer(at, SLOT_BYTES.min(bytes - at), &*self.staging.take()?)
-        })
+        };
+        let on_all_threads =
+            |parts: Range<usize>| parts.into_par_iter().with_max_len(1).try_for_each(part);
+        let mut parts = 0..bytes.div_ceil(SLOT_BYTES);
+        while takes_turns && parts.len() > 1 {
+            if let Some(_turn) = self.staging.turn() {
+                return on_all_threads(parts);
+            }
+            part(parts.start)?;
+            parts.start += 1;
+        }
+        on_all_threads(parts)
     }
 }
