@@ -116,18 +116,18 @@ impl Queue {
 
     /// Uploads what `write` puts into each part of `to`, given the part's offset. The parts are
     /// written in parallel, start at multiples of 256 bytes, and are never gathered in host memory.
-    /// `write` must not wait for other threads. Uploads that feed long kernels should `take_turns`, so that the
-    /// first of several ends early.
+    /// `write` must not wait for other threads. An upload that `takes_turns` with others lets the first
+    /// of them end early.
     pub unsafe fn upload_with(
         &self,
         to: Span<u8>,
-        take_turns: bool,
+        takes_turns: bool,
         write: impl Fn(usize, &mut [u8]) + Sync,
     ) -> Result<()> {
         // SAFETY: the caller's contract.
         unsafe {
             match self.stream() {
-                Some(stream) => stream.upload(to, take_turns, &write)?,
+                Some(stream) => stream.upload(to, takes_turns, &write)?,
                 None => host_memory::fill_with(to, write),
             }
         }

@@ -41,8 +41,9 @@ pub const BAND_OVERHEAD: f64 = 1024.0;
 pub const PAGE_TARGETS: usize = 1 << 24;
 /// The most bytes in a page, or in a block of queries.
 pub const PAGE_BYTES: usize = 1 << 30;
-/// From this mean length on, the tables of some pairs take a GPU about as long as their upload does.
-pub const LONG_KERNEL_LEN: f64 = 2048.0;
+/// Uploads of sequences with this mean length take turns, so that kernels start early. Shorter ones take the host
+/// longer to pack than a GPU takes to compare them, so an early start gains nothing.
+pub const TURNS_FROM: f64 = 2048.0;
 /// The fewest rows in a block of a matrix that is downloaded, if they fit. They fill a tile.
 pub const FEWEST_ROWS: usize = 64;
 /// The rows of a block that one thread of the CPU fills and converts, if they take no more than these bytes. They

@@ -77,7 +77,8 @@ unsafe fn advance<const WIDTH: usize, const IS_INDEL: bool>(
 ) -> u32 {
     let Diagonals { low, high } = front.diagonals;
     let TextPair { a, b } = *pair;
-    let [last_in_a, last_in_b] = [a, b].map(|text| text.len as isize - 8 / WIDTH as isize);
+    // Eight bytes can be read from any position up to these. None is negative, since each diagonal can be reached.
+    let [a_limit, b_limit] = [a, b].map(|text| text.len as isize - 8 / WIDTH as isize);
     let skipped = i32::from(IS_INDEL);
     let first = low + ((low + edits as i32) & skipped);
     let [from, to] = [before.at(first), front.at(first)];
@@ -91,8 +92,9 @@ unsafe fn advance<const WIDTH: usize, const IS_INDEL: bool>(
         let passing = if IS_INDEL { entry(1) } else { entry(1).max(entry(0)) };
         let mut i = (passing + 1).max(entry(-1)) as isize;
         let j = i + diagonal;
-        let differing = match i <= last_in_a && j <= last_in_b {
+        let differing = match i <= a_limit && j <= b_limit {
             true => eight_bytes(a, i as usize * WIDTH) ^ eight_bytes(b, j as usize * WIDTH),
+            // Near an edge the call takes over, as it does after eight equal bytes.
             false => 0,
         };
         i = match differing {

@@ -354,7 +354,7 @@ impl<S: BitParallel, const W: usize, const D: usize> Wavefront<S, W, D> {
         whole_words
     }
 
-    /// Advances this lane while the first runs the `beat` with this number. Returns the outgoing carries before it.
+    /// Advances this lane while the first lane runs this `beat`. Returns the outgoing carries before it.
     #[inline(always)]
     unsafe fn beat<const SKIPS_EMPTY_ROWS: bool>(
         thread: &impl Thread,

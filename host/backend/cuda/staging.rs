@@ -18,7 +18,7 @@ use crate::{Error, Result};
 pub const SLOT_BYTES: usize = 1 << 20;
 /// The most slots: for each of 16 cores one to fill, and one or two on their way.
 const MOST_SLOTS: usize = 40;
-/// The transfers that can have a [turn](Staging::turn) at once. With one, threads would idle whenever it ends.
+/// The transfers that can have a [turn](Staging::turn) at once. With only one, threads would idle between turns.
 const TURNS: usize = 2;
 pub const EVENT_WITHOUT_TIMING: u32 = 2;
 

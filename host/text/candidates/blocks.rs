@@ -14,7 +14,7 @@ use crate::text::input::first_equal;
 use crate::text::tuning::GRID_PAIRS;
 use crate::{Result, reserve};
 
-/// So many members are counted sooner than they are bisected, because their cache lines then load all at once.
+/// Up to this many members, counting is faster than bisecting, because their cache lines load all at once.
 const COUNTED: usize = 256;
 
 /// The blocking keys of some candidates.
@@ -124,13 +124,14 @@ impl Blocks {
     pub fn range_among(&self, key: u32, targets: Range<usize>) -> Range<usize> {
         let all = self.range(key);
         let members = &self.members[all.clone()];
-        let before = |end: usize| match end as u32 {
-            0 => 0,
-            _ if end == self.targets => members.len(),
-            end if members.len() <= COUNTED => {
-                members.iter().filter(|&&target| target < end).count()
+        let before = |end: usize| {
+            let is_before = |&target: &u32| target < end as u32;
+            match end {
+                0 => 0,
+                _ if end == self.targets => members.len(),
+                _ if members.len() <= COUNTED => members.iter().copied().filter(is_before).count(),
+                _ => members.partition_point(is_before),
             }
-            end => members.partition_point(|&target| target < end),
         };
         all.start + before(targets.start.min(targets.end))..all.start + before(targets.end)
     }

@@ -8,7 +8,7 @@ use gpu_kernels::text::Text;
 use rayon::prelude::*;
 
 use super::{Lengths, Piece, Raw, SealedSequence, SizeBound, Store, SymbolKind};
-use crate::text::tuning::LONG_KERNEL_LEN;
+use crate::text::tuning::TURNS_FROM;
 use crate::{Device, Error, Result};
 
 /// Longer texts are decoded or profiled before they are uploaded, and not part by part.
@@ -238,10 +238,9 @@ impl<'a> View<'a> {
             let packed = sequences.pack(&lengths.offsets, &long, from, width, part);
             _ = packed.map_err(|error| failure.set(error));
         };
-        // Short sequences take the host longer to pack than a GPU takes to compare them.
-        let take_turns = lengths.mean() >= LONG_KERNEL_LEN;
+        let takes_turns = lengths.mean() >= TURNS_FROM;
         // SAFETY: the buffer is new.
-        unsafe { device.queue().upload_with(store.view().bytes, take_turns, pack) }?;
+        unsafe { device.queue().upload_with(store.view().bytes, takes_turns, pack) }?;
         failure.into_inner().map_or(Ok(store), Err)
     }
 }

@@ -36,8 +36,10 @@ pub(crate) fn split<R: Recurrence>(
         [Job { rows: job.rows.part(0, upper), ..*job }, Job { rows: lower, reversed: true, ..*job }]
     };
     let rows = last_rows(&Vec::from_iter(jobs.iter().flat_map(both)))?;
-    // The dispatch lets it count bits in one instruction.
-    let join = |(job, rows): (&Job, &[Vec<u32>])| dispatch!(Level::new(), _simd => join::<R>(&rows[0], &rows[1], job.columns.len));
+    let join = |(job, rows): (&Job, &[Vec<u32>])| {
+        // The dispatch lets it count bits in one instruction.
+        dispatch!(Level::new(), _simd => join::<R>(&rows[0], &rows[1], job.columns.len))
+    };
     // Waking other threads takes longer than joining a few thousand words.
     let each = if rows.iter().map(Vec::len).sum::<usize>() < 1 << 14 { jobs.len() } else { 1 };
     jobs.par_iter().zip(rows.par_chunks(2)).with_min_len(each).map(join).collect()

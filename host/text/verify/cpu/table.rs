@@ -1,4 +1,4 @@
-//! A small table that is stored whole, as bit vectors, and the path back through it (Hyyrö, 2004).
+//! A small table that is stored row by row, as bit vectors, and the path back through it (Hyyrö, 2004).
 
 use std::marker::PhantomData;
 
@@ -27,7 +27,8 @@ pub(crate) struct BitTable<R> {
 }
 
 impl<R: Recurrence> BitTable<R> {
-    /// Fills the band of a `job` that is not reversed. Its texts must stay live while the table is used.
+    /// Fills the band of a `job` that is not reversed, and no other cell. The band must hold every best
+    /// alignment, and the texts must stay live while the table is used.
     pub unsafe fn new(job: Job, matching: Matching) -> Result<Self> {
         let pair @ TextPair { a, b } = TextPair { a: job.columns, b: job.rows };
         let height = b.len as usize;

@@ -113,11 +113,10 @@ pub unsafe fn attempt(
                 let limit = most.min(highest).min(search.allowed);
                 if edits < limit && search.goes_on(costs, edits, expected) {
                     // Launches that come after the end cost little, and waits cost more.
-                    let farthest =
-                        (expected + expected / 8).min(edits + QUEUED_FRONTS.min(8 * edits));
+                    let goal = (expected + expected / 8).min(edits + QUEUED_FRONTS.min(8 * edits));
                     until = until.max(edits + STRIDE);
-                    while until < farthest && search.goes_on(costs, until, expected) {
-                        until = farthest.min(until + STRIDE);
+                    while until < goal && search.goes_on(costs, until, expected) {
+                        until = goal.min(until + STRIDE);
                     }
                     continue;
                 }
