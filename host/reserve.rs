@@ -100,7 +100,7 @@ pub(crate) fn to_vec<T: Copy + Send + Sync>(elements: &[T]) -> Result<Vec<T>> {
     from_fn(elements.len(), |i| elements[i])
 }
 
-/// `make(i)` for each `i` below `len`. Even for a constant this beats [`filled`] where the vector is large.
+/// `make(i)` for each `i` below `len`. Even for a constant this beats `filled` where the vector is large.
 pub fn from_fn<T: Send>(len: usize, make: impl Fn(usize) -> T + Send + Sync) -> Result<Vec<T>> {
     let mut vector = Vec::new();
     extend_with(&mut vector, len, make).map(|()| vector)
