@@ -72,6 +72,7 @@ const ALIGNMENT: &[Described] = &[
     ("find.genes", "16 patterns of 1,000 in the same, within 50", ""),
     ("find.barcodes", "96 patterns of 24 in 1,000,000 reads of 150, within 3 on both strands; each read has one", ""),
     ("cpu.pair.1m.1000", "the distance of 1 Mb and a copy with an edit in 1,000, on the CPU back end", "cpu.alignment.pair.1m.1000"),
+    ("cpu.pair.1m.100", "the distance of 1 Mb and a copy with an edit in 100, on the CPU back end", "cpu.alignment.pair.1m.100"),
     ("cpu.align.reads.10k", "the alignments of 10,000 reads of 10,000, on the CPU back end", "cpu.alignment.align.reads.10k"),
     ("cpu.find.guides", "`find.guides` on the CPU back end", "cpu.alignment.find.guides"),
 ];
