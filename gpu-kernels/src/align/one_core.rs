@@ -77,7 +77,7 @@ unsafe fn advance<const WIDTH: usize, const IS_INDEL: bool>(
 ) -> u32 {
     let Diagonals { low, high } = front.diagonals;
     let TextPair { a, b } = *pair;
-    // Eight bytes can be read from any position up to these. None is negative, since each diagonal can be reached.
+    // Eight bytes can be read from any position up to these. No position is negative, as each diagonal can be reached.
     let [a_limit, b_limit] = [a, b].map(|text| text.len as isize - 8 / WIDTH as isize);
     let skipped = i32::from(IS_INDEL);
     let first = low + ((low + edits as i32) & skipped);

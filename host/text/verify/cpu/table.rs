@@ -1,4 +1,4 @@
-//! A small table that is stored row by row, as bit vectors, and the path back through it (Hyyrö, 2004).
+//! A small table that is kept in memory, as bit vectors, and the path back through it (Hyyrö, 2004).
 
 use std::marker::PhantomData;
 
