@@ -47,20 +47,18 @@ pub unsafe fn compare(scorer: impl BitParallel, grid: &Grid, swapped: bool) -> R
         let (shortest, longest) = rows.lens();
         let first = partition_point(rows.count(), |at| misses((shortest, rows.len_at(at))));
         let end = partition_point(rows.count(), |at| !misses((rows.len_at(at), longest)));
-        let rows = rows.part(first..end.max(first));
-        match first < end {
-            true => LaneTile { scorer, lanes, longest: lens.1, rows, sink, swapped }.dispatch(),
-            false => Ok(()),
+        if first >= end {
+            return Ok(());
         }
+        LaneTile { scorer, lanes, rows: rows.part(first..end), sink, swapped }.dispatch()
     })
 }
 
 /// One tile against some rows.
 struct LaneTile<'a, S> {
     scorer: S,
+    /// From the shortest. There is at least one.
     lanes: Vec<Lane>,
-    /// The greatest length in the lanes.
-    longest: u32,
     rows: SortedRange<'a>,
     sink: Sink,
     swapped: bool,
@@ -74,6 +72,10 @@ struct Lane {
 }
 
 impl<S: BitParallel> LaneTile<'_, S> {
+    fn longest(&self) -> u32 {
+        self.lanes[self.lanes.len() - 1].text.len
+    }
+
     unsafe fn dispatch(&self) -> Result<()> {
         /// The lanes' vector, the vectors for a sequence and for the tile, and the tile's 64-bit words.
         macro_rules! run {
@@ -84,7 +86,7 @@ impl<S: BitParallel> LaneTile<'_, S> {
                 })
             };
         }
-        match self.longest {
+        match self.longest() {
             0..=8 => run!(u8x64, 1, 2, 16),
             9..=16 => run!(u16x32, 1, 2, 16),
             17..=32 => run!(u32x16, 1, 2, 16),
@@ -102,7 +104,7 @@ impl<S: BitParallel> LaneTile<'_, S> {
 
     /// Enters the tile's sequences in `masks`. Each has a lane in each of `words` vectors of so many `bits`.
     unsafe fn enter<const N: usize>(&self, masks: &mut Masks<'_, N>, bits: usize, words: usize) {
-        let lane_bits = N * 64 / (lanes_for(self.longest) * words);
+        let lane_bits = N * 64 / (lanes_for(self.longest()) * words);
         for (before, lane) in (0..).step_by(lane_bits).zip(&self.lanes) {
             let first = before / bits * words * bits + before % bits;
             with_symbols!(lane.text, |symbols| masks.add_lane(first, lane_bits, bits, symbols));
